@@ -1,0 +1,143 @@
+//! A whole board in memory.
+
+use super::{BitRows, BitView, Raster, RowSource, RowsMut, bits, check_size};
+use crate::error::{Error, Result};
+use crate::workers;
+
+/// A board held in memory, at one bit a cell. Row 0 is the top.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Board {
+    /// With an empty halo one cell deep, so that the 3×3 jobs read it in place.
+    cells: BitRows,
+}
+
+impl Board {
+    /// An empty board.
+    ///
+    /// # Errors
+    /// If it is past the limits on size, or memory cannot hold it.
+    pub fn new(width: usize, height: usize) -> Result<Self> {
+        check_size(width as u128, height as u128).map_err(Error::options)?;
+        // Zeroed pages cost nothing until they are touched, but only a trial can fail gracefully.
+        let bytes = usize::try_from(BitRows::bytes(width, height, 1)).unwrap_or(usize::MAX);
+        Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| {
+            Error::options(format_args!("a board of {width} × {height} does not fit in memory"))
+        })?;
+        Ok(Self { cells: BitRows::new(width, height, 1) })
+    }
+
+    /// A board from its rows, top first.
+    ///
+    /// # Errors
+    /// If the rows differ in length.
+    pub fn from_rows<R: AsRef<[bool]> + Sync>(rows: &[R]) -> Result<Self> {
+        let width = rows.first().map_or(0, |row| row.as_ref().len());
+        if let Some(y) = rows.iter().position(|row| row.as_ref().len() != width) {
+            let cause = format!("has {} cells, but row 0 has {width}", rows[y].as_ref().len());
+            return Err(Error::input(format_args!("row {y}"), cause));
+        }
+        Self::from_packed(width, rows.len(), |y, row| {
+            bits::pack_nonzero(bytemuck::cast_slice(rows[y].as_ref()), row);
+        })
+    }
+
+    /// A board from one byte a cell, row by row. A cell is set where its byte is not 0.
+    ///
+    /// # Errors
+    /// If there are not `width × height` bytes.
+    pub fn from_bytes(width: usize, height: usize, bytes: &[u8]) -> Result<Self> {
+        if width.checked_mul(height) != Some(bytes.len()) {
+            let place = format!("a board of {width} × {height}");
+            return Err(Error::input(place, format_args!("got {} bytes", bytes.len())));
+        }
+        Self::from_packed(width, height, |y, row| {
+            bits::pack_nonzero(&bytes[y * width..][..width], row);
+        })
+    }
+
+    /// Fills each row on all threads. `pack` may leave the bits past the width arbitrary.
+    pub(crate) fn from_packed(
+        width: usize,
+        height: usize,
+        pack: impl Fn(usize, &mut [u64]) + Sync + Send,
+    ) -> Result<Self> {
+        let mut board = Self::new(width, height)?;
+        let step = (1_usize << 22).div_ceil(width.max(64));
+        let mut rows = board.cells.inner_mut();
+        workers::map(rows.chunks(step).into_iter().enumerate(), |(index, mut chunk)| {
+            for y in 0..chunk.height() {
+                pack(index * step + y, chunk.row(y));
+                bits::clear_from(chunk.row(y), width);
+            }
+        });
+        Ok(board)
+    }
+
+    /// Reads a raster to its end. Cells without data are empty.
+    pub(crate) fn from_raster(mut raster: Raster<'_>) -> Result<Self> {
+        let height = usize::try_from(raster.height).unwrap_or(usize::MAX);
+        let mut board = Self::new(raster.width, height)?;
+        raster.rows.read(board.cells.inner_mut(), None)?;
+        raster.rows.finish()?;
+        let mut rows = board.cells.inner_mut();
+        for y in 0..height {
+            bits::clear_from(rows.row(y), raster.width);
+        }
+        Ok(board)
+    }
+
+    /// How many columns.
+    pub fn width(&self) -> usize {
+        self.view().width()
+    }
+
+    /// How many rows.
+    pub fn height(&self) -> usize {
+        self.view().height()
+    }
+
+    /// Whether the cell in column `x` of row `y` is set. Beyond the edge is empty.
+    pub fn get(&self, x: usize, y: usize) -> bool {
+        x < self.width() && y < self.height() && bits::get(self.view().row(y), x)
+    }
+
+    /// Sets or clears the cell in column `x` of row `y`.
+    ///
+    /// # Panics
+    /// If the cell is outside the board.
+    pub fn set(&mut self, x: usize, y: usize, set: bool) {
+        assert!(x < self.width() && y < self.height(), "({x}, {y}) is outside the board");
+        bits::put(self.cells.inner_mut().row(y), x, set);
+    }
+
+    pub(crate) fn view(&self) -> BitView<'_> {
+        self.cells.view()
+    }
+
+    /// Streams an owned or a borrowed board.
+    pub(crate) fn raster<'a>(board: impl std::borrow::Borrow<Self> + Send + 'a) -> Raster<'a> {
+        Raster {
+            width: board.borrow().width(),
+            height: board.borrow().height() as u64,
+            has_nodata: false,
+            geo: None,
+            rows: Box::new(BoardRows { board, next: 0 }),
+        }
+    }
+}
+
+struct BoardRows<B> {
+    board: B,
+    next: usize,
+}
+
+impl<B: std::borrow::Borrow<Board> + Send> RowSource for BoardRows<B> {
+    fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
+        let view = self.board.borrow().view();
+        for y in 0..cells.height() {
+            cells.row(y).copy_from_slice(view.row(self.next + y));
+        }
+        self.next += cells.height();
+        Ok(())
+    }
+}

@@ -1,0 +1,29 @@
+//! A board that arrives row by row.
+
+use super::{GeoTags, RowsMut};
+use crate::error::Result;
+
+/// Gives a board's rows in order, top first.
+pub trait RowSource: Send {
+    /// Fills in the next `cells.height()` rows. It overwrites every word; the bits past the width
+    /// may be left arbitrary.
+    ///
+    /// `valid` is given only if the [`Raster`] has nodata, and only when the job needs it. It gets
+    /// 1 for each cell that has data. A cell without data is never set.
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()>;
+
+    /// Called after the board's last row, to check what follows it and to add closing notes.
+    /// A run that needs only the upper rows never calls it.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A board of known size, not yet read.
+pub struct Raster<'a> {
+    pub width: usize,
+    pub height: u64,
+    pub has_nodata: bool,
+    pub geo: Option<GeoTags>,
+    pub rows: Box<dyn RowSource + 'a>,
+}

@@ -1,0 +1,222 @@
+//! The neighbourhood that `count` looks at.
+
+use super::ValueType;
+use crate::error::{Error, Result};
+use crate::keyword::keyword_enum;
+
+keyword_enum! {
+    /// The shape of a window of radius R.
+    #[derive(Default)]
+    Shape, "shape" {
+        /// max(|dx|, |dy|) ≤ R.
+        #[default]
+        Box = "box",
+        /// dx² + dy² ≤ R².
+        Disc = "disc",
+        /// |dx| + |dy| ≤ R.
+        Diamond = "diamond",
+    }
+}
+
+keyword_enum! {
+    /// What lies beyond the board, shown for a row `abcd`. The names are those of `scipy.ndimage`.
+    #[derive(Default)]
+    Edge, "edge rule" {
+        /// Empty cells.
+        #[default]
+        Zero = "zero",
+        /// `aaa|abcd|ddd`
+        Nearest = "nearest",
+        /// `cba|abcd|dcb`
+        Reflect = "reflect",
+        /// `dcb|abcd|cba`
+        Mirror = "mirror",
+        /// `bcd|abcd|abc`
+        Wrap = "wrap",
+        /// Wraps left and right, and is empty above and below.
+        WrapX = "wrap-x",
+    }
+}
+
+impl Edge {
+    /// The column that stands in for `x` on a board `width` wide; `None` for an empty cell.
+    pub(crate) fn column(self, x: i64, width: i64) -> Option<i64> {
+        match self {
+            _ if (0..width).contains(&x) => Some(x),
+            _ if width == 0 => None,
+            Self::Zero => None,
+            Self::Nearest => Some(x.clamp(0, width - 1)),
+            Self::Reflect => {
+                let phase = x.rem_euclid(2 * width);
+                Some(phase.min(2 * width - 1 - phase))
+            }
+            Self::Mirror => {
+                let period = (2 * width - 2).max(1);
+                let phase = x.rem_euclid(period);
+                Some(phase.min(period - phase))
+            }
+            Self::Wrap | Self::WrapX => Some(x.rem_euclid(width)),
+        }
+    }
+
+    /// The row that stands in for `y` on a board `height` tall; `None` for an empty row.
+    pub(crate) fn row(self, y: i64, height: i64) -> Option<i64> {
+        match self {
+            Self::WrapX => Self::Zero.column(y, height),
+            _ => self.column(y, height),
+        }
+    }
+}
+
+/// Which cells are counted around each cell. The default is its 8 neighbours, with empty cells
+/// beyond the edge.
+///
+/// ```
+/// use bitsweep::{Edge, Shape, ValueType, Window};
+///
+/// let window = Window::new(50)?.shape(Shape::Disc).edge(Edge::Reflect);
+/// assert_eq!(window.cells(), 7844);
+/// assert_eq!(window.value_type(), ValueType::U16);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Window {
+    pub(crate) radius: usize,
+    pub(crate) shape: Shape,
+    pub(crate) edge: Edge,
+    pub(crate) include_center: bool,
+    pub(crate) fraction: bool,
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self {
+            radius: 1,
+            shape: Shape::Box,
+            edge: Edge::Zero,
+            include_center: false,
+            fraction: false,
+        }
+    }
+}
+
+impl Window {
+    pub(crate) const MAX_RADIUS: u32 = 1000;
+
+    /// A box that reaches `radius` cells to each side.
+    ///
+    /// # Errors
+    /// If the radius is above 1000.
+    pub fn new(radius: u32) -> Result<Self> {
+        if radius > Self::MAX_RADIUS {
+            let most = Self::MAX_RADIUS;
+            return Err(Error::options(format_args!(
+                "the radius must be 0 to {most}, not {radius}"
+            )));
+        }
+        Ok(Self { radius: radius as usize, ..Self::default() })
+    }
+
+    /// Sets the shape.
+    #[must_use]
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// Sets what lies beyond the board.
+    #[must_use]
+    pub fn edge(self, edge: Edge) -> Self {
+        Self { edge, ..self }
+    }
+
+    /// Counts the cell itself too.
+    #[must_use]
+    pub fn include_center(self, include_center: bool) -> Self {
+        Self { include_center, ..self }
+    }
+
+    /// Gives set cells over valid cells, as `f32`, in place of a count. Cells without data, and
+    /// the empty ones beyond the edge, are not valid. A window with no valid cell gives NaN.
+    #[must_use]
+    pub fn fraction(self, fraction: bool) -> Self {
+        Self { fraction, ..self }
+    }
+
+    /// How many cells it counts, which is the largest count.
+    pub fn cells(&self) -> u32 {
+        let rows =
+            (-(self.radius as isize)..=self.radius as isize).map(|dy| 2 * self.reach(dy) + 1);
+        rows.sum::<usize>() as u32 - u32::from(!self.include_center)
+    }
+
+    /// The type of its results: the smallest that holds every count, or `f32` for fractions.
+    pub fn value_type(&self) -> ValueType {
+        if self.fraction { ValueType::F32 } else { self.count_type() }
+    }
+
+    /// A type's largest value is kept for nodata.
+    pub(crate) fn count_type(&self) -> ValueType {
+        match self.cells() {
+            0..0xFF => ValueType::U8,
+            0xFF..0xFFFF => ValueType::U16,
+            _ => ValueType::U32,
+        }
+    }
+
+    /// How far the window reaches along one axis, `offset` cells from the centre on the other.
+    pub(crate) fn reach(&self, offset: isize) -> usize {
+        let offset = offset.unsigned_abs();
+        match self.shape {
+            Shape::Box => self.radius,
+            Shape::Disc => (self.radius * self.radius - offset * offset).isqrt(),
+            Shape::Diamond => self.radius - offset,
+        }
+    }
+
+    /// Whether it counts just the 8 neighbours.
+    pub(crate) fn is_eight_neighbours(&self) -> bool {
+        self.radius == 1 && self.shape == Shape::Box && !self.include_center
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edges_extend_a_row_as_scipy_does() {
+        let extend = |edge: Edge, row: &str| -> String {
+            let cell = |x| {
+                edge.column(x, row.len() as i64).map_or('.', |x| row.as_bytes()[x as usize].into())
+            };
+            (-7..row.len() as i64 + 7).map(cell).collect()
+        };
+        assert_eq!(extend(Edge::Zero, "abc"), ".......abc.......");
+        assert_eq!(extend(Edge::Nearest, "abc"), "aaaaaaaabcccccccc");
+        assert_eq!(extend(Edge::Reflect, "abc"), "aabccbaabccbaabcc");
+        assert_eq!(extend(Edge::Mirror, "abc"), "bcbabcbabcbabcbab");
+        assert_eq!(extend(Edge::Wrap, "abc"), "cabcabcabcabcabca");
+        assert_eq!(extend(Edge::Mirror, "a"), "a".repeat(15));
+    }
+
+    #[test]
+    fn counts_take_the_smallest_type_and_never_equal_nodata() {
+        for (&shape, radius) in
+            Shape::ALL.iter().flat_map(|shape| (0..=200).map(move |r| (shape, r)))
+        {
+            for center in [false, true] {
+                let window = Window::new(radius).unwrap().shape(shape).include_center(center);
+                let cells = window.cells();
+                let smallest = if cells <= 0xFF {
+                    1
+                } else if cells <= 0xFFFF {
+                    2
+                } else {
+                    4
+                };
+                assert_eq!(window.value_type().size(), smallest);
+                assert!(cells < window.value_type().nodata());
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Pictures of a grid: figures and zoomable tiles.

@@ -1,0 +1,89 @@
+//! Packed rows put aside, for inputs that cannot stream: in memory while few, then on disk.
+
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+
+use tempfile::SpooledTempFile;
+
+use crate::error::{Error, Result};
+use crate::grid::{Raster, RowSource, RowsMut, bits};
+
+const HELD_BYTES: usize = 16 << 20;
+const BUFFER_BYTES: usize = 1 << 16;
+
+fn failed(cause: &io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::io(format_args!("a temporary file in {}", folder.display()), cause)
+}
+
+/// Takes the rows of a board whose height is not yet known.
+pub struct Spool {
+    file: BufWriter<SpooledTempFile>,
+    width: usize,
+    height: u64,
+    has_nodata: bool,
+}
+
+impl Spool {
+    pub fn new(width: usize, has_nodata: bool) -> Self {
+        let file = BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(HELD_BYTES));
+        Self { file, width, height: 0, has_nodata }
+    }
+
+    /// Adds a row. `valid` is given exactly when the spool has nodata.
+    pub fn push(&mut self, cells: &[u64], valid: Option<&[u64]>) -> Result<()> {
+        debug_assert_eq!(valid.is_some(), self.has_nodata);
+        for row in std::iter::once(cells).chain(valid) {
+            let bytes = bytemuck::cast_slice(&row[..bits::words_for(self.width)]);
+            self.file.write_all(bytes).map_err(|cause| failed(&cause))?;
+        }
+        self.height += 1;
+        Ok(())
+    }
+
+    /// The rows, ready to be read from the top.
+    pub fn into_rows(self) -> Result<SpooledRows> {
+        let file = self.file.into_inner().map_err(|cause| failed(cause.error()))?;
+        let mut rows = SpooledRows {
+            file: BufReader::with_capacity(BUFFER_BYTES, file),
+            row_bytes: bits::words_for(self.width) as u64 * 8,
+            has_nodata: self.has_nodata,
+        };
+        rows.seek(0)?;
+        Ok(rows)
+    }
+
+    pub fn into_raster(self) -> Result<Raster<'static>> {
+        let Self { width, height, has_nodata, .. } = self;
+        Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(self.into_rows()?) })
+    }
+}
+
+/// The rows of a [`Spool`].
+pub struct SpooledRows {
+    file: BufReader<SpooledTempFile>,
+    row_bytes: u64,
+    has_nodata: bool,
+}
+
+impl SpooledRows {
+    /// Makes `row` the next to be read.
+    pub fn seek(&mut self, row: u64) -> Result<()> {
+        let offset = row * self.row_bytes * (1 + u64::from(self.has_nodata));
+        self.file.seek(SeekFrom::Start(offset)).map(drop).map_err(|cause| failed(&cause))
+    }
+}
+
+impl RowSource for SpooledRows {
+    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
+        let height = cells.height();
+        let read_row = |y: usize| {
+            self.file.read_exact(bytemuck::cast_slice_mut(cells.row(y)))?;
+            match &mut valid {
+                Some(valid) => self.file.read_exact(bytemuck::cast_slice_mut(valid.row(y))),
+                None if self.has_nodata => self.file.seek_relative(self.row_bytes as i64),
+                None => Ok(()),
+            }
+        };
+        (0..height).try_for_each(read_row).map_err(|cause| failed(&cause))
+    }
+}

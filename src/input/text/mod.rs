@@ -1,0 +1,1 @@
+//! Boards and points as text.

@@ -1,0 +1,3 @@
+//! The `bitsweep` command.
+
+fn main() {}

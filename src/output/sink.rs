@@ -1,0 +1,93 @@
+//! What the pipeline hands to each output.
+
+use super::Finished;
+use crate::error::Result;
+use crate::grid::{BitView, BlockRows, Extent, GeoTags, Kind, ValueType, Values, Wants, Window};
+use crate::notes::Notes;
+
+/// What a grid's values mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Quantity {
+    /// Set cells in a window, as a count or a fraction.
+    Counts(Window),
+    /// How many unit squares have a corner on the cell: 0 to 4.
+    Corners,
+    /// The board itself: 0 or 1.
+    Cells,
+}
+
+impl Quantity {
+    pub fn value_type(self) -> ValueType {
+        match self {
+            Self::Counts(window) => window.value_type(),
+            Self::Corners | Self::Cells => ValueType::U8,
+        }
+    }
+
+    /// The largest value that a cell with data can have.
+    pub fn largest(self) -> u32 {
+        match self {
+            Self::Counts(window) if !window.fraction => window.cells(),
+            Self::Corners => 4,
+            Self::Counts(_) | Self::Cells => 1,
+        }
+    }
+}
+
+/// The grid that a sink is about to get.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    /// What messages call the input.
+    pub name: String,
+    pub quantity: Quantity,
+    pub kind: Kind,
+    /// In the input's coordinates: for a board, `x` and `y` are a region's first column and row.
+    /// Either side may be 0. It passes `check_size` unless the results come scattered.
+    pub extent: Extent,
+    pub has_nodata: bool,
+    /// As the input gave them, not shifted for a region.
+    pub geo: Option<GeoTags>,
+    pub notes: Notes,
+}
+
+/// The results for some whole rows. It has at least the parts that the sink wants.
+#[derive(Debug, Clone, Copy)]
+pub struct Slab<'a> {
+    /// The number of its first row, from the top of the extent.
+    pub top: u64,
+    /// The input's cells, which also give the slab's size.
+    pub cells: BitView<'a>,
+    /// Empty unless wanted.
+    pub values: Values<'a>,
+    pub anchors: Option<BitView<'a>>,
+    pub blocks: Option<&'a BlockRows>,
+}
+
+/// The result of `squares` for one set cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Scattered {
+    /// In the input's coordinates.
+    pub point: [i64; 2],
+    /// How many unit squares have a corner here.
+    pub corners: u8,
+    /// Whether it is the least corner of one.
+    pub is_anchor: bool,
+}
+
+/// An output in the making. It gets either slabs or scattered cells, in row order, and then
+/// `finish`. Dropping it instead leaves nothing behind.
+pub trait Sink: Send {
+    fn wants(&self) -> Wants;
+
+    fn accept(&mut self, slab: &Slab<'_>) -> Result<()>;
+
+    /// Takes set cells of a thinly spread list of points; all other cells are 0. A sink that
+    /// wants values is never given these.
+    fn accept_scattered(&mut self, _cells: &[Scattered]) -> Result<()> {
+        debug_assert!(false, "a sink that takes no scattered cells must want values");
+        Ok(())
+    }
+
+    /// Writes the rest. Nothing is visible under the output's name until the result is committed.
+    fn finish(self: Box<Self>) -> Result<Finished>;
+}

@@ -1,0 +1,112 @@
+//! Drives the real binary in a scratch folder.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::path::PathBuf;
+use std::process::Output;
+
+use assert_cmd::Command;
+
+/// A folder of its own for one test.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), bytes).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// Everything in the folder, hidden files too, in order.
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// The binary with these arguments, which are split at spaces.
+    pub fn command(&self, args: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_bitsweep"));
+        command.current_dir(self.0.path()).args(args.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, args: &str) -> Run {
+        self.pipe(args, "")
+    }
+
+    /// Runs with these bytes on standard input.
+    pub fn pipe(&self, args: &str, stdin: impl AsRef<[u8]>) -> Run {
+        Run::of(self.command(args), stdin)
+    }
+}
+
+/// A run that has ended.
+pub struct Run(pub Output);
+
+impl Run {
+    pub fn of(command: std::process::Command, stdin: impl AsRef<[u8]>) -> Self {
+        Self(Command::from_std(command).write_stdin(stdin.as_ref()).output().unwrap())
+    }
+
+    pub fn stderr(&self) -> String {
+        String::from_utf8_lossy(&self.0.stderr).into_owned()
+    }
+
+    /// Standard output of a run that succeeded.
+    #[track_caller]
+    pub fn bytes(&self) -> Vec<u8> {
+        assert!(self.0.status.success(), "{}: {}", self.0.status, self.stderr());
+        self.0.stdout.clone()
+    }
+
+    #[track_caller]
+    pub fn text(&self) -> String {
+        String::from_utf8(self.bytes()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.bytes()).unwrap()
+    }
+
+    /// Asserts exit status 2 and a message that holds each of `parts`.
+    #[track_caller]
+    pub fn fails_with(&self, parts: &[&str]) {
+        let message = self.stderr();
+        assert_eq!(self.0.status.code(), Some(2), "{message}");
+        for part in parts {
+            assert!(message.contains(part), "{part:?} is not in {message:?}");
+        }
+    }
+}
+
+/// Whether a test may go on without `what`. CI sets `BITSWEEP_TEST_ALL`, which makes that a
+/// failure; elsewhere it is reported past the test runner's capture.
+pub fn available(what: &str, found: bool) -> bool {
+    use std::io::Write;
+    if !found {
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "{test} needs {what}");
+        writeln!(std::io::stderr(), "NOT RUN: {test} needs {what}").unwrap();
+    }
+    found
+}
+
+/// Whether a program is on the `PATH`; see [`available`].
+pub fn has_program(name: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    available(name, std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+}
