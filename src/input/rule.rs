@@ -18,6 +18,14 @@ impl Number {
         text.parse().map(Self::Whole).ok().or_else(|| text.parse().map(Self::Real).ok())
     }
 
+    #[inline]
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Whole(value) => value as f64,
+            Self::Real(value) => value,
+        }
+    }
+
     pub fn is_nan(self) -> bool {
         matches!(self, Self::Real(value) if value.is_nan())
     }

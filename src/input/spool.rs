@@ -7,10 +7,10 @@ use tempfile::SpooledTempFile;
 use crate::error::{Error, Result};
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 
-const HELD_BYTES: usize = 16 << 20;
+pub(super) const HELD_BYTES: usize = 16 << 20;
 const BUFFER_BYTES: usize = 1 << 16;
 
-fn failed(cause: &io::Error) -> Error {
+pub(super) fn temporary_file_failed(cause: &io::Error) -> Error {
     let folder = std::env::temp_dir();
     Error::io(format_args!("a temporary file in {}", folder.display()), cause)
 }
@@ -34,7 +34,7 @@ impl Spool {
         debug_assert_eq!(valid.is_some(), self.has_nodata);
         for row in std::iter::once(cells).chain(valid) {
             let bytes = bytemuck::cast_slice(&row[..bits::words_for(self.width)]);
-            self.file.write_all(bytes).map_err(|cause| failed(&cause))?;
+            self.file.write_all(bytes).map_err(|cause| temporary_file_failed(&cause))?;
         }
         self.height += 1;
         Ok(())
@@ -42,7 +42,7 @@ impl Spool {
 
     /// The rows, ready to be read from the top.
     pub fn into_rows(self) -> Result<SpooledRows> {
-        let file = self.file.into_inner().map_err(|cause| failed(cause.error()))?;
+        let file = self.file.into_inner().map_err(|cause| temporary_file_failed(cause.error()))?;
         let mut rows = SpooledRows {
             file: BufReader::with_capacity(BUFFER_BYTES, file),
             row_bytes: bits::words_for(self.width) as u64 * 8,
@@ -69,7 +69,10 @@ impl SpooledRows {
     /// Makes `row` the next to be read.
     pub fn seek(&mut self, row: u64) -> Result<()> {
         let offset = row * self.row_bytes * (1 + u64::from(self.has_nodata));
-        self.file.seek(SeekFrom::Start(offset)).map(drop).map_err(|cause| failed(&cause))
+        self.file
+            .seek(SeekFrom::Start(offset))
+            .map(drop)
+            .map_err(|cause| temporary_file_failed(&cause))
     }
 }
 
@@ -84,6 +87,6 @@ impl RowSource for SpooledRows {
                 None => Ok(()),
             }
         };
-        (0..height).try_for_each(read_row).map_err(|cause| failed(&cause))
+        (0..height).try_for_each(read_row).map_err(|cause| temporary_file_failed(&cause))
     }
 }

@@ -1,0 +1,71 @@
+//! What is said when an input could have been meant in another way.
+
+use std::fmt::Display;
+
+use super::Reading;
+use super::rule::Number;
+use crate::error::Result;
+use crate::grid::Kind;
+
+/// Notes that the input looks like a class map, unless a rule was named.
+pub(crate) fn several_values(reading: &Reading, first: Number, second: Number) {
+    if reading.options.set.is_none() {
+        reading.note(format_args!(
+            "holds more than one nonzero value (such as {first} and {second}), and all are taken \
+             alike; choose with --set, as in --set {first}, or confirm with --set nonzero"
+        ));
+    }
+}
+
+/// Settles whether a table of two columns is a board or points.
+pub(crate) fn two_columns(reading: &Reading, only_zero_and_one: bool) -> Result<Kind> {
+    match (reading.options.kind, reading.options.prefer_points, only_zero_and_one) {
+        (Some(kind), ..) => Ok(kind),
+        (None, true, false) => Ok(Kind::Points),
+        (None, false, false) => Err(reading.fault(
+            "two columns that hold more than 0 and 1 could be points or a board; \
+             say which with --as points or --as board",
+        )),
+        (None, true, true) => {
+            reading.note(
+                "two columns of only 0 and 1 were read as points; for a board, use --as board",
+            );
+            Ok(Kind::Points)
+        }
+        (None, false, true) => {
+            reading.note(
+                "two columns of only 0 and 1 were read as a board; for points, use --as points",
+            );
+            Ok(Kind::Board)
+        }
+    }
+}
+
+/// The twin of [`several_values`] for pictures. `options` are those that tell the colours apart.
+pub(super) fn several_colours(reading: &Reading, examples: impl Display, options: &str) {
+    reading.note(format_args!(
+        "holds more than one colour besides black (such as {examples}), and all are taken alike; \
+         choose with {options}, or confirm with --set nonzero"
+    ));
+}
+
+pub(super) fn emptied_by_transparency(reading: &Reading) {
+    reading.note(
+        "no cell is set: transparent pixels never are, and no opaque one passes the rule; \
+         for a dark shape on a transparent ground, use --set dark",
+    );
+}
+
+pub(super) fn zero_is_nodata(reading: &Reading) {
+    reading.note(
+        "declares 0 as nodata, so those cells get no count; to take them as empty, \
+         use --nodata none",
+    );
+}
+
+/// `parts` is a plural, such as "pages".
+pub(super) fn only_the_first(reading: &Reading, parts: impl Display) {
+    reading.note(format_args!(
+        "only the first of its {parts} was read; to use another, save it as a file of its own"
+    ));
+}

@@ -1,0 +1,258 @@
+//! PBM, PGM and PPM, plain and raw.
+
+use std::fmt::Display;
+use std::io::BufRead;
+
+use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines, scan};
+use super::stream::{BLOCK_BYTES, Stream};
+use super::{Reading, doubts};
+use crate::error::{Error, Result};
+use crate::grid::Raster;
+use crate::units::grouped;
+
+/// A table's header may start with `P1` too, but goes on with a separator or another name.
+pub fn is_netpbm(start: &[u8]) -> bool {
+    let [b'P', b'1'..=b'6', rest @ ..] = start else { return false };
+    let blanks = rest.iter().take_while(|byte| b" \t".contains(byte)).count();
+    match rest.get(blanks) {
+        None | Some(b'\n' | b'\r' | b'#') => true,
+        Some(next) => blanks > 0 && (next.is_ascii_digit() || *next == b'-'),
+    }
+}
+
+pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
+    let magic = stream.next_bytes(2).map_err(|cause| reading.failed(&cause))?[1];
+    let (is_plain, is_bitmap) = (magic <= b'3', matches!(magic, b'1' | b'4'));
+    let mut tokens = Tokens { stream, reading: reading.clone(), line: 1, saw_crlf: false };
+    let size = (tokens.number("the width")?, tokens.number("the height")?);
+    let width = reading.checked_width(size.0, size.1)?;
+    let maxval = if is_bitmap { 1 } else { tokens.number("the maxval")? };
+    if !(1..=65535).contains(&maxval) {
+        return Err(tokens.fault(format_args!("the maxval is {maxval}, not 1 to 65535")));
+    }
+
+    let bits = match magic {
+        b'4' => 1,
+        _ if maxval < 256 => 8,
+        _ => 16,
+    };
+    let colour = match magic {
+        _ if is_bitmap => Colour::WhiteIsZero,
+        b'2' | b'5' => Colour::BlackIsZero,
+        _ => Colour::Rgb,
+    };
+    let format =
+        PixelFormat { full_scale: maxval, ..PixelFormat::new(Sample::unsigned(bits), colour) };
+    let (row_samples, row_bytes) = (width * format.interleaved, format.row_bytes(width));
+    let classifier = Classifier::new(format, reading);
+    let maxval = maxval as u16;
+
+    if is_plain {
+        let left = row_samples as u128 * u128::from(size.1);
+        tokens.stream.check_room(reading, size, left)?;
+        let lines = Plain { tokens, is_bitmap, maxval, row_samples, left, bytes: Vec::new() };
+        return Ok(scan(lines, classifier, width, size.1));
+    }
+    tokens.end_header(row_bytes as u128 * u128::from(size.1))?;
+    let rows = RawRows::new(tokens.stream, reading, size, row_bytes, is_netpbm)?;
+    Ok(if is_bitmap || maxval == 255 || maxval == 65535 {
+        scan(rows, classifier, width, size.1)
+    } else {
+        let lines = Bounded { rows, reading: reading.clone(), maxval, next_row: 0 };
+        scan(lines, classifier, width, size.1)
+    })
+}
+
+fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == 0x0b
+}
+
+/// The numbers of a header or of a plain raster.
+struct Tokens<'a> {
+    stream: Stream<'a>,
+    reading: Reading,
+    line: u64,
+    saw_crlf: bool,
+}
+
+impl Tokens<'_> {
+    fn fault(&self, cause: impl Display) -> Error {
+        Error::input(format_args!("{}, line {}", self.reading.name, self.line), cause)
+    }
+
+    fn unexpected(&self, found: Option<u8>, wanted: &str) -> Error {
+        match found {
+            Some(byte) => {
+                self.fault(format_args!("expected {wanted}, not '{}'", byte.escape_ascii()))
+            }
+            None => self.fault(format_args!("is cut off where {wanted} should be")),
+        }
+    }
+
+    #[inline]
+    fn peek(&mut self) -> Result<Option<u8>> {
+        let bytes = self.stream.fill_buf().map_err(|cause| self.reading.failed(&cause))?;
+        Ok(bytes.first().copied())
+    }
+
+    /// Passes a comment, up to its line's end.
+    fn skip_comment(&mut self) -> Result<()> {
+        while !matches!(self.peek()?, None | Some(b'\n' | b'\r')) {
+            self.stream.consume(1);
+        }
+        Ok(())
+    }
+
+    /// Passes white space and comments, and peeks at what follows.
+    #[inline]
+    fn skip_space(&mut self) -> Result<Option<u8>> {
+        let mut previous = 0;
+        loop {
+            match self.peek()? {
+                Some(b'#') => self.skip_comment()?,
+                Some(byte) if is_space(byte) => {
+                    self.line += u64::from(byte == b'\n');
+                    self.saw_crlf |= [previous, byte] == *b"\r\n";
+                    previous = byte;
+                    self.stream.consume(1);
+                }
+                other => return Ok(other),
+            }
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, what: &str) -> Result<u64> {
+        let mut next = self.skip_space()?;
+        let mut number = None;
+        while let Some(digit @ b'0'..=b'9') = next {
+            let longer = number.unwrap_or(0_u64).checked_mul(10);
+            let longer = longer.and_then(|tens| tens.checked_add((digit - b'0').into()));
+            number = Some(longer.ok_or_else(|| self.fault(format_args!("{what} is too large")))?);
+            self.stream.consume(1);
+            next = self.peek()?;
+        }
+        let is_whole = next.is_none_or(|byte| is_space(byte) || byte == b'#');
+        number.filter(|_| is_whole).ok_or_else(|| self.unexpected(next, what))
+    }
+
+    /// Passes the one white-space byte before a raw raster of `length` bytes.
+    fn end_header(&mut self, length: u128) -> Result<()> {
+        if self.peek()? == Some(b'#') {
+            self.skip_comment()?;
+        }
+        let failed = |cause| self.reading.failed(&cause);
+        // Taking the LF of a header's last CRLF as a pixel would shift the whole picture.
+        let is_crlf = self.stream.next_bytes(1).map_err(failed)? == b"\r"
+            && self.stream.peek(BLOCK_BYTES).map_err(failed)?.starts_with(b"\n")
+            && match self.stream.remaining().map(u128::from) {
+                Some(left) if left <= length + 1 => left > length,
+                _ => self.saw_crlf,
+            };
+        self.stream.consume(is_crlf.into());
+        Ok(())
+    }
+}
+
+/// Decimal samples, turned into those of a raw raster at a byte or two each.
+struct Plain<'a> {
+    tokens: Tokens<'a>,
+    is_bitmap: bool,
+    maxval: u16,
+    row_samples: usize,
+    /// The samples that are still to come.
+    left: u128,
+    bytes: Vec<u8>,
+}
+
+impl Plain<'_> {
+    /// A bitmap's digits need no separator.
+    fn read_digits(&mut self, count: usize) -> Result<()> {
+        while self.bytes.len() < count {
+            match self.tokens.skip_space()? {
+                Some(digit @ (b'0' | b'1')) => self.bytes.push(digit - b'0'),
+                Some(other) => return Err(self.tokens.unexpected(Some(other), "0 or 1")),
+                None => return Err(self.cut_off(self.bytes.len())),
+            }
+            self.tokens.stream.consume(1);
+        }
+        Ok(())
+    }
+
+    fn read_numbers(&mut self, count: usize) -> Result<()> {
+        for index in 0..count {
+            if self.tokens.skip_space()?.is_none() {
+                return Err(self.cut_off(index));
+            }
+            let value = self.tokens.number("a whole number")?;
+            if value > self.maxval.into() {
+                let cause = format!("{value} is above the maxval, {}", self.maxval);
+                return Err(self.tokens.fault(cause));
+            }
+            self.bytes.extend((self.maxval > 255).then_some((value >> 8) as u8));
+            self.bytes.push(value as u8);
+        }
+        Ok(())
+    }
+
+    fn cut_off(&self, read: usize) -> Error {
+        let missing = grouped(self.left - read as u128);
+        self.tokens.fault(format_args!("is cut off: it lacks the last {missing} of its values"))
+    }
+}
+
+impl Scanlines for Plain<'_> {
+    fn next(&mut self, rows: usize) -> Result<&[u8]> {
+        let count = rows * self.row_samples;
+        self.bytes.clear();
+        if self.is_bitmap { self.read_digits(count) } else { self.read_numbers(count) }?;
+        self.left -= count as u128;
+        Ok(&self.bytes)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let tokens = &mut self.tokens;
+        let Some(next) = tokens.skip_space()? else { return Ok(()) };
+        if is_netpbm(tokens.stream.peek(64).map_err(|cause| tokens.reading.failed(&cause))?) {
+            doubts::only_the_first(&tokens.reading, "boards");
+        } else if next.is_ascii_digit() {
+            return Err(tokens.fault("holds more values than its header declares"));
+        } else {
+            tokens.reading.note(format_args!("the text from line {} on was not read", tokens.line));
+        }
+        Ok(())
+    }
+}
+
+/// Raw rows whose samples have room for more than the maxval.
+struct Bounded<'a> {
+    rows: RawRows<'a>,
+    reading: Reading,
+    maxval: u16,
+    next_row: u64,
+}
+
+impl Scanlines for Bounded<'_> {
+    fn next(&mut self, rows: usize) -> Result<&[u8]> {
+        let bytes = self.rows.next(rows)?;
+        let greatest = |bytes: &[u8]| match self.maxval {
+            ..256 => bytes.iter().copied().fold(0, u8::max).into(),
+            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair)).fold(0, u16::max),
+        };
+        if greatest(bytes) > self.maxval {
+            let each_row = bytes.chunks(bytes.len() / rows).map(greatest);
+            let mut above =
+                (self.next_row..).zip(each_row).filter(|(_, value)| *value > self.maxval);
+            let (row, value) = above.next().unwrap_or_default();
+            let cause =
+                format!("row {row} holds {value}, which is above the maxval, {}", self.maxval);
+            return Err(self.reading.fault(cause));
+        }
+        self.next_row += rows as u64;
+        Ok(bytes)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.rows.finish()
+    }
+}

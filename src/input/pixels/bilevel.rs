@@ -1,0 +1,82 @@
+//! The fast path for one bit a pixel, where any rule comes down to two answers.
+
+use fearless_simd::{Level, dispatch};
+
+use super::Seen;
+use super::sieve::Sieve;
+use crate::grid::{RowsMut, bits};
+
+#[derive(Debug)]
+pub struct Bilevel {
+    /// What a stored 0 and a stored 1 become, in every bit of a word.
+    cells: [u64; 2],
+    valid: [u64; 2],
+    /// What meeting each level adds to the doubts; `None` if neither can raise one.
+    sightings: Option<[Seen; 2]>,
+}
+
+impl Bilevel {
+    /// Asks the sieve about each level, if the format has only two.
+    pub fn new(sieve: &Sieve) -> Option<Self> {
+        let format = &sieve.format;
+        if format.pixel_bits() != 1 || format.colour_channels() != 1 || format.alpha.is_some() {
+            return None;
+        }
+        let (mut cells, mut valid, mut seen) = ([0; 2], [0; 2], [Seen::default(); 2]);
+        for (level, byte) in [0, 0xff].into_iter().enumerate() {
+            let (cells, valid) = (&mut cells[level..], &mut valid[level..]);
+            sieve.run(&[&[byte; 8]], 64, cells, Some(valid), &mut seen[level]);
+            seen[level].levels[level] = true;
+        }
+        let mut both = seen[0];
+        both.merge(seen[1]);
+        let sightings = (both.second.is_some() || both.any_transparent).then_some(seen);
+        Some(Self { cells, valid, sightings })
+    }
+
+    pub fn rows(
+        &self,
+        bytes: &[u8],
+        row_bytes: usize,
+        mut cells: RowsMut<'_>,
+        valid: Option<RowsMut<'_>>,
+        seen: &mut Seen,
+    ) {
+        if let Some(sightings) = self.sightings.filter(|_| seen.levels != [true; 2]) {
+            translate(bytes, row_bytes, [0, !0], &mut cells);
+            let width = cells.width();
+            for y in 0..cells.height() {
+                let ones = bits::count(cells.row(y), 0..width);
+                for (level, absent_at) in [width as u64, 0].into_iter().enumerate() {
+                    if ones != absent_at {
+                        seen.merge(sightings[level]);
+                    }
+                }
+            }
+        }
+        translate(bytes, row_bytes, self.cells, &mut cells);
+        if let Some(mut valid) = valid {
+            translate(bytes, row_bytes, self.valid, &mut valid);
+        }
+    }
+}
+
+/// Copies, reorders and maps the bits in one pass.
+fn translate(bytes: &[u8], row_bytes: usize, answers: [u64; 2], rows: &mut RowsMut<'_>) {
+    #[inline(always)]
+    fn run(bytes: &[u8], row_bytes: usize, [zero, one]: [u64; 2], rows: &mut RowsMut<'_>) {
+        let word = |bytes: [u8; 8]| u64::from_be_bytes(bytes).reverse_bits() & (zero ^ one) ^ zero;
+        for y in 0..rows.height() {
+            // A row's last word may run on into the next row: the bits past the width are free.
+            let (whole, rest) = bytes[y * row_bytes..].as_chunks();
+            let row = rows.row(y);
+            for (target, &source) in row.iter_mut().zip(whole) {
+                *target = word(source);
+            }
+            if let Some(last) = row.get_mut(whole.len()) {
+                *last = word(std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)));
+            }
+        }
+    }
+    dispatch!(Level::new(), _ => run(bytes, row_bytes, answers, rows));
+}

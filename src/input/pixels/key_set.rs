@@ -1,0 +1,99 @@
+//! A set of sample values, in the form that is quickest to test.
+
+use std::ops::RangeInclusive;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::Sample;
+use super::keys::Key;
+use crate::input::rule::Number;
+
+/// With more ranges than this, a look-up beats a vector pass for each.
+const MOST_PASSES: usize = 8;
+
+#[derive(Debug, Clone, Default)]
+pub struct KeySet {
+    ranges: Vec<RangeInclusive<u64>>,
+    /// Whether each key is in the set, for narrow samples with many ranges.
+    table: Option<Vec<bool>>,
+}
+
+impl KeySet {
+    /// The values that pass `test`, whose answer may change only at the numbers in `turns`.
+    pub fn of_values(sample: Sample, turns: &[Number], test: impl Fn(Number) -> bool) -> Self {
+        let (least, greatest) = sample.ordered_keys();
+        let mut starts = vec![0, least];
+        starts.extend((greatest < sample.last_key()).then(|| greatest + 1));
+        for &turn in turns {
+            starts.extend(sample.first_key(|value| value >= turn));
+            starts.extend(sample.first_key(|value| value > turn));
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        Self::of_spans(sample, &starts, |key| test(sample.value(key)))
+    }
+
+    /// The keys that pass `test`, whose answer is the same for all from `listed` on.
+    pub fn of_keys(sample: Sample, listed: usize, test: impl Fn(u64) -> bool) -> Self {
+        let starts: Vec<u64> = (0..=sample.last_key().min(listed as u64)).collect();
+        Self::of_spans(sample, &starts, test)
+    }
+
+    fn of_spans(sample: Sample, starts: &[u64], test: impl Fn(u64) -> bool) -> Self {
+        let mut ranges: Vec<RangeInclusive<u64>> = Vec::new();
+        for (index, &start) in starts.iter().enumerate().filter(|(_, start)| test(**start)) {
+            let end = starts.get(index + 1).map_or(sample.last_key(), |next| next - 1);
+            match ranges.last_mut() {
+                Some(last) if last.end() + 1 == start => *last = *last.start()..=end,
+                _ => ranges.push(start..=end),
+            }
+        }
+        let table = (ranges.len() > MOST_PASSES && sample.bits <= 16).then(|| {
+            let mut table = vec![false; 1 << sample.bits];
+            for key in ranges.iter().cloned().flatten() {
+                table[key as usize] = true;
+            }
+            table
+        });
+        Self { ranges, table }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
+    /// Sets the bit of each key that is in the set, and leaves the others.
+    pub fn mark<K: Key>(&self, keys: &[[K; 64]], words: &mut [u64]) {
+        if let Some(table) = &self.table {
+            let listed = |key: K| table[key.into() as usize];
+            return dispatch!(Level::new(), simd => mark_where(simd, keys, words, listed));
+        }
+        for range in &self.ranges {
+            mark_range(range, keys, words);
+        }
+    }
+}
+
+/// Sets the bit of each key that is in `range`, and leaves the others.
+pub fn mark_range<K: Key>(range: &RangeInclusive<u64>, keys: &[[K; 64]], words: &mut [u64]) {
+    let (start, span) = (K::narrow(*range.start()), K::narrow(range.end() - range.start()));
+    let inside = move |key: K| key.wrapping_sub(start) <= span;
+    dispatch!(Level::new(), simd => mark_where(simd, keys, words, inside));
+}
+
+#[inline(always)]
+fn mark_where<S: Simd, K: Key>(
+    simd: S,
+    keys: &[[K; 64]],
+    words: &mut [u64],
+    test: impl Fn(K) -> bool,
+) {
+    for (word, keys) in words.iter_mut().zip(keys) {
+        let mut misses = [0; 64];
+        for (miss, &key) in misses.iter_mut().zip(keys) {
+            *miss = if test(key) { 0 } else { !0 };
+        }
+        *word |= u8x64::from_slice(simd, &misses).simd_eq(0).to_bitmask();
+    }
+}

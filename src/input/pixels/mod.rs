@@ -1,0 +1,17 @@
+//! From stored pixels of any type to set and empty cells. Every binary format reads through here.
+
+mod bilevel;
+mod classifier;
+mod format;
+mod key_set;
+mod keys;
+mod sample;
+mod scanlines;
+mod seen;
+mod sieve;
+
+pub use classifier::Classifier;
+pub use format::{Colour, PaletteEntry, PixelFormat};
+pub use sample::{Encoding, Sample};
+pub use scanlines::{RawRows, Scanlines, scan};
+pub use seen::Seen;

@@ -1,0 +1,30 @@
+//! What the pixels read so far give cause to doubt.
+
+/// Threads fill in copies, which are merged in the board's order.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Seen {
+    /// The keys of the first two different pixels that passed the default rule.
+    pub(super) first: Option<[u64; 3]>,
+    pub(super) second: Option<[u64; 3]>,
+    pub(super) any_set: bool,
+    pub(super) any_transparent: bool,
+    /// Whether a bilevel picture has shown a 0, and a 1.
+    pub(super) levels: [bool; 2],
+}
+
+impl Seen {
+    pub(super) fn meet(&mut self, pixel: [u64; 3]) {
+        if *self.first.get_or_insert(pixel) != pixel {
+            self.second.get_or_insert(pixel);
+        }
+    }
+
+    pub fn merge(&mut self, later: Self) {
+        for pixel in later.first.into_iter().chain(later.second) {
+            self.meet(pixel);
+        }
+        self.any_set |= later.any_set;
+        self.any_transparent |= later.any_transparent;
+        self.levels = [0, 1].map(|level| self.levels[level] || later.levels[level]);
+    }
+}
