@@ -1,56 +1,73 @@
 //! Where an output's bytes go.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::SpooledTempFile;
+
+use super::place::{self, Place};
 use super::{Finished, Staged};
 use crate::error::{Error, Result};
+
+/// How much of a held-back stream stays in memory. The rest goes to a temporary file.
+const HELD_BYTES: usize = 4 << 20;
 
 /// Where an output's bytes go: a file that appears whole or not at all, or a stream.
 pub struct Destination<'a> {
     name: String,
+    place: Option<Place>,
     target: Target<'a>,
 }
 
+type Stream<'a> = Box<dyn Write + Send + 'a>;
+
 enum Target<'a> {
-    Staged { file: File, staged: Staged, path: PathBuf },
-    Stream(Box<dyn Write + Send + 'a>),
+    Staged {
+        file: File,
+        staged: Staged,
+        path: PathBuf,
+    },
+    Stream(Stream<'a>),
+    /// A stream that must wait for its first bytes.
+    HeldBack {
+        stream: Stream<'a>,
+        held: SpooledTempFile,
+    },
 }
 
 impl<'a> Destination<'a> {
     /// A file. It is written under a temporary name, and replaces `path` when the whole run has
-    /// succeeded. A device or a named pipe is written in place.
+    /// succeeded, with the permissions of the file that was there. A symbolic link is followed.
+    /// A device or a named pipe is written in place.
     ///
     /// # Errors
     /// If it cannot be written.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let open = || -> io::Result<Target<'a>> {
-            if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-                return Ok(Target::Stream(Box::new(File::options().write(true).open(path)?)));
-            }
-            let path = std::path::absolute(path)?;
-            let (staged, file) = Staged::file(path.parent().unwrap_or(&path))?;
-            Ok(Target::Staged { file, staged, path })
-        };
-        let target = open().map_err(|cause| Error::io(&name, &cause))?;
-        Ok(Self { name, target })
+        let target = Target::open(path).map_err(|cause| Error::io(&name, &cause))?;
+        Ok(Self { name, place: Place::of(path), target })
     }
 
     /// Standard output.
     pub fn stdout() -> Self {
-        Self::writer(io::stdout(), "standard output")
+        let target = Target::Stream(unbuffered_stdout());
+        Self { name: "standard output".to_owned(), place: Place::stdout(), target }
     }
 
     /// Any writer. `name` is what messages call it.
     pub fn writer(writer: impl Write + Send + 'a, name: &str) -> Self {
-        Self { name: name.to_owned(), target: Target::Stream(Box::new(writer)) }
+        Self { name: name.to_owned(), place: None, target: Target::Stream(Box::new(writer)) }
     }
 
     pub(crate) fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The file that it will write or replace.
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.place.as_ref()
     }
 
     /// Writes at once, with no buffer in between.
@@ -58,20 +75,118 @@ impl<'a> Destination<'a> {
         let written = match &mut self.target {
             Target::Staged { file, .. } => file.write_all(bytes),
             Target::Stream(stream) => stream.write_all(bytes),
+            Target::HeldBack { held, .. } => held.write_all(bytes).map_err(in_temporary_folder),
         };
         written.map_err(|cause| Error::io(&self.name, &cause))
     }
 
     pub(crate) fn finish(self) -> Result<Finished> {
-        let Self { name, target } = self;
+        let Self { name, target, .. } = self;
         match target {
             Target::Staged { staged, path, .. } => Ok(Finished::staged(staged, move |from| {
                 fs::rename(from, path).map_err(|cause| Error::io(name, &cause))
             })),
-            Target::Stream(mut stream) => {
+            Target::Stream(mut stream) | Target::HeldBack { mut stream, .. } => {
                 stream.flush().map_err(|cause| Error::io(name, &cause))?;
                 Ok(Finished::already())
             }
         }
     }
+
+    /// Leaves the first `length` bytes to [`Self::finish_with_head`].
+    pub(super) fn with_late_head(mut self, length: usize) -> Result<Self> {
+        if let Target::Stream(stream) = self.target {
+            self.target = Target::HeldBack { stream, held: SpooledTempFile::new(HELD_BYTES) };
+        }
+        self.write(&vec![0; length])?;
+        Ok(self)
+    }
+
+    pub(super) fn finish_with_head(mut self, head: &[u8]) -> Result<Finished> {
+        self.target.write_head(head).map_err(|cause| Error::io(&self.name, &cause))?;
+        self.finish()
+    }
+}
+
+impl Target<'_> {
+    fn open(given: &Path) -> io::Result<Self> {
+        let existing = match fs::metadata(given) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        let ends_as_folder = given.to_string_lossy().ends_with(std::path::is_separator);
+        if ends_as_folder || existing.as_ref().is_some_and(Metadata::is_dir) {
+            return Err(io::Error::new(ErrorKind::IsADirectory, "names a folder, not a file"));
+        }
+        let in_place = |file| Self::Stream(Box::new(file));
+        let path = place::follow_links(given).map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => io::Error::new(cause.kind(), "its folder does not exist"),
+            _ => cause,
+        })?;
+        // Whoever opened a descriptor chose to empty its file or not, and still holds it.
+        match place::descriptor(&path) {
+            Some(1) => return Ok(Self::Stream(unbuffered_stdout())),
+            Some(_) => return File::options().append(true).open(path).map(in_place),
+            None => {}
+        }
+        if let Some(existing) = &existing {
+            // A rename would replace even a read-only file, so ask as any other writer would.
+            let file = File::options().write(true).open(given)?;
+            if !existing.is_file() {
+                return Ok(in_place(file));
+            }
+        }
+        let (staged, file) = Staged::file(path.parent().unwrap_or(&path)).map_err(|cause| {
+            io::Error::new(cause.kind(), format!("cannot make a file in its folder: {cause}"))
+        })?;
+        if let Some(existing) = &existing {
+            copy_access(existing, &file);
+        }
+        Ok(Self::Staged { file, staged, path })
+    }
+
+    fn write_head(&mut self, head: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Staged { file, .. } => file.rewind().and_then(|()| file.write_all(head)),
+            Self::HeldBack { stream, held } => {
+                held.seek(SeekFrom::Start(head.len() as u64))?;
+                stream.write_all(head)?;
+                io::copy(&mut io::BufReader::with_capacity(1 << 18, held), stream).map(drop)
+            }
+            Self::Stream(_) => unreachable!("a stream with a late head is held back"),
+        }
+    }
+}
+
+fn in_temporary_folder(cause: io::Error) -> io::Error {
+    let folder = std::env::temp_dir();
+    io::Error::new(cause.kind(), format!("a temporary file in {}: {cause}", folder.display()))
+}
+
+/// Gives a new file the owner and permissions of the one that it will replace, as far as this
+/// user and the file system allow.
+fn copy_access(from: &Metadata, to: &File) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(to, None, Some(from.gid()));
+        let _ = fchown(to, Some(from.uid()), None);
+    }
+    let _ = to.set_permissions(from.permissions());
+}
+
+/// `Stdout` searches each write for its last newline, and splits it there.
+fn unbuffered_stdout<'a>() -> Stream<'a> {
+    let mut stdout = io::stdout();
+    // If this fails, so will the first write.
+    let _ = stdout.flush();
+    #[cfg(unix)]
+    let own = std::os::fd::AsFd::as_fd(&stdout).try_clone_to_owned();
+    #[cfg(windows)]
+    let own = std::os::windows::io::AsHandle::as_handle(&stdout).try_clone_to_owned();
+    #[cfg(any(unix, windows))]
+    if let Ok(own) = own {
+        return Box::new(File::from(own));
+    }
+    Box::new(stdout)
 }

@@ -1,10 +1,26 @@
 //! Writers: one file a format.
 
+mod deflate;
 mod destination;
+mod encoder;
+mod format;
+mod game;
+mod list;
+mod netpbm;
+mod npy;
+mod place;
+mod png;
+mod samples;
 mod sink;
 mod staging;
+mod text;
+mod tiff;
 
 pub use destination::Destination;
+pub use format::Format;
+pub(crate) use format::grid_sink;
+pub(crate) use list::list_sink;
+pub(crate) use place::Place;
 pub(crate) use sink::{Quantity, Scattered, Sink, Slab, Subject};
 pub use staging::discard_unfinished_outputs;
 pub(crate) use staging::{Finished, Staged};

@@ -1,0 +1,113 @@
+//! The grid formats, and which results each can hold.
+
+use std::path::Path;
+
+use super::{Destination, Quantity, Sink, Subject, game, netpbm, npy, png, text, tiff};
+use crate::error::{Error, Result};
+use crate::grid::{Extent, ValueType};
+use crate::keyword::keyword_enum;
+use crate::units::grouped;
+
+keyword_enum! {
+    /// A file format for a grid.
+    Format, "format" {
+        /// Numbers and spaces, a line a row.
+        Text = "text",
+        /// A Minesweeper board: `*` on a mine, a space for 0, and else a digit.
+        Game = "game",
+        /// An array of rows.
+        Json = "json",
+        /// Numbers and commas, with no header.
+        Csv = "csv",
+        /// A NumPy array.
+        Npy = "npy",
+        /// Raw PGM, of 8 or 16 bits.
+        Pgm = "pgm",
+        /// Raw PBM: 1 on a corner of a unit square, or on a set cell of a generated board.
+        Pbm = "pbm",
+        /// A pixel a cell, whose palette index or grey level is the value.
+        Png = "png",
+        /// Compressed TIFF, with the input's georeferencing.
+        Tif = "tif",
+    }
+}
+
+impl Format {
+    /// The format that a path's extension names, in any letter case.
+    ///
+    /// ```
+    /// use bitsweep::Format;
+    ///
+    /// assert_eq!(Format::from_path("forest.TIFF".as_ref()), Some(Format::Tif));
+    /// assert_eq!(Format::from_path("forest".as_ref()), None);
+    /// ```
+    pub fn from_path(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "txt" => Some(Self::Text),
+            "tiff" => Some(Self::Tif),
+            extension => extension.parse().ok(),
+        }
+    }
+
+    /// The part of the subject that this format cannot hold, if there is one.
+    fn obstacle(self, subject: &Subject) -> Option<String> {
+        let Subject { quantity, extent: Extent { width, height, .. }, .. } = *subject;
+        let counts_above = |most: u32| format!("counts above {}", grouped(most));
+        let sides_within = |most: u32| {
+            let fits = |side| (1..=most.into()).contains(&side);
+            (!fits(width) || !fits(height))
+                .then(|| format!("a grid of {} × {}", grouped(width), grouped(height)))
+        };
+        match (self, quantity.value_type()) {
+            (Self::Game | Self::Pgm | Self::Pbm | Self::Png, ValueType::F32) => {
+                Some("fractions".into())
+            }
+            (Self::Pgm | Self::Png, ValueType::U32) => Some(counts_above(u16::MAX.into())),
+            (Self::Pbm, _) if matches!(quantity, Quantity::Counts(_)) => Some("counts".into()),
+            (Self::Game, _) if quantity == Quantity::Corners => Some("squares' corners".into()),
+            (Self::Game, _) if quantity.largest() > 9 => Some(counts_above(9)),
+            (Self::Game | Self::Pbm, _) if subject.has_nodata => Some("cells without data".into()),
+            (Self::Png, _) => sides_within(png::LONGEST_SIDE),
+            (Self::Tif, _) => sides_within(tiff::LONGEST_SIDE),
+            _ => None,
+        }
+    }
+
+    /// Formats to try instead, the most alike first. Each list has one that holds anything.
+    fn alternatives(self) -> &'static [Self] {
+        match self {
+            Self::Game => &[Self::Text],
+            Self::Pbm => &[Self::Pgm, Self::Tif, Self::Npy],
+            _ => &[Self::Tif, Self::Npy],
+        }
+    }
+}
+
+/// A sink that writes every cell's value. For one-byte values, `palette` has a colour for each
+/// from 0 to the largest, and then one for nodata.
+pub fn grid_sink<'a>(
+    format: Format,
+    destination: Destination<'a>,
+    subject: &Subject,
+    palette: &[[u8; 3]],
+) -> Result<Box<dyn Sink + 'a>> {
+    if let Some(obstacle) = format.obstacle(subject) {
+        let others = format.alternatives().iter().filter(|other| other.obstacle(subject).is_none());
+        let others = others.map(|other| other.name()).collect::<Vec<_>>().join(" or ");
+        return Err(Error::options(format_args!(
+            "{}: the {format} format cannot hold {obstacle}; use {others}",
+            destination.name()
+        )));
+    }
+    Ok(match format {
+        Format::Text => text::sink(&text::SPACES, destination, subject),
+        Format::Json => text::sink(&text::JSON, destination, subject),
+        Format::Csv => text::sink(&text::CSV, destination, subject),
+        Format::Game => game::sink(destination, subject),
+        Format::Npy => npy::sink(destination, subject),
+        Format::Pgm => netpbm::pgm_sink(destination, subject),
+        Format::Pbm => netpbm::pbm_sink(destination, subject),
+        Format::Png => png::sink(destination, subject, palette),
+        Format::Tif => tiff::sink(destination, subject)?,
+    })
+}

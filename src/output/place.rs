@@ -1,0 +1,72 @@
+//! What a path names, once its links are followed.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use same_file::Handle;
+
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// The identity of a file or a folder, or of a path where nothing is yet. Two are equal when
+/// writing to one would change the other. Devices and pipes have none.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Place(Identity);
+
+#[derive(Debug, PartialEq, Eq)]
+enum Identity {
+    File(Handle),
+    Path(PathBuf),
+}
+
+impl Place {
+    pub fn of(path: &Path) -> Option<Self> {
+        // Only a regular file is opened: opening a pipe would wait for its other end.
+        let opened = match fs::metadata(path) {
+            Ok(found) if found.is_file() => Self::of_handle(Handle::from_path(path)),
+            Ok(found) if !found.is_dir() => return None,
+            _ => None,
+        };
+        opened.or_else(|| Some(Self(Identity::Path(follow_links(path).ok()?))))
+    }
+
+    /// The file that standard input is redirected from.
+    pub fn stdin() -> Option<Self> {
+        Self::of_handle(Handle::stdin())
+    }
+
+    /// The file that standard output is redirected to.
+    pub(super) fn stdout() -> Option<Self> {
+        Self::of_handle(Handle::stdout())
+    }
+
+    fn of_handle(handle: io::Result<Handle>) -> Option<Self> {
+        let handle = handle.ok()?;
+        handle.as_file().metadata().ok()?.is_file().then_some(Self(Identity::File(handle)))
+    }
+}
+
+/// The absolute path that opening `path` would reach, even if nothing is there yet. It stops at
+/// an open descriptor such as `/dev/fd/1`, whose link need not name a path.
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..=MOST_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return fs::canonicalize(path);
+        };
+        let folder = fs::canonicalize(folder)?;
+        let entry = folder.join(name);
+        match fs::read_link(&entry) {
+            Ok(target) if descriptor(&entry).is_none() => path = folder.join(target),
+            _ => return Ok(entry),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// The number of this process's open descriptor that a result of [`follow_links`] names.
+pub fn descriptor(path: &Path) -> Option<u32> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let is_ours = |folder| fs::canonicalize(folder).is_ok_and(|ours| path.parent() == Some(&ours));
+    (cfg!(unix) && ["/dev/fd", "/proc/self/fd"].into_iter().any(is_ours)).then_some(number)
+}

@@ -1,0 +1,165 @@
+//! PNG at a pixel a cell, whose palette index or grey level is the value.
+
+use super::deflate::{Deflater, Search};
+use super::encoder::{Container, Encoder, Encoding, Plain, Span};
+use super::samples::{Bits, is_smooth, push_each, push_each_pair};
+use super::{Destination, Finished, Quantity, Sink, Subject};
+use crate::error::Result;
+use crate::grid::{Extent, ValueType, Values, Wants};
+use crate::units::grouped;
+
+pub const LONGEST_SIDE: u32 = i32::MAX as u32;
+
+/// Viewers tend to give up past the side that Cairo allows, or half a GiB of decoded pixels.
+const VIEWABLE_SIDE: u128 = i16::MAX as u128;
+const VIEWABLE_PIXELS: u128 = 1 << 27;
+
+const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+const GREY: u8 = 0;
+const INDEXED: u8 = 3;
+const NO_FILTER: u8 = 0;
+const SUB_FILTER: u8 = 1;
+
+pub fn sink<'a>(
+    destination: Destination<'a>,
+    subject: &Subject,
+    palette: &[[u8; 3]],
+) -> Box<dyn Sink + 'a> {
+    let Extent { width, height, .. } = subject.extent;
+    let is_viewable = width.max(height) <= VIEWABLE_SIDE && width * height <= VIEWABLE_PIXELS;
+    if !is_viewable && subject.quantity != Quantity::Cells {
+        subject.notes.push(format!(
+            "{}: {} × {} pixels is more than many viewers open; --tiles DIR zooms at any size",
+            destination.name(),
+            grouped(width),
+            grouped(height)
+        ));
+    }
+    let lines = Scanlines::of(subject);
+    let bytes = (height * (1 + (width * lines.cell_bits() as u128).div_ceil(8))) as u64;
+    let png = Png {
+        file: Plain::new(destination, head(subject, lines.cell_bits() as u8, palette), END_CHUNK),
+        deflater: Deflater::new(Search::Runs, bytes, bytes),
+        chunk: Vec::new(),
+    };
+    Encoder::boxed(lines, png, subject)
+}
+
+fn push_chunk(kind: &[u8; 4], data: &[u8], out: &mut Vec<u8>) {
+    out.extend((data.len() as u32).to_be_bytes());
+    let start = out.len();
+    out.extend(kind);
+    out.extend_from_slice(data);
+    out.extend(crc32fast::hash(&out[start..]).to_be_bytes());
+}
+
+/// Everything before the pixels.
+fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
+    // A board is black and white, so that it reads back as itself.
+    let is_indexed = depth <= 8 && subject.quantity != Quantity::Cells;
+    let [width, height] =
+        [subject.extent.width, subject.extent.height].map(|side| (side as u32).to_be_bytes());
+    let form = [depth, if is_indexed { INDEXED } else { GREY }, 0, 0, 0];
+    let mut head = SIGNATURE.to_vec();
+    push_chunk(b"IHDR", &[&width[..], &height, &form].concat(), &mut head);
+    if is_indexed {
+        let count = subject.quantity.largest() as usize + 1;
+        let mut colours = palette[..count].to_vec();
+        if subject.has_nodata {
+            colours.resize(256, palette[count]);
+        }
+        push_chunk(b"PLTE", colours.as_flattened(), &mut head);
+    } else if subject.has_nodata {
+        push_chunk(b"tRNS", &u16::MAX.to_be_bytes(), &mut head);
+    }
+    head
+}
+
+/// The rows of pixels, each after its filter's number. No window's largest count is 2 or 3, so
+/// two bits are never the fewest that serve.
+enum Scanlines {
+    Bits(Bits),
+    Nibbles,
+    Bytes,
+    /// Each byte less the same byte of the pixel to its left.
+    Differences(ValueType),
+}
+
+impl Scanlines {
+    fn of(subject: &Subject) -> Self {
+        match subject.quantity.largest() {
+            0..=1 if !subject.has_nodata => Self::Bits(Bits::of(subject)),
+            2..=15 if !subject.has_nodata => Self::Nibbles,
+            _ if is_smooth(subject) => Self::Differences(subject.quantity.value_type()),
+            _ => Self::Bytes,
+        }
+    }
+}
+
+impl Encoding for Scanlines {
+    fn wants(&self) -> Wants {
+        Wants { values: !matches!(self, Self::Bits(Bits::Cells)), ..Wants::default() }
+    }
+
+    fn cell_bits(&self) -> usize {
+        match self {
+            Self::Bits(_) => 1,
+            Self::Nibbles => 4,
+            Self::Bytes => 8,
+            Self::Differences(value_type) => 8 * value_type.size(),
+        }
+    }
+
+    fn encode(&self, span: &Span<'_>, out: &mut Vec<u8>) {
+        if span.starts_row() {
+            out.push(if matches!(self, Self::Differences(_)) { SUB_FILTER } else { NO_FILTER });
+        }
+        match self {
+            Self::Bits(bits) => bits.encode(span, out),
+            Self::Nibbles => {
+                let (pairs, odd) = span.values().bytes().as_chunks();
+                push_each(pairs, out, |pair| {
+                    let both = u16::from_le_bytes(pair);
+                    [(both << 4 | both >> 8) as u8]
+                });
+                out.extend(odd.iter().map(|last| last << 4));
+            }
+            Self::Bytes => out.extend_from_slice(span.values().bytes()),
+            Self::Differences(_) => push_differences(span, out),
+        }
+    }
+}
+
+fn push_differences(span: &Span<'_>, out: &mut Vec<u8>) {
+    let before = span.count_before();
+    match span.values() {
+        Values::U16(counts) => push_each_pair(before as u16, counts, out, |left, count| {
+            let high = (count & 0xFF00).wrapping_sub(left & 0xFF00);
+            (high | count.wrapping_sub(left) & 0xFF).to_be_bytes()
+        }),
+        counts => push_each_pair(before as u8, counts.bytes(), out, |left, count| {
+            [count.wrapping_sub(left)]
+        }),
+    }
+}
+
+struct Png<'a> {
+    file: Plain<'a>,
+    deflater: Deflater,
+    chunk: Vec<u8>,
+}
+
+impl Container for Png<'_> {
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.deflater.push(bytes, |compressed, _| {
+            self.chunk.clear();
+            push_chunk(b"IDAT", compressed, &mut self.chunk);
+            self.file.write(&self.chunk)
+        })
+    }
+
+    fn finish(self) -> Result<Finished> {
+        self.file.finish()
+    }
+}
