@@ -1,0 +1,180 @@
+//! Cells whose chance follows a landscape.
+//!
+//! The chance is worked out at the knots of a coarse lattice, and is linear in between.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u16x32, u64x8};
+
+use super::noise::{self, Landscape};
+use super::random::{Lanes, SplitMix};
+use crate::workers;
+
+/// The most spans between knots along a side.
+const MOST_SPANS: u64 = 512;
+
+/// How many of the largest hills lie along the longer side.
+const HILLS: u64 = 3;
+
+/// The landscape is cut into this many levels, from its lowest knot to its highest.
+const LEVELS: usize = 1024;
+
+/// Each level's odds are higher than the last's by one part in this many.
+const ODDS_STEP: u64 = 128;
+
+/// No cell is certain, so that a chance's first 16 places have room to be rounded up.
+const HIGHEST_CHANCE: u128 = 0xF800_0000;
+
+/// The cells that are drawn together.
+const BLOCK: usize = 512;
+
+/// The binary places in a share of a span, or of a side.
+const SHARE_PLACES: u32 = 24;
+
+/// The chance of each cell, in units of `2^-32`.
+pub struct Field {
+    knots: Vec<u32>,
+    columns: usize,
+    /// Knots are `2^spacing` cells apart.
+    spacing: u32,
+}
+
+impl Field {
+    /// A field whose mean is `mean / 2^64`, which is at most a half. The board is not empty.
+    pub fn new(width: u64, height: u64, seed: u64, mean: u64) -> Self {
+        let longer = width.max(height);
+        let spacing = longer.div_ceil(MOST_SPANS).next_power_of_two().ilog2();
+        let [across, down] = [width, height].map(|side| knot_shares(side, spacing));
+        let levels = levels(across.len(), down.len(), longer.div_ceil(1 << spacing), seed);
+        let mut areas = [0; LEVELS];
+        for (row, share_down) in levels.chunks(across.len()).zip(down) {
+            for (&level, share_across) in row.iter().zip(&across) {
+                areas[level as usize] += share_across * share_down;
+            }
+        }
+        let chances = chances_with_mean(&areas, mean);
+        let knots = levels.into_iter().map(|level| chances[level as usize]).collect();
+        Self { knots, columns: across.len(), spacing }
+    }
+
+    /// Compares 16 random bits with each cell's chance. A random carry from the chance's lower
+    /// places keeps the mean right at any density.
+    #[inline(always)]
+    pub fn fill_row<S: Simd>(&self, simd: S, y: u64, seeds: &mut SplitMix, row: &mut [u64]) {
+        let mut lanes = Lanes::new(simd, seeds);
+        let mut bounds = [0; BLOCK];
+        for (index, words) in row.chunks_mut(BLOCK / 64).enumerate() {
+            let carry = (seeds.draw() >> 48) as u32;
+            self.fill_bounds((index * BLOCK) as u64, y, carry, &mut bounds[..64 * words.len()]);
+            for (word, bounds) in words.iter_mut().zip(bounds.as_chunks::<64>().0) {
+                let low = below(lanes.draw(), u16x32::from_slice(simd, &bounds[..32]));
+                let high = below(lanes.draw(), u16x32::from_slice(simd, &bounds[32..]));
+                *word = low | high << 32;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fill_bounds(&self, left: u64, y: u64, carry: u32, bounds: &mut [u16]) {
+        let (row, share_down) = self.locate(y);
+        let (upper, lower) = self.knots[row * self.columns..].split_at(self.columns);
+        let knot = |column: usize| {
+            let column = column.min(self.columns - 1);
+            blend(upper[column], lower[column], share_down)
+        };
+        let run = (1_u64 << self.spacing).min(BLOCK as u64) as usize;
+        for (index, bounds) in bounds.chunks_mut(run).enumerate() {
+            let (column, share_across) = self.locate(left + (index * run) as u64);
+            let (from, to) = (knot(column), knot(column + 1));
+            // Rounded towards zero, so that it never overshoots.
+            let rise = (u64::from(from.abs_diff(to)) >> self.spacing) as u32;
+            let step = if to >= from { rise } else { rise.wrapping_neg() };
+            let mut chance = blend(from, to, share_across) + carry;
+            for bound in bounds {
+                *bound = (chance >> 16) as u16;
+                chance = chance.wrapping_add(step);
+            }
+        }
+    }
+
+    /// The knot before a column or a row, and the share of the way from it to the next.
+    #[inline(always)]
+    fn locate(&self, cell: u64) -> (usize, u64) {
+        let within = cell & ((1 << self.spacing) - 1);
+        ((cell >> self.spacing) as usize, (within << SHARE_PLACES) >> self.spacing)
+    }
+}
+
+#[inline(always)]
+fn blend(from: u32, to: u32, share: u64) -> u32 {
+    let sum = u64::from(from) * ((1 << SHARE_PLACES) - share) + u64::from(to) * share;
+    ((sum + (1 << (SHARE_PLACES - 1))) >> SHARE_PLACES) as u32
+}
+
+/// A bit for each 16 bits of a draw, lowest first, set where they are below their bound.
+#[inline(always)]
+fn below<S: Simd>(draw: u64x8<S>, bounds: u16x32<S>) -> u64 {
+    let numbers: u16x32<S> = if cfg!(target_endian = "big") {
+        draw.swap_bytes().bitcast::<u16x32<S>>().swap_bytes()
+    } else {
+        draw.bitcast()
+    };
+    numbers.simd_lt(bounds).to_bitmask()
+}
+
+/// How much each knot along a side counts towards the mean of the side's cells.
+fn knot_shares(side: u64, spacing: u32) -> Vec<u64> {
+    let (side, span) = (u128::from(side), 1_u128 << spacing);
+    let mut shares = vec![0; side.div_ceil(span) as usize + 1];
+    for index in 0..shares.len() - 1 {
+        let cells = span.min(side - index as u128 * span);
+        let whole = (cells << SHARE_PLACES) / side;
+        let next = whole * (cells - 1) / (2 * span);
+        shares[index] += (whole - next) as u64;
+        shares[index + 1] += next as u64;
+    }
+    shares
+}
+
+/// The level of each knot, row by row. `spans` is how many lie along the longer side.
+fn levels(columns: usize, rows: usize, spans: u64, seed: u64) -> Vec<u32> {
+    // The finest octave has two to four knots to a hill.
+    let landscape = Landscape::new(seed, (spans / HILLS).max(2).ilog2() as usize);
+    let position = |knot: usize| (((knot as u64 * HILLS) << noise::PLACES) / spans) as i64;
+    let xs: Vec<i64> = (0..columns).map(position).collect();
+    let mut heights = vec![0_i32; columns * rows];
+    let step = (1_usize << 12).div_ceil(columns);
+    workers::map(heights.chunks_mut(step * columns).enumerate(), |(index, heights)| {
+        for (row, heights) in heights.chunks_mut(columns).enumerate() {
+            let y = position(index * step + row);
+            for (height, &x) in heights.iter_mut().zip(&xs) {
+                *height = landscape.height(x, y) as i32;
+            }
+        }
+    });
+    let extremes = |(low, high): (i32, i32), &height: &i32| (low.min(height), high.max(height));
+    let (low, high) = heights.iter().fold((i32::MAX, i32::MIN), extremes);
+    let level = |height: i32| height.abs_diff(low) * LEVELS as u32 / (high.abs_diff(low) + 1);
+    heights.into_iter().map(level).collect()
+}
+
+/// The chance at each level: a logistic curve, slid along until the mean is `mean / 2^64`.
+fn chances_with_mean(areas: &[u64; LEVELS], mean: u64) -> Vec<u32> {
+    let rising = |odds: &u64| Some(odds + odds / ODDS_STEP);
+    let odds: Vec<u64> = std::iter::successors(Some(1 << 16), rising).take(LEVELS).collect();
+    let chance = |odds: u64, scale: u64| {
+        let odds = u128::from(odds) * u128::from(scale);
+        HIGHEST_CHANCE * odds / (odds + (1 << 72))
+    };
+    let wanted = (areas.iter().copied().map(u128::from).sum::<u128>() * u128::from(mean)) >> 32;
+    let mut scale = 0;
+    for digit in (0..u64::BITS).rev() {
+        let trial = scale | 1 << digit;
+        let present = areas.iter().zip(&odds).filter(|&(&area, _)| area > 0);
+        let total: u128 =
+            present.map(|(&area, &odds)| u128::from(area) * chance(odds, trial)).sum();
+        if total <= wanted {
+            scale = trial;
+        }
+    }
+    odds.into_iter().map(|odds| chance(odds, scale) as u32).collect()
+}
