@@ -1,0 +1,62 @@
+//! The colormaps.
+
+use super::draw::Rgb;
+use crate::keyword::keyword_enum;
+
+keyword_enum! {
+    /// The colours of a heatmap, from its low end to its high end.
+    #[derive(Default)]
+    Colormap, "colormap" {
+        /// Purple, teal, yellow.
+        #[default]
+        Viridis = "viridis",
+        /// Black, purple, pink, cream.
+        Magma = "magma",
+        /// Black, purple, orange, yellow.
+        Inferno = "inferno",
+        /// Navy, grey, yellow; made for readers with a colour vision deficiency.
+        Cividis = "cividis",
+        /// A rainbow from blue to red.
+        Turbo = "turbo",
+        /// Black to white.
+        Grey = "grey",
+        /// The nine colours of the game: grey for 0, blue for 1, green for 2 and so on.
+        Minesweeper = "minesweeper",
+    }
+}
+
+pub(super) const MINESWEEPER: [Rgb; 9] = [
+    [192, 192, 192],
+    [0, 0, 255],
+    [0, 128, 0],
+    [255, 0, 0],
+    [0, 0, 128],
+    [128, 0, 0],
+    [0, 128, 128],
+    [0, 0, 0],
+    [128, 128, 128],
+];
+
+impl Colormap {
+    /// The colour at a position from 0 to 1.
+    pub(super) fn at(self, position: f64) -> Rgb {
+        let gradient = match self {
+            Self::Viridis => colorous::VIRIDIS,
+            Self::Magma => colorous::MAGMA,
+            Self::Inferno => colorous::INFERNO,
+            Self::Cividis => colorous::CIVIDIS,
+            Self::Turbo => colorous::TURBO,
+            Self::Grey => return [(position * 255.0).round() as u8; 3],
+            Self::Minesweeper => return MINESWEEPER[(position * 8.0).round() as usize],
+        };
+        gradient.eval_continuous(position).into_array()
+    }
+
+    /// A colour that is far from all of its own.
+    pub(super) fn nodata(self) -> Rgb {
+        match self {
+            Self::Grey | Self::Minesweeper => [240, 160, 200],
+            _ => [214, 214, 214],
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Round numbers for axes, and how numbers are written on them.
+
+use std::ops::RangeInclusive;
+
+use crate::units::grouped;
+
+/// The round numbers from `low` to `high`, at most `most` steps of them, with their labels.
+pub fn linear(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, String)> {
+    let least_step = ((high - low) / f64::from(most)).max(if is_whole { 1.0 } else { 1e-300 });
+    let power = least_step.log10().floor() as i32;
+    let steps = [(1.0, power), (2.0, power), (5.0, power)].into_iter();
+    let (digit, power) = { steps }
+        .find(|&(digit, power)| digit * 10_f64.powi(power) >= least_step)
+        .unwrap_or((1.0, power + 1));
+    let step = digit * 10_f64.powi(power);
+    // An end that is a tick but for rounding keeps its tick.
+    let (first, last) = ((low / step - 1e-5).ceil(), (high / step + 1e-5).floor());
+    let values = (0..=most).map(|index| first + f64::from(index)).filter(|&index| index <= last);
+    let label = |value: f64| match power {
+        -5..=9 => fixed(value, (-power).max(0) as usize),
+        _ => rounded(value, digits_to_tell_apart(value, step)),
+    };
+    values.map(|index| (index * step, label(index * step))).collect()
+}
+
+/// Round whole numbers in `span` with exact labels, as closely spaced as `fits` allows. It is
+/// given the step and the labels. There is always at least one.
+pub fn whole(
+    span: RangeInclusive<i128>,
+    fits: impl Fn(i128, &[(i128, String)]) -> bool,
+) -> Vec<(i128, String)> {
+    const MOST: i128 = 100;
+    let (first, last) = span.into_inner();
+    let steps = (0..20).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_i128.pow(power)));
+    let ticks = steps.filter(|step| (last - first) / step < MOST).find_map(|step| {
+        let values = (first + step - 1).div_euclid(step)..=last.div_euclid(step);
+        let is_short = step >= 1_000_000 && first.abs().max(last.abs()) / step < 1000;
+        let label =
+            |value| if is_short { rounded(value as f64, 4) } else { signed(grouped(value)) };
+        let ticks: Vec<_> = values.map(|index| (index * step, label(index * step))).collect();
+        fits(step, &ticks).then_some(ticks)
+    });
+    ticks.filter(|ticks| !ticks.is_empty()).unwrap_or_else(|| vec![(first, signed(grouped(first)))])
+}
+
+/// How many significant digits of `value` reach down to `difference`.
+pub fn digits_to_tell_apart(value: f64, difference: f64) -> usize {
+    let power = |number: f64| (number.abs().log10() + 1e-9).floor();
+    (power(value) - power(difference) + 1.0).clamp(3.0, 15.0) as usize
+}
+
+/// A number to at most so many significant digits, with a power of ten if it is far from 1.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let scientific = format!("{value:.*e}", digits - 1);
+    let (mantissa, power) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    let trimmed = |text: &str| match text.contains('.') {
+        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => text.to_owned(),
+    };
+    match power.parse().unwrap_or(0) {
+        power @ -4..=8 => trimmed(&fixed(value, (digits as i32 - 1 - power).max(0) as usize)),
+        power => format!("{}×{}", signed(trimmed(mantissa)), power_of_ten(power)),
+    }
+}
+
+/// Such as `10⁻³`.
+pub fn power_of_ten(power: i32) -> String {
+    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let raise = |digit: char| digit.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
+    "10".chars().chain(power.to_string().chars().map(raise)).collect()
+}
+
+fn fixed(value: f64, decimals: usize) -> String {
+    // Adding 0 turns a negative zero into a plain one.
+    let text = format!("{:.decimals$}", value + 0.0);
+    let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
+    signed(grouped(whole) + fraction)
+}
+
+/// With a true minus sign in place of a hyphen.
+fn signed(number: String) -> String {
+    number.replace('-', "−")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels<T>(ticks: Vec<(T, String)>) -> String {
+        ticks.into_iter().map(|tick| tick.1).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn linear_ticks_are_round_and_distinct() {
+        assert_eq!(labels(linear(1.5, 1.7, 8, false)), "1.50 1.55 1.60 1.65 1.70");
+        assert_eq!(labels(linear(-0.3, 0.3, 4, false)), "−0.2 0.0 0.2");
+        assert_eq!(labels(linear(950.0, 2600.0, 4, true)), "1,000 1,500 2,000 2,500");
+        assert_eq!(labels(linear(0.0, 2.0, 8, true)), "0 1 2");
+        assert_eq!(labels(linear(0.0, 1.1e-32, 4, false)), "0 5×10⁻³³ 1×10⁻³²");
+    }
+
+    #[test]
+    fn any_finite_range_has_few_ticks() {
+        for [low, high] in [[0.0, 5e-324], [1e300, 1.0001e300], [1.0, 1.0 + f64::EPSILON]] {
+            assert!(linear(low, high, 8, false).len() <= 9);
+        }
+    }
+
+    #[test]
+    fn whole_ticks_are_exact_at_the_ends_of_i64() {
+        let (min, max) = (i128::from(i64::MIN), i128::from(i64::MAX));
+        let at_most = |count: usize| move |_, ticks: &[(i128, String)]| ticks.len() <= count;
+        assert_eq!(labels(whole(min..=max, at_most(3))), "−5×10¹⁸ 0 5×10¹⁸");
+        assert_eq!(
+            labels(whole(max - 8..=max, at_most(2))),
+            "9,223,372,036,854,775,800 9,223,372,036,854,775,805"
+        );
+        assert_eq!(labels(whole(-7..=12, at_most(4))), "−5 0 5 10");
+        assert_eq!(labels(whole(3..=3, at_most(0))), "3");
+    }
+
+    #[test]
+    fn rounds_to_significant_digits() {
+        assert_eq!(rounded(1.59375, 3), "1.59");
+        assert_eq!(rounded(4_004_000.0, 7), "4,004,000");
+        assert_eq!(rounded(f64::from(0.1_f32), 7), "0.1");
+        assert_eq!(rounded(8.33e-7, 2), "8.3×10⁻⁷");
+    }
+}

@@ -1,0 +1,179 @@
+//! Plots whose cells are large enough for digits and marks.
+
+use super::geometry::Geometry;
+use super::key::{Key, Symbol};
+use super::plane::Plane;
+use super::plot::{self, block_rect};
+use crate::heatmap::draw::{Align, BLACK, Canvas, INK, Pen, Point, Rect, Rgb, WHITE, ink_on, mix};
+use crate::heatmap::scale::Scale;
+use crate::heatmap::{Colormap, Heatmap};
+use crate::output::Quantity;
+use crate::units::grouped;
+
+/// The fewest pixels along a cell that leave room for a mark.
+const LEAST_ZOOM: usize = 6;
+
+/// The smallest text that can be read.
+const LEAST_TEXT: f32 = 8.5;
+
+const SQUARE: Rgb = [198, 219, 239];
+const SQUARE_EDGE: Rgb = [66, 122, 181];
+const LATTICE: Rgb = [232; 3];
+const LOOSE_POINT: Rgb = [150; 3];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Marks {
+    /// Each cell with its value, and a mine on each set cell.
+    Mines,
+    /// Points, the unit squares between them, and their corners.
+    Squares,
+}
+
+impl Marks {
+    pub fn choose(style: &Heatmap, quantity: Quantity, geometry: Geometry) -> Option<Self> {
+        match quantity {
+            _ if style.bare || geometry.zoom() < LEAST_ZOOM => None,
+            Quantity::Counts(_) => Some(Self::Mines),
+            Quantity::Corners => Some(Self::Squares),
+            Quantity::Cells => None,
+        }
+    }
+
+    /// Adds the marks to the legend, and their numbers to the facts.
+    pub fn explain(self, plane: &Plane, key: &mut Key<'_>, facts: &mut Vec<String>) {
+        let mut tally = |marks: &[bool], noun: &str| {
+            let count = marks.iter().filter(|&&mark| mark).count();
+            facts.push(format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" }));
+        };
+        match self {
+            Self::Mines => {
+                tally(&plane.set, "mine");
+                key.entries.push((Symbol::Mine, "mine".into()));
+            }
+            Self::Squares => {
+                tally(&plane.set, "point");
+                tally(&plane.anchors, "unit square");
+                key.bar = None;
+                let dot = |count: u8| Symbol::Dot(point_colour(key.scale, count.into()));
+                key.entries = (0..=4).rev().map(|count| (dot(count), count.to_string())).collect();
+                key.entries.push((Symbol::Square, "unit square".into()));
+            }
+        }
+    }
+
+    pub fn draw(
+        self,
+        canvas: &mut Canvas,
+        area: Rect,
+        plane: &Plane,
+        scale: &Scale,
+        map: Colormap,
+    ) {
+        match self {
+            Self::Mines => draw_cells(canvas, area, plane, scale, map == Colormap::Minesweeper),
+            Self::Squares => draw_squares(canvas, area, plane, scale),
+        }
+    }
+}
+
+/// In the game's style the digits take the colours, and the cells are plain.
+fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_game: bool) {
+    let zoom = plane.geometry.zoom() as f32;
+    let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+    let label = |value: f32| format!("{value:.*}", if is_whole { 0 } else { 2 });
+    let widest = Pen::new(1.0, INK).width(&label(plane.values.iter().copied().fold(0.0, f32::max)));
+    let size = (zoom * 0.42).max(LEAST_TEXT + 1.0).min(zoom * 0.62).min(zoom * 0.6 / widest);
+    let has_digits = size >= LEAST_TEXT;
+    let is_game = is_game && has_digits;
+
+    plot::paint(canvas, area, plane, scale);
+    for (index, &value) in plane.values.iter().enumerate() {
+        let cell = block_rect(area, plane, index);
+        let mut colour = scale.colour(value);
+        let mut ink = ink_on(colour);
+        if is_game && !value.is_nan() {
+            (ink, colour) = (colour, [222; 3]);
+            canvas.fill(cell, colour);
+        }
+        if has_digits {
+            let line = if is_game { LOOSE_POINT } else { mix(colour, WHITE, 0.3) };
+            canvas.fill(Rect { left: cell.right() - 1.0, width: 1.0, ..cell }, line);
+            canvas.fill(Rect { top: cell.bottom() - 1.0, height: 1.0, ..cell }, line);
+        }
+        let centre = cell.centre().map(|at| if has_digits { at - 0.5 } else { at });
+        if plane.set[index] {
+            draw_mine(canvas, centre, zoom * if has_digits { 1.0 } else { 0.62 });
+            ink = WHITE;
+        }
+        if has_digits && !value.is_nan() {
+            Pen::new(size, ink).write(canvas, &label(value), centre, Align::Middle);
+        }
+    }
+}
+
+/// A black mine with a light rim, which shows on any colour, for a cell `side` pixels wide.
+pub fn draw_mine(canvas: &mut Canvas, [x, y]: Point, side: f32) {
+    let has_spikes = side >= 22.0;
+    let radius = side * if has_spikes { 0.32 } else { 0.4 };
+    for (colour, rim) in [(WHITE, (side / 45.0).max(0.7)), (BLACK, 0.0)] {
+        canvas.disc([x, y], radius + rim, colour);
+        for turn in (0..4_u8).filter(|_| has_spikes) {
+            let (dy, dx) = (f32::from(turn) * std::f32::consts::FRAC_PI_4).sin_cos();
+            let [dx, dy] = [dx, dy].map(|part| part * side * 0.385);
+            canvas.line([x - dx, y - dy], [x + dx, y + dy], side * 0.08 + 2.0 * rim, colour);
+        }
+    }
+}
+
+fn draw_squares(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
+    let zoom = plane.geometry.zoom() as f32;
+    let stroke = (zoom / 32.0).round().max(1.0);
+    let centre = |index: usize| {
+        block_rect(area, plane, index).centre().map(|at| (at - stroke / 2.0).floor() + stroke / 2.0)
+    };
+    let marked =
+        |marks: &[bool]| (0..marks.len()).filter(|&index| marks[index]).collect::<Vec<_>>();
+
+    for x in (0..plane.width()).map(|index| centre(index)[0]) {
+        canvas.fill(Rect::around([x, area.centre()[1]], [stroke, area.height]), LATTICE);
+    }
+    for y in (0..plane.values.len()).step_by(plane.width()).map(|index| centre(index)[1]) {
+        canvas.fill(Rect::around([area.centre()[0], y], [area.width, stroke]), LATTICE);
+    }
+    for index in marked(&plane.anchors) {
+        let (cell, [left, y]) = (block_rect(area, plane, index), centre(index));
+        let top = if plane.geometry.is_y_upward { y - cell.height } else { y };
+        // A square whose least corner is at a region's edge reaches out of the plot.
+        let [right, bottom] = [left + cell.width, top + cell.height];
+        let (top, right) = (top.max(area.top), right.min(area.right()));
+        let size = [right - left, bottom.min(area.bottom()) - top];
+        draw_square(canvas, Rect::new([left, top], size), stroke);
+    }
+    let pen = Pen::new(zoom * 0.3, INK);
+    let has_digits = pen.size >= LEAST_TEXT;
+    for index in marked(&plane.set) {
+        let corners = plane.values[index];
+        let colour = point_colour(scale, corners);
+        let radius = zoom * if corners > 0.0 { 0.26 } else { 0.15 };
+        draw_dot(canvas, centre(index), radius.max(1.5), colour);
+        if has_digits && corners > 0.0 {
+            let pen = Pen { colour: ink_on(colour), ..pen };
+            pen.write(canvas, &corners.to_string(), centre(index), Align::Middle);
+        }
+    }
+}
+
+fn point_colour(scale: &Scale, corners: f32) -> Rgb {
+    if corners > 0.0 { scale.colour(corners) } else { LOOSE_POINT }
+}
+
+pub fn draw_square(canvas: &mut Canvas, square: Rect, stroke: f32) {
+    canvas.fill(square.grown(stroke / 2.0), SQUARE_EDGE);
+    canvas.fill(square.grown(-stroke / 2.0), SQUARE);
+}
+
+/// With a dark rim, so that a light dot shows on white.
+pub fn draw_dot(canvas: &mut Canvas, centre: Point, radius: f32, colour: Rgb) {
+    canvas.disc(centre, radius, mix(colour, BLACK, 0.45));
+    canvas.disc(centre, radius - (radius / 12.0).max(0.8), colour);
+}
