@@ -129,3 +129,37 @@ impl Directory {
         narrow(tail_start + tail.len() as u64).map(|_| (header, tail))
     }
 }
+
+#[cfg(all(test, target_endian = "little"))]
+mod tests {
+    use super::*;
+
+    fn lay_out(strip_bounds: &[u64]) -> (Vec<u8>, Vec<u8>) {
+        Directory::default().lay_out(strip_bounds)
+    }
+
+    #[test]
+    fn a_file_is_classic_for_as_long_as_its_directory_fits() {
+        // Two entries, their count and the link to no next directory take 30 bytes.
+        let last_start = (1 << 32) - 32;
+        assert_eq!(lay_out(&[16, last_start]).0[..8], *b"II\x2A\0\xE0\xFF\xFF\xFF");
+        assert_eq!(lay_out(&[16, last_start + 1]).0[..4], *b"II\x2B\0");
+    }
+
+    #[test]
+    fn bigtiff_has_wide_offsets() {
+        const END: u64 = 5 << 32;
+        let (header, tail) = lay_out(&[16, 3 << 32, END]);
+        let words = |bytes: &[u8]| -> Vec<u64> {
+            bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
+        };
+        assert_eq!(header[..8], *b"II\x2B\0\x08\0\0\0");
+        assert_eq!(words(&header[8..]), [END + 32]);
+        let (values, rest) = tail.split_at(40);
+        assert_eq!(words(values), [16, 3 << 32, (3 << 32) - 16, 2 << 32, 2]);
+        for (entry, (tag, at)) in rest.chunks(20).zip([(0x11, END), (0x17, END + 16)]) {
+            assert_eq!((&entry[..4], words(&entry[4..])), (&[tag, 1, 16, 0][..], vec![2, at]));
+        }
+        assert_eq!(rest[40..], [0; 8]);
+    }
+}

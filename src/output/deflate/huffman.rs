@@ -1,0 +1,61 @@
+//! Huffman codes of limited length, as deflate assigns them.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// A symbol's bits, the first to be sent lowest. An unused symbol has none.
+#[derive(Clone, Copy, Default)]
+pub struct Code {
+    pub bits: u16,
+    pub length: u8,
+}
+
+/// A complete code of at most `longest` bits a symbol, for the symbols that occur.
+pub fn codes<const N: usize>(counts: &[u32; N], longest: u8) -> [Code; N] {
+    let mut weights = *counts;
+    // Decoders refuse a code of one symbol.
+    if weights.iter().filter(|&&weight| weight > 0).count() < 2 {
+        weights[..2].iter_mut().for_each(|weight| *weight += 1);
+    }
+    // Only rare symbols get long codes, so they count as more common until theirs fit.
+    let mut floor = (weights.iter().sum::<u32>() >> longest).max(1);
+    loop {
+        let lengths =
+            lengths(&weights.map(|weight| if weight > 0 { weight.max(floor) } else { 0 }));
+        if lengths.iter().all(|&length| length <= longest) {
+            return canonical(&lengths);
+        }
+        floor *= 2;
+    }
+}
+
+/// Each symbol's depth in Huffman's tree. Nodes are numbered from the leaves to the root.
+fn lengths<const N: usize>(weights: &[u32; N]) -> [u8; N] {
+    let leaves = weights.iter().copied().zip(0..).filter(|&(weight, _)| weight > 0);
+    let mut lightest: BinaryHeap<Reverse<(u32, usize)>> = leaves.map(Reverse).collect();
+    let mut children = Vec::new();
+    while let (Some(Reverse(first)), Some(Reverse(second))) = (lightest.pop(), lightest.pop()) {
+        lightest.push(Reverse((first.0 + second.0, N + children.len())));
+        children.push([first.1, second.1]);
+    }
+    let mut depths = vec![0; N + children.len()];
+    for (index, [first, second]) in children.into_iter().enumerate().rev() {
+        depths[first] = depths[N + index] + 1;
+        depths[second] = depths[first];
+    }
+    std::array::from_fn(|symbol| depths[symbol])
+}
+
+/// Shorter codes come first, and those of one length are in the order of their symbols.
+fn canonical<const N: usize>(lengths: &[u8; N]) -> [Code; N] {
+    let mut order: Vec<usize> = (0..N).filter(|&symbol| lengths[symbol] > 0).collect();
+    order.sort_by_key(|&symbol| lengths[symbol]);
+    let mut codes = [Code::default(); N];
+    // A binary fraction, whose leading digits are the next code.
+    let mut next = 0_u16;
+    for symbol in order {
+        codes[symbol] = Code { bits: next.reverse_bits(), length: lengths[symbol] };
+        next = next.wrapping_add(1 << (16 - lengths[symbol]));
+    }
+    codes
+}
