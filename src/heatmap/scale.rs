@@ -101,6 +101,14 @@ impl Range {
         let zero_apart = meaning.quantity == Quantity::Corners && low == 0.0;
         Self { low, high, zero_apart }
     }
+
+    /// Whether it shows nearly as much as `best` would of the values that `best` was fitted to.
+    pub fn serves_for(self, best: Self) -> bool {
+        let slack = (best.high - best.low) / 10.0;
+        let covers = self.low - slack <= best.low && best.high <= self.high + slack;
+        let is_tight = self.high - self.low <= 2.0 * (best.high - best.low);
+        covers && is_tight && self.zero_apart == best.zero_apart
+    }
 }
 
 /// The extremes, less a thin tail at either end that would take much of the colormap.
