@@ -3,9 +3,9 @@
 //! The chance is worked out at the knots of a coarse lattice, and is linear in between.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u16x32, u64x8};
+use fearless_simd::{Level, dispatch, u16x32, u32x16, u64x8};
 
-use super::noise::{self, Landscape};
+use super::noise;
 use super::random::{Lanes, SplitMix};
 use crate::workers;
 
@@ -15,10 +15,10 @@ const MOST_SPANS: u64 = 512;
 /// How many of the largest hills lie along the longer side.
 const HILLS: u64 = 3;
 
-/// The landscape is cut into this many levels, from its lowest knot to its highest.
-const LEVELS: usize = 1024;
+/// The landscape is cut into this many contours, from its lowest knot to its highest.
+const CONTOURS: usize = 1024;
 
-/// Each level's odds are higher than the last's by one part in this many.
+/// Each contour's odds are higher than the last's by one part in this many.
 const ODDS_STEP: u64 = 128;
 
 /// No cell is certain, so that a chance's first 16 places have room to be rounded up.
@@ -40,19 +40,22 @@ pub struct Field {
 
 impl Field {
     /// A field whose mean is `mean / 2^64`, which is at most a half. The board is not empty.
-    pub fn new(width: u64, height: u64, seed: u64, mean: u64) -> Self {
+    pub fn new(width: u64, height: u64, seed: u64, mean: u64, level: Level) -> Self {
         let longer = width.max(height);
-        let spacing = longer.div_ceil(MOST_SPANS).next_power_of_two().ilog2();
+        // On a small board, finer detail would be lost among the cells' own randomness.
+        let span = longer.div_ceil(MOST_SPANS).max(longer.isqrt() / 4);
+        let spacing = span.next_power_of_two().ilog2();
         let [across, down] = [width, height].map(|side| knot_shares(side, spacing));
-        let levels = levels(across.len(), down.len(), longer.div_ceil(1 << spacing), seed);
-        let mut areas = [0; LEVELS];
-        for (row, share_down) in levels.chunks(across.len()).zip(down) {
-            for (&level, share_across) in row.iter().zip(&across) {
-                areas[level as usize] += share_across * share_down;
+        let contours =
+            contours(across.len(), down.len(), longer.div_ceil(1 << spacing), seed, level);
+        let mut areas = [0; CONTOURS];
+        for (row, share_down) in contours.chunks(across.len()).zip(down) {
+            for (&contour, share_across) in row.iter().zip(&across) {
+                areas[contour as usize] += share_across * share_down;
             }
         }
         let chances = chances_with_mean(&areas, mean);
-        let knots = levels.into_iter().map(|level| chances[level as usize]).collect();
+        let knots = contours.into_iter().map(|contour| chances[contour as usize]).collect();
         Self { knots, columns: across.len(), spacing }
     }
 
@@ -61,10 +64,21 @@ impl Field {
     #[inline(always)]
     pub fn fill_row<S: Simd>(&self, simd: S, y: u64, seeds: &mut SplitMix, row: &mut [u64]) {
         let mut lanes = Lanes::new(simd, seeds);
+        let (knot_row, share_down) = locate(y, self.spacing);
+        let (upper, lower) = self.knots[knot_row * self.columns..].split_at(self.columns);
+        let mut knots = [0; MOST_SPANS as usize + 1];
+        for ((knot, &upper), &lower) in knots.iter_mut().zip(upper).zip(lower) {
+            *knot = blend(upper, lower, share_down);
+        }
         let mut bounds = [0; BLOCK];
         for (index, words) in row.chunks_mut(BLOCK / 64).enumerate() {
-            let carry = (seeds.draw() >> 48) as u32;
-            self.fill_bounds((index * BLOCK) as u64, y, carry, &mut bounds[..64 * words.len()]);
+            let (left, carry) = ((index * BLOCK) as u64, (seeds.draw() >> 48) as u32);
+            // Short spans are fast only when their length is a constant.
+            match self.spacing {
+                5 => fill_bounds(simd, &knots, 5, left, carry, &mut bounds),
+                6 => fill_bounds(simd, &knots, 6, left, carry, &mut bounds),
+                spacing => fill_bounds(simd, &knots, spacing, left, carry, &mut bounds),
+            }
             for (word, bounds) in words.iter_mut().zip(bounds.as_chunks::<64>().0) {
                 let low = below(lanes.draw(), u16x32::from_slice(simd, &bounds[..32]));
                 let high = below(lanes.draw(), u16x32::from_slice(simd, &bounds[32..]));
@@ -72,36 +86,45 @@ impl Field {
             }
         }
     }
+}
 
-    #[inline(always)]
-    fn fill_bounds(&self, left: u64, y: u64, carry: u32, bounds: &mut [u16]) {
-        let (row, share_down) = self.locate(y);
-        let (upper, lower) = self.knots[row * self.columns..].split_at(self.columns);
-        let knot = |column: usize| {
-            let column = column.min(self.columns - 1);
-            blend(upper[column], lower[column], share_down)
-        };
-        let run = (1_u64 << self.spacing).min(BLOCK as u64) as usize;
-        for (index, bounds) in bounds.chunks_mut(run).enumerate() {
-            let (column, share_across) = self.locate(left + (index * run) as u64);
-            let (from, to) = (knot(column), knot(column + 1));
-            // Rounded towards zero, so that it never overshoots.
-            let rise = (u64::from(from.abs_diff(to)) >> self.spacing) as u32;
-            let step = if to >= from { rise } else { rise.wrapping_neg() };
-            let mut chance = blend(from, to, share_across) + carry;
-            for bound in bounds {
-                *bound = (chance >> 16) as u16;
-                chance = chance.wrapping_add(step);
-            }
+/// The first 16 places of the chances from column `left` on, given those at a row's knots.
+#[inline(always)]
+fn fill_bounds<S: Simd>(
+    simd: S,
+    knots: &[u32],
+    spacing: u32,
+    left: u64,
+    carry: u32,
+    bounds: &mut [u16; BLOCK],
+) {
+    let run = (1_u64 << spacing).min(BLOCK as u64) as usize;
+    let (first, share) = locate(left, spacing);
+    for (bounds, ends) in bounds.chunks_exact_mut(run).zip(knots[first..].windows(2)) {
+        let (from, to) = (ends[0], ends[1]);
+        // Rounded towards zero, so that it never overshoots.
+        let rise = (u64::from(from.abs_diff(to)) >> spacing) as u32;
+        let step = if to >= from { rise } else { rise.wrapping_neg() };
+        let start = carry + if run < BLOCK { from } else { blend(from, to, share) };
+        let (vectors, rest) = bounds.as_chunks_mut::<32>();
+        let mut chances = u32x16::from_fn(simd, |lane| lane as u32) * step + start;
+        for vector in vectors {
+            let later = chances + (step << 4);
+            (chances >> 16).narrow(later >> 16).store_array(vector);
+            chances = later + (step << 4);
+        }
+        // Only a span shorter than a vector has a rest.
+        for (bound, cell) in rest.iter_mut().zip(0..) {
+            *bound = (start.wrapping_add(step.wrapping_mul(cell)) >> 16) as u16;
         }
     }
+}
 
-    /// The knot before a column or a row, and the share of the way from it to the next.
-    #[inline(always)]
-    fn locate(&self, cell: u64) -> (usize, u64) {
-        let within = cell & ((1 << self.spacing) - 1);
-        ((cell >> self.spacing) as usize, (within << SHARE_PLACES) >> self.spacing)
-    }
+/// The knot before a column or a row, and the share of the way from it to the next.
+#[inline(always)]
+fn locate(cell: u64, spacing: u32) -> (usize, u64) {
+    let within = cell & ((1 << spacing) - 1);
+    ((cell >> spacing) as usize, (within << SHARE_PLACES) >> spacing)
 }
 
 #[inline(always)]
@@ -135,32 +158,25 @@ fn knot_shares(side: u64, spacing: u32) -> Vec<u64> {
     shares
 }
 
-/// The level of each knot, row by row. `spans` is how many lie along the longer side.
-fn levels(columns: usize, rows: usize, spans: u64, seed: u64) -> Vec<u32> {
+/// The contour of each knot, row by row. `spans` is how many lie along the longer side.
+fn contours(columns: usize, rows: usize, spans: u64, seed: u64, level: Level) -> Vec<u32> {
     // The finest octave has two to four knots to a hill.
-    let landscape = Landscape::new(seed, (spans / HILLS).max(2).ilog2() as usize);
-    let position = |knot: usize| (((knot as u64 * HILLS) << noise::PLACES) / spans) as i64;
-    let xs: Vec<i64> = (0..columns).map(position).collect();
-    let mut heights = vec![0_i32; columns * rows];
-    let step = (1_usize << 12).div_ceil(columns);
-    workers::map(heights.chunks_mut(step * columns).enumerate(), |(index, heights)| {
-        for (row, heights) in heights.chunks_mut(columns).enumerate() {
-            let y = position(index * step + row);
-            for (height, &x) in heights.iter_mut().zip(&xs) {
-                *height = landscape.height(x, y) as i32;
-            }
-        }
-    });
+    let octaves = (spans / HILLS).max(2).ilog2();
+    let position = |knot: usize| (((knot as u64 * HILLS) << noise::PLACES) / spans) as i32;
+    let [xs, ys] = [columns, rows].map(|knots| (0..knots).map(position).collect::<Vec<_>>());
+    let row = |&y: &i32| dispatch!(level, _ => noise::heights(seed, octaves, &xs, y));
+    let pieces = ys.chunks((1_usize << 14).div_ceil(columns));
+    let heights = workers::map(pieces, |ys| ys.iter().flat_map(row).collect::<Vec<_>>()).concat();
     let extremes = |(low, high): (i32, i32), &height: &i32| (low.min(height), high.max(height));
     let (low, high) = heights.iter().fold((i32::MAX, i32::MIN), extremes);
-    let level = |height: i32| height.abs_diff(low) * LEVELS as u32 / (high.abs_diff(low) + 1);
-    heights.into_iter().map(level).collect()
+    let contour = |height: i32| height.abs_diff(low) * CONTOURS as u32 / (high.abs_diff(low) + 1);
+    heights.into_iter().map(contour).collect()
 }
 
-/// The chance at each level: a logistic curve, slid along until the mean is `mean / 2^64`.
-fn chances_with_mean(areas: &[u64; LEVELS], mean: u64) -> Vec<u32> {
+/// The chance at each contour: a logistic curve, slid along until the mean is `mean / 2^64`.
+fn chances_with_mean(areas: &[u64; CONTOURS], mean: u64) -> Vec<u32> {
     let rising = |odds: &u64| Some(odds + odds / ODDS_STEP);
-    let odds: Vec<u64> = std::iter::successors(Some(1 << 16), rising).take(LEVELS).collect();
+    let odds: Vec<u64> = std::iter::successors(Some(1 << 16), rising).take(CONTOURS).collect();
     let chance = |odds: u64, scale: u64| {
         let odds = u128::from(odds) * u128::from(scale);
         HIGHEST_CHANCE * odds / (odds + (1 << 72))

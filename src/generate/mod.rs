@@ -8,6 +8,8 @@ mod mending;
 mod noise;
 mod random;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod uniform;
 
 use self::rows::GeneratedRows;

@@ -37,7 +37,7 @@ impl Sampler {
         };
         let chance = set_chance.min(CERTAIN - set_chance) as u64;
         let field = (pattern == Pattern::Clustered && chance > 0)
-            .then(|| Field::new(width as u64, height, seed, chance));
+            .then(|| Field::new(width as u64, height, seed, chance, level));
         Self { width, seed, level, chance, is_inverted: set_chance > CERTAIN / 2, field }
     }
 
