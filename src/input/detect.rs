@@ -1,7 +1,7 @@
 //! Tells an input's format from its first bytes, and hands it to that format's reader.
 
 use super::stream::Stream;
-use super::{Contents, Decoded, Reading, netpbm};
+use super::{Contents, Decoded, Reading, netpbm, npy, pictures, png, tiff};
 use crate::error::Result;
 use crate::grid::Kind;
 
@@ -53,6 +53,14 @@ pub fn decode<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'
         );
     }
     let read_image = match start {
+        _ if start.starts_with(npy::MAGIC) => {
+            return Ok(Decoded { contents: npy::read(stream, reading)?, is_json: false });
+        }
+        [0x89, b'P', b'N', b'G', ..] => png::read,
+        [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..] => tiff::read,
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => pictures::read_gif,
+        [0xff, 0xd8, 0xff, ..] => pictures::read_jpeg,
+        _ if pictures::is_bmp(start) => pictures::read_bmp,
         _ if netpbm::is_netpbm(start) => netpbm::read,
         _ => return Err(reading.fault("is in no known format")),
     };

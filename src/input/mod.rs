@@ -3,14 +3,21 @@
 mod detect;
 mod doubts;
 mod netpbm;
+mod npy;
 mod options;
+mod patch;
+mod pictures;
 mod pixels;
+mod png;
 mod reading;
 mod rule;
+mod shelf;
 mod spool;
 mod store;
 mod stream;
 mod text;
+mod tiff;
+mod turned;
 
 pub(crate) use detect::decode;
 pub use options::ReadOptions;

@@ -37,6 +37,12 @@ impl Store {
         })
     }
 
+    /// Takes back the last `count` bytes that were read.
+    pub fn rewound(mut self, count: u64) -> Self {
+        self.range.start -= count;
+        self
+    }
+
     pub fn read_at(&self, offset: u64, target: &mut [u8]) -> io::Result<()> {
         if offset.saturating_add(target.len() as u64) > self.len() {
             return Err(io::ErrorKind::UnexpectedEof.into());

@@ -15,17 +15,15 @@ pub(super) const BLOCK_BYTES: usize = 1 << 18;
 const FIRST_BLOCK_BYTES: usize = 1 << 13;
 
 enum Origin<'a> {
-    /// A regular file, and how many of its bytes have not reached the buffer.
-    File(File, u64),
+    /// What has not reached the buffer of a regular file, or of bytes put aside.
+    Stored(Store),
     Pipe(Box<dyn Read + Send + 'a>),
 }
 
 impl Read for Origin<'_> {
     fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::File(file, left) => {
-                file.read(target).inspect(|&count| *left = left.saturating_sub(count as u64))
-            }
+            Self::Stored(store) => store.read(target),
             Self::Pipe(reader) => reader.read(target),
         }
     }
@@ -70,8 +68,12 @@ impl Stream<'static> {
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(Self::reader(file));
         }
-        let left = metadata.len().saturating_sub(file.stream_position()?);
-        Ok(Self::new(Origin::File(file, left)))
+        let start = file.stream_position()?;
+        Ok(Self::stored(Store::part_of(file, start, metadata.len().saturating_sub(start))))
+    }
+
+    pub(super) fn stored(store: Store) -> Self {
+        Self::new(Origin::Stored(store))
     }
 }
 
@@ -119,8 +121,8 @@ impl<'a> Stream<'a> {
     /// How many bytes are left, where that is known.
     pub(super) fn remaining(&self) -> Option<u64> {
         let held = (self.end - self.start) as u64;
-        match self.origin {
-            Origin::File(_, left) => Some(held + left),
+        match &self.origin {
+            Origin::Stored(store) => Some(held + store.len()),
             Origin::Pipe(_) => self.ended.then_some(held),
         }
     }
@@ -155,10 +157,8 @@ impl<'a> Stream<'a> {
     /// The rest, for random access. What comes from a pipe is put aside first.
     pub(super) fn into_store(mut self, reading: &Reading) -> Result<Store> {
         let failed = |cause| reading.failed(&cause);
-        let held = (self.end - self.start) as u64;
-        if let Origin::File(mut file, left) = self.origin {
-            let start = file.stream_position().map_err(failed)?.saturating_sub(held);
-            return Ok(Store::part_of(file, start, held + left));
+        if let Origin::Stored(store) = self.origin {
+            return Ok(store.rewound((self.end - self.start) as u64));
         }
         let mut writer = StoreWriter::default();
         loop {

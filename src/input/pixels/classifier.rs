@@ -4,6 +4,7 @@ use super::bilevel::Bilevel;
 use super::sieve::Sieve;
 use super::{Colour, PixelFormat, Seen};
 use crate::grid::{RowsMut, bits};
+use crate::input::patch::both;
 use crate::input::rule::{NodataRule, Number, Rule, SetRule};
 use crate::input::{Reading, doubts};
 
@@ -61,7 +62,7 @@ impl Classifier {
             let (mut all_cells, mut all_valid) = (joined(), valid.is_some().then(joined));
             let count = width * height;
             self.sieve.run(planes, count, &mut all_cells, all_valid.as_deref_mut(), &mut seen);
-            for (joined, rows) in [(all_cells, cells)].into_iter().chain(all_valid.zip(valid)) {
+            for (joined, rows) in both((all_cells, cells), all_valid.zip(valid)) {
                 split(&joined, rows);
             }
         } else {

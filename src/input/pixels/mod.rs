@@ -12,6 +12,7 @@ mod sieve;
 
 pub use classifier::Classifier;
 pub use format::{Colour, PaletteEntry, PixelFormat};
+pub use keys::Key;
 pub use sample::{Encoding, Sample};
 pub use scanlines::{RawRows, Scanlines, scan};
 pub use seen::Seen;

@@ -12,7 +12,9 @@ pub trait Scanlines: Send {
     fn next(&mut self, rows: usize) -> Result<&[u8]>;
 
     /// Checks what follows the last row.
-    fn finish(&mut self) -> Result<()>;
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The board that `lines` hold.

@@ -1,0 +1,94 @@
+//! Cells put aside in the order in which a file stores them, to be fetched in another.
+//!
+//! Rows lie end to end with no padding, so a cell takes one bit however narrow they are.
+
+use super::patch::Patch;
+use super::spool::temporary_file_failed;
+use super::store::{Store, StoreWriter};
+use crate::error::Result;
+use crate::grid::bits;
+
+const BLOCK_WORDS: usize = 1 << 13;
+
+/// Fills one [`Shelf`] for each plane.
+pub struct ShelfWriter {
+    planes: Vec<PlaneWriter>,
+}
+
+struct PlaneWriter {
+    store: StoreWriter,
+    block: Vec<u64>,
+    filled: usize,
+}
+
+impl PlaneWriter {
+    fn push(&mut self, row: &[u64], width: usize) -> Result<()> {
+        let mut x = 0;
+        while x < width {
+            let count = (width - x).min(BLOCK_WORDS * 64 - self.filled);
+            bits::copy(row, x, &mut self.block, self.filled, count);
+            (x, self.filled) = (x + count, self.filled + count);
+            if self.filled == BLOCK_WORDS * 64 {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let words = bits::words_for(std::mem::take(&mut self.filled));
+        self.store.write(bytemuck::cast_slice(&self.block[..words]))
+    }
+}
+
+impl ShelfWriter {
+    pub fn new(has_nodata: bool) -> Self {
+        let plane = |_| PlaneWriter {
+            store: StoreWriter::default(),
+            block: vec![0; BLOCK_WORDS],
+            filled: 0,
+        };
+        Self { planes: (0..=u8::from(has_nodata)).map(plane).collect() }
+    }
+
+    pub fn push(&mut self, patch: &Patch) -> Result<()> {
+        for (writer, plane) in self.planes.iter_mut().zip(patch.planes()) {
+            (0..plane.height()).try_for_each(|y| writer.push(plane.row(y), plane.width()))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Vec<Shelf>> {
+        let finish = |mut writer: PlaneWriter| {
+            writer.flush()?;
+            Ok(Shelf { store: writer.store.finish()?, window: Vec::new(), first_word: 0 })
+        };
+        self.planes.into_iter().map(finish).collect()
+    }
+}
+
+/// One plane's cells. A clone shares them, and has a read-ahead window of its own.
+#[derive(Clone)]
+pub struct Shelf {
+    store: Store,
+    window: Vec<u64>,
+    first_word: u64,
+}
+
+impl Shelf {
+    /// Words that hold `count` cells from cell `first` on, and the bit at which those start.
+    /// `gap` is how many cells away the next fetch will be: reading ahead pays only if it is near.
+    pub fn fetch(&mut self, first: u64, count: usize, gap: u64) -> Result<(&[u64], usize)> {
+        let (start, end) = (first / 64, (first + count as u64).div_ceil(64));
+        if start < self.first_word || end > self.first_word + self.window.len() as u64 {
+            let block = if gap < 1 << 14 { BLOCK_WORDS as u64 } else { 1 };
+            self.first_word = start / block * block;
+            let end = end.next_multiple_of(block).min(self.store.len() / 8);
+            self.window.resize((end - self.first_word) as usize, 0);
+            let window = bytemuck::cast_slice_mut(&mut self.window);
+            let read = self.store.read_at(self.first_word * 8, window);
+            read.map_err(|cause| temporary_file_failed(&cause))?;
+        }
+        Ok((&self.window, (first - self.first_word * 64) as usize))
+    }
+}

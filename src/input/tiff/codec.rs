@@ -1,0 +1,175 @@
+//! The compressions of a strip or tile, each as a reader, so that none is ever whole in memory.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use weezl::decode::Configuration;
+use weezl::{BitOrder, LzwStatus};
+
+use super::directory::{Directory, Tag};
+use super::fax::{Fax, FaxKind};
+use crate::error::Result;
+use crate::input::png::DEFLATE_RATIO;
+use crate::input::store::Store;
+
+pub type Decompressor = Box<dyn Read + Send>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Codec {
+    None,
+    PackBits,
+    Lzw,
+    Deflate,
+    Zstd,
+    Fax(FaxKind),
+}
+
+impl Codec {
+    pub fn read(directory: &Directory<'_>) -> Result<Self> {
+        let name = match directory.number(Tag::COMPRESSION)?.unwrap_or(1) {
+            1 => return Ok(Self::None),
+            2 => return Ok(Self::Fax(FaxKind::Runs)),
+            3 => {
+                let mixed = directory.number(Tag::T4_OPTIONS)?.unwrap_or(0) & 1 == 1;
+                return Ok(Self::Fax(FaxKind::Group3 { mixed }));
+            }
+            4 => return Ok(Self::Fax(FaxKind::Group4)),
+            5 => return Ok(Self::Lzw),
+            8 | 32946 => return Ok(Self::Deflate),
+            32773 => return Ok(Self::PackBits),
+            34926 | 50000 => return Ok(Self::Zstd),
+            6 | 7 => "JPEG".to_owned(),
+            34661 => "JBIG".to_owned(),
+            33003..=33005 | 34712 => "JPEG 2000".to_owned(),
+            34887 => "LERC".to_owned(),
+            34925 => "LZMA".to_owned(),
+            50001 => "WebP".to_owned(),
+            50002 | 52546 => "JPEG XL".to_owned(),
+            other => format!("number {other}"),
+        };
+        Err(directory.tiff.reading.fault(format_args!(
+            "its compression, {name}, is not supported; \
+             convert it, as with gdal_translate -co COMPRESS=DEFLATE"
+        )))
+    }
+
+    /// Like libtiff, the other compressions ignore the Predictor tag.
+    pub fn takes_predictor(self) -> bool {
+        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
+    }
+
+    /// The fewest bytes that could hold so many rows.
+    pub fn least_bytes(self, rows: u64, row_bytes: usize) -> u64 {
+        let ratio = match self {
+            Self::None => 1,
+            Self::PackBits => 64,
+            Self::Lzw => 4096,
+            Self::Deflate => DEFLATE_RATIO,
+            Self::Zstd => 1 << 15,
+            Self::Fax(_) => return rows.div_ceil(8),
+        };
+        rows.saturating_mul(row_bytes as u64).div_ceil(ratio)
+    }
+
+    /// About what an open decompressor and its buffers hold.
+    pub fn state_bytes(self) -> u64 {
+        if self == Self::Zstd { 8 << 20 } else { 1 << 20 }
+    }
+
+    pub fn open(
+        self,
+        data: Store,
+        lowest_bit_first: bool,
+        width: usize,
+    ) -> io::Result<Decompressor> {
+        let capacity = data.len().min(1 << 16) as usize;
+        let mut input = BufReader::with_capacity(capacity, Coded { data, lowest_bit_first });
+        Ok(match self {
+            Self::None => Box::new(input),
+            Self::PackBits => Box::new(PackBits { input, left: 0, repeated: None }),
+            Self::Lzw => {
+                // Before TIFF 6 the codes were packed the other way; the opening clear code tells.
+                let codes = match input.fill_buf()? {
+                    [0, second, ..] if second & 1 == 1 => Configuration::new(BitOrder::Lsb, 8),
+                    _ => Configuration::with_tiff_size_switch(BitOrder::Msb, 8),
+                };
+                Box::new(Lzw { input, decoder: codes.with_yield_on_full_buffer(true).build() })
+            }
+            Self::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(input)),
+            Self::Zstd => {
+                Box::new(ruzstd::decoding::StreamingDecoder::new(input).map_err(io::Error::other)?)
+            }
+            Self::Fax(kind) => Box::new(Fax::new(input, kind, width)?),
+        })
+    }
+}
+
+/// Stored bytes, with FillOrder undone.
+struct Coded {
+    data: Store,
+    lowest_bit_first: bool,
+}
+
+impl Read for Coded {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        let count = self.data.read(target)?;
+        if self.lowest_bit_first {
+            target[..count].iter_mut().for_each(|byte| *byte = byte.reverse_bits());
+        }
+        Ok(count)
+    }
+}
+
+struct PackBits {
+    input: BufReader<Coded>,
+    /// What is left of the current run, and its byte unless it is literal.
+    left: usize,
+    repeated: Option<u8>,
+}
+
+impl Read for PackBits {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < target.len() {
+            if self.left == 0 {
+                let mut bytes = self.input.by_ref().bytes();
+                let Some(code) = bytes.next().transpose()? else { break };
+                (self.left, self.repeated) = match code {
+                    ..128 => (usize::from(code) + 1, None),
+                    128 => (0, None),
+                    _ => (257 - usize::from(code), bytes.next().transpose()?),
+                };
+            }
+            let count = self.left.min(target.len() - filled);
+            let run = &mut target[filled..][..count];
+            match self.repeated {
+                Some(byte) => run.fill(byte),
+                None => self.input.read_exact(run)?,
+            }
+            (filled, self.left) = (filled + count, self.left - count);
+        }
+        Ok(filled)
+    }
+}
+
+struct Lzw {
+    input: BufReader<Coded>,
+    decoder: weezl::decode::Decoder,
+}
+
+impl Read for Lzw {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let step = self.decoder.decode_bytes(self.input.fill_buf()?, target);
+            self.input.consume(step.consumed_in);
+            let status = step.status.map_err(io::Error::other)?;
+            let is_stuck = step.consumed_in == 0 && matches!(status, LzwStatus::NoProgress);
+            if step.consumed_out > 0
+                || is_stuck
+                || matches!(status, LzwStatus::Done)
+                || target.is_empty()
+            {
+                return Ok(step.consumed_out);
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The directories of TIFF and BigTIFF: lists of tagged values.
+
+use crate::error::Result;
+use crate::input::Reading;
+use crate::input::pixels::Sample;
+use crate::input::store::Store;
+
+/// A tag's number, and its name for messages.
+#[derive(Debug, Clone, Copy)]
+pub struct Tag(u16, pub &'static str);
+
+impl Tag {
+    pub const SUBFILE_TYPE: Self = Self(254, "NewSubfileType");
+    pub const WIDTH: Self = Self(256, "ImageWidth");
+    pub const HEIGHT: Self = Self(257, "ImageLength");
+    pub const BITS: Self = Self(258, "BitsPerSample");
+    pub const COMPRESSION: Self = Self(259, "Compression");
+    pub const PHOTOMETRIC: Self = Self(262, "PhotometricInterpretation");
+    pub const FILL_ORDER: Self = Self(266, "FillOrder");
+    pub const STRIP_OFFSETS: Self = Self(273, "StripOffsets");
+    pub const ORIENTATION: Self = Self(274, "Orientation");
+    pub const SAMPLES: Self = Self(277, "SamplesPerPixel");
+    pub const STRIP_HEIGHT: Self = Self(278, "RowsPerStrip");
+    pub const STRIP_LENGTHS: Self = Self(279, "StripByteCounts");
+    pub const PLANAR: Self = Self(284, "PlanarConfiguration");
+    pub const T4_OPTIONS: Self = Self(292, "T4Options");
+    pub const PREDICTOR: Self = Self(317, "Predictor");
+    pub const COLOUR_MAP: Self = Self(320, "ColorMap");
+    pub const TILE_WIDTH: Self = Self(322, "TileWidth");
+    pub const TILE_HEIGHT: Self = Self(323, "TileLength");
+    pub const TILE_OFFSETS: Self = Self(324, "TileOffsets");
+    pub const TILE_LENGTHS: Self = Self(325, "TileByteCounts");
+    pub const EXTRA_SAMPLES: Self = Self(338, "ExtraSamples");
+    pub const SAMPLE_FORMAT: Self = Self(339, "SampleFormat");
+    pub const DEPTH: Self = Self(32997, "ImageDepth");
+    pub const PIXEL_SCALE: Self = Self(33550, "ModelPixelScale");
+    pub const TIE_POINTS: Self = Self(33922, "ModelTiepoint");
+    pub const TRANSFORMATION: Self = Self(34264, "ModelTransformation");
+    pub const GEO_KEYS: Self = Self(34735, "GeoKeyDirectory");
+    pub const GEO_DOUBLES: Self = Self(34736, "GeoDoubleParams");
+    pub const GEO_TEXT: Self = Self(34737, "GeoAsciiParams");
+    pub const NODATA: Self = Self(42113, "GDAL_NODATA");
+}
+
+const DOUBLE: u64 = 12;
+
+/// A TIFF file, past its header.
+#[derive(Clone)]
+pub struct Tiff {
+    pub store: Store,
+    pub big_endian: bool,
+    pub reading: Reading,
+    /// The size of an offset: 4, or 8 in a BigTIFF.
+    offset_bytes: usize,
+}
+
+impl Tiff {
+    /// The file, and the offset of its first directory.
+    pub fn open(store: Store, reading: &Reading) -> Result<(Self, u64)> {
+        let mut tiff = Self { store, big_endian: false, reading: reading.clone(), offset_bytes: 4 };
+        let header = tiff.bytes("header", 0, 4)?;
+        tiff.big_endian = header[0] == b'M';
+        if header.contains(&b'+') {
+            tiff.offset_bytes = 8;
+        }
+        let size = tiff.offset_bytes as u64;
+        let first = tiff.number(&tiff.bytes("header", size, size)?);
+        Ok((tiff, first))
+    }
+
+    /// The part of the file that holds its `what`.
+    pub fn part(&self, what: impl std::fmt::Display, offset: u64, length: u64) -> Result<Store> {
+        self.store.slice(offset, length).ok_or_else(|| {
+            self.reading.fault(format_args!(
+                "is cut off or damaged: its {what} at byte {offset} runs past the end, at byte {}",
+                self.store.len()
+            ))
+        })
+    }
+
+    fn bytes(&self, what: &str, offset: u64, length: u64) -> Result<Vec<u8>> {
+        let part = self.part(what, offset, length)?;
+        let mut bytes = vec![0; length as usize];
+        part.read_at(0, &mut bytes).map_err(|cause| self.reading.failed(&cause))?;
+        Ok(bytes)
+    }
+
+    fn number(&self, bytes: &[u8]) -> u64 {
+        Sample { big_endian: self.big_endian, ..Sample::unsigned(bytes.len() * 8) }.fetch(bytes, 0)
+    }
+
+    pub fn directory(&self, offset: u64) -> Result<Directory<'_>> {
+        let word = self.offset_bytes as u64;
+        let count_bytes = if word == 8 { 8 } else { 2 };
+        let count = self.number(&self.bytes("directory", offset, count_bytes)?);
+        if offset < 8 || count == 0 || count > u16::MAX.into() {
+            return Err(self
+                .reading
+                .fault(format_args!("is damaged: no directory at byte {offset}")));
+        }
+        let (start, length) = (offset + count_bytes, count * (4 + 2 * word));
+        let entries = self.bytes("directory", start, length)?;
+        let next = self.number(&self.bytes("directory", start + length, word)?);
+        Ok(Directory { tiff: self, entries, next })
+    }
+}
+
+/// The tags of one image. An absent tag has no values.
+pub struct Directory<'t> {
+    pub tiff: &'t Tiff,
+    entries: Vec<u8>,
+    /// The next directory's offset, or 0.
+    pub next: u64,
+}
+
+impl Directory<'_> {
+    /// A tag's values as bytes, and the size of one. They must be doubles exactly if `doubles`.
+    fn values(&self, tag: Tag, doubles: bool) -> Result<(Vec<u8>, usize)> {
+        let (tiff, word) = (self.tiff, self.tiff.offset_bytes);
+        let mut entries = self.entries.chunks_exact(4 + 2 * word);
+        let Some(entry) = entries.find(|entry| tiff.number(&entry[..2]) == u64::from(tag.0)) else {
+            return Ok((Vec::new(), 1));
+        };
+        let size = match (tiff.number(&entry[2..4]), doubles) {
+            (1 | 2 | 6 | 7, false) => 1,
+            (3 | 8, false) => 2,
+            (4 | 9 | 13, false) => 4,
+            (16..=18, false) | (DOUBLE, true) => 8,
+            (kind, _) => {
+                let cause = format!("is damaged: its {} tag has values of type {kind}", tag.1);
+                return Err(tiff.reading.fault(cause));
+            }
+        };
+        let (count, field) = entry[4..].split_at(word);
+        let length = tiff.number(count).saturating_mul(size as u64);
+        if length <= word as u64 {
+            return Ok((field[..length as usize].to_vec(), size));
+        }
+        Ok((tiff.bytes(&format!("{} tag", tag.1), tiff.number(field), length)?, size))
+    }
+
+    fn words(&self, tag: Tag, doubles: bool) -> Result<Vec<u64>> {
+        let (bytes, size) = self.values(tag, doubles)?;
+        Ok(bytes.chunks_exact(size).map(|value| self.tiff.number(value)).collect())
+    }
+
+    pub fn text(&self, tag: Tag) -> Result<Vec<u8>> {
+        Ok(self.values(tag, false)?.0)
+    }
+
+    pub fn doubles(&self, tag: Tag) -> Result<Vec<f64>> {
+        Ok(self.words(tag, true)?.into_iter().map(f64::from_bits).collect())
+    }
+
+    pub fn numbers(&self, tag: Tag) -> Result<Vec<u64>> {
+        self.words(tag, false)
+    }
+
+    /// The value of a tag that has one, or the same for every band.
+    pub fn number(&self, tag: Tag) -> Result<Option<u64>> {
+        let numbers = self.numbers(tag)?;
+        if numbers.iter().any(|number| *number != numbers[0]) {
+            let cause = format!("its {} tag holds differing values, which is not supported", tag.1);
+            return Err(self.tiff.reading.fault(cause));
+        }
+        Ok(numbers.first().copied())
+    }
+
+    pub fn required(&self, tag: Tag) -> Result<u64> {
+        let missing =
+            || self.tiff.reading.fault(format_args!("is damaged: it has no {} tag", tag.1));
+        self.number(tag)?.ok_or_else(missing)
+    }
+}

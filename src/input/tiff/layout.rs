@@ -1,0 +1,133 @@
+//! Where an image's strips or tiles lie. Both are called chunks here: a strip is a wide tile.
+
+use std::fmt::Display;
+
+use super::bands::Bands;
+use super::codec::Codec;
+use super::directory::{Directory, Tag, Tiff};
+use super::predictor::Predictor;
+use crate::error::Result;
+use crate::input::store::Store;
+use crate::units::grouped;
+
+/// No real tile is wider than this and than its image too.
+const WIDEST_OVERHANG: u64 = 1 << 16;
+
+pub struct Layout {
+    pub tiff: Tiff,
+    pub width: usize,
+    pub height: u64,
+    pub chunk_width: usize,
+    pub chunk_height: u64,
+    /// The bytes in a row of a chunk.
+    pub row_bytes: usize,
+    pub codec: Codec,
+    pub predictor: Predictor,
+    pub lowest_bit_first: bool,
+    /// The stored planes that are read.
+    pub planes: Vec<usize>,
+    is_tiled: bool,
+    offsets: Vec<u64>,
+    lengths: Vec<u64>,
+}
+
+impl Layout {
+    /// Also checks that every chunk is inside the file, and long enough for its pixels.
+    pub fn read(directory: &Directory<'_>, codec: Codec, bands: &Bands) -> Result<Self> {
+        let reading = &directory.tiff.reading;
+        let damaged = |cause: &dyn Display| Err(reading.fault(format_args!("is damaged: {cause}")));
+        let height = directory.required(Tag::HEIGHT)?;
+        let width = reading.checked_width(directory.required(Tag::WIDTH)?, height)?;
+        let tile_width = directory.number(Tag::TILE_WIDTH)?;
+        let (chunk_width, chunk_height) = match tile_width {
+            Some(tile_width) => (tile_width, directory.required(Tag::TILE_HEIGHT)?),
+            None => {
+                let rows = directory.number(Tag::STRIP_HEIGHT)?.filter(|&rows| rows > 0);
+                (width.max(1) as u64, rows.unwrap_or(height.max(1)))
+            }
+        };
+        if !(1..=width as u64 + WIDEST_OVERHANG).contains(&chunk_width) || chunk_height == 0 {
+            return damaged(&format_args!("its tiles are {chunk_width} × {chunk_height}"));
+        }
+        if matches!(codec, Codec::Fax(_)) && bands.format.pixel_bits() != 1 {
+            return damaged(&"it has fax compression, but more than one bit a pixel");
+        }
+        // Some writers list tiles under the strips' tags.
+        let either = |tile_tag, strip_tag| match directory.numbers(tile_tag)? {
+            numbers if numbers.is_empty() => directory.numbers(strip_tag),
+            numbers => Ok(numbers),
+        };
+        let layout = Self {
+            tiff: directory.tiff.clone(),
+            width,
+            height,
+            chunk_width: chunk_width as usize,
+            chunk_height,
+            row_bytes: bands.format.row_bytes(chunk_width as usize),
+            codec,
+            predictor: Predictor::read(directory, codec, bands.format.sample)?,
+            lowest_bit_first: directory.number(Tag::FILL_ORDER)? == Some(2),
+            planes: bands.planes.clone(),
+            is_tiled: tile_width.is_some(),
+            offsets: either(Tag::TILE_OFFSETS, Tag::STRIP_OFFSETS)?,
+            lengths: either(Tag::TILE_LENGTHS, Tag::STRIP_LENGTHS)?,
+        };
+
+        let chunks = layout.across() as u64 * layout.down();
+        let needed = u128::from(chunks) * u128::from(bands.stored_planes);
+        let listed = if layout.lengths.is_empty() { &layout.offsets } else { &layout.lengths };
+        for listed in [layout.offsets.len(), listed.len()] {
+            if chunks > 0 && listed as u128 != needed {
+                let [width, height, needed] = [width as u128, height.into(), needed].map(grouped);
+                let noun = layout.noun();
+                return damaged(&format_args!(
+                    "{width} × {height} pixels need {needed} {noun}s, but it lists {listed}"
+                ));
+            }
+        }
+        for &plane in &layout.planes {
+            (0..chunks as usize).try_for_each(|chunk| layout.data(plane, chunk).map(drop))?;
+        }
+        Ok(layout)
+    }
+
+    pub fn noun(&self) -> &'static str {
+        if self.is_tiled { "tile" } else { "strip" }
+    }
+
+    pub fn across(&self) -> usize {
+        self.width.div_ceil(self.chunk_width)
+    }
+
+    pub fn down(&self) -> u64 {
+        self.height.div_ceil(self.chunk_height)
+    }
+
+    /// How many of a chunk's columns and rows are inside the image.
+    pub fn visible(&self, chunk: usize) -> (usize, u64) {
+        let left = chunk % self.across() * self.chunk_width;
+        let top = (chunk / self.across()) as u64 * self.chunk_height;
+        (self.chunk_width.min(self.width - left), self.chunk_height.min(self.height - top))
+    }
+
+    /// A chunk's stored bytes; `None` if it is sparse.
+    pub fn data(&self, plane: usize, chunk: usize) -> Result<Option<Store>> {
+        let index = plane * self.across() * self.down() as usize + chunk;
+        let offset = self.offsets[index];
+        let rest = self.tiff.store.len().saturating_sub(offset);
+        let length = self.lengths.get(index).copied().unwrap_or(rest);
+        if offset == 0 && length == 0 {
+            return Ok(None);
+        }
+        let (noun, least) =
+            (self.noun(), self.codec.least_bytes(self.visible(chunk).1, self.row_bytes));
+        if offset == 0 || length < least {
+            return Err(self.tiff.reading.fault(format_args!(
+                "is damaged, or its header is wrong: {noun} {index} has {length} bytes at byte \
+                 {offset}, which cannot hold its pixels"
+            )));
+        }
+        let length = if self.codec == Codec::None { least } else { length };
+        self.tiff.part(format_args!("{noun} {index}"), offset, length).map(Some)
+    }
+}
