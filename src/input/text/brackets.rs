@@ -1,0 +1,200 @@
+//! Reads JSON and its relatives, as a board or as points.
+
+use super::canvas::{Canvas, Padding};
+use super::drawing::{not_a_mark, pack_marks};
+use super::fields::Separator;
+use super::header::{AXES, Axes, Columns, Naming, find_axes};
+use super::outline::{self, Container, Record};
+use super::point_list::{self, PointList};
+use super::records::Records;
+use super::scanner::{Place, Scanner};
+use super::tokens::{Token, Tokens};
+use super::value::{Value, coordinate, quoted};
+use super::widths::Widths;
+use super::{no_cells, plain, require_kind};
+use crate::error::Result;
+use crate::grid::Kind;
+use crate::input::{Contents, Reading};
+
+pub fn read(scanner: Scanner<'_>, reading: &Reading) -> Result<Contents<'static>> {
+    let mut tokens = Tokens::new(scanner);
+    let container = outline::container(tokens.preview()?);
+    let mut records = Records::open(tokens, container, reading)?;
+    let first = outline::first_record(records.tokens.preview()?, container);
+    let contents = match first {
+        Record::Row { bracket, cells } => {
+            let is_tuple = container == Container::Bare && bracket == b'(';
+            read_rows(&mut records, &cells, is_tuple, reading)?
+        }
+        Record::Object(keys) => read_objects(&mut records, &keys, reading)?,
+        Record::String => read_strings(&mut records, reading)?,
+        Record::Other if records.next_record(false)? => {
+            return Err(records.tokens.fault("the first row starts too far into the text"));
+        }
+        Record::Other => no_cells(reading)?,
+    };
+    records.close(reading)?;
+    Ok(contents)
+}
+
+fn axes_among(names: &[Vec<u8>]) -> Axes {
+    find_axes(&Vec::from_iter(names.iter().map(Vec::as_slice)))
+}
+
+/// `first` is the start of the first row. Bare tuples such as `(0, 0), (0, 1)` are points.
+fn read_rows(
+    records: &mut Records<'_>,
+    first: &[Vec<u8>],
+    is_tuple: bool,
+    reading: &Reading,
+) -> Result<Contents<'static>> {
+    let kind = reading.options.kind;
+    if let Axes::Both(columns, _) = axes_among(first) {
+        records.next_record(false)?;
+        while records.next_cell()? {}
+        return match kind {
+            Some(Kind::Board) => read_board(records, false, reading),
+            _ => read_points(records, columns, reading)?.finish(false, reading),
+        };
+    }
+    let is_cell = |text: &Vec<u8>| Value::parse(text, false).is_some_and(Value::is_only_a_cell);
+    let is_pair = first.len() == 2 && !first.iter().any(is_cell);
+    if kind == Some(Kind::Points)
+        || is_pair && (point_list::is_wanted(reading) || is_tuple && kind.is_none())
+    {
+        return read_points(records, Columns::PAIR, reading)?.finish(!is_tuple, reading);
+    }
+    read_board(records, is_pair, reading)
+}
+
+fn read_board(
+    records: &mut Records<'_>,
+    is_pairs: bool,
+    reading: &Reading,
+) -> Result<Contents<'static>> {
+    let mut canvas = Canvas::new(reading, Padding::Missing);
+    let mut widths = Widths::default();
+    while records.next_record(false)? {
+        let place = records.tokens.place;
+        while records.next_cell()? {
+            canvas.push(&records.tokens.text, false, records.tokens.place)?;
+            if records.skip_comma() {
+                plain::cells(&mut records.tokens.scanner, Separator(b','), &mut canvas)?;
+            }
+        }
+        widths.add_full(canvas.column(), place, reading)?;
+        canvas.end_row()?;
+        if is_pairs {
+            canvas.weigh_as_points(false)?;
+        }
+    }
+    if is_pairs {
+        canvas.weigh_as_points(true)?;
+    } else if records.is_flat() {
+        reading.note("a list with no rows in it was read as a board of one row");
+    }
+    canvas.finish(widths.width()).map(Contents::Raster)
+}
+
+fn read_strings(records: &mut Records<'_>, reading: &Reading) -> Result<Contents<'static>> {
+    require_kind(reading, Kind::Board, "a list of strings, which is always a board")?;
+    let mut canvas = Canvas::new(reading, Padding::Zero);
+    let mut widths = Widths::default();
+    let mut mixes_empty_marks = false;
+    while records.next_record(true)? {
+        let (tokens, mut has_text) = (&mut records.tokens, true);
+        let place = tokens.place;
+        while has_text {
+            let text = &tokens.text;
+            mixes_empty_marks |=
+                text.contains(&b' ') && memchr::memchr3(b'.', b'-', b'0', text).is_some();
+            for (chunk, marks) in text.chunks(64).enumerate() {
+                let (set, _) = pack_marks(marks).map_err(|index| {
+                    let column = place.column + 1 + canvas.column() + index as u64;
+                    Place { column, ..place }
+                        .fault(reading, not_a_mark(&text[64 * chunk + index..]))
+                })?;
+                canvas.push_bits(set, marks.len())?;
+            }
+            has_text = tokens.more_of_string()?;
+        }
+        widths.add_full(canvas.column(), place, reading)?;
+        canvas.end_row()?;
+    }
+    if mixes_empty_marks {
+        reading.note("the spaces in its strings were read as empty cells, not as separators");
+    }
+    canvas.finish(widths.width()).map(Contents::Raster)
+}
+
+fn last_coordinate(tokens: &Tokens<'_>) -> Result<i64> {
+    coordinate(&tokens.text, false).map_err(|cause| tokens.fault(cause))
+}
+
+fn read_points(
+    records: &mut Records<'_>,
+    columns: Columns,
+    reading: &Reading,
+) -> Result<PointList> {
+    let mut list = PointList::default();
+    while records.next_record(false)? {
+        let (place, mut point, mut count) = (records.tokens.place, [0; 2], 0);
+        while records.next_cell()? {
+            if let Some(axis) = columns.axis_at(count) {
+                point[axis] = last_coordinate(&records.tokens)?;
+            }
+            count += 1;
+            records.skip_comma();
+        }
+        if count != columns.count {
+            return Err(place.fault(reading, columns.misfit(count)));
+        }
+        list.push(point);
+    }
+    Ok(list)
+}
+
+/// The keys of the first object settle which two are the coordinates.
+fn read_objects(
+    records: &mut Records<'_>,
+    keys: &[Vec<u8>],
+    reading: &Reading,
+) -> Result<Contents<'static>> {
+    require_kind(reading, Kind::Points, "a list of objects, which are always points")?;
+    let names = match axes_among(keys) {
+        Axes::Both(columns, naming) if naming != Naming::Exact => {
+            let [x, y] = columns.axes.map(|index| &keys[index][..]);
+            reading.note(format_args!("{} was read as x and {} as y", quoted(x), quoted(y)));
+            [x, y]
+        }
+        _ => AXES.map(str::as_bytes),
+    };
+    let (mut list, mut key) = (PointList::default(), Vec::new());
+    while records.next_record(false)? {
+        let tokens = &mut records.tokens;
+        let (place, mut point) = (tokens.place, [None; 2]);
+        while tokens.next_key(&mut key)? {
+            let axis = names.iter().position(|name| name.eq_ignore_ascii_case(key.trim_ascii()));
+            match (tokens.next()?, axis) {
+                (_, Some(axis)) if point[axis].is_some() => {
+                    return Err(tokens.fault(format_args!("the key {} comes twice", quoted(&key))));
+                }
+                (Token::Word | Token::String, Some(axis)) if tokens.is_whole() => {
+                    point[axis] = Some(last_coordinate(tokens)?);
+                }
+                (value @ (Token::Word | Token::String | Token::Open(_)), None) => {
+                    tokens.skip_value(value)?
+                }
+                (token, Some(_)) => return Err(tokens.unexpected(token, "a number")),
+                (token, None) => return Err(tokens.unexpected(token, "a value")),
+            }
+        }
+        let [x, y] = [0, 1].map(|axis| {
+            point[axis].ok_or_else(|| {
+                place.fault(reading, format_args!("this object has no {}", quoted(names[axis])))
+            })
+        });
+        list.push([x?, y?]);
+    }
+    list.finish(false, reading)
+}

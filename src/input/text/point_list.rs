@@ -1,0 +1,55 @@
+//! Gathers points, and says when two columns are points.
+
+use crate::error::Result;
+use crate::grid::{Kind, Points};
+use crate::input::{Contents, Reading, doubts};
+
+pub const NOT_PAIRS: &str = "points need two columns of numbers, or a header that names x and y";
+
+/// A vector that doubled as it grew would waste up to half of its memory.
+const CHUNK_POINTS: usize = 1 << 16;
+
+/// Whether two columns of numbers are to be read as points.
+pub fn is_wanted(reading: &Reading) -> bool {
+    reading.options.kind.map_or(reading.options.prefer_points, |kind| kind == Kind::Points)
+}
+
+#[derive(Default)]
+pub struct PointList {
+    full: Vec<Vec<[i64; 2]>>,
+    open: Vec<[i64; 2]>,
+}
+
+impl PointList {
+    #[inline]
+    pub fn push(&mut self, point: [i64; 2]) {
+        if self.open.len() == CHUNK_POINTS {
+            self.full.push(std::mem::replace(&mut self.open, Vec::with_capacity(CHUNK_POINTS)));
+        }
+        self.open.push(point);
+    }
+
+    pub fn add_chunk(&mut self, mut chunk: Vec<[i64; 2]>) {
+        chunk.shrink_to_fit();
+        self.full.push(chunk);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.full.iter().chain([&self.open]).map(|chunk| chunk.len() as u64).sum()
+    }
+
+    /// `could_be_a_board` says that nothing but the options made these points.
+    pub fn finish(
+        mut self,
+        could_be_a_board: bool,
+        reading: &Reading,
+    ) -> Result<Contents<'static>> {
+        self.full.push(self.open);
+        let points = Points::from_chunks(self.full);
+        if could_be_a_board {
+            let only_zero_and_one = points.iter().flatten().all(|value| matches!(value, 0 | 1));
+            doubts::two_columns(reading, only_zero_and_one)?;
+        }
+        Ok(Contents::Points(points))
+    }
+}

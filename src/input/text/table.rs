@@ -1,0 +1,257 @@
+//! Reads rows of fields, as a board or as points.
+
+use std::ops::Range;
+
+use super::canvas::{Canvas, Padding};
+use super::fields::Separator;
+use super::header::{Columns, is_total};
+use super::layout::{Layout, Role};
+use super::line::is_comment;
+use super::plain;
+use super::point_list::{self, PointList};
+use super::scanner::{Place, Scanner, line_fault};
+use super::value::coordinate;
+use super::widths::{RowWidth, Widths, note_gap};
+use crate::error::Result;
+use crate::grid::{Kind, Raster};
+use crate::input::{Contents, Reading};
+use crate::workers;
+
+const MAX_FIELD_BYTES: usize = 1 << 20;
+
+/// The text that a thread parses at a time, and how many such pieces are read at once.
+const PIECE_BYTES: usize = 1 << 18;
+const PIECES: std::ops::RangeInclusive<usize> = 8..=64;
+
+pub fn read(scanner: Scanner<'_>, layout: &Layout, reading: &Reading) -> Result<Contents<'static>> {
+    let table = Table { scanner, layout, reading };
+    match layout.role {
+        Role::Named(columns) if reading.options.kind != Some(Kind::Board) => {
+            table.read_points(columns)?.finish(false, reading)
+        }
+        Role::Pairs if point_list::is_wanted(reading) => {
+            let columns = if layout.margin > 0 { Columns::PAIR.shifted() } else { Columns::PAIR };
+            table.read_points(columns)?.finish(layout.size.is_none(), reading)
+        }
+        _ => table.read_board().map(Contents::Raster),
+    }
+}
+
+struct Table<'a, 'b> {
+    scanner: Scanner<'a>,
+    layout: &'b Layout,
+    reading: &'b Reading,
+}
+
+impl Table<'_, '_> {
+    /// Gives the next field to `take`, trimmed, and says whether more follow in its row.
+    fn next_field(&mut self, take: impl FnOnce(&[u8]) -> Result<()>) -> Result<bool> {
+        let separator = self.layout.separator;
+        let whole_field = |bytes: &[u8]| {
+            let field = separator.first_field(bytes)?;
+            (!field.ends_row || bytes[..field.length].ends_with(b"\n")).then_some(field)
+        };
+        let field = match whole_field(self.scanner.ready()) {
+            Some(field) => Some(field),
+            None => whole_field(self.scanner.ahead(MAX_FIELD_BYTES)?),
+        };
+        let Some(field) = field else {
+            let cause = "a quote is never closed, or a field is longer than 1 MiB";
+            return Err(line_fault(self.reading, self.scanner.place().line, cause));
+        };
+        take(self.scanner.ready()[field.text].trim_ascii())?;
+        if field.is_quoted || field.ends_row {
+            self.scanner.pass(field.length);
+        } else {
+            self.scanner.advance(field.length);
+        }
+        Ok(!field.ends_row)
+    }
+
+    /// Moves past comments, and gives the line of the row that follows.
+    fn next_row(&mut self, has_labels: bool) -> Result<Option<u64>> {
+        let separator = self.layout.separator;
+        while let Some(&first) = self.scanner.ahead(1)?.first() {
+            // A label such as `#12` or `#ff0000` starts no comment.
+            let is_label = |text: &[u8]| {
+                let is_tag = matches!(text, [b'#' | b'%' | b'/', second, ..] if *second != b' ');
+                has_labels && is_tag && text.contains(&separator.0)
+            };
+            let is_skipped = |text: &[u8]| is_comment(text) && !is_label(text) || text == b"\x1a";
+            if first.is_ascii_alphanumeric() || !is_skipped(self.scanner.line_start()?) {
+                return Ok(Some(self.scanner.place().line));
+            }
+            self.scanner.skip_line()?;
+        }
+        Ok(None)
+    }
+
+    fn read_board(mut self) -> Result<Raster<'static>> {
+        let Self { layout, reading, .. } = self;
+        let mut canvas = Canvas::new(reading, Padding::Missing);
+        let mut widths = Widths::default();
+        // Rows of bare separators count only if another row follows them.
+        let (mut bare_rows, mut last_blank, mut gap) = (0, None, None);
+        let mut shortest: Option<RowWidth> = None;
+        while let Some(line) = self.next_row(layout.margin > 0)? {
+            let row = self.read_cells(&mut canvas, line)?;
+            if row.filled == 0 {
+                match row.cells {
+                    cells if cells > 1 && cells >= widths.width() => bare_rows += 1,
+                    _ => last_blank = Some(line),
+                }
+                continue;
+            }
+            if bare_rows > 0 {
+                canvas.note_missing(Place { line: line - 1, column: 1 });
+                canvas.insert_blank_rows(std::mem::take(&mut bare_rows))?;
+            }
+            gap = gap.or(last_blank);
+            widths.add(row, reading)?;
+            shortest = shortest.filter(|shortest| shortest.filled <= row.filled).or(Some(row));
+            canvas.end_row()?;
+            if layout.role == Role::Pairs {
+                canvas.weigh_as_points(false)?;
+            }
+        }
+        let width = widths.width();
+        if let Some(RowWidth { filled, line, .. }) = shortest.filter(|row| row.filled < width) {
+            canvas.note_missing(Place { line, column: filled + layout.margin as u64 + 1 });
+        }
+        if let Some(size) = layout.size {
+            size.check(width, canvas.height(), reading)?;
+        } else if let Some(line) = gap {
+            note_gap(line, reading);
+        }
+        if layout.role == Role::Pairs {
+            canvas.weigh_as_points(true)?;
+        }
+        canvas.finish(width)
+    }
+
+    fn read_cells(&mut self, canvas: &mut Canvas<'_>, line: u64) -> Result<RowWidth> {
+        let Layout { separator, decimal_comma, margin, .. } = *self.layout;
+        let mut has_more = margin == 0 || self.next_field(|_| Ok(()))?;
+        // Empty fields are cells only if a filled one follows.
+        let mut empty = 0;
+        while has_more {
+            if empty == 0 {
+                plain::cells(&mut self.scanner, separator, canvas)?;
+            }
+            has_more = self.next_field(|text| {
+                if text.is_empty() {
+                    empty += 1;
+                    return Ok(());
+                }
+                let gap = std::iter::repeat_n(&b""[..], std::mem::take(&mut empty));
+                gap.chain([text]).try_for_each(|text| {
+                    let place = Place { line, column: canvas.column() + margin as u64 + 1 };
+                    canvas.push(text, decimal_comma, place)
+                })
+            })?;
+        }
+        Ok(RowWidth { filled: canvas.column(), cells: canvas.column() + empty as u64, line })
+    }
+
+    /// Threads take the plain lines that each piece starts with. The rest is read in order, which
+    /// also shows whether the next piece really starts a row or lies within quotes.
+    fn read_points(mut self, columns: Columns) -> Result<PointList> {
+        let separator = self.layout.separator;
+        let block_bytes =
+            PIECE_BYTES * (4 * workers::threads()).clamp(*PIECES.start(), *PIECES.end());
+        let mut list = PointList::default();
+        while !self.scanner.ahead(block_bytes)?.is_empty() {
+            let (base, bytes) = (self.scanner.offset(), self.scanner.ready());
+            let parsed = workers::map(pieces(bytes), |range| {
+                let mut chunk =
+                    Vec::with_capacity(memchr::memchr_iter(b'\n', &bytes[range.clone()]).count());
+                let taken = plain::points(bytes, range.clone(), separator, columns, |point| {
+                    chunk.push(point)
+                });
+                (range, chunk, taken)
+            });
+            for (range, chunk, (length, lines)) in parsed {
+                if self.scanner.offset() == base + range.start as u64 {
+                    self.scanner.advance_lines(length, lines);
+                    list.add_chunk(chunk);
+                }
+                self.read_points_until(base + range.end as u64, columns, &mut list)?;
+            }
+        }
+        if let Some(size) = self.layout.size {
+            size.check(2, list.count(), self.reading)?;
+        }
+        Ok(list)
+    }
+
+    fn read_points_until(
+        &mut self,
+        end: u64,
+        columns: Columns,
+        list: &mut PointList,
+    ) -> Result<()> {
+        let separator = self.layout.separator;
+        while self.scanner.offset() < end
+            && let Some(line) = self.next_row(columns.axis_at(0).is_none())?
+        {
+            if let Some(point) = self.read_point(columns, line)? {
+                list.push(point);
+            }
+            let rest = 0..end.saturating_sub(self.scanner.offset()) as usize;
+            let (length, lines) =
+                plain::points(self.scanner.ready(), rest, separator, columns, |point| {
+                    list.push(point)
+                });
+            self.scanner.advance_lines(length, lines);
+        }
+        Ok(())
+    }
+
+    /// `None` for a row that is blank, or that adds up the others.
+    fn read_point(&mut self, columns: Columns, line: u64) -> Result<Option<[i64; 2]>> {
+        let Self { layout, reading, .. } = *self;
+        let mut point = [None, None];
+        let (mut fields, mut filled, mut adds_up) = (0, 0, false);
+        while self.next_field(|text| {
+            match columns.axis_at(fields) {
+                Some(axis) if !text.is_empty() => {
+                    point[axis] = Some(coordinate(text, layout.decimal_comma))
+                }
+                None if fields == 0 => adds_up = is_total(text),
+                _ => {}
+            }
+            fields += 1;
+            filled = if text.is_empty() { filled } else { fields };
+            Ok(())
+        })? {}
+        if adds_up {
+            reading.note(format_args!("line {line} was skipped as a row of totals"));
+        }
+        if filled == 0 || adds_up {
+            return Ok(None);
+        }
+        // A field too many or, between spaces, too few may have moved x and y.
+        let may_have_moved =
+            layout.separator == Separator::SPACE && columns.axes.iter().any(|&index| index > 1);
+        if filled > columns.count || fields < columns.count && may_have_moved {
+            return Err(line_fault(reading, line, columns.misfit(filled)));
+        }
+        let [x, y] = [0, 1].map(|axis| {
+            let place = Place { line, column: columns.axes[axis] as u64 + 1 };
+            let value = point[axis].take().unwrap_or_else(|| coordinate(b"", false));
+            value.map_err(|cause| place.fault(reading, cause))
+        });
+        Ok(Some([x?, y?]))
+    }
+}
+
+/// Cuts a block after line ends. An unfinished line is left for the next block, unless it is alone.
+fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
+    let end = memchr::memrchr(b'\n', bytes).map_or(1, |last| last + 1);
+    let from = |start: usize| {
+        let least = end.min(start + PIECE_BYTES);
+        start..memchr::memchr(b'\n', &bytes[least..end]).map_or(end, |found| least + found + 1)
+    };
+    std::iter::successors(Some(from(0)), |piece| (piece.end < end).then(|| from(piece.end)))
+        .collect()
+}
