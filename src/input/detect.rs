@@ -1,7 +1,7 @@
 //! Tells an input's format from its first bytes, and hands it to that format's reader.
 
 use super::stream::Stream;
-use super::{Contents, Decoded, Reading, netpbm, npy, pictures, png, tiff};
+use super::{Contents, Decoded, Reading, netpbm, npy, pictures, png, text, tiff};
 use crate::error::Result;
 use crate::grid::Kind;
 
@@ -62,7 +62,7 @@ pub fn decode<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'
         [0xff, 0xd8, 0xff, ..] => pictures::read_jpeg,
         _ if pictures::is_bmp(start) => pictures::read_bmp,
         _ if netpbm::is_netpbm(start) => netpbm::read,
-        _ => return Err(reading.fault("is in no known format")),
+        _ => return text::read(Box::new(stream), reading),
     };
     if reading.options.kind == Some(Kind::Points) {
         return Err(reading.fault("is an image, which is always a board; leave out --as points"));
