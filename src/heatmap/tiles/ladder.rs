@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_value_is_within_a_step_of_its_rung() {
+    fn each_value_gets_a_near_rung_and_only_zero_gets_zero() {
         let ends = [0.0, 1e-30, 0.001, 1.599_999_9, 1.6, 8.0, 253.0, 254.0, 255.0, 507.0, 4e6];
         for (min, max) in ends.iter().flat_map(|&min| ends.map(|max| (min, max))) {
             let values = [min, (min + max) / 2.0, max, f32::NAN];
@@ -97,7 +97,11 @@ mod tests {
             for (value, &index) in values[..3].iter().zip(&indices) {
                 let rung = ladder.low + ladder.step * f32::from(index);
                 let allowed = ((max - min).abs() / 250.0).max(value * 2.0 * f32::EPSILON);
-                assert!((rung - value).abs() <= allowed, "{value} became {rung} on {ladder:?}");
+                let is_lifted = index == 1 && *value < ladder.step;
+                assert!(
+                    (rung - value).abs() <= allowed || is_lifted,
+                    "{value} became {rung} on {ladder:?}"
+                );
                 assert!(index < ladder.rungs && (rung == 0.0) == (*value == 0.0));
             }
         }

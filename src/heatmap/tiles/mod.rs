@@ -38,24 +38,7 @@ pub(crate) fn tiles_sink(
     if subject.extent.cells() == 0 {
         return Err(Error::input(&subject.name, "has no cells, so there are no tiles to make"));
     }
-    let layout = Layout::new(subject.extent);
-    // The quarters of all levels add up to half a strip of floats.
-    let bytes_a_cell = subject.quantity.value_type().size() as u64 + 2;
-    let needed = layout.width * layout.height.min(SIDE) * bytes_a_cell;
-    let spill = (needed > MEMORY).then(|| folder.scratch().to_owned());
-    let writer = Writer {
-        style: style.clone(),
-        subject: subject.clone(),
-        layout,
-        root: folder.fresh(),
-        spill,
-    };
-    for depth in 0..layout.levels() {
-        fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
-    }
-    let levels = vec![Level { extremes: Extremes::NONE, sample: Vec::new() }; layout.levels()];
-    let (strip, jobs, waiting) = Default::default();
-    Ok(Box::new(TileSink { folder, writer, strip, jobs, waiting, levels }))
+    Ok(Box::new(TileSink::new(style, folder, subject, MEMORY)?))
 }
 
 struct TileSink {
@@ -93,6 +76,27 @@ impl Sink for TileSink {
 }
 
 impl TileSink {
+    fn new(style: &Heatmap, folder: TileFolder, subject: &Subject, memory: u64) -> Result<Self> {
+        let layout = Layout::new(subject.extent);
+        // The quarters of all levels add up to half a strip of floats.
+        let bytes_a_cell = subject.quantity.value_type().size() as u64 + 2;
+        let needed = layout.width * layout.height.min(SIDE) * bytes_a_cell;
+        let spill = (needed > memory).then(|| folder.scratch().to_owned());
+        let writer = Writer {
+            style: style.clone(),
+            subject: subject.clone(),
+            layout,
+            root: folder.fresh(),
+            spill,
+        };
+        for depth in 0..layout.levels() {
+            fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
+        }
+        let levels = vec![Level { extremes: Extremes::NONE, sample: Vec::new() }; layout.levels()];
+        let (strip, jobs, waiting) = Default::default();
+        Ok(Self { folder, writer, strip, jobs, waiting, levels })
+    }
+
     fn add_rows(&mut self, slab: &Slab<'_>) -> io::Result<()> {
         let layout = self.writer.layout;
         let value_size = self.writer.subject.quantity.value_type().size();
@@ -163,5 +167,45 @@ impl TileSink {
             scales.push((scale, extremes));
         }
         page::write(writer, &scales)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::{BitRows, Extent, Kind, Values, Window};
+    use crate::notes::Notes;
+    use crate::output::Quantity;
+
+    #[test]
+    fn waiting_on_disk_gives_the_same_tiles() {
+        let (width, height, band) = (RUN_WIDTH + 3, 301, 43);
+        let subject = Subject {
+            name: String::new(),
+            quantity: Quantity::Counts(Window::default()),
+            kind: Kind::Board,
+            extent: Extent::new(0, 0, width as u64, height as u64),
+            has_nodata: false,
+            geo: None,
+            notes: Notes::default(),
+        };
+        let values: Vec<u8> = (0..width * height).map(|n| (n * n / 1_000_003 % 9) as u8).collect();
+        let cells = BitRows::new(width, band, 0);
+        let [in_memory, on_disk] = [MEMORY, 0].map(|memory| {
+            let dir = tempfile::tempdir().unwrap();
+            let folder = TileFolder::create(dir.path()).unwrap();
+            let mut sink = TileSink::new(&Heatmap::new(), folder, &subject, memory).unwrap();
+            for (index, rows) in values.chunks(width * band).enumerate() {
+                let (top, values) = ((index * band) as u64, Values::U8(rows));
+                let slab = Slab { top, cells: cells.view(), values, anchors: None, blocks: None };
+                sink.accept(&slab).unwrap();
+            }
+            let stashed = fs::read_dir(sink.folder.scratch()).unwrap().count() - 1;
+            assert_eq!(stashed > 0, memory == 0);
+            Finished::commit(vec![Box::new(sink).finish().unwrap()]).unwrap();
+            ["12/0_0", "12/8_1", "11/0_0", "11/4_0", "8/0_0"]
+                .map(|tile| fs::read(dir.path().join(format!("heatmap_files/{tile}.png"))).unwrap())
+        });
+        assert!(in_memory == on_disk);
     }
 }
