@@ -48,7 +48,8 @@ pub fn heading(meaning: Meaning) -> String {
         Quantity::Counts(window) if window.fraction => "fraction set",
         Quantity::Counts(window) if window.include_center => "set cells in the window",
         Quantity::Counts(_) => "set neighbours",
-        Quantity::Corners => "squares at a cell",
+        Quantity::Corners if meaning.reduce.is_none() => "squares with a corner here",
+        Quantity::Corners => "corners per cell",
         Quantity::Cells => "set",
     };
     match meaning.reduce {

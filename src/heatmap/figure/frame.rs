@@ -15,6 +15,9 @@ const TITLE_LINE: f32 = 2.1;
 const LEAST_HEADER_WIDTH: f32 = 26.0;
 const KEY_GAP: f32 = 1.6;
 
+/// Between ticks, along the plot's longer side.
+const MOST_STEPS: f32 = 11.0;
+
 /// Longer names lose their middle.
 const LONGEST_NAME: usize = 40;
 
@@ -29,8 +32,10 @@ pub fn draw(
     // Text grows with the plot, so that it stays legible when the figure is shown smaller.
     let em = (width.max(height) / 56.0).round().max(14.0);
     let (pen, stroke) = (Pen::new(em, INK), (em / 16.0).round());
-    let x_ticks = axis_ticks(geometry.x, em, |labels| pen.widest(labels) + 0.9 * em);
-    let y_ticks = axis_ticks(geometry.y, em, |_| 1.6 * em);
+    // Cells that are large enough may each have a label, however many there are.
+    let spacing = |step| if step == 1 { 2.2 * em } else { width.max(height) / MOST_STEPS };
+    let x_ticks = axis_ticks(geometry.x, spacing, |labels| pen.widest(labels) + 0.9 * em);
+    let y_ticks = axis_ticks(geometry.y, spacing, |_| 1.6 * em);
     let overhang = |(offset, label): &(f32, String)| {
         [pen.width(label) / 2.0 - offset, pen.width(label) / 2.0 + offset - width]
     };
@@ -81,15 +86,17 @@ pub fn empty(subject: &Subject) -> Canvas {
     canvas
 }
 
-/// Each tick's distance from the axis's start, and its label. `room` says how many pixels apart
-/// some labels must be.
-fn axis_ticks(axis: Axis, em: f32, room: impl Fn(Vec<&str>) -> f32) -> Vec<(f32, String)> {
-    const MOST_STEPS: f32 = 12.0;
+/// Each tick's distance from the axis's start, and its label. `spacing` says how many pixels apart
+/// the ticks of a step should be, and `room` how far apart some labels must be.
+fn axis_ticks(
+    axis: Axis,
+    spacing: impl Fn(i128) -> f32,
+    room: impl Fn(Vec<&str>) -> f32,
+) -> Vec<(f32, String)> {
     let first = i128::from(axis.origin);
     let fits = |step: i128, ticks: &[(i128, String)]| {
         let apart = (step as f64 * axis.pixels_per_cell()) as f32;
-        // Cells that are large enough may each have a label, however many there are.
-        let least = if step == 1 { 2.2 * em } else { axis.pixels() as f32 / MOST_STEPS };
+        let least = spacing(step).min(axis.pixels() as f32 / 4.0);
         apart >= least.max(room(ticks.iter().map(|tick| tick.1.as_str()).collect()))
     };
     let ticks = ticks::whole(first..=first + axis.cells as i128 - 1, fits);

@@ -4,7 +4,9 @@ use super::geometry::Geometry;
 use super::key::{Key, Symbol};
 use super::plane::Plane;
 use super::plot::{self, block_rect};
-use crate::heatmap::draw::{Align, BLACK, Canvas, INK, Pen, Point, Rect, Rgb, WHITE, ink_on, mix};
+use crate::heatmap::draw::{
+    Align, BLACK, Canvas, INK, MUTED, Pen, Point, Rect, Rgb, WHITE, ink_on, mix,
+};
 use crate::heatmap::scale::Scale;
 use crate::heatmap::{Colormap, Heatmap};
 use crate::output::Quantity;
@@ -18,6 +20,7 @@ const LEAST_TEXT: f32 = 8.5;
 
 const SQUARE: Rgb = [198, 219, 239];
 const SQUARE_EDGE: Rgb = [66, 122, 181];
+const GAME_CELL: Rgb = [226; 3];
 const LATTICE: Rgb = [232; 3];
 const LOOSE_POINT: Rgb = [150; 3];
 
@@ -82,7 +85,10 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
     let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
     let label = |value: f32| format!("{value:.*}", if is_whole { 0 } else { 2 });
     let widest = Pen::new(1.0, INK).width(&label(plane.values.iter().copied().fold(0.0, f32::max)));
-    let size = (zoom * 0.42).max(LEAST_TEXT + 1.0).min(zoom * 0.62).min(zoom * 0.6 / widest);
+    let size = (zoom * if is_game { 0.52 } else { 0.42 })
+        .max(LEAST_TEXT + 1.0)
+        .min(zoom * 0.62)
+        .min(zoom * 0.6 / widest);
     let has_digits = size >= LEAST_TEXT;
     let is_game = is_game && has_digits;
 
@@ -92,7 +98,8 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
         let mut colour = scale.colour(value);
         let mut ink = ink_on(colour);
         if is_game && !value.is_nan() {
-            (ink, colour) = (colour, [222; 3]);
+            // The game leaves 0 blank, so its colour is too pale for a digit.
+            (ink, colour) = (if value == 0.0 { MUTED } else { colour }, GAME_CELL);
             canvas.fill(cell, colour);
         }
         if has_digits {

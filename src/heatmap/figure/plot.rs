@@ -34,28 +34,28 @@ pub struct Lone {
 
 impl Lone {
     /// A block is lone if no more than `COMPANY` blocks within `REACH` of it are other than 0.
-    const REACH: usize = 4;
+    const REACH: usize = 8;
     const COMPANY: usize = 9;
 
-    /// The share of the plot that the blocks could cover if all were enlarged.
-    const MOST_COVER: f64 = 0.3;
+    /// The share of the plot that dots may cover. More would pass for density.
+    const MOST_COVER: f64 = 0.02;
 
     pub fn find(plane: &Plane) -> Option<Self> {
         let Plane { values, geometry, .. } = plane;
         let nonzero = || (0..values.len()).filter(|&index| values[index] > 0.0);
-        let room = Self::MOST_COVER * values.len() as f64 / nonzero().count() as f64;
-        let widest = (geometry.x.pixels().max(geometry.y.pixels()) / 250).max(2);
-        let radius = ((room.sqrt() - 1.0) as usize / 2).min(widest);
-        if radius == 0 || geometry.x.zoom.max(geometry.y.zoom) > 1 {
+        if geometry.x.zoom.max(geometry.y.zoom) > 1 || nonzero().count() > values.len() / 2 {
             return None;
         }
         let is_lone = |&index: &usize| {
-            let company = around(plane, index, Self::REACH).filter(|near| values[near.0] > 0.0);
-            company.count() <= Self::COMPANY
+            let mut company = around(plane, index, Self::REACH).filter(|near| values[near.0] > 0.0);
+            company.nth(Self::COMPANY).is_none()
         };
         let mut blocks: Vec<_> = nonzero().filter(is_lone).collect();
         blocks.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        (!blocks.is_empty()).then_some(Self { blocks, radius })
+        let room = Self::MOST_COVER * values.len() as f64 / blocks.len() as f64;
+        let widest = (geometry.x.pixels().max(geometry.y.pixels()) / 250).max(2);
+        let radius = ((room.sqrt() - 1.0) as usize / 2).min(widest);
+        (radius > 0 && !blocks.is_empty()).then_some(Self { blocks, radius })
     }
 
     /// Draws each as a dot. Only zeros are covered, so no value is hidden.

@@ -21,24 +21,25 @@ function picture(url) {
 }
 
 const runs = new Map();
+let loading = 0;
 
 /** Each script of values calls this. Scripts are the only data that a page on disk may read. */
 function bitsweepValues(run, row, tiles) {
   const entry = runs.get(`${run}_${row}`);
   if (entry) entry.tiles = tiles;
-  redraw();
 }
 
 function loadRun(key) {
   const run = {};
   const script = document.createElement("script");
   script.src = `${grid.valueFolder}/${key}.js`;
-  script.onload = () => script.remove();
-  script.onerror = () => {
-    run.isMissing = true;
+  script.onload = script.onerror = () => {
+    run.isMissing = !run.tiles;
     script.remove();
+    loading--;
     redraw();
   };
+  loading++;
   document.head.append(script);
   return run;
 }
@@ -80,6 +81,8 @@ function valueAt(place) {
   const side = grid.tileSide;
   const [column, row] = place.map((at) => Math.floor(at / side));
   const key = `${Math.floor(column / grid.runTiles)}_${row}`;
+  // A pointer that sweeps across the grid should not load all that it passes.
+  if (loading >= 4 && !runs.has(key)) return undefined;
   const run = recent(runs, 32, key, () => loadRun(key));
   const tile = run.tiles?.[column % grid.runTiles];
   if (!tile) return run.isMissing ? null : undefined;

@@ -159,21 +159,20 @@ function showLegend(depth) {
   const { legend, shades } = grid.levels[depth];
   const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
   const box = byId("legend");
-  const extreme = (text) => text && add(box, "div", { className: "extreme", textContent: text });
+  const remark = (text) => text && add(box, "div", { className: "remark", textContent: text });
   box.replaceChildren();
   add(box, "h2", { textContent: legend.heading });
+  remark(depth && `of ${grouped(2 ** depth)} × ${grouped(2 ** depth)} cells`);
   if (legend.bar) {
-    extreme(legend.bar.above);
+    remark(legend.bar.above);
     const bar = add(box, "div", { className: "bar" });
     bar.style.background = `linear-gradient(to top, ${shades.map(css)})`;
     for (const [position, text] of legend.bar.ticks) add(bar, "span", { textContent: text }).style.bottom = `${100 * position}%`;
-    extreme(legend.bar.below);
+    remark(legend.bar.below);
   }
   for (const [colour, text] of legend.swatches) {
     const swatch = add(box, "div", { className: "swatch" });
     add(swatch, "i").style.background = css(colour);
     swatch.append(text);
   }
-  const block = grouped(2 ** depth);
-  byId("resolution").textContent = depth ? `colours of ${block} × ${block} cells` : "colours of single cells";
 }

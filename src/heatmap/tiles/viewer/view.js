@@ -5,6 +5,7 @@ const byId = (id) => document.getElementById(id);
 const map = byId("map");
 const AXES = [0, 1];
 const MOST_ZOOM = 96;
+const MARGIN = 26;
 const ORIGIN = grid.origin.map(BigInt);
 
 /** The place at the middle of the map, and the pixels along a cell. */
@@ -20,7 +21,7 @@ const flipped = (axis, at) => (axis === 1 && grid.isYUpward ? grid.size[1] - at 
 const coordinate = (axis, cell) => ORIGIN[axis] + BigInt(Math.floor(flipped(axis, cell + 0.5)));
 
 function fittedZoom() {
-  return Math.min(64, ...mapSize().map((side, a) => (0.94 * Math.max(side, 1)) / grid.size[a]));
+  return Math.min(64, ...mapSize().map((side, a) => Math.max(side - 2 * MARGIN, 1) / grid.size[a]));
 }
 
 const allowedZoom = (zoom) => clamp(zoom, fittedZoom() / 2, MOST_ZOOM);
