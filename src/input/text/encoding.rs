@@ -28,11 +28,14 @@ pub fn undecided(bytes: &[u8]) -> usize {
 
 /// Rewrites line ends and typographic characters in place, and gives the new length.
 pub fn tidy(bytes: &mut [u8]) -> usize {
-    let length = if bytes.is_ascii() { bytes.len() } else { replace_lookalikes(bytes) };
-    let bytes = &mut bytes[..length];
-    let Some(first) = memchr::memchr(b'\r', bytes) else { return length };
+    let length = unify_line_ends(bytes);
+    if bytes[..length].is_ascii() { length } else { replace_lookalikes(&mut bytes[..length]) }
+}
+
+fn unify_line_ends(bytes: &mut [u8]) -> usize {
+    let Some(first) = memchr::memchr(b'\r', bytes) else { return bytes.len() };
     let (mut kept, mut previous) = (first, 0);
-    for index in first..length {
+    for index in first..bytes.len() {
         let byte = bytes[index];
         bytes[kept] = if byte == b'\r' { b'\n' } else { byte };
         kept += usize::from([previous, byte] != *b"\r\n");

@@ -149,7 +149,7 @@ pub fn unnamed(
     size: Option<SizeLine>,
     reading: &Reading,
 ) -> Result<Unnamed> {
-    let separator = separator_of(&sample(&lines[known..]));
+    let separator = separator_of(&sample(&lines[known..]), reading);
     let model = Shape::with(lines[known].text, separator);
     let is_row = |line: &Line<'_>| {
         let shape = Shape::with(line.text, separator);
@@ -196,7 +196,7 @@ pub fn unnamed(
     Ok(Unnamed { layout: Layout { separator, decimal_comma, margin, role, size }, top, first_row })
 }
 
-fn separator_of(rows: &[&[u8]]) -> Separator {
+fn separator_of(rows: &[&[u8]], reading: &Reading) -> Separator {
     let shapes: Vec<Shape> = rows.iter().map(|row| Shape::of(row)).collect();
     let separator = shapes.iter().find(|shape| shape.fields > 1).map(|shape| shape.separator);
     // Tabs that are mixed with spaces, or doubled alike in each row, only align the columns.
@@ -213,7 +213,11 @@ fn separator_of(rows: &[&[u8]]) -> Separator {
         first.contains(&true) && rows.len() > 1 && rows.iter().all(|row| gaps(row) == first)
     };
     match separator {
-        Some(Separator::TAB) if is_mixed() || is_aligned() => Separator::SPACE,
+        Some(Separator::TAB) if is_mixed() => Separator::SPACE,
+        Some(Separator::TAB) if is_aligned() => {
+            reading.note("tabs with nothing between them were read as alignment, not as cells");
+            Separator::SPACE
+        }
         _ => separator.unwrap_or(Separator::SPACE),
     }
 }

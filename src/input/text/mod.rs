@@ -14,6 +14,8 @@ mod line;
 mod outline;
 mod plain;
 mod point_list;
+#[cfg(test)]
+mod properties;
 mod records;
 mod scanner;
 mod size_line;

@@ -80,6 +80,13 @@ pub fn starts_records(first: Token, text: &[u8]) -> bool {
     matches!(first, Token::Open(_)) || first == Token::String && is_drawing(text)
 }
 
+/// Whether this key plainly holds a board or points.
+pub fn is_usual_key(key: &[u8]) -> bool {
+    const KEYS: [&str; 8] =
+        ["board", "grid", "rows", "cells", "data", "points", "minefield", "garden"];
+    KEYS.iter().any(|usual| key.eq_ignore_ascii_case(usual.as_bytes()))
+}
+
 pub fn container(mut tokens: Tokens<'_>) -> Container {
     let Token::Open(_) = peek(&mut tokens) else { return Container::Bare };
     let first = peek(&mut tokens);
@@ -89,12 +96,20 @@ pub fn container(mut tokens: Tokens<'_>) -> Container {
     let is_number = matches!(Value::parse(&tokens.text, false), Some(Value::Number(_)));
     let is_a_row =
         is_drawing(&tokens.text) && (!is_number || matches!(tokens.text[..], [b'0', _, ..]));
+    let mut key = tokens.text.clone();
     let is_object = peek(&mut tokens) == Token::Colon;
-    let (mut has_list, mut recent) = (false, [Token::Colon; 2]);
+    let (mut has_list, mut has_x, mut recent) = (false, false, [Token::Colon; 2]);
     while tokens.depth() > 0 && recent[1] != Token::End {
         let token = peek(&mut tokens);
-        has_list |= matches!(recent, [Token::Colon, Token::Open(b'[')])
-            && (token == Token::Close || starts_records(token, &tokens.text));
+        match (recent, token) {
+            ([_, Token::Comma], Token::Word | Token::String) => key.clone_from(&tokens.text),
+            ([Token::Colon, Token::Open(b'[')], _) => {
+                // Other lists in a lone point are only its details.
+                let is_list = token == Token::Close || starts_records(token, &tokens.text);
+                has_list |= is_list && (!has_x || is_usual_key(&key));
+            }
+            _ => has_x |= tokens.depth() == 1 && key.eq_ignore_ascii_case(b"x"),
+        }
         recent = [recent[1], token];
     }
     let is_cut = recent[1] == Token::End;

@@ -1,6 +1,6 @@
 //! Walks the rows or points of a bracketed list, and the cells of each row.
 
-use super::outline::{Container, starts_records};
+use super::outline::{Container, is_usual_key, starts_records};
 use super::tokens::{Token, Tokens};
 use super::value::{not_a_value, quoted};
 use crate::error::Result;
@@ -157,12 +157,6 @@ impl<'a> Records<'a> {
         let has_bracket = rest.iter().any(|byte| b"[({".contains(byte));
         Ok(has_bracket && (token == Token::Colon || rest.contains(&b'=')))
     }
-}
-
-fn is_usual_key(key: &[u8]) -> bool {
-    const KEYS: [&str; 8] =
-        ["board", "grid", "rows", "cells", "data", "points", "minefield", "garden"];
-    KEYS.iter().any(|usual| key.eq_ignore_ascii_case(usual.as_bytes()))
 }
 
 /// Moves into an object's first list of rows or points, and gives its key.

@@ -110,20 +110,23 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             return table_start(lines, index, None, reading).map(Some);
         }
     }
-    // No line is beyond doubt. A reader's complaint says more than a general one.
-    let is_numeric = |line: &Line<'_>| {
-        let shape = Shape::of(line.text);
-        !is_aside(line.text) && shape.values > 0 && shape.values >= shape.others
-    };
-    if let Some(index) = lines.iter().position(is_numeric) {
-        return table_start(lines, index, None, reading).map(Some);
-    }
-    let is_wordless = |line: &Line<'_>| {
-        let has_mark = line.text.iter().any(|byte| b"*.#".contains(byte));
-        is_drawing(line.text) || has_mark && !has_word(line.text) && !is_aside(line.text)
-    };
-    if let Some(index) = lines.iter().position(is_wordless) {
+    // Rows that all start with `#` or hold only `-` were taken for asides so far.
+    if let Some(index) = lines.iter().position(|line| is_drawing(line.text)) {
         return Ok(Some(drawing_start(lines, index, reading)));
+    }
+    without_sound_rows(lines, reading)
+}
+
+/// Picks the reader whose complaint will say the most.
+fn without_sound_rows(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !is_aside(line.text)) {
+        let shape = Shape::of(line.text);
+        if shape.values > 0 && shape.values >= shape.others {
+            return table_start(lines, index, None, reading).map(Some);
+        }
+        if line.text.iter().any(|byte| b"*.".contains(byte)) && !has_word(line.text) {
+            return Ok(Some(drawing_start(lines, index, reading)));
+        }
     }
     match lines.iter().find(|line| !is_aside(line.text)) {
         None => Ok(None),
@@ -178,7 +181,9 @@ fn is_drawn(rows: &[&[u8]]) -> bool {
     if word.contains(&b' ') {
         false
     } else if word.iter().all(u8::is_ascii_digit) {
-        word.len() > 1
+        let is_even = rows.iter().all(|row| row.len() == first.len());
+        let is_binary = rows.iter().all(|row| is_drawing(row));
+        word.len() > 1 && (is_binary || is_even && word.len() > 2 || has_leading_zero(word))
     } else {
         let is_even = rows.iter().all(|row| is_drawing(row) && row.len() == first.len());
         is_even && !(holds(b'.') && holds(b'0'))
@@ -201,12 +206,13 @@ fn below_size_line(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start
     let (size, next) = (size_line.size, below[index].text.trim_ascii_end());
     let (shape, rows) = (Shape::of(next), sample(below));
     let is_numeric = shape.is_clean() && shape.marks == 0;
-    let is_side = size.has_side(next.len() as u64);
+    let width = next.len() as u64;
+    let is_side = size.has_side(width) || size == Size::Rows(width) && width > 1;
     if is_drawn(&rows) || is_aside(next) && (is_side || rows.is_empty() && next.len() > 1) {
-        let is_as_wide = top.text.trim_ascii_end().len() == next.len();
-        let is_a_row = is_drawing(top.text)
-            && !is_side
-            && (is_as_wide || is_numeric || top.text.contains(&b' '));
+        let is_as_wide = top.text.len() == next.len() && !top.text.contains(&b' ');
+        let has_digits =
+            rows.iter().any(|row| is_drawing(row) && row.iter().any(u8::is_ascii_digit));
+        let is_a_row = is_drawing(top.text) && !is_side && (is_as_wide || has_digits);
         let is_a_point =
             is_numeric && matches!(size, Size::Sides(..)) && !is_side && next.len() < 3;
         return Ok((!is_a_row && !is_a_point).then(|| (Form::Drawing(Some(size_line)), top.end())));
@@ -229,6 +235,7 @@ fn drawing_start(lines: &[Line<'_>], known: usize, reading: &Reading) -> Start {
     let uses = |mark: u8| {
         lines[known..].iter().any(|line| is_drawing(line.text) && line.text.contains(&mark))
     };
+    let (uses_hashes, uses_dashes) = (uses(b'#'), uses(b'-'));
     let is_row = |index: usize| {
         let text = lines[index].text;
         let count = |is: fn(&u8) -> bool| text.iter().filter(|byte| is(byte)).count();
@@ -237,10 +244,10 @@ fn drawing_start(lines: &[Line<'_>], known: usize, reading: &Reading) -> Start {
         if is_drawing(text) {
             // A banner or an underline sits by a line of words, in a mark that the rows lack.
             let mut beside = lines[index.saturating_sub(1)..index + 2].iter();
-            let mark = text.trim_ascii()[0];
-            !(is_aside(text) && !uses(mark) && beside.any(|line| has_word(line.text)))
+            let is_used = if text.contains(&b'#') { uses_hashes } else { uses_dashes };
+            !(is_aside(text) && !is_used && beside.any(|line| has_word(line.text)))
         } else if text.len() == width && is_mostly_marks {
-            !text.starts_with(b"# ") || !has_word(text) && uses(b'#')
+            !text.starts_with(b"# ") || !has_word(text) && uses_hashes
         } else {
             !has_word(text) && !is_aside(text)
         }
@@ -250,7 +257,7 @@ fn drawing_start(lines: &[Line<'_>], known: usize, reading: &Reading) -> Start {
     let doubtful = lines[..first]
         .iter()
         .find(|line| line.text.starts_with(b"#") && !line.text.starts_with(b"# "));
-    if let Some(Line { number, .. }) = doubtful.filter(|_| uses(b'#')) {
+    if let Some(Line { number, .. }) = doubtful.filter(|_| uses_hashes) {
         reading.note(format_args!("line {number} was skipped as a comment"));
     }
     // Empty lines may be rows, but below a title they only set it apart.
