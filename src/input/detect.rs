@@ -26,6 +26,7 @@ const UNSUPPORTED: &[(&[u8], &str, &str)] = &[
     (b"RIFF????WEBP", "a WebP picture", TO_PNG),
     (b"\0\0??ftyp", "a HEIF or AVIF picture, or a video", TO_PNG),
     (b"8BPS\0", "a Photoshop file", TO_PNG),
+    (b"Pf\n", "a PFM picture", TO_TIFF),
     (b"P7\nWIDTH", "a PAM picture", TO_PNG),
     (b"\0\0\0\x0cjP  ", "a JPEG 2000 picture", TO_TIFF),
     (b"\x89HDF", "an HDF5 or NetCDF file", TO_TIFF),

@@ -170,11 +170,22 @@ impl Plain<'_> {
     fn read_digits(&mut self, count: usize) -> Result<()> {
         while self.bytes.len() < count {
             match self.tokens.skip_space()? {
-                Some(digit @ (b'0' | b'1')) => self.bytes.push(digit - b'0'),
+                Some(b'0' | b'1') => {}
                 Some(other) => return Err(self.tokens.unexpected(Some(other), "0 or 1")),
                 None => return Err(self.cut_off(self.bytes.len())),
             }
-            self.tokens.stream.consume(1);
+            let Tokens { stream, reading, .. } = &mut self.tokens;
+            let text = stream.fill_buf().map_err(|cause| reading.failed(&cause))?;
+            let mut taken = 0;
+            for &byte in text.iter().take(count - self.bytes.len()) {
+                match byte {
+                    b'0' | b'1' => self.bytes.push(byte - b'0'),
+                    b' ' => {}
+                    _ => break,
+                }
+                taken += 1;
+            }
+            stream.consume(taken);
         }
         Ok(())
     }

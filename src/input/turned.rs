@@ -37,7 +37,8 @@ impl Turn {
         let width = reading.checked_width(width, height)?;
         let mut shelves = ShelfWriter::new(stored.has_nodata);
         let step = (1_usize << 20).div_ceil(stored.width.max(64));
-        for top in (0..stored.height).step_by(step) {
+        let stored_rows = if stored.width == 0 { 0 } else { stored.height };
+        for top in (0..stored_rows).step_by(step) {
             let rows = (stored.height - top).min(step as u64) as usize;
             let mut patch = Patch::new(stored.width, rows, stored.has_nodata);
             let (cells, valid) = patch.rows_mut(0..rows);

@@ -66,7 +66,15 @@ fn translate(bytes: &[u8], row_bytes: usize, answers: [u64; 2], rows: &mut RowsM
     #[inline(always)]
     fn run(bytes: &[u8], row_bytes: usize, [zero, one]: [u64; 2], rows: &mut RowsMut<'_>) {
         let word = |bytes: [u8; 8]| u64::from_be_bytes(bytes).reverse_bits() & (zero ^ one) ^ zero;
-        for y in 0..rows.height() {
+        let mut top = 0;
+        if (1..=8).contains(&row_bytes) {
+            // Setting up the vector loop below would cost more than such a row.
+            top = rows.height().saturating_sub(8);
+            for (y, source) in bytes.windows(8).step_by(row_bytes).take(top).enumerate() {
+                rows.row(y)[0] = word(std::array::from_fn(|index| source[index]));
+            }
+        }
+        for y in top..rows.height() {
             // A row's last word may run on into the next row: the bits past the width are free.
             let (whole, rest) = bytes[y * row_bytes..].as_chunks();
             let row = rows.row(y);

@@ -1,6 +1,7 @@
 //! From stored pixels of any type to set and empty cells. Every binary format reads through here.
 
 mod bilevel;
+mod brightness;
 mod classifier;
 mod format;
 mod key_set;

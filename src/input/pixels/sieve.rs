@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::key_set::{KeySet, mark_range};
 use super::keys::{self, Key};
-use super::{Colour, PaletteEntry, PixelFormat, Sample, Seen};
+use super::{Colour, Encoding, PaletteEntry, PixelFormat, Sample, Seen, brightness};
 use crate::grid::bits;
 use crate::input::ReadOptions;
 use crate::input::rule::{NodataRule, Number, Rule};
@@ -29,24 +29,26 @@ pub struct Sieve {
     faint_alpha: KeySet,
 }
 
-fn brightness([red, green, blue]: [f64; 3]) -> f64 {
-    (299.0 * red + 587.0 * green + 114.0 * blue) / 1000.0
+/// `rule` with each of its numbers changed.
+fn converted(rule: &Rule, change: impl Fn(Number) -> Number) -> Rule {
+    match *rule {
+        Rule::OneOf(ref values) => Rule::OneOf(values.iter().copied().map(change).collect()),
+        Rule::Compare { order, or_equal, bound } => {
+            Rule::Compare { order, or_equal, bound: change(bound) }
+        }
+        _ => rule.clone(),
+    }
 }
 
-fn passing_values(rule: &Rule, sample: Sample, full_scale: u64) -> KeySet {
-    let full_scale = full_scale as f64;
-    let mut rule = rule.clone();
-    let numbers = match &mut rule {
-        Rule::Nonzero => &mut [Number::Whole(0)],
-        Rule::Light | Rule::Dark => &mut [Number::Real(full_scale / 2.0)],
-        Rule::OneOf(values) => values.as_mut_slice(),
-        Rule::Compare { bound, .. } => std::slice::from_mut(bound),
+fn passing_values(rule: &Rule, sample: Sample, full_scale: f64) -> KeySet {
+    let rule = converted(rule, |number| sample.rounded(number));
+    let turns = match &rule {
+        Rule::Nonzero => &[Number::Whole(0)],
+        Rule::Light | Rule::Dark => &[Number::Real(full_scale / 2.0)],
+        Rule::OneOf(values) => values.as_slice(),
+        Rule::Compare { bound, .. } => std::slice::from_ref(bound),
     };
-    for number in &mut *numbers {
-        *number = sample.rounded(*number);
-    }
-    let turns = numbers.to_vec();
-    KeySet::of_values(sample, &turns, |value| rule.matches(value, full_scale))
+    KeySet::of_values(sample, turns, |value| rule.matches(value, full_scale))
 }
 
 fn passing_entries(
@@ -59,22 +61,29 @@ fn passing_entries(
 }
 
 fn passing(rule: &Rule, format: &PixelFormat) -> KeySet {
-    let PixelFormat { sample, full_scale, .. } = *format;
+    let (sample, full_scale) = (format.sample, format.full_scale as f64);
     match (&format.colour, rule) {
         (Colour::Palette(palette), Rule::Nonzero)
         | (Colour::Palette(palette) | Colour::Legend(palette), Rule::Light | Rule::Dark) => {
             passing_entries(palette, sample, |entry| {
-                rule.matches(Number::Real(brightness(entry.rgb.map(f64::from))), u16::MAX.into())
+                let parts = brightness::of_levels(entry.rgb.map(u32::from));
+                rule.matches(Number::Whole(parts.into()), (brightness::PARTS * 65535).into())
             })
         }
         (Colour::WhiteIsZero, Rule::Light | Rule::Dark) => {
             let or_equal = *rule == Rule::Light;
             let order = if or_equal { Ordering::Less } else { Ordering::Greater };
-            let bound = Number::Real(full_scale as f64 / 2.0);
+            let bound = match sample.encoding {
+                Encoding::Float => Number::Real(full_scale / 2.0),
+                _ => Number::Whole((format.full_scale / 2).into()),
+            };
             passing_values(&Rule::Compare { order, or_equal, bound }, sample, full_scale)
         }
         (Colour::Rgb, _) if *rule != Rule::Nonzero => {
-            passing_values(rule, Sample::DOUBLE, full_scale)
+            let parts = f64::from(brightness::PARTS);
+            let rule =
+                converted(rule, |number| Number::Real(sample.rounded(number).to_f64() * parts));
+            passing_values(&rule, brightness::sample_for(sample), full_scale * parts)
         }
         _ => passing_values(rule, sample, full_scale),
     }
@@ -104,7 +113,7 @@ impl Sieve {
                 Colour::Palette(palette) => passing_entries(palette, sample, |e| e.transparent),
                 _ => KeySet::default(),
             },
-            faint_alpha: passing_values(&Rule::Dark, sample, format.full_scale),
+            faint_alpha: passing_values(&Rule::Dark, sample, format.full_scale as f64),
             format,
         }
     }
@@ -171,7 +180,7 @@ impl Sieve {
     ) -> Stripe {
         let mut passed = [0; STRIPE_WORDS];
         if self.by_brightness {
-            self.mark_by_brightness(colours, &mut passed);
+            brightness::mark(&self.passing, self.format.sample, colours, &mut passed);
         } else {
             colours.iter().for_each(|keys| self.passing.mark(keys, &mut passed));
         }
@@ -204,23 +213,6 @@ impl Sieve {
             watch(colours, std::array::from_fn(|word| passed[word] & open[word]), seen);
         }
         missing
-    }
-
-    fn mark_by_brightness<K: Key>(&self, colours: &[&[[K; 64]]], words: &mut Stripe) {
-        let sample = self.format.sample;
-        let level = |key: K| match sample.encoding {
-            // This spares the usual case a slow conversion from 128 bits.
-            super::Encoding::Unsigned => key.into() as f64,
-            _ => sample.value(key.into()).to_f64(),
-        };
-        for index in 0..colours[0].len() {
-            let [red, green, blue] = [0, 1, 2].map(|channel| &colours[channel][index]);
-            let keys: [u64; 64] = std::array::from_fn(|x| {
-                let brightness = brightness([level(red[x]), level(green[x]), level(blue[x])]);
-                Sample::DOUBLE.key(brightness.to_bits())
-            });
-            self.passing.mark(&[keys], &mut words[index..]);
-        }
     }
 }
 

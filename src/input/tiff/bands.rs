@@ -62,7 +62,9 @@ fn sample(directory: &Directory<'_>) -> Result<Sample> {
         (5 | 6, _) => return refuse("complex numbers".into()),
         (format, _) => return refuse(format!("{bits}-bit samples of SampleFormat {format}")),
     };
-    Ok(Sample { encoding, bits: bits as usize, big_endian: directory.tiff.big_endian })
+    // GDAL writes and reads 24-bit integers in the opposite of the file's byte order.
+    let big_endian = directory.tiff.big_endian != (bits == 24 && encoding != Encoding::Float);
+    Ok(Sample { encoding, bits: bits as usize, big_endian })
 }
 
 fn colour(directory: &Directory<'_>, sample: Sample) -> Result<Colour> {

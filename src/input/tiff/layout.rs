@@ -76,8 +76,9 @@ impl Layout {
         let chunks = layout.across() as u64 * layout.down();
         let needed = u128::from(chunks) * u128::from(bands.stored_planes);
         let listed = if layout.lengths.is_empty() { &layout.offsets } else { &layout.lengths };
+        let is_blank = chunks == 0 && listed.iter().all(|&length| length == 0);
         for listed in [layout.offsets.len(), listed.len()] {
-            if chunks > 0 && listed as u128 != needed {
+            if !is_blank && listed as u128 != needed {
                 let [width, height, needed] = [width as u128, height.into(), needed].map(grouped);
                 let noun = layout.noun();
                 return damaged(&format_args!(
