@@ -110,6 +110,16 @@ impl Board {
         bits::put(self.cells.inner_mut().row(y), x, set);
     }
 
+    /// Sets cells, given as `[x, y]`, and says how many were set already.
+    pub(crate) fn set_all(&mut self, cells: impl Iterator<Item = [usize; 2]>) -> usize {
+        let mut rows = self.cells.inner_mut();
+        let set = |&[x, y]: &[usize; 2]| {
+            let word = &mut rows.row(y)[x / 64];
+            std::mem::replace(word, *word | 1 << (x % 64)) >> (x % 64) & 1 == 1
+        };
+        cells.filter(set).count()
+    }
+
     pub(crate) fn view(&self) -> BitView<'_> {
         self.cells.view()
     }
@@ -139,5 +149,10 @@ impl<B: std::borrow::Borrow<Board> + Send> RowSource for BoardRows<B> {
         }
         self.next += cells.height();
         Ok(())
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        self.next = row as usize;
+        Ok(true)
     }
 }

@@ -20,6 +20,7 @@ pub(crate) use geo::GeoTags;
 pub use points::Points;
 pub(crate) use rows::{BitRows, BitView, RowsMut};
 pub(crate) use source::{Raster, RowSource};
-pub use values::{ValueType, Values};
+pub(crate) use values::ValueBuffer;
+pub use values::{Grid, Value, ValueType, Values};
 pub(crate) use wants::Wants;
 pub use window::{Edge, Shape, Window};

@@ -24,6 +24,10 @@ impl Points {
         self.chunks.iter().flatten().copied()
     }
 
+    pub(crate) fn retain(&mut self, keep: impl Fn([i64; 2]) -> bool) {
+        self.chunks.iter_mut().for_each(|chunk| chunk.retain(|&point| keep(point)));
+    }
+
     /// The bounding box; empty at (0, 0) when there are no points.
     pub(crate) fn bounds(&self) -> Extent {
         type Bounds = [[i64; 2]; 2];

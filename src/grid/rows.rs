@@ -8,7 +8,7 @@ use super::bits;
 const SLACK_WORDS: usize = 24;
 
 /// The place of each row in a buffer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Layout {
     width: usize,
     height: usize,
@@ -37,7 +37,7 @@ impl Layout {
 }
 
 /// An owned rectangle of bits and its halo.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct BitRows {
     words: Vec<u64>,
     layout: Layout,
@@ -160,7 +160,7 @@ pub struct RowsMut<'a> {
     height: usize,
 }
 
-impl RowsMut<'_> {
+impl<'a> RowsMut<'a> {
     pub fn width(&self) -> usize {
         self.width
     }
@@ -173,6 +173,12 @@ impl RowsMut<'_> {
     #[inline]
     pub fn row(&mut self, y: usize) -> &mut [u64] {
         &mut self.words[y * self.stride + self.margin..][..bits::words_for(self.width)]
+    }
+
+    /// Each row's words, for a board at least one cell wide.
+    pub fn into_rows(self) -> impl Iterator<Item = &'a mut [u64]> {
+        let Self { words, stride, margin, width, .. } = self;
+        words.chunks_mut(stride).map(move |row| &mut row[margin..][..bits::words_for(width)])
     }
 
     /// Splits into runs of at most `rows` rows, which threads can fill side by side.

@@ -12,6 +12,11 @@ pub trait RowSource: Send {
     /// 1 for each cell that has data. A cell without data is never set.
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()>;
 
+    /// Makes `row` the next to be read, and says whether this source can do that.
+    fn skip_to(&mut self, _row: u64) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Called after the board's last row, to check what follows it and to add closing notes.
     /// A run that needs only the upper rows never calls it.
     fn finish(&mut self) -> Result<()> {

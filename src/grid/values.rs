@@ -1,5 +1,7 @@
 //! The values that a job gives its cells.
 
+use super::Extent;
+
 /// The type of a grid's values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,5 +77,86 @@ impl<'a> Values<'a> {
             Self::U32(values) => values[index].into(),
             Self::F32(values) => values[index].into(),
         }
+    }
+}
+
+/// Reusable room for values of any type.
+#[derive(Debug, Default)]
+pub(crate) struct ValueBuffer(Vec<u32>);
+
+impl ValueBuffer {
+    /// Grows if it must. What the bytes hold is arbitrary.
+    pub fn bytes_mut(&mut self, length: usize) -> &mut [u8] {
+        if self.0.len() * 4 < length {
+            self.0 = vec![0; length.div_ceil(4)];
+        }
+        &mut bytemuck::cast_slice_mut(&mut self.0)[..length]
+    }
+
+    pub fn bytes(&self, length: usize) -> &[u8] {
+        &bytemuck::cast_slice(&self.0)[..length]
+    }
+}
+
+/// A Rust type that a grid's values can have: `u8`, `u16`, `u32` or `f32`.
+pub trait Value: Copy + sealed::Sealed {
+    /// Its name among the [`ValueType`]s.
+    const TYPE: ValueType;
+}
+
+mod sealed {
+    pub trait Sealed: Sized {
+        fn zeroed(length: usize) -> Option<Vec<Self>>;
+        fn bytes_mut(values: &mut [Self]) -> &mut [u8];
+    }
+}
+
+macro_rules! value {
+    ($($type:ty: $name:ident),+) => {$(
+        impl Value for $type {
+            const TYPE: ValueType = ValueType::$name;
+        }
+
+        impl sealed::Sealed for $type {
+ fn zeroed(length: usize) -> Option<Vec<Self>> {
+ bytemuck::try_zeroed_vec(length).ok()
+ }
+
+            fn bytes_mut(values: &mut [Self]) -> &mut [u8] {
+                bytemuck::cast_slice_mut(values)
+            }
+        }
+    )+};
+}
+
+value!(u8: U8, u16: U16, u32: U32, f32: F32);
+
+/// A value for each cell of a rectangle, in memory.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Grid<T = u8> {
+    pub(crate) extent: Extent,
+    pub(crate) values: Vec<T>,
+}
+
+impl<T: Value> Grid<T> {
+    /// The cells that it covers, in the input's coordinates.
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    /// Every value, row by row.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// Gives up every value, row by row.
+    pub fn into_values(self) -> Vec<T> {
+        self.values
+    }
+
+    /// The rows, top first.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        let width = self.extent.width as usize;
+        (0..self.extent.height as usize).map(move |y| &self.values[y * width..][..width])
     }
 }

@@ -1,0 +1,8 @@
+// A board's cells, in a buffer. Twin of cells_texture.wgsl.
+
+@group(0) @binding(1) var<storage, read> cells: array<vec4<u32>>;
+
+// By its place in the uploaded rows, halo included.
+fn quad_at(quad: u32, row: u32) -> vec4<u32> {
+    return cells[row * tile.stride + quad];
+}

@@ -1,0 +1,70 @@
+//! Counts in any window, by sliding it. Twin of `shaders/window_sum.wgsl`.
+//!
+//! ```text
+//! the first cell:    counted outright, a row of the window at a time
+//! the first row:     each count is the one to its left, plus a step
+//! every later row:   each count is the one above it, plus a step
+//! ```
+//!
+//! A step is the cells that enter the window less those that leave it, so its cost follows the
+//! window's outline and not its area.
+
+use fearless_simd::prelude::*;
+
+use super::window_rows::WindowRows;
+use super::window_steps::{BoxSteps, OutlineSteps};
+use crate::engine::pieces::Piece;
+use crate::engine::{Band, Reductions, Task};
+use crate::grid::{Window, bits};
+
+#[inline(always)]
+pub fn run<S: Simd>(
+    simd: S,
+    window: Window,
+    task: &Task,
+    band: &Band<'_>,
+    mut piece: Piece<'_>,
+) -> Reductions {
+    let (cells, width) = (band.cells, piece.columns.len());
+    let (radius, top) = (window.radius as isize, piece.rows.start as isize);
+    let left = 64 * cells.margin() + piece.columns.start;
+    // Byte by byte from the first row that the window around a row reaches.
+    let from_above = |y: isize| bytemuck::cast_slice::<u64, u8>(cells.onward(y - radius));
+    let mut steps = vec![0_i16; width];
+    let mut counts = vec![0_u32; width];
+
+    let mut count = 0;
+    for dy in -radius..=radius {
+        let reach = window.reach(dy);
+        count += bits::count(cells.onward(top + dy), left - reach..left + reach + 1) as u32;
+    }
+    OutlineSteps::rightward(window, cells.stride(), left, width).compute(
+        simd,
+        from_above(top),
+        &mut steps,
+    );
+    for (slot, &step) in counts.iter_mut().zip(&steps) {
+        *slot = count;
+        count = count.wrapping_add_signed(step.into());
+    }
+
+    let mut box_steps = BoxSteps::new(window, cells.stride(), left, width);
+    let mut outline_steps =
+        box_steps.is_none().then(|| OutlineSteps::downward(window, cells.stride(), left, width));
+    let mut rows = WindowRows::new(window, task, band, &piece);
+    for y in piece.rows.clone() {
+        if y > piece.rows.start {
+            let above = from_above(y as isize - 1);
+            if let Some(box_steps) = &mut box_steps {
+                box_steps.compute(simd, above, &mut steps);
+            } else if let Some(outline_steps) = &mut outline_steps {
+                outline_steps.compute(simd, above, &mut steps);
+            }
+            for (count, &step) in counts.iter_mut().zip(&steps) {
+                *count = count.wrapping_add_signed(step.into());
+            }
+        }
+        rows.add(simd, &counts, &mut piece, y);
+    }
+    rows.finish()
+}

@@ -1,0 +1,150 @@
+//! Turns each row of a window's counts into the values, histogram and blocks that are wanted.
+
+use fearless_simd::prelude::*;
+
+use super::widen::widen;
+use crate::engine::pieces::Piece;
+use crate::engine::{Band, Histogram, Reductions, Task};
+use crate::grid::{Block, ValueType, Window, bits};
+
+/// A cell without data. Cut to any narrower type, it is that type's largest value.
+pub const NODATA: u32 = u32::MAX;
+
+pub struct WindowRows<'a> {
+    window: Window,
+    task: &'a Task,
+    band: &'a Band<'a>,
+    no_bits: Vec<u64>,
+    /// For each cell: bit 0 if it must be taken from its own count, and bit 1 if it has data.
+    flags: Vec<u8>,
+    values: Vec<u32>,
+    bins: Option<Bins>,
+    reductions: Reductions,
+}
+
+impl<'a> WindowRows<'a> {
+    pub fn new(window: Window, task: &'a Task, band: &'a Band<'a>, piece: &Piece<'_>) -> Self {
+        let width = piece.columns.len();
+        Self {
+            window,
+            task,
+            band,
+            no_bits: vec![0; bits::words_for(width)],
+            flags: vec![0; width],
+            values: vec![0; width],
+            bins: task.stats.then(|| Bins::new(window.cells())),
+            reductions: piece.no_reductions(task, band),
+        }
+    }
+
+    /// `counts` are those of the band's row `y`, with each cell itself counted.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, counts: &[u32], piece: &mut Piece<'_>, y: usize) {
+        let (word, none) = (piece.columns.start / 64, &self.no_bits[..]);
+        let cells = &self.band.cells.row(y)[word..];
+        let valid = self.band.valid.filter(|_| self.task.has_nodata);
+        let own = if self.window.include_center { none } else { cells };
+        widen(
+            simd,
+            [own, valid.map_or(none, |valid| &valid.row(y)[word..]), none, none],
+            &mut self.flags,
+        );
+        let data_flag = if valid.is_some() { 2 } else { 0 };
+        for ((value, &count), &flags) in self.values.iter_mut().zip(counts).zip(&self.flags) {
+            *value = if flags >= data_flag { count - u32::from(flags & 1) } else { NODATA };
+        }
+
+        if let Some(row) = piece.values.get_mut(y - piece.rows.start) {
+            narrow(&self.values, self.task.job.value_type(), row);
+        }
+        if let Some(bins) = &mut self.bins {
+            bins.add(&self.values);
+            self.reductions.totals.set += bits::count(cells, 0..counts.len());
+        }
+        if let (Some(size), Some(blocks)) = (self.task.wants.blocks, &mut self.reductions.blocks) {
+            let row = blocks.row_mut((self.band.top + y as u64) / size.height);
+            add_to_blocks(&self.values, piece.columns.start, size.width, row);
+        }
+    }
+
+    pub fn finish(mut self) -> Reductions {
+        self.reductions.totals.histogram = self.bins.map(Bins::finish).unwrap_or_default();
+        self.reductions
+    }
+}
+
+#[inline(always)]
+fn narrow(values: &[u32], value_type: ValueType, row: &mut [u8]) {
+    match value_type {
+        ValueType::U8 => {
+            for (byte, &value) in row.iter_mut().zip(values) {
+                *byte = value as u8;
+            }
+        }
+        ValueType::U16 => {
+            for (bytes, &value) in row.as_chunks_mut().0.iter_mut().zip(values) {
+                *bytes = (value as u16).to_ne_bytes();
+            }
+        }
+        ValueType::U32 | ValueType::F32 => row.copy_from_slice(bytemuck::cast_slice(values)),
+    }
+}
+
+/// Adds a run of values, the first of them in column `left`, to their row of blocks.
+#[inline(always)]
+pub fn add_to_blocks(values: &[u32], left: usize, block_width: usize, row: &mut [Block]) {
+    let (first, rest) = values.split_at((block_width - left % block_width).min(values.len()));
+    let runs = std::iter::once(first).chain(rest.chunks(block_width));
+    for (block, run) in row[left / block_width..].iter_mut().zip(runs) {
+        let (mut sum, mut cells, mut max) = (0, 0, 0);
+        for &value in run {
+            let data = if value == NODATA { 0 } else { value };
+            sum += u64::from(data);
+            cells += u32::from(value != NODATA);
+            max = max.max(data);
+        }
+        block.merge(Block { sum, cells: cells.into(), max });
+    }
+}
+
+/// A histogram in the making. The bins' pages stay untouched outside the span that occurs.
+struct Bins {
+    /// Neighbours tend to be equal, so each count has several bins that take turns, which saves
+    /// waiting for the last addition. The bins after the largest count's are for nodata.
+    bins: Vec<u32>,
+    turns: usize,
+    largest: u32,
+    least_seen: u32,
+    most_seen: u32,
+}
+
+impl Bins {
+    fn new(largest: u32) -> Self {
+        let turns = if largest < 1 << 16 { 4 } else { 1 };
+        Self {
+            bins: vec![0; (largest as usize + 2) * turns],
+            turns,
+            largest,
+            least_seen: largest,
+            most_seen: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, values: &[u32]) {
+        for &value in values {
+            self.least_seen = self.least_seen.min(value);
+            self.most_seen = self.most_seen.max(if value == NODATA { 0 } else { value });
+        }
+        let (bins, turns, nodata) = (&mut self.bins[..], self.turns, self.largest + 1);
+        for (x, &value) in values.iter().enumerate() {
+            bins[value.min(nodata) as usize * turns + (x & (turns - 1))] += 1;
+        }
+    }
+
+    fn finish(self) -> Histogram {
+        let seen = self.least_seen as usize..=self.most_seen as usize;
+        let sum = |count: usize| self.bins[count * self.turns..][..self.turns].iter().sum();
+        Histogram::new::<u32>(*seen.start(), &seen.map(sum).collect::<Vec<_>>())
+    }
+}

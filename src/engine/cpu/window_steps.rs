@@ -1,0 +1,166 @@
+//! How a window's count changes as it moves by one cell. Twin of
+//! `shaders/window_steps_packed.wgsl`.
+//!
+//! Both ways read `cells`: the band's bytes from the top row of the window before it moves.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u16x8;
+
+use super::planes::full_add;
+use super::widen::widen;
+use crate::grid::{Shape, Window};
+
+/// A smaller box is quicker by its outline.
+pub const LEAST_PREFIX_RADIUS: usize = 4;
+
+/// Enough for the 4,008 bits that the widest outline adds up.
+const PLANES: usize = 12;
+
+/// Steps for any shape: bit-sliced adders sum the outline for a whole vector of cells at once.
+///
+/// `entering − leaving` is `entering + NOT leaving − pairs`, so one unsigned counter serves.
+pub struct OutlineSteps {
+    /// The places, in bits, of an entering and a leaving cell of the row's first window.
+    pairs: Vec<[usize; 2]>,
+    planes: [Vec<u64>; PLANES],
+    nibbles: Vec<u8>,
+}
+
+impl OutlineSteps {
+    /// `left` is the place of the first cell in a padded row, and `stride` its length in words.
+    pub fn rightward(window: Window, stride: usize, left: usize, width: usize) -> Self {
+        Self::new(window, width, |row, reach| {
+            let centre = row * stride * 64 + left;
+            [centre + reach + 1, centre - reach]
+        })
+    }
+
+    pub fn downward(window: Window, stride: usize, left: usize, width: usize) -> Self {
+        Self::new(window, width, |column, reach| {
+            let place = |row: usize| row * stride * 64 + left + column - window.radius;
+            [place(window.radius + reach + 1), place(window.radius - reach)]
+        })
+    }
+
+    fn new(window: Window, width: usize, pair: impl Fn(usize, usize) -> [usize; 2]) -> Self {
+        let reach = |line: usize| window.reach(line as isize - window.radius as isize);
+        let mut pairs: Vec<_> =
+            (0..=2 * window.radius).map(|line| pair(line, reach(line))).collect();
+        // A cell that both enters and leaves changes nothing.
+        pairs.resize(pairs.len().next_multiple_of(4), [0, 0]);
+        let planes = std::array::from_fn(|_| vec![0; width.div_ceil(512) * 8]);
+        Self { pairs, planes, nibbles: vec![0; width] }
+    }
+
+    #[inline(always)]
+    pub fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
+        let used = (2 * self.pairs.len()).ilog2() as usize + 1;
+        for word in (0..steps.len().div_ceil(64)).step_by(S::u64s::LEN) {
+            let sums = add_pairs(simd, &cells[8 * word..], &self.pairs, used);
+            for (plane, sum) in self.planes[..used].iter_mut().zip(sums) {
+                sum.store_slice(&mut plane[word..word + S::u64s::LEN]);
+            }
+        }
+        steps.fill(-(self.pairs.len() as i16));
+        for (index, four) in self.planes.chunks(4).take(used.div_ceil(4)).enumerate() {
+            widen(simd, [&four[0], &four[1], &four[2], &four[3]], &mut self.nibbles);
+            for (step, &nibble) in steps.iter_mut().zip(&self.nibbles) {
+                *step += i16::from(nibble) << (4 * index);
+            }
+        }
+    }
+}
+
+/// A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
+#[inline(always)]
+fn add_pairs<S: Simd>(
+    simd: S,
+    cells: &[u8],
+    pairs: &[[usize; 2]],
+    used: usize,
+) -> [S::u64s; PLANES] {
+    let zero = S::u64s::splat(simd, 0);
+    let mut sums = [zero; PLANES];
+    let (mut ones, mut twos, mut fours) = (zero, zero, zero);
+    for group in pairs.as_chunks::<4>().0 {
+        let mut carries = [zero; 4];
+        for (carry, &[entering, leaving]) in carries.iter_mut().zip(group) {
+            (ones, *carry) =
+                full_add::<S>(ones, load_at(simd, cells, entering), !load_at(simd, cells, leaving));
+        }
+        (twos, carries[0]) = full_add::<S>(twos, carries[0], carries[1]);
+        (twos, carries[1]) = full_add::<S>(twos, carries[2], carries[3]);
+        let mut carry;
+        (fours, carry) = full_add::<S>(fours, carries[0], carries[1]);
+        for sum in &mut sums[3..used] {
+            (*sum, carry) = (*sum ^ carry, *sum & carry);
+        }
+    }
+    (sums[0], sums[1], sums[2]) = (ones, twos, fours);
+    sums
+}
+
+/// A vector of cells from any bit on: two loads a byte apart, which agree where they overlap.
+#[inline(always)]
+fn load_at<S: Simd>(simd: S, cells: &[u8], place: usize) -> S::u64s {
+    let (length, shift) = (S::u8s::LEN, (place % 8) as u32);
+    let bytes = &cells[place / 8..place / 8 + length + 1];
+    let low: S::u64s = S::u8s::from_slice(simd, &bytes[..length]).bitcast();
+    let high: S::u64s = S::u8s::from_slice(simd, &bytes[1..]).bitcast();
+    (low >> shift) | (high << (8 - shift))
+}
+
+/// For each byte, how many of its lowest 1, 2, … 8 bits are set.
+static SET_UP_TO: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 256 * 8 {
+        let (byte, bit) = (entry / 8, entry % 8);
+        table[byte][bit] = (byte & ((2 << bit) - 1)).count_ones() as u16;
+        entry += 1;
+    }
+    table
+};
+
+/// Downward steps for a box, whose cost does not depend on its radius.
+///
+/// ```text
+/// running[x] = the sum before column x of (the entering row − the leaving row)
+/// step[x]    = running[x + radius + 1] − running[x − radius]
+/// ```
+pub struct BoxSteps {
+    /// The place, in bits, of the first leaving cell.
+    leaving: usize,
+    side: usize,
+    row_bytes: usize,
+    running: Vec<u16>,
+}
+
+impl BoxSteps {
+    /// `None` for a window that is quicker by its outline.
+    pub fn new(window: Window, stride: usize, left: usize, width: usize) -> Option<Self> {
+        let (leaving, side) = (left - window.radius, 2 * window.radius + 1);
+        (window.shape == Shape::Box && window.radius >= LEAST_PREFIX_RADIUS).then(|| {
+            let running = vec![0; 1 + (leaving % 8 + width + side).next_multiple_of(8)];
+            Self { leaving, side, row_bytes: 8 * stride, running }
+        })
+    }
+
+    #[inline(always)]
+    pub fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
+        let leaving = &cells[self.leaving / 8..];
+        let entering = &leaving[self.side * self.row_bytes..];
+        let mut before = u16x8::splat(simd, 0);
+        let eights = self.running[1..].as_chunks_mut::<8>().0;
+        for ((eight, &entering), &leaving) in eights.iter_mut().zip(entering).zip(leaving) {
+            let within = u16x8::from_slice(simd, &SET_UP_TO[usize::from(entering)])
+                - u16x8::from_slice(simd, &SET_UP_TO[usize::from(leaving)]);
+            (before + within).store_slice(eight);
+            before += within[7];
+        }
+        let starts = &self.running[self.leaving % 8..];
+        for ((step, &end), &start) in steps.iter_mut().zip(&starts[self.side..]).zip(starts) {
+            *step = end.wrapping_sub(start) as i16;
+        }
+    }
+}

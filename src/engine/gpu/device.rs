@@ -1,0 +1,235 @@
+//! An open device: its pipelines, its clock, and its failures as errors in place of panics.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use wgpu::BufferUsages;
+
+use super::adapters::{self, Adapter};
+use super::shaders::Shader;
+use crate::error::{Error, Result};
+use crate::workers::lock;
+
+/// Starting a device is slow, so each stays open for the life of the process.
+static OPEN: Mutex<Vec<Arc<Device>>> = Mutex::new(Vec::new());
+
+/// `None` if the submission failed, which the device has then reported.
+pub(super) type Submission = Option<wgpu::SubmissionIndex>;
+
+pub(crate) struct Device {
+    pub adapter: Adapter,
+    /// What finding the adapter and opening it took.
+    pub start_seconds: f64,
+    pub(super) handle: wgpu::Device,
+    pub(super) limits: wgpu::Limits,
+    queue: wgpu::Queue,
+    pipelines: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
+    /// The first thing that went wrong. The device is not used again after it.
+    failure: Arc<OnceLock<String>>,
+    /// Threads take turns, so that an error is always reported to the one that caused it.
+    turn: Mutex<()>,
+}
+
+impl Device {
+    /// The adapter that [`Self::shared`] would open.
+    pub fn find(wanted: Option<&str>) -> Result<&'static Adapter> {
+        adapters::choose(wanted).map(|(adapter, _)| adapter)
+    }
+
+    /// The process's device on the wanted adapter.
+    pub fn shared(wanted: Option<&str>) -> Result<Arc<Self>> {
+        let mut open = lock(&OPEN);
+        let start = Instant::now();
+        let (adapter, handle) = adapters::choose(wanted)?;
+        open.retain(|device| device.failure.get().is_none());
+        if let Some(device) = open.iter().find(|device| device.adapter == *adapter) {
+            return Ok(Arc::clone(device));
+        }
+        let device = Self::open(adapter, handle, handle.limits(), start)?;
+        open.push(Arc::clone(&device));
+        Ok(device)
+    }
+
+    fn open(
+        adapter: &Adapter,
+        handle: &wgpu::Adapter,
+        limits: wgpu::Limits,
+        start: Instant,
+    ) -> Result<Arc<Self>> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: handle.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_limits: limits.clone(),
+            ..Default::default()
+        };
+        let (handle, queue) = pollster::block_on(handle.request_device(&descriptor))
+            .map_err(|cause| Error::gpu(format_args!("{adapter} could not be started: {cause}")))?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
+        handle.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            drop(on_error.set(error.to_string()))
+        }));
+        handle.set_device_lost_callback(move |_, message| {
+            drop(on_loss.set(format!("the device was lost {message}")))
+        });
+        Ok(Arc::new(Self {
+            adapter: adapter.clone(),
+            start_seconds: start.elapsed().as_secs_f64(),
+            handle,
+            limits,
+            queue,
+            pipelines: Mutex::default(),
+            failure,
+            turn: Mutex::default(),
+        }))
+    }
+
+    /// Runs `work` alone on the device, and turns whatever wgpu reports, by a callback or a
+    /// panic, into an error.
+    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _turn = lock(&self.turn);
+        self.check()?;
+        let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            Err(self
+                .fail(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause given")))
+        });
+        self.check().and(result)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(self.fail(cause)))
+    }
+
+    pub(super) fn fail(&self, cause: impl ToString) -> Error {
+        let words: Vec<_> =
+            self.failure.get_or_init(|| cause.to_string()).split_whitespace().collect();
+        Error::gpu(format_args!("{} failed: {}", self.adapter, words.join(" ")))
+    }
+
+    pub(super) fn buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
+        self.handle.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation,
+        })
+    }
+
+    /// Compiled on first use.
+    pub(super) fn pipeline(&self, shader: Shader) -> wgpu::ComputePipeline {
+        let compile = || {
+            let name = format!("{shader:?}");
+            let source = wgpu::ShaderSource::Wgsl(shader.source().into());
+            let module = self
+                .handle
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&name), source });
+            self.handle.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(&name),
+                layout: None,
+                module: &module,
+                entry_point: None,
+                compilation_options: wgpu::PipelineCompilationOptions::default(),
+                cache: None,
+            })
+        };
+        lock(&self.pipelines).entry(shader).or_insert_with(compile).clone()
+    }
+
+    pub(super) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Submission {
+        let mut encoder =
+            self.handle.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()])
+    }
+
+    pub(super) fn wait(&self, submission: Submission) -> Result<()> {
+        self.check()?;
+        let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
+        self.handle.poll(wait).map_err(|cause| self.fail(cause))?;
+        self.check()
+    }
+
+    /// `None` if the device has no timestamp queries.
+    pub(super) fn stopwatch(&self) -> Option<Stopwatch> {
+        self.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Stopwatch {
+            queries: self.handle.create_query_set(&wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count: 2,
+            }),
+            resolved: self.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+            readback: self.buffer(16, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+        })
+    }
+}
+
+/// Times a compute pass on the device's own clock.
+pub(super) struct Stopwatch {
+    queries: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+    readback: wgpu::Buffer,
+}
+
+impl Stopwatch {
+    pub fn writes(&self, start: bool, end: bool) -> wgpu::ComputePassTimestampWrites<'_> {
+        wgpu::ComputePassTimestampWrites {
+            query_set: &self.queries,
+            beginning_of_pass_write_index: start.then_some(0),
+            end_of_pass_write_index: end.then_some(1),
+        }
+    }
+
+    /// `None` if the timestamps make no sense, as happens on Metal.
+    pub fn seconds(&self, device: &Device) -> Result<Option<f64>> {
+        let submission = device.submit(|encoder| {
+            encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0);
+            encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readback, 0, 16);
+        });
+        self.readback.map_async(wgpu::MapMode::Read, .., drop);
+        device.wait(submission)?;
+        let view = self.readback.get_mapped_range(..).map_err(|cause| device.fail(cause))?;
+        let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&view);
+        drop(view);
+        self.readback.unmap();
+        let nanoseconds = f64::from(device.queue.get_timestamp_period());
+        Ok((start != 0 && end > start).then(|| (end - start) as f64 * nanoseconds * 1e-9))
+    }
+}
+
+#[cfg(test)]
+impl Device {
+    /// The shared device, or `None` after saying that the test did not run.
+    pub fn for_test() -> Option<Arc<Self>> {
+        use std::io::Write;
+        let device = Self::shared(None);
+        if let Err(cause) = &device {
+            let test = std::thread::current().name().unwrap_or("a test").to_owned();
+            assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "{test}: {cause}");
+            // Written past the test runner's capture, so that it always shows.
+            writeln!(std::io::stderr(), "NOT RUN: {test} needs a GPU adapter").unwrap();
+        }
+        device.ok()
+    }
+
+    /// A device of its own whose limits, which wgpu enforces, are these.
+    pub fn limited(&self, buffer_bytes: u64, texture_side: u32, workgroups: u32) -> Arc<Self> {
+        let _one_at_a_time = lock(&OPEN);
+        let (adapter, handle) = adapters::choose(None).unwrap();
+        let limits = wgpu::Limits {
+            max_buffer_size: buffer_bytes,
+            max_storage_buffer_binding_size: buffer_bytes,
+            max_texture_dimension_2d: texture_side,
+            max_compute_workgroups_per_dimension: workgroups,
+            ..self.limits.clone()
+        };
+        Self::open(adapter, handle, limits, Instant::now()).unwrap()
+    }
+
+    /// Loses the device, as a driver reset does.
+    pub fn destroy(&self) {
+        self.handle.destroy();
+    }
+}

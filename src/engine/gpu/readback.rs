@@ -1,0 +1,84 @@
+//! Reads a tile's results out of a mapped read-back buffer, each byte once.
+
+use super::tile::{FIRST_BIN, QUAD, Tile};
+use crate::engine::cpu::widen_planes;
+use crate::engine::pieces::Piece;
+use crate::engine::{Histogram, Job, Reductions, SimdLevel, Totals};
+use crate::error::{Error, Result};
+use crate::grid::{Block, BlockRows};
+use crate::workers;
+
+/// The cells that one thread unpacks at a time.
+const RUN_CELLS: usize = 1 << 20;
+
+/// Empties the buffer into the piece's grids and the band's reductions, and unmaps it.
+pub fn unpack(
+    buffer: &wgpu::Buffer,
+    tile: &Tile,
+    mut piece: Piece<'_>,
+    reductions: &mut Reductions,
+) -> Result<()> {
+    let view = buffer.get_mapped_range(..).map_err(Error::gpu)?;
+    let [totals, blocks, grid] =
+        tile.readbacks().map(|(_, offset, length)| &view[offset as usize..][..length as usize]);
+    reductions.totals.merge(&read_totals(tile, bytemuck::cast_slice(totals)));
+    if let Some(rows) = &mut reductions.blocks {
+        add_blocks(tile, bytemuck::cast_slice(blocks), rows);
+    }
+    if !grid.is_empty() {
+        unpack_grid(tile, grid, &mut piece);
+    }
+    drop(view);
+    buffer.unmap();
+    Ok(())
+}
+
+fn read_totals(tile: &Tile, totals: &[u32]) -> Totals {
+    let histogram = Histogram::new(0, &totals[FIRST_BIN..][..tile.bins()]);
+    Totals { histogram, ..Totals::of_squares(std::array::from_fn(|index| totals[index].into())) }
+}
+
+fn add_blocks(tile: &Tile, blocks: &[[u32; 4]], rows: &mut BlockRows) {
+    let [across, down] = tile.blocks;
+    for (parts, row) in blocks.chunks(across.count).zip(down.first..) {
+        for (block, &[low, high, cells, max]) in
+            rows.row_mut(row)[across.first as usize..].iter_mut().zip(parts)
+        {
+            block.merge(Block {
+                sum: u64::from(high) << 32 | u64::from(low),
+                cells: cells.into(),
+                max,
+            });
+        }
+    }
+}
+
+fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
+    let (row_bytes, words) = (grid.len() / tile.height, tile.quads() * QUAD / 64);
+    let (level, no_bits) = (SimdLevel::best(), vec![0; words]);
+    let run_rows = RUN_CELLS.div_ceil(tile.width);
+    workers::map(
+        piece.values.chunks_mut(run_rows).zip(grid.chunks(run_rows * row_bytes)),
+        |(targets, run)| {
+            for (values, row) in targets.iter_mut().zip(run.chunks(row_bytes)) {
+                if tile.window().is_some() {
+                    values.copy_from_slice(&row[..values.len()]);
+                    continue;
+                }
+                let mut planes = planes_of(row);
+                if tile.task.job == Job::Squares {
+                    planes[3] = &no_bits;
+                }
+                widen_planes(level, planes, values);
+            }
+        },
+    );
+    for (anchors, row) in piece.anchors.iter_mut().zip(grid.chunks(row_bytes)) {
+        anchors.copy_from_slice(&planes_of(row)[3][..anchors.len()]);
+    }
+}
+
+fn planes_of(row: &[u8]) -> [&[u64]; 4] {
+    let length = row.len() / 4;
+    std::array::from_fn(|plane| bytemuck::cast_slice(&row[plane * length..][..length]))
+}

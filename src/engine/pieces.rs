@@ -1,0 +1,97 @@
+//! Cuts a band into rectangles that threads or GPU submissions take one at a time.
+
+use std::ops::Range;
+
+use super::{Band, Grids, Reductions, Task, Totals};
+use crate::grid::{BlockRows, bits};
+use crate::workers;
+
+/// A rectangle of a band, with its own part of each of the band's grids.
+#[derive(Debug)]
+pub struct Piece<'a> {
+    pub rows: Range<usize>,
+    /// Starts at the start of a word.
+    pub columns: Range<usize>,
+    /// One slice a row, or none if values are not wanted.
+    pub values: Vec<&'a mut [u8]>,
+    /// Likewise.
+    pub anchors: Vec<&'a mut [u64]>,
+}
+
+impl Piece<'_> {
+    /// Reductions of nothing yet, with room for the piece's blocks.
+    pub fn no_reductions(&self, task: &Task, band: &Band<'_>) -> Reductions {
+        no_reductions(task, band, self.rows.clone())
+    }
+}
+
+pub fn no_reductions(task: &Task, band: &Band<'_>, rows: Range<usize>) -> Reductions {
+    let rows = band.top + rows.start as u64..band.top + rows.end as u64;
+    let blocks = task.wants.blocks.map(|size| BlockRows::covering(size, band.cells.width(), rows));
+    Reductions { totals: Totals::default(), blocks }
+}
+
+/// The most columns, a multiple of 64, and the most rows of a piece.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PieceSize {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl PieceSize {
+    /// Pieces `columns` wide and, where that leaves every thread busy, `rows` tall.
+    pub fn shared(band: &Band<'_>, columns: usize, rows: usize, threads: usize) -> Self {
+        /// Less is not worth waking a thread for.
+        const LEAST_CELLS: usize = 1 << 17;
+        let (width, height) = (band.cells.width(), band.cells.height());
+        let across = width.div_ceil(columns);
+        let least_rows = LEAST_CELLS.div_ceil(width.clamp(64, columns)).min(rows);
+        let pieces = (across * height.div_ceil(rows)).next_multiple_of(threads);
+        Self { columns, rows: height.div_ceil(pieces.div_ceil(across)).max(least_rows) }
+    }
+}
+
+/// Row by row, left to right.
+pub fn cut<'a>(task: &Task, band: &Band<'_>, grids: Grids<'a>, size: PieceSize) -> Vec<Piece<'a>> {
+    let (width, height) = (band.cells.width(), band.cells.height());
+    let spans = |length: usize, step: usize| {
+        (0..length).step_by(step).map(move |start| start..length.min(start + step))
+    };
+    let mut pieces: Vec<Piece<'a>> = spans(height, size.rows)
+        .flat_map(|rows| spans(width, size.columns).map(move |columns| (rows.clone(), columns)))
+        .map(|(rows, columns)| Piece { rows, columns, values: Vec::new(), anchors: Vec::new() })
+        .collect();
+    let first_piece = |y: usize| y / size.rows * width.div_ceil(size.columns);
+
+    let value_size = task.job.value_type().size();
+    for (y, row) in grids.values.chunks_mut(width * value_size).enumerate() {
+        let parts = row.chunks_mut(size.columns * value_size);
+        parts.zip(&mut pieces[first_piece(y)..]).for_each(|(part, piece)| piece.values.push(part));
+    }
+    for (y, row) in grids.anchors.into_iter().flat_map(|rows| rows.into_rows()).enumerate() {
+        let parts = row.chunks_mut(bits::words_for(size.columns));
+        parts.zip(&mut pieces[first_piece(y)..]).for_each(|(part, piece)| piece.anchors.push(part));
+    }
+    pieces
+}
+
+/// Computes each piece, on all threads or on the caller's alone, and adds up their reductions.
+pub fn compute(
+    task: &Task,
+    band: &Band<'_>,
+    pieces: Vec<Piece<'_>>,
+    threads: usize,
+    work: impl Fn(Piece<'_>) -> Reductions + Sync + Send,
+) -> Reductions {
+    let sum = std::sync::Mutex::new(no_reductions(task, band, 0..band.cells.height()));
+    let add = |piece| {
+        let part = work(piece);
+        workers::lock(&sum).merge(&part);
+    };
+    if threads == 1 {
+        pieces.into_iter().for_each(add);
+    } else {
+        workers::map(pieces, add);
+    }
+    std::mem::take(&mut workers::lock(&sum))
+}
