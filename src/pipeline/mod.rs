@@ -1,0 +1,26 @@
+//! Joins an input, an engine and the outputs into one pass.
+
+mod backend;
+mod bands;
+mod computer;
+mod dense;
+mod input;
+mod output;
+mod overlap;
+mod plan;
+mod rasterize;
+mod run;
+mod scattered;
+mod scene;
+mod summary;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+pub use backend::{Backend, simd_level};
+pub use input::Input;
+pub use output::{Output, Rows};
+pub use run::Event;
+pub use summary::{CountStats, SquareStats, Summary};
+pub use sweep::{Sweep, corners, count, squares};

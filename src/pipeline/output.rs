@@ -1,0 +1,159 @@
+//! What a sweep writes.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::grid::{Values, Wants};
+use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
+use crate::output::{
+    Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, grid_sink, list_sink,
+};
+
+/// One product of a [`Sweep`](crate::Sweep). Any number of them are made in the same pass.
+pub struct Output<'a> {
+    product: Product<'a>,
+    style: Heatmap,
+}
+
+enum Product<'a> {
+    Grid(Destination<'a>, Format),
+    List(Destination<'a>),
+    Heatmap(Destination<'a>),
+    Tiles(TileFolder),
+    Rows(Box<dyn FnMut(Rows<'_>) + Send + 'a>),
+}
+
+/// Some whole rows of a grid, as [`Output::rows`] hands them over.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Rows<'a> {
+    /// The number of the first, from the top of the grid.
+    pub top: u64,
+    /// The values in each.
+    pub width: usize,
+    /// Their values.
+    pub values: Values<'a>,
+}
+
+impl<'a> Output<'a> {
+    /// Every cell's value, as a file of this format.
+    pub fn grid(destination: Destination<'a>, format: Format) -> Self {
+        Self::new(Product::Grid(destination, format))
+    }
+
+    /// Each unit square's least corner, as CSV under the header `x,y`.
+    pub fn list(destination: Destination<'a>) -> Self {
+        Self::new(Product::List(destination))
+    }
+
+    /// A figure, as PNG. A sweep draws at most one.
+    pub fn heatmap(destination: Destination<'a>) -> Self {
+        Self::new(Product::Heatmap(destination))
+    }
+
+    /// A folder of Deep Zoom tiles, with a page that shows them.
+    ///
+    /// # Errors
+    /// If the folder cannot be written, or holds other files.
+    pub fn tiles(folder: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::new(Product::Tiles(TileFolder::create(folder.as_ref())?)))
+    }
+
+    /// Every cell's value, handed to `receive` a band of rows at a time, top first.
+    pub fn rows(receive: impl FnMut(Rows<'_>) + Send + 'a) -> Self {
+        Self::new(Product::Rows(Box::new(receive)))
+    }
+
+    /// Sets the look of a figure or of tiles, or the palette of a PNG grid.
+    #[must_use]
+    pub fn style(self, style: &Heatmap) -> Self {
+        Self { style: style.clone(), ..self }
+    }
+
+    fn new(product: Product<'a>) -> Self {
+        Self { product, style: Heatmap::default() }
+    }
+
+    /// Whether it needs every cell's value, however thinly the input is spread.
+    pub(super) fn is_dense(&self) -> bool {
+        !matches!(self.product, Product::List(_) | Product::Heatmap(_))
+    }
+
+    fn destination(&self) -> Option<&Destination<'a>> {
+        match &self.product {
+            Product::Grid(destination, _)
+            | Product::List(destination)
+            | Product::Heatmap(destination) => Some(destination),
+            Product::Tiles(_) | Product::Rows(_) => None,
+        }
+    }
+
+    pub(super) fn into_sink(self, subject: &Subject) -> Result<Box<dyn Sink + 'a>> {
+        match self.product {
+            Product::Grid(destination, format) => {
+                grid_sink(format, destination, subject, &palette(&self.style, subject))
+            }
+            Product::List(destination) if subject.quantity == Quantity::Corners => {
+                list_sink(destination, subject)
+            }
+            Product::List(_) => Err(Error::options("only squares can be listed")),
+            Product::Heatmap(destination) => figure_sink(&self.style, destination, subject),
+            Product::Tiles(folder) => tiles_sink(&self.style, folder, subject),
+            Product::Rows(receive) => Ok(Box::new(RowsSink(receive))),
+        }
+    }
+}
+
+impl std::fmt::Debug for Output<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Output").field(&self.destination().map(Destination::name)).finish()
+    }
+}
+
+/// Refuses outputs that would overwrite the input or each other.
+pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Result<()> {
+    if outputs.iter().filter(|output| matches!(output.product, Product::Heatmap(_))).count() > 1 {
+        return Err(Error::options("one pass draws one figure"));
+    }
+    let files = outputs.iter().filter_map(Output::destination);
+    let files: Vec<_> = files.filter_map(|file| Some((file.name(), file.place()?))).collect();
+    for (index, &(name, place)) in files.iter().enumerate() {
+        if input == Some(place) {
+            return Err(Error::options(format_args!(
+                "{name}: this output is also the input; give it another name"
+            )));
+        }
+        if files[..index].iter().any(|&(_, earlier)| earlier == place) {
+            return Err(Error::options(format_args!(
+                "{name}: two outputs name this file; give each its own"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// All that the sinks want between them.
+pub(super) fn wants_of(sinks: &[Box<dyn Sink + '_>]) -> Wants {
+    sinks.iter().map(|sink| sink.wants()).fold(Wants::default(), |all, one| Wants {
+        values: all.values || one.values,
+        anchors: all.anchors || one.anchors,
+        blocks: all.blocks.or(one.blocks),
+    })
+}
+
+struct RowsSink<'a>(Box<dyn FnMut(Rows<'_>) + Send + 'a>);
+
+impl Sink for RowsSink<'_> {
+    fn wants(&self) -> Wants {
+        Wants { values: true, ..Wants::default() }
+    }
+
+    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
+        (self.0)(Rows { top: slab.top, width: slab.cells.width(), values: slab.values });
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<Finished> {
+        Ok(Finished::already())
+    }
+}

@@ -1,0 +1,141 @@
+//! Which cells a run covers, and by which route it gets at them.
+
+use std::borrow::Cow;
+
+use super::input::{Cells, Input};
+use super::rasterize::{self, SortedPoints};
+use crate::engine::{Job, Task};
+use crate::error::{Error, Result};
+use crate::grid::{BitRows, Board, Edge, Extent, Raster, check_size};
+use crate::units::grouped;
+
+/// The rectangles of one run, in the input's coordinates.
+#[derive(Debug, Clone, Copy)]
+pub struct Scene {
+    /// What the results cover.
+    pub area: Extent,
+    /// What is treated as the board: for points, just what the area's results depend on.
+    frame: Extent,
+}
+
+pub enum Route<'a> {
+    /// Bands are views of a board in memory.
+    InPlace(Cow<'a, Board>),
+    /// Bands are cut from `area` of a raster. If it was made from `points`, the engine gets those.
+    Streamed { raster: Raster<'a>, area: Extent, points: Option<SortedPoints> },
+    /// Only the cells next to a point are looked at.
+    Scattered(SortedPoints),
+}
+
+impl Scene {
+    /// `wants_grid` says that an output needs every cell.
+    pub fn new(
+        input: &Input<'_>,
+        job: Job,
+        region: Option<Extent>,
+        wants_grid: bool,
+    ) -> Result<Self> {
+        let (whole, name) = (input.extent(), &input.name);
+        let area = region.unwrap_or(whole);
+        let (edge, fraction) = (job.edge(), job.is_fraction());
+        // Points lie on an endless empty plane, unless something gives their box a meaning.
+        let is_endless =
+            matches!(input.cells, Cells::Points { invert: false, has_size: false, .. })
+                && edge == Edge::Zero
+                && !fraction;
+        let limit = if is_endless { area.grown(0) } else { whole };
+        if region.is_some() && area.intersection(&limit) != area {
+            return Err(Error::options(format_args!(
+                "{name}: the region of {area} is not within the board of {limit}"
+            )));
+        }
+        let Cells::Points { points, invert, has_size } = &input.cells else {
+            return Ok(Self { area, frame: whole });
+        };
+
+        let frame = match region {
+            Some(_) if is_endless => area.grown(job.halo()),
+            Some(_) if !matches!(edge, Edge::Wrap | Edge::WrapX) => {
+                area.grown(job.halo()).intersection(&whole)
+            }
+            _ => whole,
+        };
+        if wants_grid || job != Job::Squares || *invert {
+            // A box that the user named is wanted. One that a stray point stretched is not.
+            let most: u128 = if wants_grid { 1 << 32 } else { 1 << 38 };
+            let is_sparse =
+                area.cells() > most.max(4096 * points.len() as u128) || area.width > 1 << 28;
+            if check_size(frame.width, frame.height).is_err()
+                || is_sparse && region.is_none() && !has_size
+            {
+                return Err(Error::options(format_args!(
+                    "{name}: a dense grid of {frame} is too large for {} points; choose a part of it with --region X,Y,W,H",
+                    grouped(points.len())
+                )));
+            }
+        }
+        Ok(Self { area, frame })
+    }
+
+    /// Whether a bitmap of the frame takes no more memory than the points do.
+    fn is_compact(&self, points: usize) -> bool {
+        let Extent { width, height, .. } = self.frame;
+        width.max(height) < 1 << 31
+            && BitRows::bytes(width as usize, height as usize, 1) <= 16 * points as u64 + (1 << 17)
+    }
+
+    fn scatters(&self, input: &Input<'_>, task: &Task, wants_grid: bool) -> bool {
+        matches!(&input.cells, Cells::Points { points, invert: false, .. }
+            if task.job == Job::Squares && !wants_grid && !self.is_compact(points.len()))
+    }
+
+    /// How many cells an engine will see.
+    pub fn work(&self, input: &Input<'_>, task: &Task, wants_grid: bool) -> u128 {
+        match &input.cells {
+            Cells::Points { points, .. } if self.scatters(input, task, wants_grid) => {
+                3 * points.len() as u128
+            }
+            _ => self.area.cells(),
+        }
+    }
+
+    pub fn route<'a>(
+        &self,
+        input: Input<'a>,
+        task: &Task,
+        wants_grid: bool,
+        on_gpu: bool,
+    ) -> Result<Route<'a>> {
+        let Self { area, frame } = *self;
+        let scatters = self.scatters(&input, task, wants_grid);
+        let streamed = |raster, points| {
+            let (x, y) = (area.x.wrapping_sub(frame.x), area.y.wrapping_sub(frame.y));
+            Route::Streamed { raster, area: Extent { x, y, ..area }, points }
+        };
+        let in_memory = |board: Cow<'a, Board>| {
+            let halo_serves =
+                task.job.halo() == 1 && task.job.edge() == Edge::Zero && !task.needs_valid();
+            if halo_serves && area == frame {
+                Route::InPlace(board)
+            } else {
+                streamed(Board::raster(board), None)
+            }
+        };
+        let Input { name, notes, cells, .. } = input;
+        Ok(match cells {
+            Cells::Board(board) => in_memory(board),
+            Cells::Raster(raster) => streamed(raster, None),
+            Cells::Points { points, invert, .. } => {
+                let gpu_rasterizes = on_gpu && task.job == Job::Squares && !invert;
+                if scatters {
+                    Route::Scattered(SortedPoints::new(points, frame, &name, &notes))
+                } else if self.is_compact(points.len()) && !gpu_rasterizes && !invert {
+                    in_memory(Cow::Owned(rasterize::to_board(&points, frame, &name, &notes)?))
+                } else {
+                    let sorted = SortedPoints::new(points, frame, &name, &notes);
+                    streamed(sorted.raster(invert), gpu_rasterizes.then_some(sorted))
+                }
+            }
+        })
+    }
+}

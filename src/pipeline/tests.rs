@@ -1,0 +1,1 @@
+//! Whole runs against a model of them.
