@@ -1,3 +1,7 @@
-//! The `bitsweep` command.
+//! The `bitsweep` command. It uses only the library's public API.
 
-fn main() {}
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,245 @@
+//! The flags, and their help.
+
+use std::path::PathBuf;
+
+use bitsweep::{
+    Backend, Colormap, Edge, Extent, Format, Kernel, Kind, Nodata, Pattern, Reduce, SetRule, Shape,
+    Window,
+};
+use clap::{Parser, Subcommand, ValueEnum, value_parser};
+
+use super::parse::{self, word};
+
+/// Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores
+#[derive(Debug, Parser)]
+#[command(
+    name = "bitsweep",
+    version,
+    after_help = "\
+Examples:
+  bitsweep demo
+  bitsweep generate 9x9 --mines 10 | bitsweep count - --to game
+  bitsweep count mask.tif --radius 50 --shape disc --fraction -o density.tif
+  bitsweep squares points.csv --heatmap corners.png"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// For each cell, count how many of its neighbours are set
+    #[command(after_help = "\
+Examples:
+  echo '[[true,false,false],[false,true,false],[false,false,false]]' | bitsweep count -
+  bitsweep count board.pbm -o counts.png --heatmap figure.png --stats
+  bitsweep count landcover.tif --set 41,42,43 --radius 50 --shape disc --fraction -o forest.tif")]
+    Count {
+        #[command(flatten)]
+        job: JobArgs,
+        #[command(flatten)]
+        window: WindowArgs,
+    },
+    /// Count the unit squares that the set cells form, and mark their corners
+    #[command(after_help = "\
+Examples:
+  echo '[0,0], [0,1], [1,1], [1,0], [0,2], [1,2]' | bitsweep squares -
+  bitsweep squares points.csv --list squares.csv --heatmap corners.png
+  bitsweep squares mask.png --region 1000,2000,64,64 -o corners.pbm")]
+    Squares {
+        #[command(flatten)]
+        job: JobArgs,
+        #[command(flatten)]
+        squares: SquaresArgs,
+    },
+    /// Make a random board
+    #[command(after_help = "\
+Examples:
+  bitsweep generate 30x16 --mines 99 --seed 7 --to game
+  bitsweep generate 16384x16384 --pattern clustered -o board.pbm
+  bitsweep generate 1000000x1000000 | bitsweep count - --stats")]
+    Generate(GenerateArgs),
+    /// List the adapters, their type and limits, and the CPU's SIMD level
+    #[command(after_help = "\
+Examples:
+  bitsweep devices
+  WGPU_BACKEND=vulkan bitsweep devices --json")]
+    Devices {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run both jobs on built-in inputs: verified, timed and drawn
+    #[command(after_help = "\
+Examples:
+  bitsweep demo
+  bitsweep demo pictures")]
+    Demo {
+        /// The folder for the heatmaps
+        #[arg(default_value = "bitsweep-demo")]
+        dir: PathBuf,
+    },
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  source <(bitsweep completions bash)
+  bitsweep completions fish > ~/.config/fish/completions/bitsweep.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What `count` and `squares` share.
+#[derive(Debug, clap::Args)]
+pub struct JobArgs {
+    /// A board or a list of points; - is standard input
+    pub input: PathBuf,
+
+    /// Which cells are set: nonzero (the default), light, dark, values such as 2,5,7, or '>=128'
+    #[arg(long, value_name = "RULE", allow_hyphen_values = true, help_heading = "Input")]
+    pub set: Option<SetRule>,
+    /// Swap set and empty
+    #[arg(long, help_heading = "Input")]
+    pub invert: bool,
+    /// Read a table of two columns as a board or as points
+    #[arg(long = "as", value_name = "KIND", value_parser = word(Kind::ALL, Kind::name), help_heading = "Input")]
+    pub kind: Option<Kind>,
+    /// Lay points on this board from (0, 0), in place of their bounding box
+    #[arg(long, value_name = "WxH", value_parser = parse::size, help_heading = "Input")]
+    pub size: Option<(u64, u64)>,
+    /// The value of cells with no data [default: what a GeoTIFF declares]
+    #[arg(long, value_name = "VALUE|none", allow_hyphen_values = true, help_heading = "Input")]
+    pub nodata: Option<Nodata>,
+
+    /// Write the grid, in the format that the extension names; - is standard output
+    #[arg(short, long, value_name = "FILE", help_heading = "Results")]
+    pub output: Option<PathBuf>,
+    /// The grid's format
+    #[arg(long, value_name = "FORMAT", value_parser = word(Format::ALL, Format::name), help_heading = "Results")]
+    pub to: Option<Format>,
+    /// Print the summary, in place of what standard output would have shown
+    #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Results")]
+    pub stats: Option<StatsForm>,
+    /// Give every output for this rectangle alone
+    #[arg(long, value_name = "X,Y,W,H", value_parser = parse::region, allow_hyphen_values = true, help_heading = "Results")]
+    pub region: Option<Extent>,
+
+    /// Draw a figure
+    #[arg(long, value_name = "FILE.png", help_heading = "Heatmaps")]
+    pub heatmap: Option<PathBuf>,
+    /// Build a zoomable heatmap, to be opened as DIR/index.html
+    #[arg(long, value_name = "DIR", help_heading = "Heatmaps")]
+    pub tiles: Option<PathBuf>,
+    /// The plot's longer side, at most
+    #[arg(long, value_name = "PIXELS", help_heading = "Heatmaps")]
+    pub heatmap_size: Option<u32>,
+    /// What a pixel shows of its cells
+    #[arg(long, value_name = "HOW", default_value_t, value_parser = word(Reduce::ALL, Reduce::name), help_heading = "Heatmaps")]
+    pub reduce: Reduce,
+    /// The colours
+    #[arg(long, value_name = "NAME", default_value_t, value_parser = word(Colormap::ALL, Colormap::name), help_heading = "Heatmaps")]
+    pub colormap: Colormap,
+    /// The values at the two ends of the colours [default: fitted to the data]
+    #[arg(long, value_name = "LO:HI", value_parser = parse::range, allow_hyphen_values = true, help_heading = "Heatmaps")]
+    pub range: Option<(f64, f64)>,
+    /// Draw the plot alone, without title, axes or legend
+    #[arg(long, help_heading = "Heatmaps")]
+    pub bare: bool,
+
+    /// auto takes a hardware GPU when the job repays starting it; gpu takes any adapter
+    #[arg(long, default_value_t, value_parser = word(Backend::ALL, Backend::name), help_heading = "Where it runs")]
+    pub backend: Backend,
+    /// Which adapter, of those that `devices` lists
+    #[arg(long, value_name = "NAME|INDEX", help_heading = "Where it runs")]
+    pub adapter: Option<String>,
+    /// One GPU thread a cell, or one for many bit-packed cells
+    #[arg(long, default_value_t, value_parser = word(Kernel::ALL, Kernel::name), help_heading = "Where it runs")]
+    pub kernel: Kernel,
+    /// Check every cell against a second computation; exit with 1 on a difference
+    #[arg(long, help_heading = "Where it runs")]
+    pub verify: bool,
+    #[command(flatten)]
+    pub resources: ResourceArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ResourceArgs {
+    /// CPU threads [default: one a core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096), help_heading = "Where it runs")]
+    pub threads: Option<u16>,
+    /// A budget for working buffers, such as 256KiB or 2GiB
+    #[arg(long, value_name = "SIZE", value_parser = parse::memory, help_heading = "Where it runs")]
+    pub memory: Option<u64>,
+    /// Show no progress and no notes
+    #[arg(short, long, help_heading = "Where it runs")]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum StatsForm {
+    Text,
+    Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SquaresArgs {
+    /// Write each square's least corner as CSV; - is standard output
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
+    pub list: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Window")]
+pub struct WindowArgs {
+    /// How far the window reaches: 0 to 1000
+    #[arg(long, value_name = "R", default_value_t = 1, allow_negative_numbers = true)]
+    radius: u32,
+    /// The window's shape
+    #[arg(long, default_value_t, value_parser = word(Shape::ALL, Shape::name))]
+    shape: Shape,
+    /// Count the cell itself too
+    #[arg(long)]
+    include_center: bool,
+    /// What lies beyond the board, as in scipy.ndimage; wrap-x wraps only left and right
+    #[arg(long, value_name = "RULE", default_value_t, value_parser = word(Edge::ALL, Edge::name))]
+    edge: Edge,
+    /// Give set cells over the window's valid cells, as f32
+    #[arg(long)]
+    fraction: bool,
+}
+
+impl WindowArgs {
+    pub fn window(&self) -> bitsweep::Result<Window> {
+        let window = Window::new(self.radius)?.shape(self.shape).edge(self.edge);
+        Ok(window.include_center(self.include_center).fraction(self.fraction))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct GenerateArgs {
+    /// The board's width and height
+    #[arg(value_name = "WxH", value_parser = parse::size)]
+    pub size: (u64, u64),
+    /// The share of cells that are set: 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 0.2, allow_negative_numbers = true)]
+    pub density: f64,
+    /// Set exactly this many cells
+    #[arg(long, value_name = "N", conflicts_with = "density")]
+    pub mines: Option<u64>,
+    /// The same seed gives the same board on every machine
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// How the set cells are spread
+    #[arg(long, default_value_t, value_parser = word(Pattern::ALL, Pattern::name))]
+    pub pattern: Pattern,
+    /// Write to a file, in the format that its extension names [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The format [default: pbm]
+    #[arg(long, value_name = "FORMAT", value_parser = word(Format::ALL, Format::name))]
+    pub to: Option<Format>,
+    #[command(flatten)]
+    pub resources: ResourceArgs,
+}

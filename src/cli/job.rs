@@ -1,0 +1,131 @@
+//! `count` and `squares`.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use bitsweep::{Format, Heatmap, Input, Output, ReadOptions, Sweep};
+
+use super::args::{JobArgs, ResourceArgs, SquaresArgs, StatsForm};
+use super::files::{self, is_dash};
+use super::{Failure, console, process, stats};
+
+/// The largest grid that is printed on a terminal unasked.
+const READABLE: (u128, u128) = (120, 200);
+
+pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Result<(), Failure> {
+    let stdout = Path::new("-");
+    let list = squares.and_then(|squares| squares.list.as_deref());
+    let grid = args.output.as_deref().or(args.to.map(|_| stdout));
+    let paths = [grid, list, args.heatmap.as_deref()];
+    let printed = paths.iter().flatten().filter(|path| is_dash(path)).count();
+    if printed > 1 && args.stats.is_none() {
+        return Err(Failure::usage("two outputs name standard output; give one of them a file"));
+    }
+    if printed > 0 && args.stats.is_some() && !args.resources.quiet {
+        console::remark(
+            "note",
+            "--stats takes the place of what standard output would have shown; name a file to get both",
+        );
+    }
+    let is_named = paths.iter().any(Option::is_some) || args.tiles.is_some();
+    let [grid, list, heatmap] =
+        paths.map(|path| path.filter(|path| args.stats.is_none() || !is_dash(path)));
+    let prints_unasked = !is_named && squares.is_none() && args.stats.is_none();
+    let grid = grid.or(prints_unasked.then_some(stdout));
+
+    // Outputs are opened first, so that a bad one is found before a long read.
+    let style = style(args)?;
+    let mut sweep = with_resources(sweep, &args.resources);
+    if is_named {
+        process::tidy_up_on_signals();
+    }
+    let format = grid.map(|path| files::named_format(path, args.to)).transpose()?.flatten();
+    for (path, format) in [(grid, format), (heatmap, Some(Format::Png))] {
+        path.zip(format).map(|(path, format)| files::check_shown(path, format)).transpose()?;
+    }
+    let mut grid = grid.map(files::destination).transpose()?;
+    let mut outputs = Vec::new();
+    outputs.extend(list.map(files::destination).transpose()?.map(Output::list));
+    outputs.extend(heatmap.map(figure).transpose()?);
+    outputs.extend(args.tiles.as_ref().map(Output::tiles).transpose()?);
+
+    let options = read_options(args).prefer_points(squares.is_some());
+    let input = if is_dash(&args.input) {
+        Input::stdin(&options)
+    } else {
+        Input::open(&args.input, &options)
+    }?;
+
+    let mut form = args.stats;
+    let extent = args.region.unwrap_or(input.extent());
+    if prints_unasked
+        && std::io::stdout().is_terminal()
+        && (extent.width > READABLE.0 || extent.height > READABLE.1)
+    {
+        (grid, form) = (None, Some(StatsForm::Text));
+        if !args.resources.quiet {
+            console::remark(
+                "note",
+                "the grid is too large to read here; -o FILE saves it, and --to text prints it",
+            );
+        }
+    }
+    let format = format.unwrap_or(if input.is_json() { Format::Json } else { Format::Text });
+    outputs.extend(grid.map(|destination| Output::grid(destination, format)));
+
+    sweep =
+        sweep.backend(args.backend).kernel(args.kernel).verify(args.verify).stats(form.is_some());
+    if let Some(adapter) = &args.adapter {
+        sweep = sweep.adapter(adapter);
+    }
+    if let Some(region) = args.region {
+        sweep = sweep.region(region);
+    }
+    let summary = sweep.run(input, outputs.into_iter().map(|output| output.style(&style)))?;
+    match (form, summary.squares) {
+        (Some(StatsForm::Text), _) => console::print(stats::text(&summary)),
+        (Some(StatsForm::Json), _) => console::print(stats::json(&summary)),
+        (None, Some(squares)) if printed == 0 => console::print(squares),
+        _ => Ok(()),
+    }
+}
+
+pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {
+    bitsweep::set_threads(args.threads.map_or(0, usize::from));
+    let sweep = if args.quiet { sweep } else { console::narrated(sweep) };
+    match args.memory {
+        Some(bytes) => sweep.memory(bytes),
+        None => sweep,
+    }
+}
+
+fn figure(path: &Path) -> Result<Output<'static>, Failure> {
+    files::check_png(path)?;
+    Ok(Output::heatmap(files::destination(path)?))
+}
+
+fn read_options(args: &JobArgs) -> ReadOptions {
+    let mut options =
+        ReadOptions::new().invert(args.invert).nodata(args.nodata.unwrap_or_default());
+    if let Some(rule) = &args.set {
+        options = options.set(rule.clone());
+    }
+    if let Some(kind) = args.kind {
+        options = options.kind(kind);
+    }
+    if let Some((width, height)) = args.size {
+        options = options.size(width, height);
+    }
+    options
+}
+
+fn style(args: &JobArgs) -> bitsweep::Result<Heatmap> {
+    let mut style = Heatmap::new().reduce(args.reduce).colormap(args.colormap).bare(args.bare);
+    if let Some(pixels) = args.heatmap_size {
+        style = style.size(pixels)?;
+    }
+    if let Some((low, high)) = args.range {
+        style = style.range(low, high)?;
+    }
+    Ok(style)
+}

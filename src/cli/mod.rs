@@ -1,0 +1,46 @@
+//! The command line: the only code that prints.
+
+mod args;
+mod console;
+mod demo;
+mod devices;
+mod failure;
+mod files;
+mod generate;
+mod job;
+mod parse;
+mod process;
+mod stats;
+
+use std::process::ExitCode;
+
+use bitsweep::Sweep;
+use clap::{CommandFactory, Parser};
+
+use self::args::{Args, Command};
+use self::failure::Failure;
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    process::prepare();
+    match run(args.command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Count { job, window } => job::run(Sweep::count(window.window()?), &job, None),
+        Command::Squares { job, squares } => job::run(Sweep::squares(), &job, Some(&squares)),
+        Command::Generate(args) => generate::run(&args),
+        Command::Devices { json } => devices::run(json),
+        Command::Demo { dir } => demo::run(&dir),
+        Command::Completions { shell } => {
+            // Straight to standard output, the generator would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "bitsweep", &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}

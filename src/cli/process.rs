@@ -1,0 +1,62 @@
+//! What belongs to the whole process: its environment, panics and signals.
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// Call it before any thread starts.
+pub fn prepare() {
+    // Without this variable, Mesa's probe for a Wayland display prints a line that starts with
+    // "error:". With a path that holds no socket, the probe fails in silence.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|path| path.is_empty()) {
+        #[allow(unsafe_code)]
+        // SAFETY: no other thread exists yet, so none reads the environment meanwhile.
+        unsafe {
+            std::env::set_var("XDG_RUNTIME_DIR", "/dev/null");
+        }
+    }
+
+    // wgpu panics when a device is lost. The library catches that and reports an error.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("wgpu")) {
+            report(panic);
+        }
+    }));
+}
+
+/// Makes Ctrl-C and SIGTERM remove unfinished outputs before they end the process. If that cannot
+/// be arranged, they end it as usual.
+pub fn tidy_up_on_signals() {
+    let Some(wait) = watch() else { return };
+    std::thread::spawn(move || {
+        let signal = wait();
+        bitsweep::discard_unfinished_outputs(|| {
+            drop(signal_hook::low_level::emulate_default_handler(signal));
+            std::process::exit(2);
+        });
+    });
+}
+
+#[cfg(unix)]
+fn watch() -> Option<impl FnOnce() -> i32 + Send> {
+    // Once handled, passing `ulimit -f` is a failed write like a full disk.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()).ok()?;
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]).ok()?;
+    Some(move || signals.forever().next().unwrap_or(SIGTERM))
+}
+
+#[cfg(not(unix))]
+fn watch() -> Option<impl FnOnce() -> i32 + Send> {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    let caught = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize).ok()?;
+    }
+    Some(move || {
+        while caught.load(Ordering::Relaxed) == 0 {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        caught.load(Ordering::Relaxed) as i32
+    })
+}
