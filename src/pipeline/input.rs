@@ -85,7 +85,7 @@ impl<'a> Input<'a> {
         Self { name: name.to_owned(), ..self }
     }
 
-    fn new(name: &str, cells: Cells<'a>) -> Self {
+    pub(super) fn new(name: &str, cells: Cells<'a>) -> Self {
         let extent = match &cells {
             Cells::Board(board) => Extent::new(0, 0, board.width() as u64, board.height() as u64),
             Cells::Raster(raster) => Extent::new(0, 0, raster.width as u64, raster.height),

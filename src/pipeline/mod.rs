@@ -1,5 +1,6 @@
 //! Joins an input, an engine and the outputs into one pass.
 
+mod array;
 mod backend;
 mod bands;
 mod computer;
@@ -18,6 +19,7 @@ mod sweep;
 mod tests;
 mod verify;
 
+pub use array::*;
 pub use backend::{Backend, simd_level};
 pub use input::Input;
 pub use output::{Output, Rows};
