@@ -69,3 +69,57 @@ impl Bar {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::Window;
+    use crate::heatmap::{Heatmap, Reduce};
+    use crate::output::Quantity;
+
+    /// From top to bottom.
+    fn labels(
+        style: &Heatmap,
+        quantity: Quantity,
+        reduce: Option<Reduce>,
+        values: &[f32],
+    ) -> String {
+        let (meaning, extremes) = (Meaning { quantity, reduce }, Extremes::of(values));
+        let range = Range::fit(style, meaning, extremes, values.to_vec());
+        let legend = Legend::new(meaning, &Scale::new(range, style.colormap, 9), extremes);
+        let bar = legend.bar.into_iter().flat_map(|bar| {
+            let ticks = bar.ticks.into_iter().rev().map(|tick| tick.1);
+            bar.above.into_iter().chain(ticks).chain(bar.below)
+        });
+        Vec::from_iter(bar.chain(legend.swatches.into_iter().map(|swatch| swatch.1))).join("|")
+    }
+
+    #[test]
+    fn a_bar_spans_the_bulk_and_names_the_true_extremes() {
+        let counts = Quantity::Counts(Window::default());
+        let mut means = Vec::from_iter((0..2100_u16).map(|n| 1.5 + f32::from(n % 21) / 100.0));
+        let of = |means: &[f32]| labels(&Heatmap::new(), counts, Some(Reduce::Mean), means);
+        assert_eq!(of(&means), "1.70|1.65|1.60|1.55|1.50");
+        means.extend([0.25, 7.875, f32::NAN]);
+        assert_eq!(of(&means), "max 7.88|1.70|1.65|1.60|1.55|1.50|min 0.25|no data");
+        assert_eq!(of(&[1.625; 9]), "1.625");
+        assert_eq!(of(&[f32::NAN]), "no data");
+    }
+
+    #[test]
+    fn few_whole_values_get_swatches() {
+        let counts = Quantity::Counts(Window::new(2).unwrap());
+        let ranged = |low, high| Heatmap::new().range(low, high).unwrap();
+        assert_eq!(labels(&Heatmap::new(), counts, None, &[2.0, 5.0]), "5|4|3|2");
+        assert_eq!(labels(&Heatmap::new(), counts, None, &[0.0, 24.0]), "20|15|10|5|0");
+        assert_eq!(labels(&ranged(2.0, 4.0), counts, None, &[0.0, 24.0]), "≥ 4|3|≤ 2");
+        assert_eq!(labels(&ranged(-9.0, 3.0), counts, None, &[1.0, 2.0]), "3|2|1|0");
+    }
+
+    #[test]
+    fn no_corners_are_told_from_few() {
+        let found =
+            labels(&Heatmap::new(), Quantity::Corners, Some(Reduce::Mean), &[0.0, 1e-30, 3.0]);
+        assert_eq!(found, "3.0|2.5|2.0|1.5|1.0|0.5|0.0|none");
+    }
+}

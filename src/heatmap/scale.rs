@@ -98,8 +98,13 @@ impl Range {
             return Self::plain(min, max);
         }
         let [low, high] = without_outliers(sample, extremes).map(f64::from);
-        let zero_apart = meaning.quantity == Quantity::Corners && low == 0.0;
+        let zero_apart = Self::may_set_zero_apart(style, meaning.quantity) && low == 0.0;
         Self { low, high, zero_apart }
+    }
+
+    /// A lone square among crowds of them must still be seen.
+    pub fn may_set_zero_apart(style: &Heatmap, quantity: Quantity) -> bool {
+        style.range.is_none() && quantity == Quantity::Corners
     }
 
     /// Whether it shows nearly as much as `best` would of the values that `best` was fitted to.
@@ -118,9 +123,10 @@ fn without_outliers(mut sample: Vec<f32>, Extremes { min, max, .. }: Extremes) -
     // A background at one extreme says nothing of how far the rest reaches toward the other.
     let below_max = &sample[..sample.partition_point(|&value| value < max)];
     let above_min = &sample[sample.partition_point(|&value| value <= min)..];
-    let tail = |values: &[f32]| (values.len() as f64 * TAIL) as usize;
-    let low = below_max.get(tail(below_max)).copied().unwrap_or(min);
-    let high = above_min.iter().nth_back(tail(above_min)).copied().unwrap_or(max);
+    // A sample too small to have a tail is too small to tell an outlier.
+    let tail = |values: &[f32]| Some((values.len() as f64 * TAIL) as usize).filter(|&n| n > 0);
+    let low = tail(below_max).map_or(min, |tail| below_max[tail]);
+    let high = tail(above_min).map_or(max, |tail| above_min[above_min.len() - 1 - tail]);
     if low >= high {
         return [min, max];
     }

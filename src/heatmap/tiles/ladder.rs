@@ -38,13 +38,13 @@ impl Ladder {
         !extremes.has_data() || self.step == 1.0 && [self.low, high] == [extremes.min, extremes.max]
     }
 
-    /// The nearest rung for each value. Only a true 0 gets a rung of 0.
-    pub fn indices(self, values: &[f32]) -> Vec<u8> {
+    /// The nearest rung for each value. If `zero_apart`, only a true 0 gets a rung of 0.
+    pub fn indices(self, values: &[f32], zero_apart: bool) -> Vec<u8> {
         // Adding this leaves the nearest whole number in the low bits, and unlike a cast it vectorizes.
         const ROUNDER: f32 = (1 << 23) as f32;
         let (nodata, per_step) = (f32::from(self.rungs), self.step.recip());
         let last = (nodata - 1.0).max(0.0);
-        let least_of_positive = f32::from(self.low == 0.0).min(last);
+        let least_of_positive = f32::from(zero_apart && self.low == 0.0).min(last);
         let index = |value: f32| {
             let least = if value > 0.0 { least_of_positive } else { 0.0 };
             let rung = (value - self.low) * per_step;
@@ -92,7 +92,7 @@ mod tests {
         for (min, max) in ends.iter().flat_map(|&min| ends.map(|max| (min, max))) {
             let values = [min, (min + max) / 2.0, max, f32::NAN];
             let ladder = Ladder::new(Extremes::of(&values), 0.0);
-            let indices = ladder.indices(&values);
+            let indices = ladder.indices(&values, true);
             assert_eq!(indices[3], ladder.rungs);
             for (value, &index) in values[..3].iter().zip(&indices) {
                 let rung = ladder.low + ladder.step * f32::from(index);

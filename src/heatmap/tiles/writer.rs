@@ -13,7 +13,7 @@ use super::pixels::Pixels;
 use super::stash::Stash;
 use crate::grid::{Kind, Values};
 use crate::heatmap::draw::{Effort, Indexed, deflate};
-use crate::heatmap::scale::{Extremes, SAMPLE_SIZE, Scale};
+use crate::heatmap::scale::{Extremes, Range, SAMPLE_SIZE, Scale};
 use crate::heatmap::style::Meaning;
 use crate::heatmap::{Heatmap, extend_with_floats};
 use crate::output::Subject;
@@ -137,7 +137,8 @@ impl Writer {
         let extremes = Extremes::of(&pixels.values);
         let ladder = self.ladder(tile.depth, extremes);
         let palette = ladder.as_palette(extremes.has_nodata);
-        let indices = ladder.indices(&pixels.values);
+        let indices = ladder
+            .indices(&pixels.values, Range::may_set_zero_apart(&self.style, self.subject.quantity));
         let picture = Indexed::new(&indices, pixels.width, palette.len(), Effort::Runs);
         fs::write(self.path(tile), picture.file(&palette))?;
 

@@ -20,6 +20,8 @@ function draw() {
   isDue = false;
   const size = mapSize();
   [map.width, map.height] = size.map((side) => Math.round(side * devicePixelRatio));
+  // Stretched by even a part of a pixel, the canvas would blur.
+  [map.style.width, map.style.height] = [map.width, map.height].map((side) => `${side / devicePixelRatio}px`);
   const first = toPlace([0, 0]);
   const last = toPlace(size);
   const frame = {

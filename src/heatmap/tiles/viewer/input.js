@@ -89,7 +89,7 @@ byId("zoom-in").onclick = zoomBy(2);
 byId("zoom-out").onclick = zoomBy(0.5);
 byId("fit").onclick = fit;
 addEventListener("hashchange", followLink);
-new ResizeObserver(() => (view.isFitted ? fit() : redraw())).observe(map);
+new ResizeObserver(() => (view.isFitted ? fit() : redraw())).observe(map.parentNode);
 
 document.title = `${grid.title}: ${grid.name}`;
 byId("title").textContent = grid.title;

@@ -12,8 +12,8 @@ const ORIGIN = grid.origin.map(BigInt);
 const view = { centre: [0, 0], zoom: 1, isFitted: true };
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const mapSize = () => [map.clientWidth, map.clientHeight];
-const toPlace = (point, size = mapSize()) => AXES.map((a) => view.centre[a] + (point[a] - size[a] / 2) / view.zoom);
+const mapSize = () => [map.parentNode.clientWidth, map.parentNode.clientHeight];
+const toPlace = (point) => middle().map((at, a) => view.centre[a] + (point[a] - at) / view.zoom);
 const middle = () => mapSize().map((side) => side / 2);
 
 /** Converts between a distance from the picture's top left and one from the grid's first cell. */
