@@ -1,0 +1,117 @@
+//! Seeded damage to a file of each kind. `BITSWEEP_MUTATIONS=200000` makes a long run of it.
+
+use bitsweep::{Backend, Grid, Input, ReadOptions, Sweep};
+
+use crate::fixtures::{Band, Random, bmp, gif, grey_png, jpeg, npy_of, png_file};
+use crate::tiff_writer::{DEFLATE, GROUP4, LZW, NONE, PACKBITS, Page, ZSTD, tiff};
+
+fn specimens() -> Vec<Vec<u8>> {
+    let (mask, classes) = (Band::random(19, 18, &[0, 1]), Band::random(19, 6, &[0, 1, 3]));
+    let palette = [[0; 3], [255; 3], [9, 0, 0], [0, 200, 0]];
+    let chunks: [(_, &[u8]); 2] = [(b"PLTE", palette.as_flattened()), (b"tRNS", &[0, 200])];
+    let mut files = vec![
+        b"P1 3 2 #c\n1 0 1\n011".to_vec(),
+        b"P3 2 1 300\n1 2 3 300 0 7".to_vec(),
+        [b"P4\n19 18\n".to_vec(), mask.packed(1, true)].concat(),
+        [b"P5\r\n19 6\r\n999\r\n".to_vec(), classes.packed(16, true)].concat(),
+        npy_of(&classes, "<f2", true),
+        npy_of(&Band::random(2, 5, &[0, 1, 7]), ">i4", true),
+        grey_png(&classes, 2, true),
+        grey_png(&classes, 16, false),
+        png_file([4, 1], [2, 3, 0], &chunks, &[0, 0b0001_1011]),
+        png_file([1, 1], [8, 2, 0], &[(b"tRNS", &[0, 1, 0, 2, 0, 3])], &[0, 1, 2, 4]),
+        bmp(&classes, 4, &palette),
+        gif(&classes, palette, Some(2), 1),
+        jpeg(&classes),
+    ];
+    for (index, compression) in [NONE, PACKBITS, LZW, DEFLATE, ZSTD, GROUP4].into_iter().enumerate()
+    {
+        let chunk = if index % 2 == 0 { [16, 16] } else { [0, 7] };
+        let page = Page { compression, chunk, ..Page::new(&mask, 1) };
+        files.push(tiff(&[page.tag(274, &[index as u64 + 2])], index < 3, index % 3 == 0));
+    }
+    let colour = Page {
+        bands: vec![classes.clone(), Band::random(19, 6, &[0]), classes.clone(), classes.clone()],
+        compression: LZW,
+        planar: true,
+        sparse: Some(0),
+        nodata: Some("-1.5"),
+        ..Page::new(&classes, 32)
+    };
+    files.push(colour.tag(262, &[2]).tag(338, &[2]).tag(339, &[3]).tag(317, &[3]).file());
+    let legend = Page::new(&mask, 1).tag(262, &[3]).tag(320, &[0, 9, 0, 9, 0, 999]);
+    files.push(tiff(&[legend, Page::new(&mask, 1).tag(254, &[4])], false, false));
+    files
+}
+
+/// A board too large to be worth reading counts as none.
+fn read(file: &[u8], options: &ReadOptions) -> bitsweep::Result<Option<Grid>> {
+    let input = Input::from_reader(file, "input", options)?;
+    let extent = input.extent();
+    if extent.width.max(64).saturating_mul(extent.height.max(1)) > 1 << 22 {
+        return Ok(None);
+    }
+    Sweep::cells().backend(Backend::Cpu).grid(input).map(Some)
+}
+
+fn damage(file: &mut Vec<u8>, random: &mut Random) {
+    let at = random.below(file.len());
+    match random.below(8) {
+        0 | 1 => file[at] ^= 1 << random.below(8),
+        2 | 3 => file[at] = random.below(18) as u8,
+        4 => file[at] = b"\xff\x7f\x80 09\n#(,"[random.below(10)],
+        5 => file.iter_mut().skip(at).take(1 << random.below(4)).for_each(|byte| *byte = 0xff),
+        6 => file.insert(at, file[random.below(file.len())]),
+        _ => drop(file.remove(at)),
+    }
+}
+
+/// Without this, damage to a PNG would never get past its checksums.
+fn mend_png_checksums(file: &mut [u8]) {
+    let mut rest = if file.starts_with(b"\x89PNG") { &mut file[8..] } else { &mut [] };
+    while let Some(length) = rest.first_chunk().map(|&length| u32::from_be_bytes(length) as usize)
+        && let Some((chunk, after)) = rest.split_at_mut_checked(length + 12)
+    {
+        let (named, checksum) = chunk[4..].split_at_mut(length + 4);
+        checksum.copy_from_slice(&crc32fast::hash(named).to_be_bytes());
+        rest = after;
+    }
+}
+
+#[test]
+fn damage_gives_a_board_or_one_line_and_never_a_panic() {
+    let rounds = std::env::var("BITSWEEP_MUTATIONS").map_or(300, |text| text.parse().unwrap());
+    let plain = ReadOptions::new().prefer_points(true);
+    let other = plain.clone().set("light".parse().unwrap()).nodata("1".parse().unwrap());
+    for (index, specimen) in specimens().into_iter().enumerate() {
+        let (mut random, mut refusals) = (Random(index as u64), 0);
+        for round in 0..rounds {
+            let mut file = specimen.clone();
+            (0..=random.below(4)).for_each(|_| damage(&mut file, &mut random));
+            mend_png_checksums(&mut file);
+            let options = [&plain, &other][round % 2];
+            let outcome = std::panic::catch_unwind(|| read(&file, options));
+            let outcome = outcome.unwrap_or_else(|_| panic!("on {}", file.escape_ascii()));
+            if let Err(error) = outcome {
+                assert_eq!(error.to_string().lines().count(), 1, "{error}");
+                refusals += 1;
+            }
+        }
+        assert!(refusals > 0, "the damage to specimen {index} was never noticed");
+    }
+}
+
+#[test]
+fn a_cut_off_file_never_gives_another_board() {
+    let options = ReadOptions::new().prefer_points(true);
+    for (index, specimen) in specimens().into_iter().enumerate() {
+        let whole = read(&specimen, &options).unwrap();
+        assert!(whole.is_some());
+        // Less than a signature is text.
+        for length in 18.min(specimen.len() - 4)..specimen.len() {
+            if let Ok(part) = read(&specimen[..length], &options) {
+                assert_eq!(part, whole, "specimen {index}, cut at {length}");
+            }
+        }
+    }
+}

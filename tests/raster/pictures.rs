@@ -1,0 +1,59 @@
+//! BMP, GIF and JPEG.
+
+use crate::cells::{cells, noted, refused};
+use crate::fixtures::{Band, bmp, gif, jpeg};
+
+/// Entries 0 and 3 look alike, so only an index tells them apart.
+const PALETTE: [[u8; 3]; 4] = [[255; 3], [0; 3], [0, 0, 9], [255; 3]];
+
+#[test]
+fn palettes_are_judged_by_colour_or_by_index() {
+    let band = Band::from_fn(4, 2, |x, y| ((x + y) % 4) as u64);
+    for file in [bmp(&band, 4, &PALETTE), bmp(&band, 8, &PALETTE), gif(&band, PALETTE, None, 1)] {
+        assert_eq!(cells(&file, ""), "1011/0111");
+        assert_eq!(cells(&file, "--set dark"), "0110/1100");
+        assert_eq!(cells(&file, "--set 3"), "0001/0010");
+    }
+}
+
+#[test]
+fn a_bilevel_bmp_is_read() {
+    let band = Band::random(37, 5, &[0, 1]);
+    assert_eq!(cells(bmp(&band, 1, &PALETTE[..2]), ""), band.expect(0, None));
+}
+
+#[test]
+fn a_gif_has_transparency_and_frames() {
+    let band = Band::row(&[0, 1, 3]);
+    assert_eq!(cells(gif(&band, PALETTE, Some(3), 1), ""), "100");
+    noted(gif(&band, PALETTE, Some(3), 1), "", &[]);
+    noted(gif(&band, PALETTE, Some(3), 2), "", &["frames"]);
+}
+
+#[test]
+fn a_jpeg_is_turned_upright() {
+    let band = Band::from_fn(16, 8, |x, _| if x < 8 { 255 } else { 0 });
+    let file = jpeg(&band);
+    assert_eq!(cells(&file, "--set light"), band.expect(255, None));
+    let exif =
+        b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let turned = [&file[..2], exif, &file[2..]].concat();
+    assert_eq!(cells(turned, "--set light"), band.transposed().expect(255, None));
+}
+
+#[test]
+fn cut_off_files_are_refused() {
+    let band = Band::random(64, 64, &[0, 1, 2]);
+    for file in [bmp(&band, 8, &PALETTE), gif(&band, PALETTE, None, 1), jpeg(&band)] {
+        refused(&file[..file.len() - 20], "", &["cut off"]);
+    }
+}
+
+#[test]
+fn a_size_that_the_file_cannot_hold_is_refused() {
+    let band = Band::row(&[1]);
+    let (mut bitmap, mut graphic) = (bmp(&band, 8, &PALETTE), gif(&band, PALETTE, None, 1));
+    (bitmap[19], bitmap[23], graphic[7], graphic[9]) = (0x40, 0x40, 0x40, 0x40);
+    refused(bitmap, "", &["header is wrong"]);
+    refused(graphic, "", &["header is wrong"]);
+}
