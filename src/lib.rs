@@ -1,5 +1,6 @@
 //! Neighbour counts and unit squares on very large bitmaps.
 
+mod bench;
 mod engine;
 mod error;
 mod generate;
@@ -13,6 +14,7 @@ mod pipeline;
 mod units;
 mod workers;
 
+pub use bench::{Bench, BenchFormat, BenchReport};
 pub use engine::gpu::{Adapter, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::*;

@@ -60,6 +60,13 @@ Examples:
   bitsweep generate 16384x16384 --pattern clustered -o board.pbm
   bitsweep generate 1000000x1000000 | bitsweep count - --stats")]
     Generate(GenerateArgs),
+    /// Time the GPU beside the CPU
+    #[command(after_help = "\
+Examples:
+  bitsweep bench
+  bitsweep bench --sizes 1024,16384 --chart chart.png --export-json results.json
+  bitsweep bench --job count --radius 50 --shape disc --sizes 8192")]
+    Bench(BenchArgs),
     /// List the adapters, their type and limits, and the CPU's SIMD level
     #[command(after_help = "\
 Examples:
@@ -242,4 +249,43 @@ pub struct GenerateArgs {
     pub to: Option<Format>,
     #[command(flatten)]
     pub resources: ResourceArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum BenchJob {
+    Count,
+    Squares,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct BenchArgs {
+    /// The sides of the square boards [default: 256,1024,4096,16384]
+    #[arg(long, value_name = "SIDES", value_delimiter = ',')]
+    pub sizes: Vec<u32>,
+    /// One job only [default: both]
+    #[arg(long)]
+    pub job: Option<BenchJob>,
+    /// Draw a log-log chart, with the GPU's time split by phase
+    #[arg(long, value_name = "FILE.png")]
+    pub chart: Option<PathBuf>,
+    /// Save every run's time as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub export_json: Option<PathBuf>,
+    /// Save the table as CSV
+    #[arg(long, value_name = "FILE")]
+    pub export_csv: Option<PathBuf>,
+    /// Save the table and the verdict as Markdown
+    #[arg(long, value_name = "FILE")]
+    pub export_markdown: Option<PathBuf>,
+    /// Which adapter, of those that `devices` lists
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub adapter: Option<String>,
+    /// CPU threads [default: one a core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
+    /// Show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub window: WindowArgs,
 }

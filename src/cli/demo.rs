@@ -26,9 +26,6 @@ pub fn run(folder: &Path) -> Result<(), Failure> {
     demo.show("squares", &Sweep::squares(), "points", &|| {
         Input::from(points()).named("a set of points")
     })?;
-    demo.show("squares", &Sweep::squares(), "clustered-squares", &|| {
-        Input::from(&large).named("a clustered board")
-    })?;
 
     if !has_adapter {
         console::print("No GPU adapter was found, so only the CPU ran.")?;

@@ -12,6 +12,14 @@ pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// How many of the outputs go to standard output: 0 or 1.
+pub fn count_printed<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<usize, Failure> {
+    match paths.filter(|path| is_dash(path)).count() {
+        printed @ 0..=1 => Ok(printed),
+        _ => Err(Failure::usage("two outputs name standard output; give one of them a file")),
+    }
+}
+
 pub fn destination(path: &Path) -> Result<Destination<'static>, Failure> {
     Ok(if is_dash(path) { Destination::stdout() } else { Destination::file(path)? })
 }

@@ -17,10 +17,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     let list = squares.and_then(|squares| squares.list.as_deref());
     let grid = args.output.as_deref().or(args.to.map(|_| stdout));
     let paths = [grid, list, args.heatmap.as_deref()];
-    let printed = paths.iter().flatten().filter(|path| is_dash(path)).count();
-    if printed > 1 && args.stats.is_none() {
-        return Err(Failure::usage("two outputs name standard output; give one of them a file"));
-    }
+    let printed = files::count_printed(paths.into_iter().flatten())?;
     if printed > 0 && args.stats.is_some() && !args.resources.quiet {
         console::remark(
             "note",

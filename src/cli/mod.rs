@@ -1,6 +1,7 @@
 //! The command line: the only code that prints.
 
 mod args;
+mod bench;
 mod console;
 mod demo;
 mod devices;
@@ -34,6 +35,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Count { job, window } => job::run(Sweep::count(window.window()?), &job, None),
         Command::Squares { job, squares } => job::run(Sweep::squares(), &job, Some(&squares)),
         Command::Generate(args) => generate::run(&args),
+        Command::Bench(args) => bench::run(&args),
         Command::Devices { json } => devices::run(json),
         Command::Demo { dir } => demo::run(&dir),
         Command::Completions { shell } => {

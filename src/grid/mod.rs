@@ -15,7 +15,7 @@ mod window;
 pub(crate) use blocks::{Block, BlockRows, BlockSize, FRACTION_ONE};
 pub use board::Board;
 pub use extent::{Extent, Kind};
-pub(crate) use extent::{MAX_HEIGHT, MAX_WIDTH, check_size};
+pub(crate) use extent::{MAX_WIDTH, check_size};
 pub(crate) use geo::GeoTags;
 pub use points::Points;
 pub(crate) use rows::{BitRows, BitView, RowsMut};

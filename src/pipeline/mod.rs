@@ -21,7 +21,9 @@ mod verify;
 
 pub use array::*;
 pub use backend::{Backend, simd_level};
+pub(crate) use bands::{Bands, Planes};
 pub use input::Input;
+pub(crate) use output::check_files_apart;
 pub use output::{Output, Rows};
 pub use run::Event;
 pub use summary::{CountStats, SquareStats, Summary};

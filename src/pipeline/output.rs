@@ -115,7 +115,13 @@ pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Resu
     if outputs.iter().filter(|output| matches!(output.product, Product::Heatmap(_))).count() > 1 {
         return Err(Error::options("one pass draws one figure"));
     }
-    let files = outputs.iter().filter_map(Output::destination);
+    check_files_apart(outputs.iter().filter_map(Output::destination), input)
+}
+
+pub(crate) fn check_files_apart<'a, 'b: 'a>(
+    files: impl Iterator<Item = &'a Destination<'b>>,
+    input: Option<&Place>,
+) -> Result<()> {
     let files: Vec<_> = files.filter_map(|file| Some((file.name(), file.place()?))).collect();
     for (index, &(name, place)) in files.iter().enumerate() {
         if input == Some(place) {

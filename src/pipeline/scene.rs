@@ -22,7 +22,7 @@ pub enum Route<'a> {
     /// Bands are views of a board in memory.
     InPlace(Cow<'a, Board>),
     /// Bands are cut from `area` of a raster. If it was made from `points`, the engine gets those.
-    Streamed { raster: Raster<'a>, area: Extent, points: Option<SortedPoints> },
+    Streamed { raster: Box<Raster<'a>>, area: Extent, points: Option<SortedPoints> },
     /// Only the cells next to a point are looked at.
     Scattered(SortedPoints),
 }
@@ -110,7 +110,7 @@ impl Scene {
         let scatters = self.scatters(&input, task, wants_grid);
         let streamed = |raster, points| {
             let (x, y) = (area.x.wrapping_sub(frame.x), area.y.wrapping_sub(frame.y));
-            Route::Streamed { raster, area: Extent { x, y, ..area }, points }
+            Route::Streamed { raster: Box::new(raster), area: Extent { x, y, ..area }, points }
         };
         let in_memory = |board: Cow<'a, Board>| {
             let halo_serves =

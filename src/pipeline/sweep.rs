@@ -271,7 +271,7 @@ impl Sweep {
         let totals = match route {
             Route::InPlace(board) => dense::in_place(&mut run, &board),
             Route::Streamed { raster, area, points } => {
-                dense::streamed(&mut run, raster, area, points)
+                dense::streamed(&mut run, *raster, area, points)
             }
             Route::Scattered(points) => scattered::run(&mut run, points.all()),
         }?;

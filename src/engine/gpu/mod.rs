@@ -14,7 +14,7 @@ mod tile;
 mod upload;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub use adapters::{Adapter, adapters};
@@ -27,6 +27,7 @@ use super::pieces::{self, Piece};
 use super::{Band, Engine, Grids, Reductions, Task};
 use crate::error::Result;
 use crate::keyword::keyword_enum;
+use crate::workers::lock;
 
 keyword_enum! {
     /// How the GPU's threads share the cells. Both give the same bytes.
@@ -48,6 +49,7 @@ pub(crate) struct Gpu {
     kernel: Kernel,
     workspace: Workspace,
     idle_slots: Vec<Slot>,
+    log: Option<Arc<Mutex<Phases>>>,
 }
 
 /// The seconds that each phase of a run takes when none overlaps another.
@@ -68,57 +70,76 @@ pub(crate) struct Phases {
 
 impl Gpu {
     pub fn new(device: Arc<Device>, kernel: Kernel) -> Self {
-        Self { device, kernel, workspace: Workspace::default(), idle_slots: Vec::new() }
+        Self { device, kernel, workspace: Workspace::default(), idle_slots: Vec::new(), log: None }
     }
 
-    /// Does what `run` does, but waits after each phase of each tile to time it.
-    pub fn run_in_phases(
+    /// Makes it wait after each phase of each tile, and add the times to `log`.
+    pub fn in_phases(self, log: Arc<Mutex<Phases>>) -> Self {
+        Self { log: Some(log), ..self }
+    }
+
+    fn run_overlapped(
         &mut self,
         task: &Task,
         band: &Band<'_>,
-        grids: Grids<'_>,
-    ) -> Result<(Reductions, Phases)> {
-        let device = Arc::clone(&self.device);
-        device.guarded(|| {
-            let mut reductions = pieces::no_reductions(task, band, 0..band.cells.height());
-            let mut phases = Phases::default();
-            let stopwatch = device.stopwatch();
-            for piece in self.cut(task, band, grids)? {
-                let start = Instant::now();
-                let (tile, mut slot) = self.stage(task, band, &piece)?;
-                device
-                    .wait(device.submit(|encoder| {
-                        commands::upload(encoder, &tile, &slot, &self.workspace)
-                    }))?;
-                phases.upload += start.elapsed().as_secs_f64();
-
-                let start = Instant::now();
-                device.wait(device.submit(|encoder| {
-                    commands::compute(encoder, &device, &tile, &self.workspace, stopwatch.as_ref());
-                }))?;
-                let waited = start.elapsed().as_secs_f64();
-                let stamped =
-                    stopwatch.as_ref().map(|watch| watch.seconds(&device)).transpose()?.flatten();
-                phases.kernel += stamped.unwrap_or(waited);
-                phases.wall_clock |= stamped.is_none();
-
-                let start = Instant::now();
-                let submission = device
-                    .submit(|encoder| commands::read_back(encoder, &tile, &slot, &self.workspace));
-                slot.map_after(submission);
-                self.finish((tile, slot, piece), &mut reductions)?;
-                phases.readback += start.elapsed().as_secs_f64();
-                phases.upload_bytes += tile.upload_bytes();
-                phases.kernel_bytes += tile.kernel_bytes();
-                phases.readback_bytes += tile.readback_bytes();
+        tiles: Vec<Piece<'_>>,
+        reductions: &mut Reductions,
+    ) -> Result<()> {
+        let mut in_flight = VecDeque::new();
+        for piece in tiles {
+            let (tile, mut slot) = self.stage(task, band, &piece)?;
+            slot.map_after(self.device.submit(|encoder| {
+                commands::upload(encoder, &tile, &slot, &self.workspace);
+                commands::compute(encoder, &self.device, &tile, &self.workspace, None);
+                commands::read_back(encoder, &tile, &slot, &self.workspace);
+            }));
+            in_flight.push_back((tile, slot, piece));
+            if in_flight.len() == SLOTS
+                && let Some(oldest) = in_flight.pop_front()
+            {
+                self.finish(oldest, reductions)?;
             }
-            Ok((reductions, phases))
-        })
+        }
+        in_flight.into_iter().try_for_each(|oldest| self.finish(oldest, reductions))
     }
 
-    fn cut<'a>(&self, task: &Task, band: &Band<'_>, grids: Grids<'a>) -> Result<Vec<Piece<'a>>> {
-        let size = tile::largest_size(task, self.kernel, band, &self.device.limits)?;
-        Ok(pieces::cut(task, band, grids, size))
+    fn run_timed(
+        &mut self,
+        task: &Task,
+        band: &Band<'_>,
+        piece: Piece<'_>,
+        reductions: &mut Reductions,
+        phases: &mut Phases,
+    ) -> Result<()> {
+        let device = Arc::clone(&self.device);
+        let stopwatch = device.stopwatch();
+        let start = Instant::now();
+        let (tile, mut slot) = self.stage(task, band, &piece)?;
+        device.wait(
+            device.submit(|encoder| commands::upload(encoder, &tile, &slot, &self.workspace)),
+        )?;
+        phases.upload += start.elapsed().as_secs_f64();
+
+        let start = Instant::now();
+        device.wait(device.submit(|encoder| {
+            commands::compute(encoder, &device, &tile, &self.workspace, stopwatch.as_ref())
+        }))?;
+        let waited = start.elapsed().as_secs_f64();
+        let stamped = stopwatch.map(|watch| watch.seconds(&device)).transpose()?.flatten();
+        phases.kernel += stamped.unwrap_or(waited);
+        phases.wall_clock |= stamped.is_none();
+
+        let start = Instant::now();
+        slot.map_after(
+            device.submit(|encoder| commands::read_back(encoder, &tile, &slot, &self.workspace)),
+        );
+        self.finish((tile, slot, piece), reductions)?;
+        phases.readback += start.elapsed().as_secs_f64();
+
+        phases.upload_bytes += tile.upload_bytes();
+        phases.kernel_bytes += tile.kernel_bytes();
+        phases.readback_bytes += tile.readback_bytes();
+        Ok(())
     }
 
     /// Makes room for a piece, and fills a slot's upload buffer with it.
@@ -146,27 +167,15 @@ impl Gpu {
 
 impl Engine for Gpu {
     fn run(&mut self, task: &Task, band: &Band<'_>, grids: Grids<'_>) -> Result<Reductions> {
-        let device = Arc::clone(&self.device);
-        device.guarded(|| {
-            let mut reductions = pieces::no_reductions(task, band, 0..band.cells.height());
-            let mut in_flight = VecDeque::new();
-            for piece in self.cut(task, band, grids)? {
-                let (tile, mut slot) = self.stage(task, band, &piece)?;
-                let submission = device.submit(|encoder| {
-                    commands::upload(encoder, &tile, &slot, &self.workspace);
-                    commands::compute(encoder, &device, &tile, &self.workspace, None);
-                    commands::read_back(encoder, &tile, &slot, &self.workspace);
-                });
-                slot.map_after(submission);
-                in_flight.push_back((tile, slot, piece));
-                if in_flight.len() == SLOTS
-                    && let Some(oldest) = in_flight.pop_front()
-                {
-                    self.finish(oldest, &mut reductions)?;
-                }
-            }
-            in_flight.into_iter().try_for_each(|oldest| self.finish(oldest, &mut reductions))?;
-            Ok(reductions)
-        })
+        let size = tile::largest_size(task, self.kernel, band, &self.device.limits)?;
+        let tiles = pieces::cut(task, band, grids, size);
+        let mut reductions = pieces::no_reductions(task, band, 0..band.cells.height());
+        Arc::clone(&self.device).guarded(|| match self.log.clone() {
+            None => self.run_overlapped(task, band, tiles, &mut reductions),
+            Some(log) => tiles.into_iter().try_for_each(|piece| {
+                self.run_timed(task, band, piece, &mut reductions, &mut lock(&log))
+            }),
+        })?;
+        Ok(reductions)
     }
 }

@@ -1,0 +1,67 @@
+//! Repeated timings, and what can be said from them.
+
+use std::time::Instant;
+
+use crate::error::Result;
+
+/// The seconds that each run took; never empty.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Samples(pub Vec<f64>);
+
+/// Repeats `run` at least 3 times, and more while that is cheap.
+pub fn repeat<T>(mut run: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
+    let (start, mut results) = (Instant::now(), Vec::new());
+    let is_enough = |runs: usize| match runs {
+        0..3 => false,
+        3..7 => start.elapsed().as_secs_f64() > 1.0,
+        7..50 => start.elapsed().as_secs_f64() > 0.25,
+        _ => true,
+    };
+    while !is_enough(results.len()) {
+        results.push(run()?);
+    }
+    Ok(results)
+}
+
+pub fn seconds<T>(run: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    std::hint::black_box(run()?);
+    Ok(start.elapsed().as_secs_f64().max(1e-9))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+}
+
+impl Samples {
+    pub fn median(&self) -> f64 {
+        median(self.0.clone())
+    }
+
+    /// The median absolute deviation, scaled to match a standard deviation, over the median.
+    /// Unlike that, it is not thrown by one run that the system interrupted.
+    pub fn spread(&self) -> f64 {
+        let middle = self.median();
+        1.4826 * median(self.0.iter().map(|run| (run - middle).abs()).collect()) / middle
+    }
+
+    /// How many times as fast these are as `baseline`, and the spread of that ratio.
+    pub fn speedup_over(&self, baseline: &Self) -> (f64, f64) {
+        let ratio = baseline.median() / self.median();
+        (ratio, ratio * self.spread().hypot(baseline.spread()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outlier_moves_neither_median_nor_spread() {
+        let runs = Samples(vec![11.0, 9.0, 10.0, 500.0, 8.0]);
+        assert_eq!((runs.median(), runs.spread()), (10.0, 1.4826 / 10.0));
+        let (ratio, uncertainty) = runs.speedup_over(&Samples(vec![30.0, 30.0]));
+        assert_eq!((ratio, uncertainty), (3.0, 3.0 * runs.spread()));
+    }
+}
