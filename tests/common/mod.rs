@@ -100,7 +100,7 @@ pub fn available(what: &str, found: bool) -> bool {
     if !found {
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
         assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "{test} needs {what}");
-        writeln!(std::io::stderr(), "NOT RUN: {test} needs {what}").unwrap();
+        std::io::stderr().write_all(format!("NOT RUN: {test} needs {what}\n").as_bytes()).unwrap();
     }
     found
 }
