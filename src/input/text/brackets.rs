@@ -5,13 +5,13 @@ use super::drawing::{not_a_mark, pack_marks};
 use super::fields::Separator;
 use super::header::{AXES, Axes, Columns, Naming, find_axes};
 use super::outline::{self, Container, Record};
-use super::point_list::{self, PointList};
+use super::point_list::PointList;
 use super::records::Records;
 use super::scanner::{Place, Scanner};
 use super::tokens::{Token, Tokens};
 use super::value::{Value, coordinate, quoted};
 use super::widths::Widths;
-use super::{no_cells, plain, require_kind};
+use super::{kinds, plain};
 use crate::error::Result;
 use crate::grid::Kind;
 use crate::input::{Contents, Reading};
@@ -31,7 +31,7 @@ pub fn read(scanner: Scanner<'_>, reading: &Reading) -> Result<Contents<'static>
         Record::Other if records.next_record(false)? => {
             return Err(records.tokens.fault("the first row starts too far into the text"));
         }
-        Record::Other => no_cells(reading)?,
+        Record::Other => kinds::no_cells(reading)?,
     };
     records.close(reading)?;
     Ok(contents)
@@ -60,7 +60,7 @@ fn read_rows(
     let is_cell = |text: &Vec<u8>| Value::parse(text, false).is_some_and(Value::is_only_a_cell);
     let is_pair = first.len() == 2 && !first.iter().any(is_cell);
     if kind == Some(Kind::Points)
-        || is_pair && (point_list::is_wanted(reading) || is_tuple && kind.is_none())
+        || is_pair && (kinds::wants_points(reading) || is_tuple && kind.is_none())
     {
         return read_points(records, Columns::PAIR, reading)?.finish(!is_tuple, reading);
     }
@@ -97,7 +97,7 @@ fn read_board(
 }
 
 fn read_strings(records: &mut Records<'_>, reading: &Reading) -> Result<Contents<'static>> {
-    require_kind(reading, Kind::Board, "a list of strings, which is always a board")?;
+    kinds::require(reading, Kind::Board, "a list of strings, which is always a board")?;
     let mut canvas = Canvas::new(reading, Padding::Zero);
     let mut widths = Widths::default();
     let mut mixes_empty_marks = false;
@@ -160,7 +160,7 @@ fn read_objects(
     keys: &[Vec<u8>],
     reading: &Reading,
 ) -> Result<Contents<'static>> {
-    require_kind(reading, Kind::Points, "a list of objects, which are always points")?;
+    kinds::require(reading, Kind::Points, "a list of objects, which are always points")?;
     let names = match axes_among(keys) {
         Axes::Both(columns, naming) if naming != Naming::Exact => {
             let [x, y] = columns.axes.map(|index| &keys[index][..]);

@@ -1,15 +1,16 @@
 //! Reads a board of one character a cell.
 
 use super::canvas::{Canvas, Padding};
+use super::kinds;
 use super::line::{has_word, is_comment, is_drawing, is_empty_mark, is_set_mark};
 use super::scanner::{Place, Scanner};
 use super::size_line::{Size, SizeLine};
 use super::style::Style;
-use super::survey::WINDOW_BYTES;
 use super::value::quoted;
 use super::widths::{RowWidth, Widths, note_gap};
+use super::window::window;
 use crate::error::Result;
-use crate::grid::{Kind, Raster};
+use crate::grid::{Kind, Raster, bits};
 use crate::input::{Reading, doubts};
 
 /// How many columns of cut spaces a size line may give back to the longest row.
@@ -50,9 +51,9 @@ pub fn read(
     size: Option<SizeLine>,
     reading: &Reading,
 ) -> Result<Raster<'static>> {
-    super::require_kind(reading, Kind::Board, "a drawing, which is always a board")?;
-    let window = scanner.ahead(WINDOW_BYTES)?;
-    let style = Style::of(&window[..window.len().min(WINDOW_BYTES)], size.is_some(), reading);
+    kinds::require(reading, Kind::Board, "a drawing, which is always a board")?;
+
+    let style = Style::of(window(&mut scanner)?, size.is_some(), reading);
     let canvas = Canvas::new(reading, Padding::Zero);
     let drawing = Drawing { scanner, reading, style, size, canvas, has_noted_comment: false };
     if style.has_blank_cells { drawing.read_ragged() } else { drawing.read_even() }
@@ -187,7 +188,7 @@ impl Drawing<'_, '_> {
             let length = end.unwrap_or(marks.len());
             let (mut set, blank) = pack_marks(&marks[..length])
                 .map_err(|index| fault(index, &not_a_mark(&bytes[index..])))?;
-            let (mut shown, mut count) = (!blank & crate::grid::bits::low_mask(length), length);
+            let (mut shown, mut count) = (!blank & bits::low_mask(length), length);
             let misplaced = match (spaces < indent, is_spaced) {
                 (true, _) => shown,
                 (false, true) => shown & 0xaaaa_aaaa_aaaa_aaaa,

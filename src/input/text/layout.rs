@@ -1,13 +1,13 @@
 //! A table's separator, header and columns.
 
 use super::fields::Separator;
-use super::header::{Axes, Columns, Naming, find_axes};
-use super::line::{Line, Shape, has_word, is_aside, is_comment};
+use super::header::{Axes, Columns, find_axes};
+use super::line::{Line, Shape, has_word, is_aside};
 use super::scanner::line_fault;
 use super::size_line::SizeLine;
-use super::survey::sample;
-use super::value::{Value, coordinate, quoted};
-use super::{outline, point_list};
+use super::value::{Value, coordinate};
+use super::window::sample;
+
 use crate::error::Result;
 use crate::grid::Kind;
 use crate::input::Reading;
@@ -19,6 +19,8 @@ pub struct Layout {
     pub decimal_comma: bool,
     /// How many columns on the left are not cells: 0 or 1.
     pub margin: usize,
+    /// Only the set cells are filled in, so each empty field is a cell.
+    pub is_sparse: bool,
     pub role: Role,
     pub size: Option<SizeLine>,
 }
@@ -32,86 +34,7 @@ pub enum Role {
     Cells,
 }
 
-/// The layout of the points below the first line, if that is a header which names x and y.
-pub fn named(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
-    let header = &lines[0];
-    let (names, mut columns, naming, mut separator) = axes_in(header.text)?;
-    let is_plain = naming == Naming::Exact && !is_comment(header.text);
-    let rows = sample(&lines[1..]);
-    let mut margin = usize::from(names[0].is_empty());
-    if let Some(first) = rows.first() {
-        if Shape::with(first, separator).fields == 1 {
-            separator = Shape::of(first).separator;
-        }
-        let shape = Shape::with(first, separator);
-        let is_labelled = separator == Separator::SPACE || first.starts_with(b"\"");
-        if shape.filled == columns.count + 1 && is_labelled && is_numbered(&rows, separator) {
-            (columns, margin) = (columns.shifted(), 1);
-        }
-        // A title may speak of x and y as well, but then its words do not line up with the rows.
-        let lines_up = (shape.filled..=shape.fields).contains(&columns.count);
-        let is_certain = is_plain && (separator != Separator::SPACE || columns.count == 2);
-        let is_brackets = outline::opening(first, reading).is_some();
-        if is_brackets || axes_in(first).is_some() || !(is_certain || lines_up && shape.values > 0)
-        {
-            return None;
-        }
-    } else if !is_plain && columns.count > 2 || is_comment(header.text) {
-        return None;
-    }
-    if reading.options.kind != Some(Kind::Board) {
-        if !is_plain && columns != Columns::PAIR {
-            let [x, y] = columns.axes.map(|index| index + 1);
-            let line = header.number;
-            reading.note(format_args!(
-                "going by line {line}, column {x} was read as x and column {y} as y"
-            ));
-        }
-        note_flags(&names, &rows, separator, columns, reading);
-    }
-    let decimal_comma = separator.allows_decimal_comma();
-    Some(Layout { separator, decimal_comma, margin, role: Role::Named(columns), size: None })
-}
-
-fn axes_in(text: &[u8]) -> Option<(Vec<&[u8]>, Columns, Naming, Separator)> {
-    let marker = text.iter().take_while(|byte| b"#/% ".contains(byte)).count();
-    let text = if is_comment(text) { &text[marker..] } else { text };
-    if !text.iter().any(|byte| b"yYwW".contains(byte)) {
-        return None;
-    }
-    let readings = Separator::ALL.into_iter().filter_map(|separator| {
-        let names: Vec<_> = separator.split(text).collect();
-        match find_axes(&names) {
-            Axes::Both(columns, naming) => Some((names, columns, naming, separator)),
-            _ => None,
-        }
-    });
-    readings.min_by_key(|&(_, _, naming, separator)| (separator == Separator::SPACE, naming))
-}
-
-/// A list of all cells with a flag for the set ones would pass for points.
-fn note_flags(
-    names: &[&[u8]],
-    rows: &[&[u8]],
-    separator: Separator,
-    columns: Columns,
-    reading: &Reading,
-) {
-    let rows: Vec<Vec<_>> = rows.iter().map(|row| separator.split(row).collect()).collect();
-    let is_flag = |&column: &usize| {
-        let flag_in = |row: &Vec<&[u8]>| as_flag(row.get(column)?);
-        let flags: Option<Vec<bool>> = rows.iter().map(flag_in).collect();
-        flags.is_some_and(|flags| flags.contains(&true) && flags.contains(&false))
-    };
-    let mut others =
-        (2..columns.count.min(names.len())).filter(|&column| columns.axis_at(column).is_none());
-    if let Some(column) = others.find(is_flag) {
-        let name = quoted(names[column]);
-        reading.note(format_args!("the column {name} was not read: every row counts as a point"));
-    }
-}
-
-fn as_flag(text: &[u8]) -> Option<bool> {
+pub fn as_flag(text: &[u8]) -> Option<bool> {
     match Value::parse(text, false)? {
         Value::Boolean(flag) => Some(flag),
         Value::Number(number) => {
@@ -130,7 +53,7 @@ fn counts_up<'a>(mut fields: impl Iterator<Item = &'a [u8]>) -> bool {
     rest.peek().is_some() && rest.all(|(field, number)| coordinate(field, false) == Ok(number))
 }
 
-fn is_numbered(rows: &[&[u8]], separator: Separator) -> bool {
+pub fn is_numbered(rows: &[&[u8]], separator: Separator) -> bool {
     counts_up(rows.iter().filter_map(|row| separator.split(row).next()))
 }
 
@@ -158,7 +81,9 @@ pub fn unnamed(
         let is_titled =
             separator == Separator::SPACE && has_word(line.text) && shape.values == shape.others;
         let is_numeric = shape.values > 0 && shape.values >= shape.others && !is_titled;
-        !is_aside(line.text) && (!has_letter || is_numeric && shape.filled == model.filled)
+        let is_as_wide = shape.filled == model.filled;
+        !is_aside(line.text)
+            && if has_letter { is_numeric && is_as_wide } else { is_as_wide || shape.values > 0 }
     };
     let mut first_row = lines[..known].iter().position(is_row).unwrap_or(known);
     let mut top = first_row;
@@ -179,21 +104,50 @@ pub fn unnamed(
         separator.split(row).next().is_some_and(<[u8]>::is_empty)
             && shape.values + 1 == shape.filled
     };
-    let margin = usize::from(has_labels || rows.len() > 1 && rows.iter().all(is_inset));
+    let is_sparse = !has_labels && is_sparse(&rows, separator);
+    if is_sparse {
+        reading.note("its empty fields were read as cells of 0");
+        let is_bare = |line: &&Line<'_>| line.text.iter().all(|&byte| byte == separator.0);
+        if lines[..first_row].iter().all(|line| is_aside(line.text)) {
+            first_row -= lines[..first_row].iter().rev().take_while(is_bare).count();
+        }
+    }
+    let margin =
+        usize::from(has_labels || !is_sparse && rows.len() > 1 && rows.iter().all(is_inset));
     if margin > 0 && separator.0 != b'|' {
         reading.note("the first column was skipped as row labels");
     }
     let width = rows.iter().map(|row| Shape::with(row, separator).filled).max().unwrap_or(0);
     let mut cells = separator.split(lines[first_row].text).skip(margin);
     let is_board = cells.any(|cell| Value::parse(cell, false).is_some_and(Value::is_only_a_cell));
-    let is_pairs = width == margin + 2 && !is_board;
+    let is_pairs = width == margin + 2 && !is_board && !(is_sparse && model.fields > 2);
     if !is_pairs && reading.options.kind == Some(Kind::Points) {
-        return Err(line_fault(reading, lines[first_row].number, point_list::NOT_PAIRS));
+        let cause = "points need two columns of numbers, or a header that names x and y";
+        return Err(line_fault(reading, lines[first_row].number, cause));
     }
     let role = if is_pairs { Role::Pairs } else { Role::Cells };
     // A lone line such as `0,0; 0,1` is no row of fractions.
     let decimal_comma = separator.allows_decimal_comma() && rows.len() > 1;
-    Ok(Unnamed { layout: Layout { separator, decimal_comma, margin, role, size }, top, first_row })
+    let layout = Layout { separator, decimal_comma, margin, is_sparse, role, size };
+    Ok(Unnamed { layout, top, first_row })
+}
+
+/// Whether these rows have gaps, and no other way to show an empty cell.
+fn is_sparse(rows: &[&[u8]], separator: Separator) -> bool {
+    let shapes: Vec<Shape> = rows.iter().map(|row| Shape::with(row, separator)).collect();
+    let has_gap = |shape: &Shape| {
+        shape.values + shape.marks < shape.filled || shape.filled != shapes[0].filled
+    };
+    let is_set = |cell: &[u8]| {
+        as_flag(cell) == Some(true) || matches!(Value::parse(cell, false), Some(Value::Mark(true)))
+    };
+    separator.0 != b'|'
+        && shapes.iter().any(has_gap)
+        && shapes.iter().all(|shape| shape.fields == shapes[0].fields)
+        && rows
+            .iter()
+            .flat_map(|row| separator.split(row))
+            .all(|cell| cell.is_empty() || is_set(cell))
 }
 
 fn separator_of(rows: &[&[u8]], reading: &Reading) -> Separator {
@@ -240,9 +194,16 @@ fn numbered_header(lines: &[Line<'_>], separator: Separator, reading: &Reading) 
     let labels = if !is_ruler {
         return None;
     } else if is_corner {
-        // Labels in any order would be taken for a column of classes.
+        // Rows that were filtered or sorted keep their old numbers.
+        let has_large_label = |row: &&[u8]| {
+            separator
+                .split(row)
+                .take(1)
+                .any(|label| coordinate(label, false).is_ok_and(|label| label > 1))
+        };
         let starts_at_zero = names.clone().nth(1) == Some(b"0");
-        (has_labels || corner.is_empty() && starts_at_zero && !is_binary()).then_some(true)?
+        (has_labels || corner.is_empty() && starts_at_zero && rows.iter().any(has_large_label))
+            .then_some(true)?
     } else if first.filled == shape.filled + 1 {
         (has_labels && rows.len() > 1 && header.text.starts_with(b" ")).then_some(true)?
     } else {

@@ -60,7 +60,8 @@ pub fn is_aside(text: &[u8]) -> bool {
     let only = |bytes: &[u8]| text.iter().all(|byte| bytes.contains(byte));
     let is_underline =
         only(b"-=_+|: ") && text.windows(2).any(|pair| pair == b"--" || pair == b"==");
-    is_underline || only(b",;\t\" ") || is_comment(text)
+    let is_bare = only(b",;\t\" ") && memchr::memchr_iter(b'"', text).count().is_multiple_of(2);
+    is_underline || is_bare || is_comment(text)
 }
 
 /// A line taken as a row of a table.

@@ -1,18 +1,11 @@
-//! Gathers points, and says when two columns are points.
+//! Gathers points in chunks.
 
 use crate::error::Result;
-use crate::grid::{Kind, Points};
+use crate::grid::Points;
 use crate::input::{Contents, Reading, doubts};
-
-pub const NOT_PAIRS: &str = "points need two columns of numbers, or a header that names x and y";
 
 /// A vector that doubled as it grew would waste up to half of its memory.
 const CHUNK_POINTS: usize = 1 << 16;
-
-/// Whether two columns of numbers are to be read as points.
-pub fn is_wanted(reading: &Reading) -> bool {
-    reading.options.kind.map_or(reading.options.prefer_points, |kind| kind == Kind::Points)
-}
 
 #[derive(Default)]
 pub struct PointList {

@@ -60,9 +60,8 @@ impl SizeLine {
             Size::Rows(rows) => ([(width, rows); 2], format!("{rows} rows")),
             Size::Sides(a, b) => ([(b, a), (a, b)], format!("sides of {a} and {b}")),
         };
-        let fitting =
-            readings.into_iter().filter(|(w, h)| widths.contains(w) && heights.contains(h));
-        fitting.min_by_key(|&(w, h)| w != width && h != *heights.end()).ok_or_else(|| {
+        let fits = |(w, h): &(u64, u64)| widths.contains(w) && heights.contains(h);
+        readings.into_iter().find(fits).ok_or_else(|| {
             let found = format!("what follows is {width} wide and {height} tall");
             line_fault(reading, self.line, format_args!("seems to declare {declared}, but {found}"))
         })

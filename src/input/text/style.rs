@@ -2,7 +2,7 @@
 
 use super::line::{is_drawing, is_empty_mark};
 use super::size_line::Size;
-use super::survey::lines_of;
+use super::window::lines_of;
 use crate::input::Reading;
 
 #[derive(Debug, Clone, Copy, Default)]

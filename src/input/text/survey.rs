@@ -1,18 +1,15 @@
 //! Tells the form of a text from its first lines, and finds where the data starts.
 
-use super::fields::Separator;
+use super::drawn::{self, is_drawn};
 use super::layout::{self, Layout};
 use super::line::{Line, Shape, has_word, is_aside, is_comment, is_drawing};
-use super::outline;
 use super::scanner::{Scanner, line_fault};
 use super::size_line::{Size, SizeLine};
-use super::value::{Value, quoted};
+use super::value::quoted;
+use super::window::{WINDOW_BYTES, WINDOW_LINES, lines_of, sample, window};
+use super::{named, outline};
 use crate::error::Result;
 use crate::input::Reading;
-
-/// How much text is surveyed.
-pub const WINDOW_BYTES: usize = 1 << 20;
-const WINDOW_LINES: usize = 10_000;
 
 pub enum Form {
     Nothing,
@@ -26,8 +23,7 @@ type Start = (Form, usize);
 
 /// Moves the scanner past titles, comments and headers.
 pub fn find_start(scanner: &mut Scanner<'_>, reading: &Reading) -> Result<Form> {
-    let window = scanner.ahead(WINDOW_BYTES)?;
-    let window = &window[..window.len().min(WINDOW_BYTES)];
+    let window = window(scanner)?;
     let is_control = |byte: &u8| matches!(byte, 0..=8 | 14..=25);
     if window.iter().take(1024).any(is_control) {
         return Err(reading.fault("is neither text nor an image in a format that bitsweep reads"));
@@ -45,43 +41,6 @@ pub fn find_start(scanner: &mut Scanner<'_>, reading: &Reading) -> Result<Form> 
     Ok(form)
 }
 
-/// The lines that are not blank. One that the window cuts is kept only if it fills most of it.
-pub fn lines_of(window: &[u8]) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line<'_>> = Vec::new();
-    let mut offset = 0;
-    for (piece, number) in window.split_inclusive(|&byte| byte == b'\n').zip(1..) {
-        let text = match piece.strip_suffix(b"\n") {
-            Some(text) => text,
-            None if piece.len() < window.len() / 2 => break,
-            None => whole_fields(piece),
-        };
-        if !text.trim_ascii().is_empty() {
-            lines.push(Line { text, number, offset });
-        }
-        if lines.len() == WINDOW_LINES {
-            break;
-        }
-        offset += piece.len();
-    }
-    lines
-}
-
-fn whole_fields(cut_line: &[u8]) -> &[u8] {
-    let last = cut_line.iter().rev().take(64).position(|byte| b",;\t| ".contains(byte));
-    &cut_line[..cut_line.len() - last.map_or(0, |back| back + 1)]
-}
-
-/// The first rows, enough to judge by.
-pub fn sample<'a>(lines: &[Line<'a>]) -> Vec<&'a [u8]> {
-    let mut bytes = 0;
-    let rows = lines.iter().map(|line| line.text).filter(|text| !is_aside(text));
-    let is_needed = |(index, text): &(usize, &[u8])| {
-        bytes += text.len();
-        *index < 3 || bytes < 1 << 16
-    };
-    rows.enumerate().take(64).take_while(is_needed).map(|(_, text)| text).collect()
-}
-
 fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
     for (index, line) in lines.iter().enumerate() {
         let (above, onward) = lines.split_at(index);
@@ -90,7 +49,7 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             note_titles(above, reading);
             return Ok(Some((Form::Brackets, line.offset + column)));
         }
-        if let Some(layout) = layout::named(onward, reading) {
+        if let Some(layout) = named::layout(onward, reading) {
             note_titles(above, reading);
             let rows = lines[index + 1..].iter().find(|line| !is_underline(line));
             let offset = rows.map_or(lines[lines.len() - 1].end(), |line| line.offset);
@@ -154,47 +113,6 @@ fn note_titles(lines: &[Line<'_>], reading: &Reading) {
     }
 }
 
-/// Whether these rows are a drawing. `0`, `1`, `.`, `-` and the space could also spell numbers.
-fn is_drawn(rows: &[&[u8]]) -> bool {
-    let Some(first) = rows.first().filter(|first| is_drawing(first)) else {
-        return rows.first().is_some_and(|first| has_leading_zero(first.trim_ascii()));
-    };
-    let words = |row| Separator::SPACE.split(row);
-    let is_numbers =
-        |row| words(row).all(|word| matches!(Value::parse(word, false), Some(Value::Number(_))));
-    let holds = |byte: u8| rows.iter().any(|row| row.contains(&byte));
-    if !is_numbers(first) {
-        return true;
-    }
-    if rows.iter().all(|row| row.iter().all(|byte| b"1 ".contains(byte))) {
-        let is_spaced_once =
-            |row: &&[u8]| row.trim_ascii_end().chunks(2).all(|pair| b"1 ".starts_with(pair));
-        let count = words(first).count();
-        let is_even = count > 1 && rows.iter().all(|row| words(row).count() == count);
-        return !is_even && !rows.iter().all(is_spaced_once);
-    }
-    if rows.iter().any(|row| is_drawing(row) && !is_numbers(row)) {
-        return words(first).count() == 1
-            || !first.contains(&b'0') && rows.iter().all(|row| is_drawing(row));
-    }
-    let word = first.trim_ascii();
-    if word.contains(&b' ') {
-        false
-    } else if word.iter().all(u8::is_ascii_digit) {
-        let is_even = rows.iter().all(|row| row.len() == first.len());
-        let is_binary = rows.iter().all(|row| is_drawing(row));
-        word.len() > 1 && (is_binary || is_even && word.len() > 2 || has_leading_zero(word))
-    } else {
-        let is_even = rows.iter().all(|row| is_drawing(row) && row.len() == first.len());
-        is_even && !(holds(b'.') && holds(b'0'))
-    }
-}
-
-/// Digits like `0120` are a drawing with a wrong cell, not a number.
-fn has_leading_zero(text: &[u8]) -> bool {
-    matches!(text, [b'0', _, ..]) && text.iter().all(u8::is_ascii_digit)
-}
-
 /// The drawing or the table that follows, if the first line is its size.
 fn below_size_line(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
     let (top, below) = (&lines[0], &lines[1..]);
@@ -219,9 +137,11 @@ fn below_size_line(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start
     }
     let declares = match size {
         Size::Rows(rows) => rows > 1 && shape.filled > 1,
+        // `3x2` is no row, but `3 2` is one unless the rows below are of another width.
+        Size::Sides(..) if !Shape::of(top.text).is_clean() => size.has_side(shape.filled as u64),
         Size::Sides(..) => {
-            size.has_side(shape.filled as u64)
-                && (shape.fields != 2 && shape.filled != 2 || !Shape::of(top.text).is_clean())
+            let is_column = rows.len() > 1 && rows.iter().all(|row| Shape::of(row).filled == 1);
+            size.has_side(shape.filled as u64) && (shape.filled > 2 || is_column)
         }
     };
     (declares && shape.is_clean())
@@ -229,37 +149,9 @@ fn below_size_line(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start
         .transpose()
 }
 
-/// `known` is a row for certain. Lines above it that look like rows are rows too.
 fn drawing_start(lines: &[Line<'_>], known: usize, reading: &Reading) -> Start {
-    let width = lines[known].text.len();
-    let uses = |mark: u8| {
-        lines[known..].iter().any(|line| is_drawing(line.text) && line.text.contains(&mark))
-    };
-    let (uses_hashes, uses_dashes) = (uses(b'#'), uses(b'-'));
-    let is_row = |index: usize| {
-        let text = lines[index].text;
-        let count = |is: fn(&u8) -> bool| text.iter().filter(|byte| is(byte)).count();
-        let is_mostly_marks =
-            count(|byte| b"*.#-01".contains(byte)) >= count(u8::is_ascii_alphabetic);
-        if is_drawing(text) {
-            // A banner or an underline sits by a line of words, in a mark that the rows lack.
-            let mut beside = lines[index.saturating_sub(1)..index + 2].iter();
-            let is_used = if text.contains(&b'#') { uses_hashes } else { uses_dashes };
-            !(is_aside(text) && !is_used && beside.any(|line| has_word(line.text)))
-        } else if text.len() == width && is_mostly_marks {
-            !text.starts_with(b"# ") || !has_word(text) && uses_hashes
-        } else {
-            !has_word(text) && !is_aside(text)
-        }
-    };
-    let first = (0..known).find(|&index| is_row(index)).unwrap_or(known);
+    let first = drawn::first_row(lines, known, reading);
     note_titles(&lines[..first], reading);
-    let doubtful = lines[..first]
-        .iter()
-        .find(|line| line.text.starts_with(b"#") && !line.text.starts_with(b"# "));
-    if let Some(Line { number, .. }) = doubtful.filter(|_| uses_hashes) {
-        reading.note(format_args!("line {number} was skipped as a comment"));
-    }
     // Empty lines may be rows, but below a title they only set it apart.
     let gap = |above: &Line<'_>| (lines[first].number - above.number - 1) as usize;
     let offset = match lines[..first].last() {

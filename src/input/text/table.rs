@@ -1,14 +1,15 @@
 //! Reads rows of fields, as a board or as points.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::canvas::{Canvas, Padding};
 use super::fields::Separator;
 use super::header::{Columns, is_total};
+use super::kinds;
 use super::layout::{Layout, Role};
 use super::line::is_comment;
 use super::plain;
-use super::point_list::{self, PointList};
+use super::point_list::PointList;
 use super::scanner::{Place, Scanner, line_fault};
 use super::value::coordinate;
 use super::widths::{RowWidth, Widths, note_gap};
@@ -21,7 +22,7 @@ const MAX_FIELD_BYTES: usize = 1 << 20;
 
 /// The text that a thread parses at a time, and how many such pieces are read at once.
 const PIECE_BYTES: usize = 1 << 18;
-const PIECES: std::ops::RangeInclusive<usize> = 8..=64;
+const PIECES: RangeInclusive<usize> = 8..=64;
 
 pub fn read(scanner: Scanner<'_>, layout: &Layout, reading: &Reading) -> Result<Contents<'static>> {
     let table = Table { scanner, layout, reading };
@@ -29,7 +30,7 @@ pub fn read(scanner: Scanner<'_>, layout: &Layout, reading: &Reading) -> Result<
         Role::Named(columns) if reading.options.kind != Some(Kind::Board) => {
             table.read_points(columns)?.finish(false, reading)
         }
-        Role::Pairs if point_list::is_wanted(reading) => {
+        Role::Pairs if kinds::wants_points(reading) => {
             let columns = if layout.margin > 0 { Columns::PAIR.shifted() } else { Columns::PAIR };
             table.read_points(columns)?.finish(layout.size.is_none(), reading)
         }
@@ -94,6 +95,10 @@ impl Table<'_, '_> {
         let (mut bare_rows, mut last_blank, mut gap) = (0, None, None);
         let mut shortest: Option<RowWidth> = None;
         while let Some(line) = self.next_row(layout.margin > 0)? {
+            if layout.is_sparse && self.scanner.line_start()?.iter().all(|&byte| byte == b' ') {
+                self.scanner.skip_line()?;
+                continue;
+            }
             let row = self.read_cells(&mut canvas, line)?;
             if row.filled == 0 {
                 match row.cells {
@@ -130,7 +135,7 @@ impl Table<'_, '_> {
     }
 
     fn read_cells(&mut self, canvas: &mut Canvas<'_>, line: u64) -> Result<RowWidth> {
-        let Layout { separator, decimal_comma, margin, .. } = *self.layout;
+        let Layout { separator, decimal_comma, margin, is_sparse, .. } = *self.layout;
         let mut has_more = margin == 0 || self.next_field(|_| Ok(()))?;
         // Empty fields are cells only if a filled one follows.
         let mut empty = 0;
@@ -139,6 +144,9 @@ impl Table<'_, '_> {
                 plain::cells(&mut self.scanner, separator, canvas)?;
             }
             has_more = self.next_field(|text| {
+                if text.is_empty() && is_sparse {
+                    return canvas.push_bits(0, 1);
+                }
                 if text.is_empty() {
                     empty += 1;
                     return Ok(());

@@ -1,0 +1,38 @@
+//! Whether the options make a text a board or points.
+
+use super::canvas::{Canvas, Padding};
+use crate::error::Result;
+use crate::grid::{Kind, Points};
+use crate::input::{Contents, Reading};
+
+/// Whether two columns of numbers are to be read as points.
+pub fn wants_points(reading: &Reading) -> bool {
+    reading.options.kind.map_or(reading.options.prefer_points, |kind| kind == Kind::Points)
+}
+
+/// An empty list of points is ordinary. An empty board is more likely a failed export.
+pub fn empty_text(reading: &Reading) -> Result<Contents<'static>> {
+    if reading.options.kind.is_none() && !wants_points(reading) {
+        return Err(reading.fault("is empty; if that is meant, use --as board"));
+    }
+    reading.note("is empty");
+    no_cells(reading)
+}
+
+/// What `[]` holds.
+pub fn no_cells(reading: &Reading) -> Result<Contents<'static>> {
+    if wants_points(reading) {
+        return Ok(Contents::Points(Points::default()));
+    }
+    Canvas::new(reading, Padding::Zero).finish(0).map(Contents::Raster)
+}
+
+/// Fails if `--as` names another kind than the one that this form, `what`, always is.
+pub fn require(reading: &Reading, kind: Kind, what: &str) -> Result<()> {
+    match reading.options.kind {
+        Some(asked) if asked != kind => {
+            Err(reading.fault(format_args!("is {what}; leave out --as {asked}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,98 @@
+//! The layout of a table whose header names x and y.
+
+use super::fields::Separator;
+use super::header::{Axes, Columns, Naming, find_axes};
+use super::layout::{Layout, Role, as_flag, is_numbered};
+use super::line::{Line, Shape, is_comment};
+use super::outline;
+use super::value::quoted;
+use super::window::sample;
+use crate::grid::Kind;
+use crate::input::Reading;
+
+/// The layout of the points below the first line, if that is a header which names x and y.
+pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
+    let header = &lines[0];
+    let (names, mut columns, naming, mut separator) = axes_in(header.text)?;
+    let is_plain = naming == Naming::Exact && !is_comment(header.text);
+    let rows = sample(&lines[1..]);
+    let mut margin = usize::from(names[0].is_empty());
+    if let Some(first) = rows.first() {
+        if Shape::with(first, separator).fields == 1 && Shape::of(first).values > 1 {
+            separator = Shape::of(first).separator;
+        }
+        let shape = Shape::with(first, separator);
+        let is_labelled = separator == Separator::SPACE || first.starts_with(b"\"");
+        if shape.filled == columns.count + 1 && is_labelled && is_numbered(&rows, separator) {
+            (columns, margin) = (columns.shifted(), 1);
+        }
+        // A title may speak of x and y as well, but then its words do not line up with the rows.
+        let lines_up = (shape.filled..=shape.fields).contains(&columns.count);
+        let is_certain = is_plain && (separator != Separator::SPACE || columns.count == 2);
+        let is_brackets = outline::opening(first, reading).is_some();
+        if is_brackets || axes_in(first).is_some() || !(is_certain || lines_up && shape.values > 0)
+        {
+            return None;
+        }
+    } else if !is_plain && columns.count > 2 || is_comment(header.text) {
+        return None;
+    }
+    if reading.options.kind != Some(Kind::Board) {
+        if !is_plain && columns != Columns::PAIR {
+            let [x, y] = columns.axes.map(|index| index + 1);
+            let line = header.number;
+            reading.note(format_args!(
+                "going by line {line}, column {x} was read as x and column {y} as y"
+            ));
+        }
+        note_flags(&names, &rows, separator, columns, reading);
+    }
+    let decimal_comma = separator.allows_decimal_comma();
+    Some(Layout {
+        separator,
+        decimal_comma,
+        margin,
+        role: Role::Named(columns),
+        size: None,
+        is_sparse: false,
+    })
+}
+
+fn axes_in(text: &[u8]) -> Option<(Vec<&[u8]>, Columns, Naming, Separator)> {
+    let marker = text.iter().take_while(|byte| b"#/% ".contains(byte)).count();
+    let text = if is_comment(text) { &text[marker..] } else { text };
+    if !text.iter().any(|byte| b"yYwW".contains(byte)) {
+        return None;
+    }
+    let readings = Separator::ALL.into_iter().filter_map(|separator| {
+        let names: Vec<_> = separator.split(text).collect();
+        match find_axes(&names) {
+            Axes::Both(columns, naming) => Some((names, columns, naming, separator)),
+            _ => None,
+        }
+    });
+    readings.min_by_key(|&(_, _, naming, separator)| (separator == Separator::SPACE, naming))
+}
+
+/// A list of all cells with a flag for the set ones would pass for points.
+fn note_flags(
+    names: &[&[u8]],
+    rows: &[&[u8]],
+    separator: Separator,
+    columns: Columns,
+    reading: &Reading,
+) {
+    let rows: Vec<Vec<_>> = rows.iter().map(|row| separator.split(row).collect()).collect();
+    let is_flag = |&column: &usize| {
+        let flag_in = |row: &Vec<&[u8]>| as_flag(row.get(column)?);
+        let flags: Option<Vec<bool>> = rows.iter().map(flag_in).collect();
+        flags.is_some_and(|flags| flags.contains(&true) && flags.contains(&false))
+    };
+    // The first two may be an index, which starts with 0 and 1 too.
+    let mut others =
+        (2..columns.count.min(names.len())).filter(|&column| columns.axis_at(column).is_none());
+    if let Some(column) = others.find(is_flag) {
+        let name = quoted(names[column]);
+        reading.note(format_args!("the column {name} was not read: every row counts as a point"));
+    }
+}
