@@ -1,0 +1,81 @@
+//! A run that cannot finish leaves earlier files as they were, and no temporary ones.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use crate::common::{self, Run, Scratch};
+
+/// Far more than a pipe holds, so a run that has taken it is at work, but only half a board.
+fn half_a_board() -> Vec<u8> {
+    [&b"P4 8192 8192\n"[..], &vec![0xEE; 4 << 20]].concat()
+}
+
+const TWO_OUTPUTS: &str = "squares - --backend cpu --memory 1MiB -o old.pgm --list new.csv";
+
+fn with_an_earlier_file() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("old.pgm", "earlier");
+    scratch
+}
+
+#[track_caller]
+fn assert_untouched(scratch: &Scratch) {
+    assert_eq!(scratch.names(), ["old.pgm"]);
+    assert_eq!(scratch.read("old.pgm"), b"earlier");
+}
+
+#[test]
+fn a_signal_removes_the_temporary_files() {
+    for signal in ["INT", "TERM"] {
+        let scratch = with_an_earlier_file();
+        let mut child = scratch.command(TWO_OUTPUTS).stdin(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(&half_a_board()).unwrap();
+        assert_eq!(scratch.names().len(), 3, "both outputs are under way");
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(!child.wait().unwrap().success());
+        assert_untouched(&scratch);
+    }
+}
+
+#[test]
+fn a_cut_off_input_replaces_nothing() {
+    let scratch = with_an_earlier_file();
+    scratch.pipe(TWO_OUTPUTS, half_a_board()).fails_with(&["standard input"]);
+    assert_untouched(&scratch);
+}
+
+/// A limit on a file's size makes a write fail part of the way, as a full disk does.
+#[test]
+fn a_failed_write_replaces_nothing() {
+    for format in ["pgm", "text", "png", "tif"] {
+        let scratch = with_an_earlier_file();
+        let script =
+            format!("ulimit -f 64; exec \"$0\" generate 4000x4000 --to {format} -o old.pgm");
+        let mut command = Command::new("sh");
+        command.current_dir(scratch.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_bitsweep")]);
+        Run::of(command, "").fails_with(&["old.pgm", "too large"]);
+        assert_untouched(&scratch);
+    }
+}
+
+#[test]
+fn one_full_output_keeps_the_others_from_appearing() {
+    if !common::available("/dev/full", std::path::Path::new("/dev/full").exists()) {
+        return;
+    }
+    let scratch = with_an_earlier_file();
+    let run = scratch.pipe("squares - -o old.pgm --list /dev/full", "P1 2 2 1111");
+    run.fails_with(&["/dev/full", "No space left"]);
+    assert_untouched(&scratch);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let scratch = Scratch::new();
+    let mut command = scratch.command("generate 1000000x1000000");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
+    assert_eq!(Run(child.wait_with_output().unwrap()).stderr(), "");
+}

@@ -1,0 +1,14 @@
+//! Grid formats, destinations and generated boards, through the real binary.
+
+mod boards;
+#[path = "../common/mod.rs"]
+mod common;
+#[cfg(unix)]
+mod destinations;
+#[cfg(unix)]
+mod faults;
+mod generate;
+mod grids;
+mod png;
+mod text;
+mod tiff;
