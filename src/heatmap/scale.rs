@@ -99,7 +99,8 @@ impl Range {
         }
         let [low, high] = without_outliers(sample, extremes).map(f64::from);
         let zero_apart = Self::may_set_zero_apart(style, meaning.quantity) && low == 0.0;
-        Self { low, high, zero_apart }
+        // A bar that starts all but at 0 reads better with a tick there.
+        Self { low: if low < high / 50.0 { 0.0 } else { low }, high, zero_apart }
     }
 
     /// A lone square among crowds of them must still be seen.

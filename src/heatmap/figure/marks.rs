@@ -85,10 +85,10 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
     let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
     let label = |value: f32| format!("{value:.*}", if is_whole { 0 } else { 2 });
     let widest = Pen::new(1.0, INK).width(&label(plane.values.iter().copied().fold(0.0, f32::max)));
-    let size = (zoom * if is_game { 0.52 } else { 0.42 })
+    let size = (zoom * if is_game { 0.46 } else { 0.42 })
         .max(LEAST_TEXT + 1.0)
         .min(zoom * 0.62)
-        .min(zoom * 0.6 / widest);
+        .min(zoom * 0.55 / widest);
     let has_digits = size >= LEAST_TEXT;
     let is_game = is_game && has_digits;
 

@@ -40,19 +40,22 @@ impl Ladder {
 
     /// The nearest rung for each value. If `zero_apart`, only a true 0 gets a rung of 0.
     pub fn indices(self, values: &[f32], zero_apart: bool) -> Vec<u8> {
-        // Adding this leaves the nearest whole number in the low bits, and unlike a cast it vectorizes.
+        // Adding this leaves the nearest whole number in the low bits, faster than a cast does.
         const ROUNDER: f32 = (1 << 23) as f32;
-        let (nodata, per_step) = (f32::from(self.rungs), self.step.recip());
-        let last = (nodata - 1.0).max(0.0);
-        let least_of_positive = f32::from(zero_apart && self.low == 0.0).min(last);
-        let index = |value: f32| {
+        let (Self { low, rungs, .. }, per_step) = (self, self.step.recip());
+        let last = f32::from(rungs.saturating_sub(1));
+        let least_of_positive = f32::from(zero_apart && low == 0.0).min(last);
+        let mut indices = vec![0; values.len()];
+        // Written as plain choices between numbers, so that it vectorizes.
+        for (index, &value) in indices.iter_mut().zip(values) {
             let least = if value > 0.0 { least_of_positive } else { 0.0 };
-            let rung = (value - self.low) * per_step;
+            let rung = (value - low) * per_step;
             let rung = if rung > least { rung } else { least };
             let rung = if rung < last { rung } else { last };
-            ((if value.is_nan() { nodata } else { rung }) + ROUNDER).to_bits() as u8
-        };
-        values.iter().map(|&value| index(value)).collect()
+            let nodata = if value.is_nan() { u32::from(rungs) } else { 0 };
+            *index = ((rung + ROUNDER).to_bits() | nodata) as u8;
+        }
+        indices
     }
 
     /// A stand-in for a palette, of the right length, that holds the ladder itself.
