@@ -55,7 +55,7 @@ impl TileFolder {
     }
 
     pub(super) fn error(&self, cause: &io::Error) -> Error {
-        Error::io(self.path.display(), cause)
+        Error::io(self.path().display(), cause)
     }
 
     pub(super) fn finish(self) -> Result<Finished> {
