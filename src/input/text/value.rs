@@ -65,6 +65,9 @@ pub fn not_a_value(text: &[u8]) -> String {
 /// Reads a whole number in any decimal notation, exactly, or says why it is none.
 pub fn coordinate(text: &[u8], decimal_comma: bool) -> Result<i64, String> {
     let text = unquoted(text);
+    if let Some(plain) = str::from_utf8(text).ok().and_then(|text| text.parse().ok()) {
+        return Ok(plain);
+    }
     let fault = |cause: &str| format!("{} {cause}", quoted(text));
     let Some(decimal) = Decimal::parse(text, decimal_comma) else {
         let is_empty = text.is_empty();
