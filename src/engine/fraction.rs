@@ -43,7 +43,12 @@ impl Engine for Fractions {
         self.engine.run(&count_valid, &valid, Grids { values: all, anchors: None })?;
 
         let threads = workers::threads();
-        let pieces = pieces::cut(task, band, grids, PieceSize::shared(band, 4096, 256, threads));
+        let pieces = pieces::cut(
+            task,
+            band,
+            grids,
+            PieceSize { columns: 4096, rows: 256 }.shared(band, threads, 1 << 17),
+        );
         let (set, all) = (&*set, &*all);
         let reductions = pieces::compute(task, band, pieces, threads, |piece| match count_type {
             ValueType::U8 => divide::<u8>(task, band, set, all, piece),

@@ -39,15 +39,14 @@ pub struct PieceSize {
 }
 
 impl PieceSize {
-    /// Pieces `columns` wide and, where that leaves every thread busy, `rows` tall.
-    pub fn shared(band: &Band<'_>, columns: usize, rows: usize, threads: usize) -> Self {
-        /// Less is not worth waking a thread for.
-        const LEAST_CELLS: usize = 1 << 17;
+    /// Made shorter where that keeps every thread busy, but not below `least_cells`, which is
+    /// what repays waking a thread.
+    pub fn shared(self, band: &Band<'_>, threads: usize, least_cells: usize) -> Self {
         let (width, height) = (band.cells.width(), band.cells.height());
-        let across = width.div_ceil(columns);
-        let least_rows = LEAST_CELLS.div_ceil(width.clamp(64, columns)).min(rows);
-        let pieces = (across * height.div_ceil(rows)).next_multiple_of(threads);
-        Self { columns, rows: height.div_ceil(pieces.div_ceil(across)).max(least_rows) }
+        let across = width.div_ceil(self.columns);
+        let least_rows = least_cells.div_ceil(width.clamp(256, self.columns));
+        let pieces = (across * height.div_ceil(self.rows)).next_multiple_of(threads);
+        Self { rows: height.div_ceil(pieces.div_ceil(across)).max(least_rows), ..self }
     }
 }
 

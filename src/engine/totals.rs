@@ -89,9 +89,12 @@ impl Totals {
         self.diagonals -= part.diagonals;
     }
 
-    /// The totals of `squares`, in the order in which the kernels count them.
-    pub(super) fn of_squares(sums: [u64; 6]) -> Self {
-        let [squares, set, corners, pairs_ahead, pairs_behind, diagonals] = sums;
+    /// The totals of `squares`, in the order in which the kernels count them. All but the first
+    /// are kept only with `stats`.
+    pub fn of_squares(sums: [u64; 6], stats: bool) -> Self {
+        let [squares, ..] = sums;
+        let [_, set, corners, pairs_ahead, pairs_behind, diagonals] =
+            if stats { sums } else { [0; 6] };
         Self { squares, set, corners, pairs_ahead, pairs_behind, diagonals, ..Self::default() }
     }
 

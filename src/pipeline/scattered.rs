@@ -107,7 +107,8 @@ impl Strip {
         let mut results = Vec::new();
         for (&point, x) in self.points.iter().zip(middle.iter().map(|&x| x as usize)) {
             if run.area.locate(point).is_none() {
-                totals.remove(&squares_at(band.cells, x as isize, 0, run.task.stats).1);
+                let (_, adds) = squares_at(|dx, dy| band.cells.get(x as isize + dx, dy).into());
+                totals.remove(&Totals::of_squares(adds.map(u64::from), run.task.stats));
             } else if !run.sinks.is_empty() {
                 results.push(Scattered {
                     point,

@@ -2,36 +2,47 @@
 
 use fearless_simd::prelude::*;
 
-use super::planes::{Plane, PlaneProducts, Row, full_add, vectors};
+use super::planes::{Plane, PlaneProducts, Row, add_carries, full_add, load, vectors};
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Histogram, Reductions, Task};
+use crate::grid::bits;
 
 #[inline(always)]
 pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>) -> Reductions {
+    let (width, first_word) = (piece.columns.len(), band.cells.margin() + piece.columns.start / 64);
     let inside = Plane::inside(&piece);
-    let mut planes = [Plane::EMPTY; 4];
+    let (mut planes, mut counted) = ([Plane::EMPTY; 4], inside);
+    let valid = band.valid.filter(|_| task.has_nodata);
     let mut products = PlaneProducts::new(task, band, &piece);
-    let mut tally = Tally::new(simd);
+    let mut tally = Tally::default();
     for y in piece.rows.clone() {
-        let [above, here, below] = Row::around(band, &piece, y);
-        for word in vectors::<S>(piece.columns.len()) {
-            let here = here.load(simd, word);
-            let counts = add_neighbours::<S>(above.load(simd, word), here, below.load(simd, word));
-            for (plane, bits) in planes.iter_mut().zip(counts) {
-                plane.store::<S>(word, bits);
-            }
-            if task.stats {
-                tally.add(counts, here[1], inside.load(simd, word));
+        if let Some(valid) = valid {
+            let valid = &valid.onward(y as isize)[first_word..];
+            for word in vectors::<S>(width) {
+                counted.store::<S>(word, inside.load(simd, word) & load(simd, valid, word));
             }
         }
-        products.add_row(simd, &planes, &mut piece, y);
+        let [above, here, below] = Row::around(band, &piece, y);
+        for word in vectors::<S>(width) {
+            let counts = add_neighbours::<S>(
+                above.load(simd, word),
+                here.load(simd, word),
+                below.load(simd, word),
+            );
+            for (plane, bits) in planes.iter_mut().zip(counts) {
+                plane.store::<S>(word, bits & counted.load(simd, word));
+            }
+        }
+        if task.stats {
+            let cells = &band.cells.onward(y as isize)[first_word..];
+            tally.add_row(simd, &planes, cells, &counted, width);
+            tally.having[0] +=
+                if valid.is_some() { bits::count(&counted.0, 0..width) } else { width as u64 };
+        }
+        products.add_row(simd, &mut planes, valid.map(|_| &counted), &mut piece, y);
     }
     let mut reductions = products.reductions;
-    if task.stats {
-        reductions.totals.set = tally.set.reduce_sum();
-        reductions.totals.histogram =
-            tally.histogram((piece.columns.len() * piece.rows.len()) as u64);
-    }
+    (reductions.totals.set, reductions.totals.histogram) = (tally.set, tally.histogram());
     reductions
 }
 
@@ -55,47 +66,40 @@ fn add_neighbours<S: Simd>(
 }
 
 /// Population counts from which the histogram follows.
-struct Tally<S: Simd> {
+#[derive(Default)]
+struct Tally {
     /// `having[n]` counts the cells whose count has at least the bits of `n`. That takes fewer
     /// operations than a test for each exact count.
-    having: [S::u64s; 9],
-    set: S::u64s,
+    having: [u64; 9],
+    set: u64,
 }
 
-impl<S: Simd> Tally<S> {
+impl Tally {
     #[inline(always)]
-    fn new(simd: S) -> Self {
-        let zero = S::u64s::splat(simd, 0);
-        Self { having: [zero; 9], set: zero }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, counts: [S::u64s; 4], cells: S::u64s, inside: S::u64s) {
-        let (one, two, four) = (counts[0] & inside, counts[1] & inside, counts[2] & inside);
-        let masks = [
-            one,
-            two,
-            one & two,
-            four,
-            four & one,
-            four & two,
-            four & two & one,
-            counts[3] & inside,
-        ];
-        for (sum, mask) in self.having[1..].iter_mut().zip(masks) {
-            *sum += mask.count_ones();
-        }
-        self.set += (cells & inside).count_ones();
+    fn add_row<S: Simd>(
+        &mut self,
+        simd: S,
+        planes: &[Plane; 4],
+        cells: &[u64],
+        counted: &Plane,
+        width: usize,
+    ) {
+        let [one, two, four, eight] = [&planes[0].0[..], &planes[1].0, &planes[2].0, &planes[3].0];
+        self.having[1] += population(simd, [one], width);
+        self.having[2] += population(simd, [two], width);
+        self.having[3] += population(simd, [two, one], width);
+        self.having[4] += population(simd, [four], width);
+        self.having[5] += population(simd, [four, one], width);
+        self.having[6] += population(simd, [four, two], width);
+        self.having[7] += population(simd, [four, two, one], width);
+        self.having[8] += population(simd, [eight], width);
+        self.set += population(simd, [&counted.0, cells], width);
     }
 
     /// From "at least these bits" to "exactly these": take away each count with more of them.
-    #[inline(always)]
-    fn histogram(&self, cells: u64) -> Histogram {
-        let mut bins = [cells; 9];
+    fn histogram(&self) -> Histogram {
+        let mut bins = self.having;
         for count in (0..9).rev() {
-            if count > 0 {
-                bins[count] = self.having[count].reduce_sum();
-            }
             bins[count] -= (count + 1..9)
                 .filter(|more| more & count == count)
                 .map(|more| bins[more])
@@ -103,4 +107,48 @@ impl<S: Simd> Tally<S> {
         }
         Histogram::new(0, &bins)
     }
+}
+
+/// How many bits are set in all of `rows` at once, up to the end of the vector that holds column
+/// `width − 1`. Adders first reduce eight vectors to one carry, as in Harley and Seal's count,
+/// since before AVX-512 a population count costs more than an adder.
+#[inline(always)]
+fn population<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], width: usize) -> u64 {
+    let (lanes, zero) = (S::u64s::LEN, S::u64s::splat(simd, 0));
+    let words = width.div_ceil(64 * lanes) * lanes;
+    let (mut sum, mut start) = (zero, 0);
+    if lanes < 8 && words >= 8 * lanes {
+        let (mut ones, mut twos, mut fours) = (zero, zero, zero);
+        while start + 8 * lanes <= words {
+            let mut carries = [zero; 4];
+            let mut group = rows;
+            for row in &mut group {
+                *row = &row[start..start + 8 * lanes];
+            }
+            for (pair, carry) in carries.iter_mut().enumerate() {
+                (ones, *carry) = full_add::<S>(
+                    ones,
+                    all_of(simd, group, 2 * pair * lanes),
+                    all_of(simd, group, (2 * pair + 1) * lanes),
+                );
+            }
+            sum += add_carries::<S>(&mut twos, &mut fours, carries).count_ones();
+            start += 8 * lanes;
+        }
+        sum = (sum << 3) + (fours.count_ones() << 2) + (twos.count_ones() << 1) + ones.count_ones();
+    }
+    while start < words {
+        sum += all_of(simd, rows, start).count_ones();
+        start += lanes;
+    }
+    sum.reduce_sum()
+}
+
+#[inline(always)]
+fn all_of<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], word: usize) -> S::u64s {
+    let mut all = load(simd, rows[0], word);
+    for row in &rows[1..] {
+        all &= load(simd, row, word);
+    }
+    all
 }

@@ -3,6 +3,7 @@
 //! Every kernel is generic over the level and `#[inline(always)]`, closures too, so that it is
 //! compiled once for each level inside the `dispatch!` that calls it.
 
+mod bypass;
 mod count;
 mod level;
 mod plane_blocks;
@@ -13,6 +14,7 @@ mod window;
 mod window_rows;
 mod window_steps;
 
+pub use bypass::Bypass;
 use fearless_simd::dispatch;
 pub use level::SimdLevel;
 pub use widen::widen_planes;
@@ -23,6 +25,7 @@ pub use window_steps::LEAST_PREFIX_RADIUS;
 use super::pieces::{self, PieceSize};
 use super::{Band, Engine, Grids, Job, Reductions, Task};
 use crate::error::Result;
+use crate::grid::Window;
 
 /// The SIMD engine.
 #[derive(Debug, Clone, Copy)]
@@ -40,13 +43,21 @@ impl Cpu {
 
 impl Engine for Cpu {
     fn run(&mut self, task: &Task, band: &Band<'_>, grids: Grids<'_>) -> Result<Reductions> {
-        let window = task.wide_window();
-        // A window's piece pays once for its halo, so it grows with the radius.
-        let (columns, rows) = window.map_or((planes::PIECE_COLUMNS, 256), |window| {
-            ((8 * window.radius).next_multiple_of(512).max(4096), window.radius.max(256))
-        });
-        let pieces =
-            pieces::cut(task, band, grids, PieceSize::shared(band, columns, rows, self.threads));
+        // Here, unlike on the GPU, the 3×3 kernel knows about nodata.
+        let window = Task { has_nodata: false, ..*task }.wide_window();
+        let size = match window {
+            None => PieceSize { columns: planes::PIECE_COLUMNS, rows: 256 }.shared(
+                band,
+                self.threads,
+                1 << 20,
+            ),
+            // A window's piece pays once for its halo, so it grows with the radius.
+            Some(Window { radius, .. }) => {
+                let columns = (8 * radius).next_multiple_of(512).max(4096);
+                PieceSize { columns, rows: radius.max(256) }.shared(band, self.threads, 1 << 17)
+            }
+        };
+        let pieces = pieces::cut(task, band, grids, size);
         let level = self.level.0;
         Ok(pieces::compute(task, band, pieces, self.threads, |piece| match (window, task.job) {
             (Some(window), _) => {

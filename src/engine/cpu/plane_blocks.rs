@@ -13,12 +13,16 @@ use crate::engine::pieces::Piece;
 use crate::grid::{Block, BlockRows, BlockSize, bits};
 
 const SUM_PLANES: usize = 10;
+const MISSING_PLANES: usize = SUM_PLANES - 3;
 /// The rows of 8s that the sums can hold.
 const MOST_ROWS: u64 = (1 << SUM_PLANES) / 8 - 1;
 
 pub struct PlaneBlocks {
     sums: [Plane; SUM_PLANES],
     maxima: [Plane; 4],
+    /// For each column, how many of its cells have no data.
+    missing: [Plane; MISSING_PLANES],
+    has_missing: bool,
     size: BlockSize,
     columns: Range<usize>,
     /// The grid's rows that the sums hold.
@@ -32,6 +36,8 @@ impl PlaneBlocks {
         Self {
             sums: [Plane::EMPTY; SUM_PLANES],
             maxima: [Plane::EMPTY; 4],
+            missing: [Plane::EMPTY; MISSING_PLANES],
+            has_missing: false,
             size,
             columns: piece.columns.clone(),
             held: top..top,
@@ -40,7 +46,13 @@ impl PlaneBlocks {
     }
 
     #[inline(always)]
-    pub fn add_row<S: Simd>(&mut self, simd: S, planes: &[Plane; 4], blocks: &mut BlockRows) {
+    pub fn add_row<S: Simd>(
+        &mut self,
+        simd: S,
+        planes: &[Plane; 4],
+        valid: Option<&Plane>,
+        blocks: &mut BlockRows,
+    ) {
         let zero = S::u64s::splat(simd, 0);
         for word in vectors::<S>(self.columns.len()) {
             let (mut carry, mut greater) = (zero, zero);
@@ -60,6 +72,17 @@ impl PlaneBlocks {
                 maximum.store::<S>(word, most ^ ((value ^ most) & greater));
             }
         }
+        if let Some(valid) = valid {
+            self.has_missing = true;
+            for word in vectors::<S>(self.columns.len()) {
+                let mut carry = !valid.load(simd, word);
+                for plane in &mut self.missing {
+                    let before = plane.load(simd, word);
+                    plane.store::<S>(word, before ^ carry);
+                    carry &= before;
+                }
+            }
+        }
         self.held.end += 1;
         let Range { start, end } = self.held;
         if end.is_multiple_of(self.size.height) || end == self.last_row || end - start == MOST_ROWS
@@ -72,6 +95,7 @@ impl PlaneBlocks {
     fn add_across(&mut self, blocks: &mut BlockRows) {
         let rows = self.held.end - self.held.start;
         let used = (8 * rows).ilog2() as usize + 1;
+        let used_missing = if self.has_missing { used - 3 } else { 0 };
         let first = self.columns.start / self.size.width;
         let row = blocks.row_mut(self.held.start / self.size.height);
         let mut x = 0;
@@ -84,6 +108,9 @@ impl PlaneBlocks {
                 let mut mask = bits::low_mask(step) << (x % 64);
                 for (bit, sum) in self.sums[..used].iter().enumerate() {
                     part.sum += u64::from((sum.0[word] & mask).count_ones()) << bit;
+                }
+                for (bit, missing) in self.missing[..used_missing].iter().enumerate() {
+                    part.cells -= u64::from((missing.0[word] & mask).count_ones()) << bit;
                 }
                 // From the top bit down, keep the columns that are still the greatest.
                 let mut most = 0;
@@ -101,7 +128,11 @@ impl PlaneBlocks {
             }
         }
         let words = bits::words_for(self.columns.len());
-        for plane in self.sums[..used].iter_mut().chain(&mut self.maxima) {
+        for plane in self.sums[..used]
+            .iter_mut()
+            .chain(&mut self.maxima)
+            .chain(&mut self.missing[..used_missing])
+        {
             plane.0[..words].fill(0);
         }
         self.held.start = self.held.end;

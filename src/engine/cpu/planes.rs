@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::Bypass;
 use super::plane_blocks::PlaneBlocks;
-use super::widen::widen;
+use super::widen::widen_past;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Reductions, Task};
 use crate::grid::bits;
@@ -58,6 +59,20 @@ pub fn full_add<S: Simd>(a: S::u64s, b: S::u64s, c: S::u64s) -> (S::u64s, S::u64
     (a ^ b ^ c, (a & b) | ((a ^ b) & c))
 }
 
+/// Adds four carries of 2 to a Harley–Seal counter, and gives its carry of 8.
+#[inline(always)]
+pub fn add_carries<S: Simd>(
+    twos: &mut S::u64s,
+    fours: &mut S::u64s,
+    carries: [S::u64s; 4],
+) -> S::u64s {
+    let (low, high, eights);
+    (*twos, low) = full_add::<S>(*twos, carries[0], carries[1]);
+    (*twos, high) = full_add::<S>(*twos, carries[2], carries[3]);
+    (*fours, eights) = full_add::<S>(*fours, low, high);
+    eights
+}
+
 /// A row of a piece, from the word before it on.
 #[derive(Clone, Copy)]
 pub struct Row<'a>(&'a [u64]);
@@ -89,30 +104,53 @@ impl<'a> Row<'a> {
 /// Turns each row's planes into the values and blocks that are wanted.
 pub struct PlaneProducts {
     blocks: Option<Box<PlaneBlocks>>,
+    bypass: Option<Bypass>,
     pub reductions: Reductions,
 }
 
 impl PlaneProducts {
-    #[inline(always)]
     pub fn new(task: &Task, band: &Band<'_>, piece: &Piece<'_>) -> Self {
         let blocks = task.wants.blocks.map(|size| Box::new(PlaneBlocks::new(size, band, piece)));
-        Self { blocks, reductions: piece.no_reductions(task, band) }
+        // With nodata, each row is gone over a second time.
+        let bytes = if task.has_nodata { 0 } else { band.cells.width() * band.cells.height() };
+        Self {
+            blocks,
+            bypass: Bypass::for_output(bytes),
+            reductions: piece.no_reductions(task, band),
+        }
     }
 
-    /// `planes` hold the values of the band's row `y`, least bit first.
+    /// `planes` hold the values of the band's row `y`, least bit first, and 0 where not `valid`.
     #[inline(always)]
     pub fn add_row<S: Simd>(
         &mut self,
         simd: S,
-        planes: &[Plane; 4],
+        planes: &mut [Plane; 4],
+        valid: Option<&Plane>,
         piece: &mut Piece<'_>,
         y: usize,
     ) {
-        if let Some(values) = piece.values.get_mut(y - piece.rows.start) {
-            widen(simd, [&planes[0].0, &planes[1].0, &planes[2].0, &planes[3].0], values);
-        }
         if let (Some(sums), Some(blocks)) = (&mut self.blocks, &mut self.reductions.blocks) {
-            sums.add_row(simd, planes, blocks);
+            sums.add_row(simd, planes, valid, blocks);
+        }
+        let Some(values) = piece.values.get_mut(y - piece.rows.start) else { return };
+        // No count is 15, so that stands for nodata until the values are bytes.
+        for plane in planes.iter_mut() {
+            let Some(valid) = valid else { break };
+            for word in vectors::<S>(values.len()) {
+                plane.store::<S>(word, plane.load(simd, word) | !valid.load(simd, word));
+            }
+        }
+        widen_past(
+            simd,
+            [&planes[0].0, &planes[1].0, &planes[2].0, &planes[3].0],
+            values,
+            self.bypass.as_ref(),
+        );
+        if valid.is_some() {
+            for value in values.iter_mut() {
+                *value = if *value == 15 { u8::MAX } else { *value };
+            }
         }
     }
 }

@@ -49,7 +49,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
                     + (open_below & south_east & !east).count_ones();
             }
         }
-        products.add_row(simd, &planes, &mut piece, y);
+        products.add_row(simd, &mut planes, None, &mut piece, y);
         if let Some(row) = piece.anchors.get_mut(y - piece.rows.start) {
             row.copy_from_slice(&anchors.0[..row.len()]);
         }
@@ -58,7 +58,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
     for (total, sum) in totals.iter_mut().zip(sums) {
         *total = sum.reduce_sum();
     }
-    Reductions { totals: Totals::of_squares(totals), ..products.reductions }
+    Reductions { totals: Totals::of_squares(totals, task.stats), ..products.reductions }
 }
 
 /// ```text

@@ -3,15 +3,21 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::SimdLevel;
 use super::planes::load;
+use super::{Bypass, SimdLevel};
+use crate::grid::bits;
 
 /// The words in the widest vector.
 const MOST_LANES: usize = 8;
 
-/// [`widen`] for a caller outside a kernel.
-pub fn widen_planes(level: SimdLevel, planes: [&[u64]; 4], bytes: &mut [u8]) {
-    dispatch!(level.0, simd => widen(simd, planes, bytes));
+/// [`widen_past`] for a caller outside a kernel.
+pub fn widen_planes(
+    level: SimdLevel,
+    planes: [&[u64]; 4],
+    bytes: &mut [u8],
+    bypass: Option<&Bypass>,
+) {
+    dispatch!(level.0, simd => widen_past(simd, planes, bytes, bypass));
 }
 
 /// Makes `bytes[x]` the number whose bit `n` is bit `x` of `planes[n]`.
@@ -21,18 +27,75 @@ pub fn widen<S: Simd>(simd: S, planes: [&[u64]; 4], bytes: &mut [u8]) {
     let mut chunks = bytes.chunks_exact_mut(64 * lanes);
     let mut word = 0;
     for chunk in &mut chunks {
-        widen_vector(simd, planes, word, chunk);
+        store_all::<S>(to_bytes::<S>(load_planes(simd, planes, word)), chunk);
         word += lanes;
     }
-    let rest = chunks.into_remainder();
-    if !rest.is_empty() {
-        let words = rest.len().div_ceil(64);
-        let (mut tails, mut chunk) = ([[0; MOST_LANES]; 4], [0; 64 * MOST_LANES]);
-        for (tail, plane) in tails.iter_mut().zip(planes) {
-            tail[..words].copy_from_slice(&plane[word..word + words]);
+    widen_few(simd, planes, 64 * word, chunks.into_remainder());
+}
+
+/// Widens past the caches, if that is allowed. Such stores must be aligned, and the bytes need not
+/// be, so the planes are read from the column where a cache line starts.
+#[inline(always)]
+pub fn widen_past<S: Simd>(
+    simd: S,
+    planes: [&[u64]; 4],
+    bytes: &mut [u8],
+    bypass: Option<&Bypass>,
+) {
+    let Some(bypass) = bypass else { return widen(simd, planes, bytes) };
+    let (lanes, length) = (S::u64s::LEN, S::u8s::LEN);
+    let shift = (bytes.as_ptr().addr().wrapping_neg() % 64).min(bytes.len());
+    let (head, body) = bytes.split_at_mut(shift);
+    widen_few(simd, planes, 0, head);
+    let (down, up) =
+        (S::u64s::splat(simd, shift as u64), S::u64s::splat(simd, (64 - shift as u64) % 64));
+    let mut chunks = body.chunks_exact_mut(64 * lanes);
+    let mut word = 0;
+    for chunk in &mut chunks {
+        let mut vectors = load_planes(simd, planes, word);
+        if shift != 0 {
+            for (vector, next) in vectors.iter_mut().zip(load_planes(simd, planes, word + 1)) {
+                *vector = (*vector >> down) | (next << up);
+            }
         }
-        widen_vector(simd, [&tails[0], &tails[1], &tails[2], &tails[3]], 0, &mut chunk);
-        rest.copy_from_slice(&chunk[..rest.len()]);
+        for (vector, target) in
+            to_bytes::<S>(vectors).into_iter().zip(chunk.chunks_exact_mut(length))
+        {
+            bypass.store::<S>(vector, target);
+        }
+        word += lanes;
+    }
+    widen_few(simd, planes, 64 * word + shift, chunks.into_remainder());
+}
+
+/// Less than a vector of cells, from any column on.
+#[inline(always)]
+fn widen_few<S: Simd>(simd: S, planes: [&[u64]; 4], column: usize, bytes: &mut [u8]) {
+    if bytes.is_empty() {
+        return;
+    }
+    let (mut few, mut chunk) = ([[0; MOST_LANES]; 4], [0; 64 * MOST_LANES]);
+    for (words, plane) in few.iter_mut().zip(planes) {
+        for (index, word) in words[..bits::words_for(bytes.len())].iter_mut().enumerate() {
+            *word = bits::word_at(plane, column + 64 * index);
+        }
+    }
+    store_all::<S>(
+        to_bytes::<S>(load_planes(simd, [&few[0], &few[1], &few[2], &few[3]], 0)),
+        &mut chunk,
+    );
+    bytes.copy_from_slice(&chunk[..bytes.len()]);
+}
+
+#[inline(always)]
+fn load_planes<S: Simd>(simd: S, [a, b, c, d]: [&[u64]; 4], word: usize) -> [S::u64s; 4] {
+    [load(simd, a, word), load(simd, b, word), load(simd, c, word), load(simd, d, word)]
+}
+
+#[inline(always)]
+fn store_all<S: Simd>(vectors: [S::u8s; 8], bytes: &mut [u8]) {
+    for (vector, target) in vectors.into_iter().zip(bytes.chunks_exact_mut(S::u8s::LEN)) {
+        vector.store_slice(target);
     }
 }
 
@@ -42,13 +105,11 @@ pub fn widen<S: Simd>(simd: S, planes: [&[u64]; 4], bytes: &mut [u8]) {
 /// split the nibbles, and interleave:   each 64 bits hold 8 cells in order
 /// ```
 #[inline(always)]
-fn widen_vector<S: Simd>(simd: S, planes: [&[u64]; 4], word: usize, bytes: &mut [u8]) {
+fn to_bytes<S: Simd>(planes: [S::u64s; 4]) -> [S::u8s; 8] {
     const PAIRS: u64 = 0x5555_5555_5555_5555;
     const NIBBLES: u64 = 0x3333_3333_3333_3333;
-    let (even_low, odd_low) =
-        trade::<S>(load(simd, planes[0], word), load(simd, planes[1], word), 1, PAIRS);
-    let (even_high, odd_high) =
-        trade::<S>(load(simd, planes[2], word), load(simd, planes[3], word), 1, PAIRS);
+    let (even_low, odd_low) = trade::<S>(planes[0], planes[1], 1, PAIRS);
+    let (even_high, odd_high) = trade::<S>(planes[2], planes[3], 1, PAIRS);
     let (cell0, cell2) = trade::<S>(even_low, even_high, 2, NIBBLES);
     let (cell1, cell3) = trade::<S>(odd_low, odd_high, 2, NIBBLES);
 
@@ -56,13 +117,13 @@ fn widen_vector<S: Simd>(simd: S, planes: [&[u64]; 4], word: usize, bytes: &mut 
     let odd = cell1.bitcast::<S::u8s>().interleave(cell3.bitcast::<S::u8s>());
     let (first, second) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
 
-    let length = S::u8s::LEN;
+    let mut bytes = [first.0; 8];
     for (index, nibbles) in [first.0, first.1, second.0, second.1].into_iter().enumerate() {
         let nibbles: S::u32s = nibbles.bitcast();
         let (low, high) = (nibbles & 0x0F0F_0F0F).interleave((nibbles >> 4) & 0x0F0F_0F0F);
-        low.bitcast::<S::u8s>().store_slice(&mut bytes[2 * index * length..][..length]);
-        high.bitcast::<S::u8s>().store_slice(&mut bytes[(2 * index + 1) * length..][..length]);
+        (bytes[2 * index], bytes[2 * index + 1]) = (low.bitcast(), high.bitcast());
     }
+    bytes
 }
 
 /// Trades the bits of `a` outside `mask` for those of `b` inside it, `distance` places lower.
@@ -70,4 +131,41 @@ fn widen_vector<S: Simd>(simd: S, planes: [&[u64]; 4], word: usize, bytes: &mut 
 fn trade<S: Simd>(a: S::u64s, b: S::u64s, distance: u32, mask: u64) -> (S::u64s, S::u64s) {
     let difference = ((a >> distance) ^ b) & mask;
     (a ^ (difference << distance), b ^ difference)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The property suite's boards are too small to be stored past the caches.
+    #[test]
+    fn bypassing_the_caches_suits_every_alignment() {
+        let noise = |plane: u64| {
+            (0..20).map(move |word| (97 * word + plane + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+        };
+        let planes = [0, 1, 2, 3].map(|plane| noise(plane).collect::<Vec<_>>());
+        let value = |x| (0..4).map(|bit| u8::from(bits::get(&planes[bit], x)) << bit).sum::<u8>();
+        for level in SimdLevel::available() {
+            for (start, width) in (0..64).flat_map(|start| {
+                [0, 1, 63, 511, 512, 513, 575, 1024, 1100].map(|width| (start, width))
+            }) {
+                let mut bytes = [99; 1200];
+                let exact = planes.each_ref().map(|plane| &plane[..bits::words_for(width)]);
+                widen_planes(
+                    level,
+                    exact,
+                    &mut bytes[start..][..width],
+                    Bypass::for_output(usize::MAX).as_ref(),
+                );
+                let expected = (0..1200).map(|at| {
+                    if (start..start + width).contains(&at) { value(at - start) } else { 99 }
+                });
+                assert!(
+                    bytes.into_iter().eq(expected),
+                    "{} from {start}, {width} wide",
+                    level.name()
+                );
+            }
+        }
+    }
 }

@@ -48,6 +48,8 @@ pub fn run<S: Simd>(
         count = count.wrapping_add_signed(step.into());
     }
 
+    steps.fill(0);
+
     let mut box_steps = BoxSteps::new(window, cells.stride(), left, width);
     let mut outline_steps =
         box_steps.is_none().then(|| OutlineSteps::downward(window, cells.stride(), left, width));
@@ -60,11 +62,8 @@ pub fn run<S: Simd>(
             } else if let Some(outline_steps) = &mut outline_steps {
                 outline_steps.compute(simd, above, &mut steps);
             }
-            for (count, &step) in counts.iter_mut().zip(&steps) {
-                *count = count.wrapping_add_signed(step.into());
-            }
         }
-        rows.add(simd, &counts, &mut piece, y);
+        rows.add(simd, &mut counts, &steps, &mut piece, y);
     }
     rows.finish()
 }

@@ -10,7 +10,10 @@ use crate::grid::{Block, ValueType, Window, bits};
 /// A cell without data. Cut to any narrower type, it is that type's largest value.
 pub const NODATA: u32 = u32::MAX;
 
+const TURNS: usize = 4;
+
 pub struct WindowRows<'a> {
+    value_type: ValueType,
     window: Window,
     task: &'a Task,
     band: &'a Band<'a>,
@@ -26,6 +29,7 @@ impl<'a> WindowRows<'a> {
     pub fn new(window: Window, task: &'a Task, band: &'a Band<'a>, piece: &Piece<'_>) -> Self {
         let width = piece.columns.len();
         Self {
+            value_type: window.value_type(),
             window,
             task,
             band,
@@ -37,9 +41,16 @@ impl<'a> WindowRows<'a> {
         }
     }
 
-    /// `counts` are those of the band's row `y`, with each cell itself counted.
+    /// Moves `counts`, in which each cell counts itself, down to the band's row `y`.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, counts: &[u32], piece: &mut Piece<'_>, y: usize) {
+    pub fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        counts: &mut [u32],
+        steps: &[i16],
+        piece: &mut Piece<'_>,
+        y: usize,
+    ) {
         let (word, none) = (piece.columns.start / 64, &self.no_bits[..]);
         let cells = &self.band.cells.row(y)[word..];
         let valid = self.band.valid.filter(|_| self.task.has_nodata);
@@ -49,13 +60,11 @@ impl<'a> WindowRows<'a> {
             [own, valid.map_or(none, |valid| &valid.row(y)[word..]), none, none],
             &mut self.flags,
         );
-        let data_flag = if valid.is_some() { 2 } else { 0 };
-        for ((value, &count), &flags) in self.values.iter_mut().zip(counts).zip(&self.flags) {
-            *value = if flags >= data_flag { count - u32::from(flags & 1) } else { NODATA };
-        }
+
+        advance(counts, steps, &self.flags, if valid.is_some() { 2 } else { 0 }, &mut self.values);
 
         if let Some(row) = piece.values.get_mut(y - piece.rows.start) {
-            narrow(&self.values, self.task.job.value_type(), row);
+            narrow(&self.values, self.value_type, row);
         }
         if let Some(bins) = &mut self.bins {
             bins.add(&self.values);
@@ -70,6 +79,15 @@ impl<'a> WindowRows<'a> {
     pub fn finish(mut self) -> Reductions {
         self.reductions.totals.histogram = self.bins.map(Bins::finish).unwrap_or_default();
         self.reductions
+    }
+}
+
+#[inline(always)]
+fn advance(counts: &mut [u32], steps: &[i16], flags: &[u8], data_flag: u32, values: &mut [u32]) {
+    for (((count, value), &step), &flags) in counts.iter_mut().zip(values).zip(steps).zip(flags) {
+        let flags = u32::from(flags);
+        *count = count.wrapping_add_signed(step.into());
+        *value = if flags >= data_flag { count.wrapping_sub(flags & 1) } else { NODATA };
     }
 }
 
@@ -120,7 +138,7 @@ struct Bins {
 
 impl Bins {
     fn new(largest: u32) -> Self {
-        let turns = if largest < 1 << 16 { 4 } else { 1 };
+        let turns = if largest < 1 << 16 { TURNS } else { 1 };
         Self {
             bins: vec![0; (largest as usize + 2) * turns],
             turns,
@@ -132,13 +150,25 @@ impl Bins {
 
     #[inline(always)]
     fn add(&mut self, values: &[u32]) {
+        let (mut least, mut most_next) = (self.least_seen, self.most_seen + 1);
         for &value in values {
-            self.least_seen = self.least_seen.min(value);
-            self.most_seen = self.most_seen.max(if value == NODATA { 0 } else { value });
+            // Nodata wraps round to 0.
+            (least, most_next) = (least.min(value), most_next.max(value.wrapping_add(1)));
         }
-        let (bins, turns, nodata) = (&mut self.bins[..], self.turns, self.largest + 1);
-        for (x, &value) in values.iter().enumerate() {
-            bins[value.min(nodata) as usize * turns + (x & (turns - 1))] += 1;
+        (self.least_seen, self.most_seen) = (least, most_next - 1);
+        let (bins, last) = (&mut self.bins[..], self.largest + 1);
+        if self.turns == 1 {
+            values.iter().for_each(|&value| bins[value.min(last) as usize] += 1);
+            return;
+        }
+        let bins = &mut bins.as_chunks_mut::<TURNS>().0[..=last as usize];
+        for run in values.chunks(TURNS) {
+            match <&[u32; TURNS]>::try_from(run) {
+                Ok(run) => {
+                    (0..TURNS).for_each(|turn| bins[run[turn].min(last) as usize][turn] += 1)
+                }
+                Err(_) => run.iter().for_each(|&value| bins[value.min(last) as usize][0] += 1),
+            }
         }
     }
 

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u16x8;
 
-use super::planes::full_add;
+use super::planes::{add_carries, full_add};
 use super::widen::widen;
 use crate::grid::{Shape, Window};
 
@@ -88,10 +88,7 @@ fn add_pairs<S: Simd>(
             (ones, *carry) =
                 full_add::<S>(ones, load_at(simd, cells, entering), !load_at(simd, cells, leaving));
         }
-        (twos, carries[0]) = full_add::<S>(twos, carries[0], carries[1]);
-        (twos, carries[1]) = full_add::<S>(twos, carries[2], carries[3]);
-        let mut carry;
-        (fours, carry) = full_add::<S>(fours, carries[0], carries[1]);
+        let mut carry = add_carries::<S>(&mut twos, &mut fours, carries);
         for sum in &mut sums[3..used] {
             (*sum, carry) = (*sum ^ carry, *sum & carry);
         }
@@ -103,11 +100,11 @@ fn add_pairs<S: Simd>(
 /// A vector of cells from any bit on: two loads a byte apart, which agree where they overlap.
 #[inline(always)]
 fn load_at<S: Simd>(simd: S, cells: &[u8], place: usize) -> S::u64s {
-    let (length, shift) = (S::u8s::LEN, (place % 8) as u32);
+    let (length, shift) = (S::u8s::LEN, (place % 8) as u64);
     let bytes = &cells[place / 8..place / 8 + length + 1];
     let low: S::u64s = S::u8s::from_slice(simd, &bytes[..length]).bitcast();
     let high: S::u64s = S::u8s::from_slice(simd, &bytes[1..]).bitcast();
-    (low >> shift) | (high << (8 - shift))
+    (low >> S::u64s::splat(simd, shift)) | (high << S::u64s::splat(simd, 8 - shift))
 }
 
 /// For each byte, how many of its lowest 1, 2, … 8 bits are set.
@@ -151,12 +148,13 @@ impl BoxSteps {
         let leaving = &cells[self.leaving / 8..];
         let entering = &leaving[self.side * self.row_bytes..];
         let mut before = u16x8::splat(simd, 0);
+        let last_lane = u16x8::splat(simd, 0x0F0E).to_bytes();
         let eights = self.running[1..].as_chunks_mut::<8>().0;
         for ((eight, &entering), &leaving) in eights.iter_mut().zip(entering).zip(leaving) {
             let within = u16x8::from_slice(simd, &SET_UP_TO[usize::from(entering)])
                 - u16x8::from_slice(simd, &SET_UP_TO[usize::from(leaving)]);
             (before + within).store_slice(eight);
-            before += within[7];
+            before += within.swizzle_dyn_within_blocks(last_lane);
         }
         let starts = &self.running[self.leaving % 8..];
         for ((step, &end), &start) in steps.iter_mut().zip(&starts[self.side..]).zip(starts) {

@@ -1,7 +1,7 @@
 //! Reads a tile's results out of a mapped read-back buffer, each byte once.
 
 use super::tile::{FIRST_BIN, QUAD, Tile};
-use crate::engine::cpu::widen_planes;
+use crate::engine::cpu::{Bypass, widen_planes};
 use crate::engine::pieces::Piece;
 use crate::engine::{Histogram, Job, Reductions, SimdLevel, Totals};
 use crate::error::{Error, Result};
@@ -35,7 +35,10 @@ pub fn unpack(
 
 fn read_totals(tile: &Tile, totals: &[u32]) -> Totals {
     let histogram = Histogram::new(0, &totals[FIRST_BIN..][..tile.bins()]);
-    Totals { histogram, ..Totals::of_squares(std::array::from_fn(|index| totals[index].into())) }
+    Totals {
+        histogram,
+        ..Totals::of_squares(std::array::from_fn(|index| totals[index].into()), tile.task.stats)
+    }
 }
 
 fn add_blocks(tile: &Tile, blocks: &[[u32; 4]], rows: &mut BlockRows) {
@@ -60,6 +63,7 @@ fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
     workers::map(
         piece.values.chunks_mut(run_rows).zip(grid.chunks(run_rows * row_bytes)),
         |(targets, run)| {
+            let bypass = Bypass::for_output(tile.width * tile.height);
             for (values, row) in targets.iter_mut().zip(run.chunks(row_bytes)) {
                 if tile.window().is_some() {
                     values.copy_from_slice(&row[..values.len()]);
@@ -69,7 +73,7 @@ fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
                 if tile.task.job == Job::Squares {
                     planes[3] = &no_bits;
                 }
-                widen_planes(level, planes, values);
+                widen_planes(level, planes, values, bypass.as_ref());
             }
         },
     );
