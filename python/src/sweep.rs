@@ -19,7 +19,7 @@ use crate::source::Source;
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Cells × (radius + 2), well below the least for which `auto` looks for a GPU.
-const SMALL_JOB: u128 = 1 << 30;
+const SMALL_JOB: u128 = 1 << 28;
 
 /// The first row and column, then the height and the width.
 type Region = (i64, i64, u64, u64);

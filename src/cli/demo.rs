@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use bitsweep::{
-    Backend, Destination, Generator, Input, Output, Pattern, Points, Summary, Sweep, Window,
+    Backend, Destination, Generator, Heatmap, Input, Output, Pattern, Points, Summary, Sweep,
+    Window,
 };
 use indicatif::HumanCount;
 
@@ -63,8 +64,9 @@ impl Demo<'_> {
         for (index, &backend) in self.backends.iter().enumerate() {
             let sweep = sweep.clone().backend(backend).stats(true);
             // The verified run also compiles the shaders, so the timed one does not.
-            let figure =
-                (index == 0).then(|| Destination::file(&path)).transpose()?.map(Output::heatmap);
+            let figure = (index == 0).then(|| Destination::file(&path)).transpose()?;
+            let style = Heatmap::new().size(640)?;
+            let figure = figure.map(|file| Output::heatmap(file).style(&style));
             let verified = sweep.clone().verify(true).run(input(), figure)?;
             if index == 0 {
                 console::print(format_args!(

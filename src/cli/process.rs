@@ -1,5 +1,8 @@
 //! What belongs to the whole process: its environment, panics and signals.
 
+#[cfg(target_os = "linux")]
+use std::os::fd::AsFd;
+
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Call it before any thread starts.
@@ -13,6 +16,13 @@ pub fn prepare() {
         unsafe {
             std::env::set_var("XDG_RUNTIME_DIR", "/dev/null");
         }
+    }
+
+    // A pipe's usual 64 KiB would have both of its ends wait on each other all the time. This
+    // fails, harmlessly, on anything but a pipe.
+    #[cfg(target_os = "linux")]
+    for stream in [std::io::stdin().as_fd(), std::io::stdout().as_fd()] {
+        rustix::pipe::fcntl_setpipe_size(stream, 1 << 20).ok();
     }
 
     // wgpu panics when a device is lost. The library catches that and reports an error.
@@ -39,9 +49,17 @@ pub fn tidy_up_on_signals() {
 
 #[cfg(unix)]
 fn watch() -> Option<impl FnOnce() -> i32 + Send> {
+    use signal_hook::consts::{SIGHUP, SIGXFSZ};
     // Once handled, passing `ulimit -f` is a failed write like a full disk.
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()).ok()?;
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]).ok()?;
+    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default()).ok()?;
+    // Under `nohup` a hang-up must stay ignored, and only Linux says whether it is.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let hangup = ignored.filter(|mask| mask >> (SIGHUP - 1) & 1 == 0).map(|_| SIGHUP);
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup)).ok()?;
     Some(move || signals.forever().next().unwrap_or(SIGTERM))
 }
 

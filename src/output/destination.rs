@@ -84,7 +84,7 @@ impl<'a> Destination<'a> {
         let Self { name, target, .. } = self;
         match target {
             Target::Staged { staged, path, .. } => Ok(Finished::staged(staged, move |from| {
-                fs::rename(from, path).map_err(|cause| Error::io(name, &cause))
+                replace(from, &path).map_err(|cause| Error::io(name, &cause))
             })),
             Target::Stream(mut stream) | Target::HeldBack { mut stream, .. } => {
                 stream.flush().map_err(|cause| Error::io(name, &cause))?;
@@ -156,6 +156,19 @@ impl Target<'_> {
             Self::Stream(_) => unreachable!("a stream with a late head is held back"),
         }
     }
+}
+
+/// Moves a staged file to `path` in one step. An earlier file may be left at the staged path.
+fn replace(staged: &Path, path: &Path) -> io::Result<()> {
+    // A rename over a file makes ext4 start writing it to disk, which doubles a large run's time.
+    #[cfg(target_os = "linux")]
+    if fs::symlink_metadata(path).is_ok_and(|earlier| earlier.is_file()) {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, staged, CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    fs::rename(staged, path)
 }
 
 fn in_temporary_folder(cause: io::Error) -> io::Error {

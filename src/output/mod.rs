@@ -16,6 +16,7 @@ mod staging;
 mod text;
 mod tiff;
 
+pub(crate) use deflate::deflate_runs;
 pub use destination::Destination;
 pub use format::Format;
 pub(crate) use format::grid_sink;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use png::{BitDepth, ColorType, Encoder, EncodingError, Filter, Writer};
-use zlib_rs::{DeflateConfig, Strategy};
+use zlib_rs::DeflateConfig;
 
 use super::{Canvas, Rgb};
+use crate::output::deflate_runs;
 
 /// How hard compression looks for repeats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,8 +19,10 @@ pub enum Effort {
 
 /// A zlib stream.
 pub fn deflate(bytes: &[u8], effort: Effort) -> Vec<u8> {
-    let strategy = if effort == Effort::Runs { Strategy::Rle } else { Strategy::Default };
-    let config = DeflateConfig { level: 6, strategy, ..DeflateConfig::default() };
+    if effort == Effort::Runs {
+        return deflate_runs(bytes);
+    }
+    let config = DeflateConfig { level: 6, ..DeflateConfig::default() };
     let mut stream = vec![0; zlib_rs::compress_bound(bytes.len())];
     let length = zlib_rs::compress_slice(&mut stream, bytes, config).0.len();
     stream.truncate(length);

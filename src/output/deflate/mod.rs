@@ -64,6 +64,18 @@ pub enum Search {
     Repeats,
 }
 
+/// One zlib stream from a small input that has little but runs.
+pub fn deflate_runs(input: &[u8]) -> Vec<u8> {
+    let mut stream = ZLIB_HEADER.to_vec();
+    let pieces = input.len().div_ceil(PIECE_BYTES).max(1);
+    for index in 0..pieces {
+        let piece = &input[index * PIECE_BYTES..input.len().min((index + 1) * PIECE_BYTES)];
+        runs::compress(piece, index + 1 == pieces, &mut stream);
+    }
+    stream.extend(adler32(1, input).to_be_bytes());
+    stream
+}
+
 /// Compresses an input of known length into one zlib stream, or several end to end.
 pub struct Deflater {
     search: Search,
