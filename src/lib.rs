@@ -1,4 +1,47 @@
-//! Neighbour counts and unit squares on very large bitmaps.
+//! Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores.
+//!
+//! # In memory
+//!
+//! Each job is one call: [`count`], [`squares`] and [`corners`]. They take a [`Board`] of bits, an
+//! [`Array`] of numbers, or [`Points`].
+//!
+//! ```
+//! use bitsweep::Board;
+//!
+//! let board = Board::from_rows(&[[true, true, false], [true, true, false]])?;
+//! assert_eq!(bitsweep::count(&board)?.values(), [3, 3, 2, 3, 3, 2]);
+//! assert_eq!(bitsweep::squares(&board)?, 1);
+//! # Ok::<(), bitsweep::Error>(())
+//! ```
+//!
+//! # Streaming
+//!
+//! A [`Sweep`] has every option, and makes one pass from an [`Input`] to any number of
+//! [`Output`]s. The board is never whole in memory.
+//!
+//! ```
+//! use bitsweep::{Destination, Format, Input, Output, ReadOptions, Sweep, Window};
+//!
+//! // `Input::open` and `Destination::file` take paths.
+//! let input = Input::from_reader("*..\n...\n".as_bytes(), "a drawing", &ReadOptions::new())?;
+//! let (mut text, mut picture) = (Vec::new(), Vec::new());
+//! let outputs = [
+//!     Output::grid(Destination::writer(&mut text, "the grid"), Format::Game),
+//!     Output::heatmap(Destination::writer(&mut picture, "the figure")),
+//! ];
+//! let summary = Sweep::count(Window::default()).stats(true).verify(true).run(input, outputs)?;
+//! assert_eq!(text, b"*1 \n11 \n");
+//! assert_eq!(summary.count_stats.unwrap().histogram[..2], [3, 3]);
+//! # Ok::<(), bitsweep::Error>(())
+//! ```
+//!
+//! Every [`Backend`], [`Kernel`], number of threads and memory budget gives the same bytes. The
+//! library never prints: [`Sweep::observe`] gets its notes and its progress.
+//!
+//! The default feature, `cli`, builds the command. A library user can turn it off.
+
+#[cfg(target_endian = "big")]
+compile_error!("bitsweep's packed rows and its GPU buffers are little-endian");
 
 mod bench;
 mod engine;
@@ -17,10 +60,13 @@ mod workers;
 pub use bench::{Bench, BenchFormat, BenchReport};
 pub use engine::gpu::{Adapter, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};
-pub use generate::*;
-pub use grid::*;
-pub use heatmap::*;
-pub use input::*;
-pub use output::*;
-pub use pipeline::*;
+pub use generate::{Generator, Pattern};
+pub use grid::{Board, Edge, Extent, Grid, Kind, Points, Shape, Value, ValueType, Values, Window};
+pub use heatmap::{Colormap, Heatmap, Reduce};
+pub use input::{Nodata, ReadOptions, SetRule};
+pub use output::{Destination, Format, discard_unfinished_outputs};
+pub use pipeline::{
+    Array, Backend, CountStats, Element, Event, Input, Output, Rows, SquareStats, Summary, Sweep,
+    corners, count, simd_level, squares,
+};
 pub use workers::{set_threads, threads};

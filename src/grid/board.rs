@@ -1,6 +1,6 @@
 //! A whole board in memory.
 
-use super::{BitRows, BitView, Raster, RowSource, RowsMut, bits, check_size};
+use super::{BitRows, BitView, Extent, Points, Raster, RowSource, RowsMut, bits, check_size};
 use crate::error::{Error, Result};
 use crate::workers;
 
@@ -110,14 +110,37 @@ impl Board {
         bits::put(self.cells.inner_mut().row(y), x, set);
     }
 
-    /// Sets cells, given as `[x, y]`, and says how many were set already.
-    pub(crate) fn set_all(&mut self, cells: impl Iterator<Item = [usize; 2]>) -> usize {
-        let mut rows = self.cells.inner_mut();
-        let set = |&[x, y]: &[usize; 2]| {
-            let word = &mut rows.row(y)[x / 64];
-            std::mem::replace(word, *word | 1 << (x % 64)) >> (x % 64) & 1 == 1
-        };
-        cells.filter(set).count()
+    /// The points within `frame`, which gives the board its size, and how many of them repeat.
+    pub(crate) fn from_points(points: &Points, frame: Extent) -> Result<(Self, usize)> {
+        let (width, height) = (frame.width as usize, frame.height as usize);
+        // Each thread sets bits in a board of its own, while those take less room than the points.
+        let affordable = 16 * points.len() as u64 / BitRows::bytes(width, height, 1);
+        let pieces: Vec<_> = points.pieces().collect();
+        let share = pieces
+            .len()
+            .div_ceil(workers::threads().min(affordable as usize).min(points.len() >> 16).max(1));
+        let parts = workers::map(pieces.chunks(share.max(1)), |pieces| {
+            let (mut board, mut inside) = (Self::new(width, height)?, 0);
+            let mut rows = board.cells.inner_mut();
+            for piece in pieces {
+                for [x, y] in piece.iter().filter_map(|&point| frame.locate(point)) {
+                    rows.row(y as usize)[x as usize / 64] |= 1 << (x % 64);
+                    inside += 1;
+                }
+            }
+            Ok((board, inside))
+        });
+        let mut parts = parts.into_iter();
+        let (mut board, mut inside) =
+            parts.next().unwrap_or_else(|| Ok((Self::new(width, height)?, 0)))?;
+        let words = board.cells.padded_mut(0..height as isize);
+        for part in parts {
+            let (other, more) = part?;
+            words.iter_mut().zip(other.view().onward(0)).for_each(|(word, other)| *word |= other);
+            inside += more;
+        }
+        let repeats = inside - bits::count(words, 0..64 * words.len()) as usize;
+        Ok((board, repeats))
     }
 
     pub(crate) fn view(&self) -> BitView<'_> {

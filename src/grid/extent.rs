@@ -70,10 +70,16 @@ impl Extent {
         Self { x, y, width, height }
     }
 
+    /// Without the part past `i64::MAX`.
+    pub(crate) fn reachable(&self) -> Self {
+        Self::from_spans(self.spans())
+    }
+
     /// With `cells` more on every side.
     pub(crate) fn grown(&self, cells: usize) -> Self {
         Self::from_spans(
-            self.spans().map(|span| span.start - cells as i128..span.end + cells as i128),
+            self.spans()
+                .map(|span| span.start - cells as i128..span.end.saturating_add(cells as i128)),
         )
     }
 

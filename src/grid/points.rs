@@ -24,6 +24,11 @@ impl Points {
         self.chunks.iter().flatten().copied()
     }
 
+    /// In runs short enough to share among threads.
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = &[[i64; 2]]> {
+        self.chunks.iter().flat_map(|chunk| chunk.chunks(1 << 18))
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn([i64; 2]) -> bool) {
         self.chunks.iter_mut().for_each(|chunk| chunk.retain(|&point| keep(point)));
     }
@@ -41,8 +46,8 @@ impl Points {
         if self.len() == 0 {
             return Extent::default();
         }
-        let pieces = self.chunks.iter().flat_map(|chunk| chunk.chunks(1 << 18));
-        let parts = workers::map(pieces, |piece| piece.iter().map(|&p| [p, p]).fold(NONE, join));
+        let parts =
+            workers::map(self.pieces(), |piece| piece.iter().map(|&p| [p, p]).fold(NONE, join));
         let [low, high] = parts.into_iter().fold(NONE, join);
         let side = |axis: usize| u128::from(high[axis].abs_diff(low[axis])) + 1;
         Extent { x: low[0], y: low[1], width: side(0), height: side(1) }

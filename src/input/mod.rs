@@ -23,5 +23,5 @@ pub(crate) use detect::decode;
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
 pub use rule::{Nodata, SetRule};
-pub(crate) use spool::{Spool, SpooledRows};
+pub(crate) use spool::Spool;
 pub(crate) use stream::Stream;

@@ -48,7 +48,7 @@ impl Spool {
             row_bytes: bits::words_for(self.width) as u64 * 8,
             has_nodata: self.has_nodata,
         };
-        rows.seek(0)?;
+        rows.skip_to(0)?;
         Ok(rows)
     }
 
@@ -65,18 +65,15 @@ pub struct SpooledRows {
     has_nodata: bool,
 }
 
-impl SpooledRows {
-    /// Makes `row` the next to be read.
-    pub fn seek(&mut self, row: u64) -> Result<()> {
+impl RowSource for SpooledRows {
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
         let offset = row * self.row_bytes * (1 + u64::from(self.has_nodata));
         self.file
             .seek(SeekFrom::Start(offset))
-            .map(drop)
+            .map(|_| true)
             .map_err(|cause| temporary_file_failed(&cause))
     }
-}
 
-impl RowSource for SpooledRows {
     fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
         let height = cells.height();
         let read_row = |y: usize| {

@@ -36,17 +36,17 @@ pub(super) fn gpu_repays(task: &Task, cells: u128, threads: usize) -> bool {
     let (values, blocks) =
         (task.wants.values || task.job.is_fraction(), task.wants.blocks.is_some());
 
-    // Nanoseconds for a cell on one thread: the counting, which the GPU takes over, and the
-    // storing of the values, which stays with the host either way.
+    // Nanoseconds for a cell on one thread, measured with AVX-512. Storing the values is left
+    // out, since that stays with the host either way.
     let (counting, bytes_back) = match task.wide_window() {
         None if task.job == Job::Squares => {
-            (0.01 + part(task.stats, 0.01) + part(blocks, 0.03), 0.5)
+            (0.01 + part(task.stats, 0.02) + part(blocks, 0.05), 0.5)
         }
-        None => (0.02 + part(task.stats, 0.01) + part(blocks, 0.03), 0.5),
+        None => (0.02 + part(task.stats, 0.02) + part(blocks, 0.05), 0.5),
         Some(window) => {
-            let outline = part(window.shape != Shape::Box, 0.012 * window.radius as f64);
+            let outline = part(window.shape != Shape::Box, 0.03 * window.radius as f64);
             (
-                0.25 + outline + part(task.stats, 0.6) + part(blocks, 0.2),
+                0.5 + outline + part(task.stats, 0.9) + part(blocks, 0.3),
                 window.count_type().size() as f64,
             )
         }

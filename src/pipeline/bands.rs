@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::engine::Task;
 use crate::error::Result;
-use crate::grid::{BitRows, Edge, Extent, Raster, RowSource, bits};
+use crate::grid::{BitRows, Edge, Extent, Raster, bits};
 use crate::input::Spool;
 
 /// The rows read at a time when they cannot go straight into a band.
@@ -197,7 +197,7 @@ impl<'a> Bands<'a> {
                 spool.push(cells.view().row(y), has_nodata.then(|| valid.view().row(y)))?;
             }
         }
-        self.raster.rows = Box::new(Seeking(spool.into_rows()?));
+        self.raster.rows = Box::new(spool.into_rows()?);
         self.position = 0;
         Ok(())
     }
@@ -205,20 +205,4 @@ impl<'a> Bands<'a> {
 
 fn each_row(planes: usize, rows: Range<isize>) -> impl Iterator<Item = (usize, isize)> {
     (0..planes).flat_map(move |plane| rows.clone().map(move |y| (plane, y)))
-}
-
-struct Seeking(crate::input::SpooledRows);
-
-impl RowSource for Seeking {
-    fn read(
-        &mut self,
-        cells: crate::grid::RowsMut<'_>,
-        valid: Option<crate::grid::RowsMut<'_>>,
-    ) -> Result<()> {
-        self.0.read(cells, valid)
-    }
-
-    fn skip_to(&mut self, row: u64) -> Result<bool> {
-        self.0.seek(row).map(|()| true)
-    }
 }

@@ -121,7 +121,7 @@ impl<'a> Input<'a> {
         let cause = match &self.cells {
             Cells::Points { points, .. } => (points
                 .iter()
-                .find(|&point| size.grown(0).locate(point).is_none()))
+                .find(|&point| size.reachable().locate(point).is_none()))
             .map(|[x, y]| {
                 format!("the point ({x}, {y}) is outside the board of {size} that --size asks for")
             }),
@@ -133,7 +133,7 @@ impl<'a> Input<'a> {
         };
         match cause {
             Some(cause) => Err(Error::input(&self.name, cause)),
-            None => Ok(Self { extent: size.grown(0), ..self }),
+            None => Ok(Self { extent: size.reachable(), ..self }),
         }
     }
 }

@@ -19,7 +19,7 @@ mod sweep;
 mod tests;
 mod verify;
 
-pub use array::*;
+pub use array::{Array, Element};
 pub use backend::{Backend, simd_level};
 pub(crate) use bands::{Bands, Planes};
 pub use input::Input;

@@ -3,7 +3,7 @@
 use crate::engine::Task;
 use crate::engine::gpu::Adapter;
 use crate::error::{Error, Result};
-use crate::grid::BitRows;
+use crate::grid::{BitRows, Shape};
 use crate::notes::Notes;
 use crate::units::{byte_size, grouped};
 use crate::workers;
@@ -11,7 +11,11 @@ use crate::workers;
 /// One each for the reader, the engine and the writer.
 const SLOTS: u64 = 3;
 /// Small enough to stay in the last-level cache from one stage to the next.
-const BAND_BYTES_PER_THREAD: u64 = 2 << 20;
+const VALUE_BYTES_PER_THREAD: u64 = 2 << 20;
+/// A band of bits alone holds eight times the cells, and can stay in a core's own cache.
+const CELL_BYTES_PER_THREAD: u64 = 512 << 10;
+/// Cells × radius that keep a band of discs under a second, so that a run can be stopped.
+const OUTLINE_CELLS_PER_THREAD: u64 = 1 << 34;
 /// Several tiles, so that the GPU's ring of slots fills.
 const GPU_BAND_BYTES: u64 = 256 << 20;
 /// Between two reports of progress, when a band takes no memory of its own.
@@ -64,20 +68,32 @@ impl Needs<'_> {
             .map_or(0, |room| room.checked_div(per_row).unwrap_or(most).min(most))
     }
 
-    pub fn plan(&self, budget: Option<u64>, notes: &Notes) -> Result<Plan> {
-        let band_bytes = match self.adapter {
-            Some(adapter) if !adapter.software => GPU_BAND_BYTES,
-            _ => BAND_BYTES_PER_THREAD * workers::threads().max(2) as u64,
+    /// The rows of a band when memory is no concern.
+    fn comfortable_rows(&self) -> u64 {
+        let (width, halo, threads) =
+            (self.width as u64, self.task.job.halo() as u64, workers::threads().max(2) as u64);
+        let on_hardware = self.adapter.is_some_and(|adapter| !adapter.software);
+        let band_bytes = match (on_hardware, self.holds_values) {
+            (true, _) => GPU_BAND_BYTES,
+            (false, true) => threads * VALUE_BYTES_PER_THREAD,
+            (false, false) => threads * CELL_BYTES_PER_THREAD,
         };
         // Engines also spend a little on each row, which a very narrow board would multiply.
-        let most = (MOST_BAND_CELLS / self.width as u64).min(1 << 17);
-        let halo = self.task.job.halo() as u64;
+        let most = (MOST_BAND_CELLS / width).min(1 << 17);
         // Every band pays for its halo, so it grows with the radius.
-        let comfortable = self
-            .rows_within(self.bytes(0, 1) + band_bytes, 1, most)
-            .max(halo.div_ceil(2))
-            .min(self.height);
+        let rows = self.rows_within(self.bytes(0, 1) + band_bytes, 1, most).max(halo.div_ceil(2));
+        let is_slow = !on_hardware
+            && self.task.wide_window().is_some_and(|window| window.shape != Shape::Box);
+        let prompt = if is_slow {
+            (threads * OUTLINE_CELLS_PER_THREAD / (width * halo)).max(16)
+        } else {
+            rows
+        };
+        rows.min(prompt).min(self.height)
+    }
 
+    pub fn plan(&self, budget: Option<u64>, notes: &Notes) -> Result<Plan> {
+        let (comfortable, halo) = (self.comfortable_rows(), self.task.job.halo());
         let budget = budget.unwrap_or(u64::MAX);
         let (overlapped, alone) = (
             self.rows_within(budget, SLOTS, comfortable),

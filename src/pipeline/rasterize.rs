@@ -20,9 +20,8 @@ fn note_repeats(repeats: usize, name: &str, notes: &Notes) {
 
 /// The points within `frame`, as a board. It needs no sorting, but costs by the frame's area.
 pub fn to_board(points: &Points, frame: Extent, name: &str, notes: &Notes) -> Result<Board> {
-    let mut board = Board::new(frame.width as usize, frame.height as usize)?;
-    let cells = points.iter().filter_map(|point| frame.locate(point));
-    note_repeats(board.set_all(cells.map(|cell| cell.map(|side| side as usize))), name, notes);
+    let (board, repeats) = Board::from_points(points, frame)?;
+    note_repeats(repeats, name, notes);
     Ok(board)
 }
 

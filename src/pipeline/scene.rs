@@ -43,7 +43,7 @@ impl Scene {
             matches!(input.cells, Cells::Points { invert: false, has_size: false, .. })
                 && edge == Edge::Zero
                 && !fraction;
-        let limit = if is_endless { area.grown(0) } else { whole };
+        let limit = if is_endless { area.reachable() } else { whole };
         if region.is_some() && area.intersection(&limit) != area {
             return Err(Error::options(format_args!(
                 "{name}: the region of {area} is not within the board of {limit}"

@@ -35,7 +35,8 @@ impl Header {
         };
         let length = length.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
         if length > LONGEST {
-            let cause = format!("its .npy header claims {length} bytes, too many for a plain array");
+            let cause =
+                format!("its .npy header claims {length} bytes, too many for a plain array");
             return Err(reading.fault(cause));
         }
         Self::parse(&String::from_utf8_lossy(&next(length)?)).map_err(|cause| reading.fault(cause))
@@ -83,7 +84,8 @@ fn parse_dtype(dtype: &str) -> Result<(Sample, bool), String> {
         [b'S' | b'U', ..] => return refuse("strings"),
         _ => return refuse("values that are not real numbers"),
     };
-    let big_endian = dtype.starts_with('>') || cfg!(target_endian = "big") && !dtype.starts_with('<');
+    let big_endian =
+        dtype.starts_with('>') || cfg!(target_endian = "big") && !dtype.starts_with('<');
     let sample = Sample { encoding, bits: usize::from(bytes - b'0') * 8, big_endian };
     Ok((sample, code.starts_with(['b', '?'])))
 }

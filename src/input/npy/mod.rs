@@ -61,7 +61,8 @@ impl Array<'_> {
     }
 
     fn rows<'a>(&self, stream: Stream<'a>) -> Result<RawRows<'a>> {
-        let (size, row_bytes) = ((self.width as u64, self.height), self.width * self.sample_bytes());
+        let (size, row_bytes) =
+            ((self.width as u64, self.height), self.width * self.sample_bytes());
         RawRows::new(stream, self.reading, size, row_bytes, |rest| rest.starts_with(MAGIC))
     }
 
@@ -105,7 +106,8 @@ impl Array<'_> {
 
     fn points(&self, stream: Stream<'_>) -> Result<Points> {
         if self.width != 2 && self.height > 0 {
-            let cause = format!("has {} columns, but points have 2; leave out --as points", self.width);
+            let cause =
+                format!("has {} columns, but points have 2; leave out --as points", self.width);
             return Err(self.reading.fault(cause));
         }
         let mut rows = self.rows(stream)?;
@@ -146,6 +148,8 @@ fn values(sample: Sample, bytes: &[u8]) -> impl Iterator<Item = Number> {
 fn coordinate(value: Number) -> Option<i64> {
     match value {
         Number::Whole(whole) => whole.try_into().ok(),
-        Number::Real(real) => (real as i64 as f64 == real && real < i64::MAX as f64).then_some(real as i64),
+        Number::Real(real) => {
+            (real as i64 as f64 == real && real < i64::MAX as f64).then_some(real as i64)
+        }
     }
 }
