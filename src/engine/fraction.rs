@@ -84,11 +84,7 @@ fn divide<T: bytemuck::Pod + Into<u32>>(
         }
         if let (Some(size), Some(blocks)) = (task.wants.blocks, &mut reductions.blocks) {
             let scale = |&fraction: &f32| {
-                if fraction.is_nan() {
-                    cpu::NODATA
-                } else {
-                    (fraction * FRACTION_ONE as f32) as u32
-                }
+                if fraction.is_nan() { u32::MAX } else { (fraction * FRACTION_ONE as f32) as u32 }
             };
             scaled.clear();
             scaled.extend(fractions.iter().map(scale));

@@ -18,14 +18,14 @@ pub use bypass::Bypass;
 use fearless_simd::dispatch;
 pub use level::SimdLevel;
 pub use widen::widen_planes;
-pub use window_rows::{NODATA, add_to_blocks};
+pub use window_rows::add_to_blocks;
 #[cfg(test)]
 pub use window_steps::LEAST_PREFIX_RADIUS;
 
 use super::pieces::{self, PieceSize};
 use super::{Band, Engine, Grids, Job, Reductions, Task};
 use crate::error::Result;
-use crate::grid::Window;
+use crate::grid::{ValueType, Window};
 
 /// The SIMD engine.
 #[derive(Debug, Clone, Copy)]
@@ -60,8 +60,11 @@ impl Engine for Cpu {
         let pieces = pieces::cut(task, band, grids, size);
         let level = self.level.0;
         Ok(pieces::compute(task, band, pieces, self.threads, |piece| match (window, task.job) {
+            (Some(window), _) if window.count_type() == ValueType::U32 => {
+                dispatch!(level, simd => window::run::<_, u32>(simd, window, task, band, piece))
+            }
             (Some(window), _) => {
-                dispatch!(level, simd => window::run(simd, window, task, band, piece))
+                dispatch!(level, simd => window::run::<_, u16>(simd, window, task, band, piece))
             }
             (None, Job::Count(_)) => dispatch!(level, simd => count::run(simd, task, band, piece)),
             (None, Job::Squares) => dispatch!(level, simd => squares::run(simd, task, band, piece)),

@@ -56,7 +56,9 @@ pub fn vectors<S: Simd>(columns: usize) -> impl Iterator<Item = usize> {
 /// Adds three bits in each position: (sum, carry).
 #[inline(always)]
 pub fn full_add<S: Simd>(a: S::u64s, b: S::u64s, c: S::u64s) -> (S::u64s, S::u64s) {
-    (a ^ b ^ c, (a & b) | ((a ^ b) & c))
+    // AVX-512 does each in one instruction, but only if they share no part.
+    let either = if S::u64s::LEN == 8 { a | b } else { a ^ b };
+    (a ^ b ^ c, (a & b) | (either & c))
 }
 
 /// Adds four carries of 2 to a Harley–Seal counter, and gives its carry of 8.

@@ -11,14 +11,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::window_rows::WindowRows;
-use super::window_steps::{BoxSteps, OutlineSteps};
+use super::window_rows::{Counter, WindowRows};
+use super::window_steps::Steps;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Reductions, Task};
 use crate::grid::{Window, bits};
 
 #[inline(always)]
-pub fn run<S: Simd>(
+pub fn run<S: Simd, T: Counter>(
     simd: S,
     window: Window,
     task: &Task,
@@ -31,39 +31,29 @@ pub fn run<S: Simd>(
     // Byte by byte from the first row that the window around a row reaches.
     let from_above = |y: isize| bytemuck::cast_slice::<u64, u8>(cells.onward(y - radius));
     let mut steps = vec![0_i16; width];
-    let mut counts = vec![0_u32; width];
 
     let mut count = 0;
     for dy in -radius..=radius {
         let reach = window.reach(dy);
         count += bits::count(cells.onward(top + dy), left - reach..left + reach + 1) as u32;
     }
-    OutlineSteps::rightward(window, cells.stride(), left, width).compute(
+    Steps::rightward(window, cells.stride(), left, width).compute(
         simd,
         from_above(top),
         &mut steps,
     );
-    for (slot, &step) in counts.iter_mut().zip(&steps) {
-        *slot = count;
-        count = count.wrapping_add_signed(step.into());
-    }
-
+    let first_row = steps.iter().scan(count, |count, &step| {
+        Some(std::mem::replace(count, count.wrapping_add_signed(step.into())))
+    });
+    let mut rows = WindowRows::<T>::new(window, task, band, &piece, first_row);
     steps.fill(0);
 
-    let mut box_steps = BoxSteps::new(window, cells.stride(), left, width);
-    let mut outline_steps =
-        box_steps.is_none().then(|| OutlineSteps::downward(window, cells.stride(), left, width));
-    let mut rows = WindowRows::new(window, task, band, &piece);
+    let mut downward = Steps::downward(window, cells.stride(), left, width);
     for y in piece.rows.clone() {
         if y > piece.rows.start {
-            let above = from_above(y as isize - 1);
-            if let Some(box_steps) = &mut box_steps {
-                box_steps.compute(simd, above, &mut steps);
-            } else if let Some(outline_steps) = &mut outline_steps {
-                outline_steps.compute(simd, above, &mut steps);
-            }
+            downward.compute(simd, from_above(y as isize - 1), &mut steps);
         }
-        rows.add(simd, &mut counts, &steps, &mut piece, y);
+        rows.add(simd, &steps, &mut piece, y);
     }
     rows.finish()
 }

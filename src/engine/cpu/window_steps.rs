@@ -11,15 +11,55 @@ use super::widen::widen;
 use crate::grid::{Shape, Window};
 
 /// A smaller box is quicker by its outline.
-pub const LEAST_PREFIX_RADIUS: usize = 4;
+pub const LEAST_PREFIX_RADIUS: usize = 2;
 
 /// Enough for the 4,008 bits that the widest outline adds up.
 const PLANES: usize = 12;
 
+/// The steps of a piece's windows in one direction.
+pub struct Steps(Way);
+
+enum Way {
+    Outline(Box<OutlineSteps>),
+    Box(BoxSteps),
+}
+
+impl Steps {
+    /// `left` is the place of the first cell in a padded row, and `stride` its length in words.
+    pub fn rightward(window: Window, stride: usize, left: usize, width: usize) -> Self {
+        Self(Way::Outline(Box::new(OutlineSteps::new(window, width, |row, reach| {
+            let centre = row * stride * 64 + left;
+            [centre + reach + 1, centre - reach]
+        }))))
+    }
+
+    pub fn downward(window: Window, stride: usize, left: usize, width: usize) -> Self {
+        if window.shape == Shape::Box && window.radius >= LEAST_PREFIX_RADIUS {
+            return Self(Way::Box(BoxSteps::new(window, stride, left, width)));
+        }
+        Self(Way::Outline(Box::new(OutlineSteps::new(window, width, |column, reach| {
+            let place = |row: usize| row * stride * 64 + left + column - window.radius;
+            [place(window.radius + reach + 1), place(window.radius - reach)]
+        }))))
+    }
+
+    /// Not inlined, so that each level has one copy of it.
+    #[inline(never)]
+    pub fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
+        simd.vectorize(
+            #[inline(always)]
+            || match &mut self.0 {
+                Way::Outline(outline) => outline.compute(simd, cells, steps),
+                Way::Box(rows) => rows.compute(simd, cells, steps),
+            },
+        );
+    }
+}
+
 /// Steps for any shape: bit-sliced adders sum the outline for a whole vector of cells at once.
 ///
 /// `entering − leaving` is `entering + NOT leaving − pairs`, so one unsigned counter serves.
-pub struct OutlineSteps {
+struct OutlineSteps {
     /// The places, in bits, of an entering and a leaving cell of the row's first window.
     pairs: Vec<[usize; 2]>,
     planes: [Vec<u64>; PLANES],
@@ -27,21 +67,7 @@ pub struct OutlineSteps {
 }
 
 impl OutlineSteps {
-    /// `left` is the place of the first cell in a padded row, and `stride` its length in words.
-    pub fn rightward(window: Window, stride: usize, left: usize, width: usize) -> Self {
-        Self::new(window, width, |row, reach| {
-            let centre = row * stride * 64 + left;
-            [centre + reach + 1, centre - reach]
-        })
-    }
-
-    pub fn downward(window: Window, stride: usize, left: usize, width: usize) -> Self {
-        Self::new(window, width, |column, reach| {
-            let place = |row: usize| row * stride * 64 + left + column - window.radius;
-            [place(window.radius + reach + 1), place(window.radius - reach)]
-        })
-    }
-
+    /// `pair` gives the places of the cells that enter and leave one line of the window.
     fn new(window: Window, width: usize, pair: impl Fn(usize, usize) -> [usize; 2]) -> Self {
         let reach = |line: usize| window.reach(line as isize - window.radius as isize);
         let mut pairs: Vec<_> =
@@ -53,7 +79,7 @@ impl OutlineSteps {
     }
 
     #[inline(always)]
-    pub fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
+    fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
         let used = (2 * self.pairs.len()).ilog2() as usize + 1;
         for word in (0..steps.len().div_ceil(64)).step_by(S::u64s::LEN) {
             let sums = add_pairs(simd, &cells[8 * word..], &self.pairs, used);
@@ -125,7 +151,7 @@ static SET_UP_TO: [[u16; 8]; 256] = {
 /// running[x] = the sum before column x of (the entering row − the leaving row)
 /// step[x]    = running[x + radius + 1] − running[x − radius]
 /// ```
-pub struct BoxSteps {
+struct BoxSteps {
     /// The place, in bits, of the first leaving cell.
     leaving: usize,
     side: usize,
@@ -134,17 +160,14 @@ pub struct BoxSteps {
 }
 
 impl BoxSteps {
-    /// `None` for a window that is quicker by its outline.
-    pub fn new(window: Window, stride: usize, left: usize, width: usize) -> Option<Self> {
+    fn new(window: Window, stride: usize, left: usize, width: usize) -> Self {
         let (leaving, side) = (left - window.radius, 2 * window.radius + 1);
-        (window.shape == Shape::Box && window.radius >= LEAST_PREFIX_RADIUS).then(|| {
-            let running = vec![0; 1 + (leaving % 8 + width + side).next_multiple_of(8)];
-            Self { leaving, side, row_bytes: 8 * stride, running }
-        })
+        let running = vec![0; 1 + (leaving % 8 + width + side).next_multiple_of(8)];
+        Self { leaving, side, row_bytes: 8 * stride, running }
     }
 
     #[inline(always)]
-    pub fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
+    fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
         let leaving = &cells[self.leaving / 8..];
         let entering = &leaving[self.side * self.row_bytes..];
         let mut before = u16x8::splat(simd, 0);
