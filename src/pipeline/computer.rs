@@ -44,6 +44,10 @@ impl Computer {
                     None
                 })
             }
+            Backend::Auto if wanted.is_some() => {
+                notes.push("this job would not repay starting a GPU, so it runs on the CPU; --backend gpu takes the adapter anyway");
+                None
+            }
             _ => None,
         };
         let Some(device) = device else {

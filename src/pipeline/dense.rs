@@ -10,7 +10,7 @@ use super::run::Run;
 use crate::engine::{Band, Job, Totals};
 use crate::error::Result;
 use crate::grid::{BitRows, BitView, BlockRows, Board, Extent, Raster, ValueBuffer, Values, Wants};
-use crate::output::{Sink, Slab};
+use crate::output::Slab;
 
 /// One band on its way round the stages.
 #[derive(Default)]
@@ -75,7 +75,7 @@ fn no_cells(run: &mut Run<'_, '_>) -> Result<Totals> {
         let cells = BitRows::new(0, run.area.height as usize, 0);
         let (cells, values) = (cells.view(), Values::from_bytes(run.task.job.value_type(), &[]));
         let slab = Slab { top: 0, cells, values, anchors: Some(cells), blocks: None };
-        run.sinks.iter_mut().try_for_each(|sink| sink.accept(&slab))?;
+        run.sinks.feed(|sink| sink.accept(&slab))?;
     }
     Ok(Totals::default())
 }
@@ -134,7 +134,7 @@ fn stream(
     };
 
     let write = |slot: &Slot| {
-        let accept = |sink: &mut Box<dyn Sink + '_>| {
+        sinks.feed(|sink| {
             sink.accept(&Slab {
                 top: slot.rows.start,
                 cells: cells_of(board, &slot.planes, &slot.rows),
@@ -145,8 +145,7 @@ fn stream(
                 anchors: task.wants.anchors.then(|| slot.anchors.view()),
                 blocks: slot.blocks.as_ref(),
             })
-        };
-        sinks.iter_mut().try_for_each(accept)
+        })
     };
 
     overlap::run(plan.slots, read, compute, write)?;

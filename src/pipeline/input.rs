@@ -8,7 +8,7 @@ use std::time::Instant;
 use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{Board, Extent, Kind, Points, Raster};
-use crate::input::{Contents, ReadOptions, Reading, Stream, decode};
+use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
 use crate::notes::Notes;
 use crate::output::Place;
 
@@ -97,8 +97,18 @@ impl<'a> Input<'a> {
 
     fn decode(stream: Stream<'a>, name: String, options: &ReadOptions) -> Result<Self> {
         let opened = Instant::now();
-        let reading = Reading { name, options: options.clone(), notes: Notes::default() };
+        // Only points take a size.
+        let prefer_points = options.prefer_points || options.size.is_some();
+        let reading = Reading {
+            name,
+            options: options.clone().prefer_points(prefer_points),
+            notes: Notes::default(),
+        };
         let decoded = decode(stream, &reading)?;
+        let has_value_rules = options.set.is_some() || options.nodata != Nodata::default();
+        if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
+            reading.note("holds points, which have no values, so --set and --nodata change nothing; for a board, use --as board");
+        }
         let cells = match decoded.contents {
             Contents::Raster(raster) => Cells::Raster(raster),
             Contents::Points(points) => {

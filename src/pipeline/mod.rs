@@ -13,6 +13,7 @@ mod rasterize;
 mod run;
 mod scattered;
 mod scene;
+mod sinks;
 mod summary;
 mod sweep;
 #[cfg(test)]

@@ -138,15 +138,6 @@ pub(crate) fn check_files_apart<'a, 'b: 'a>(
     Ok(())
 }
 
-/// All that the sinks want between them.
-pub(super) fn wants_of(sinks: &[Box<dyn Sink + '_>]) -> Wants {
-    sinks.iter().map(|sink| sink.wants()).fold(Wants::default(), |all, one| Wants {
-        values: all.values || one.values,
-        anchors: all.anchors || one.anchors,
-        blocks: all.blocks.or(one.blocks),
-    })
-}
-
 struct RowsSink<'a>(Box<dyn FnMut(Rows<'_>) + Send + 'a>);
 
 impl Sink for RowsSink<'_> {

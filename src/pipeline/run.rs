@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::computer::Computer;
+use super::sinks::Sinks;
 use crate::engine::Task;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grid::Extent;
 use crate::notes::Notes;
-use crate::output::Sink;
 
 /// What a sweep reports while it runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,7 +67,7 @@ pub struct Run<'target, 'sinks> {
     /// What the results cover, in the input's coordinates.
     pub area: Extent,
     pub computer: Computer,
-    pub sinks: Vec<Box<dyn Sink + 'sinks>>,
+    pub sinks: Sinks<'sinks>,
     /// The caller's memory for all the values, in place of any sinks.
     pub target: Option<&'target mut [u8]>,
     pub memory: Option<u64>,

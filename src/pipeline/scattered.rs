@@ -117,7 +117,7 @@ impl Strip {
                 });
             }
         }
-        run.sinks.iter_mut().try_for_each(|sink| sink.accept_scattered(&results))?;
+        run.sinks.feed(|sink| sink.accept_scattered(&results))?;
         self.columns.iter_mut().for_each(Vec::clear);
         self.points.clear();
         Ok(totals)

@@ -45,8 +45,15 @@ impl Scene {
                 && !fraction;
         let limit = if is_endless { area.reachable() } else { whole };
         if region.is_some() && area.intersection(&limit) != area {
+            let is_box =
+                matches!(input.cells, Cells::Points { has_size: false, .. }) && !is_endless;
+            let advice = if is_box {
+                "; an edge rule, a fraction or inversion needs a board, which --size can widen"
+            } else {
+                ""
+            };
             return Err(Error::options(format_args!(
-                "{name}: the region of {area} is not within the board of {limit}"
+                "{name}: the region of {area} is not within the board of {limit}{advice}"
             )));
         }
         let Cells::Points { points, invert, has_size } = &input.cells else {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use super::computer::{Computer, Placement};
 use super::input::Cells;
-use super::output::{check_apart, wants_of};
+use super::output::check_apart;
 use super::run::{Event, Observer, Reporter, Run};
 use super::scene::{Route, Scene};
+use super::sinks::Sinks;
 use super::{Backend, CountStats, Input, Output, SquareStats, Summary, dense, scattered};
 use crate::engine::gpu::Kernel;
 use crate::engine::{Job, Task, Totals};
 use crate::error::{Error, Result};
 use crate::grid::{Extent, Grid, Value, ValueType, Wants, Window};
-use crate::output::{Finished, Quantity, Subject};
+use crate::output::{Quantity, Subject};
 
 /// For each cell, mines too, the number of mines among its 8 neighbours.
 ///
@@ -175,7 +176,8 @@ impl Sweep {
         Ok(Scene::new(input, self.job(), self.region, true)?.area)
     }
 
-    /// Makes one pass over the input. Files appear only if all of it succeeds.
+    /// Makes one pass over the input. Files appear only if all of it succeeds, except that a
+    /// closed pipe on one output lets the others finish before it is reported.
     ///
     /// # Errors
     /// If reading, computing, verifying or writing fails, or the options do not suit the input.
@@ -253,7 +255,8 @@ impl Sweep {
             .map(|output| output.into_sink(&subject))
             .collect::<Result<Vec<_>>>()?;
 
-        let wanted = wants_of(&sinks);
+        let sinks = Sinks::new(sinks);
+        let wanted = sinks.wants();
         let wants_grid = wanted.values || target.is_some();
         let wants = Wants { values: wants_grid || self.placement.verify, ..wanted };
         let task = Task { job, wants, stats: self.stats, has_nodata: subject.has_nodata };
@@ -275,7 +278,7 @@ impl Sweep {
             }
             Route::Scattered(points) => scattered::run(&mut run, points.all()),
         }?;
-        Finished::commit(run.sinks.drain(..).map(|sink| sink.finish()).collect::<Result<_>>()?)?;
+        std::mem::take(&mut run.sinks).finish()?;
         Ok(self.summary(&run, &totals, opened.elapsed().as_secs_f64()))
     }
 

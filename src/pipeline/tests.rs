@@ -21,7 +21,7 @@ fn run(job: Job, computer: Computer) -> Result<(Vec<u8>, Backend)> {
         task: Task { job, wants, stats: true, has_nodata: false },
         area: Extent::new(-1000, 5000, 300, 200),
         computer,
-        sinks: Vec::new(),
+        sinks: Default::default(),
         target: Some(&mut values),
         memory: Some(16 << 10),
         reporter: Reporter { notes: Notes::default(), observer: None },

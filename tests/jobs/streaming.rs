@@ -103,11 +103,15 @@ fn every_choice_gives_the_same_bytes() {
 fn a_closed_pipe_ends_the_run_quietly() {
     let scratch = Scratch::new();
     scratch.run("generate 3000x3000 -o board.pbm").bytes();
-    for args in ["count board.pbm", "generate 1000000x1000000"] {
+    for args in
+        ["count board.pbm", "count board.pbm -o - --heatmap piped.png", "generate 1000000x1000000"]
+    {
         let mut child =
             scratch.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());
         let ended = child.wait_with_output().unwrap();
         assert_eq!((ended.status.code(), &ended.stderr[..]), (Some(0), &b""[..]), "{args}");
     }
+    scratch.run("count board.pbm --heatmap alone.png").bytes();
+    assert!(scratch.read("piped.png") == scratch.read("alone.png"));
 }

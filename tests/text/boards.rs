@@ -170,3 +170,26 @@ fn empty_cells_keep_their_places() {
     assert_eq!(cells("1\t\t\n\t1\t\n\t\t1\n", ""), "100/010/001");
     assert_eq!(cells(",,\n,x,\n\n,,\n", "--invert"), "111/101/111");
 }
+
+#[test]
+fn a_blank_last_column_is_kept_under_a_name_or_in_a_frame() {
+    assert_eq!(crate::cells("a,b,c,d\n1,0,1,\n0,1,0,\n", ""), "1010/0100");
+    assert_eq!(crate::cells("a,b,c,\n1,0,1,\n0,1,0,\n", ""), "101/010");
+    assert_eq!(crate::cells("|x| | | |\n| |x| | |\n| | |x| |\n", ""), "1000/0100/0010");
+}
+
+#[test]
+fn bare_separators_around_a_table_get_a_note() {
+    for (text, line) in [(",,\n1,1,0\n1,1,1\n", "line 1 "), ("1,1,0\n1,1,1\n,,\n", "line 3 ")] {
+        assert_eq!(crate::cells(text, ""), "110/111");
+        let note = crate::run_cells(text, "").stderr();
+        assert!(note.contains(line) && note.contains("only separators"), "{note}");
+    }
+}
+
+#[test]
+fn an_underlined_title_is_no_row() {
+    for rule in ["=====", "-----", "=-==-"] {
+        assert_eq!(crate::cells(format!("Mines\n{rule}\n*....\n..*..\n"), ""), "10000/00100");
+    }
+}

@@ -125,3 +125,10 @@ fn binary_junk_names_its_file() {
         .run("count junk.bin")
         .fails_with(&["junk.bin", "neither text"]);
 }
+
+#[test]
+fn labelled_coordinates_are_not_taken_for_a_header() {
+    for text in ["x=0,y=0\nx=0,y=1\n", "x=0 y=0\nx=0 y=1\n", "x: 0, y: 0\nx: 0, y: 1\n"] {
+        crate::run_squares(text, "").fails_with(&["line 1"]);
+    }
+}

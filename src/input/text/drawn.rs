@@ -1,7 +1,7 @@
 //! Tells the rows of a drawing from numbers, titles and comments.
 
 use super::fields::Separator;
-use super::line::{Line, has_word, is_aside, is_drawing};
+use super::line::{Line, has_word, is_aside, is_drawing, is_underline};
 use super::value::Value;
 use crate::input::Reading;
 
@@ -65,7 +65,7 @@ pub fn first_row(lines: &[Line<'_>], known: usize, reading: &Reading) -> usize {
             let mut beside = lines[index.saturating_sub(1)..index + 2].iter();
             let is_used = if text.contains(&b'#') { uses_hashes } else { uses_dashes };
             !(is_aside(text) && !is_used && beside.any(|line| has_word(line.text)))
-        } else if text.len() == width && is_mostly_marks {
+        } else if text.len() == width && is_mostly_marks && !is_underline(text) {
             !text.starts_with(b"# ") || !has_word(text) && uses_hashes
         } else {
             !has_word(text) && !is_aside(text)

@@ -6,6 +6,7 @@ use super::line::{Line, Shape, has_word, is_aside};
 use super::scanner::line_fault;
 use super::size_line::SizeLine;
 use super::value::{Value, coordinate};
+use super::widths::note_bare_row;
 use super::window::sample;
 
 use crate::error::Result;
@@ -21,6 +22,8 @@ pub struct Layout {
     pub margin: usize,
     /// Only the set cells are filled in, so each empty field is a cell.
     pub is_sparse: bool,
+    /// The columns of cells that a header or a frame shows, though the last ones may be blank.
+    pub least_width: usize,
     pub role: Role,
     pub size: Option<SizeLine>,
 }
@@ -87,7 +90,7 @@ pub fn unnamed(
     };
     let mut first_row = lines[..known].iter().position(is_row).unwrap_or(known);
     let mut top = first_row;
-    let mut has_labels = false;
+    let (mut has_labels, mut named_fields) = (false, 0);
     if let Some(labels) = numbered_header(&lines[first_row..], separator, reading) {
         has_labels = labels;
         first_row +=
@@ -97,6 +100,7 @@ pub fn unnamed(
             worded_header(&lines[above], &sample(&lines[first_row..]), separator, reading)?
     {
         (top, has_labels) = (above, labels);
+        named_fields = Shape::with(lines[above].text, separator).filled;
     }
     let rows = sample(&lines[first_row..]);
     let is_inset = |row: &&[u8]| {
@@ -105,15 +109,19 @@ pub fn unnamed(
             && shape.values + 1 == shape.filled
     };
     let is_sparse = !has_labels && is_sparse(&rows, separator);
+    let is_bare = |line: &&Line<'_>| line.text.iter().all(|&byte| byte == separator.0);
+    let bare_rows = lines[..first_row].iter().rev().take_while(is_bare).count();
+    let starts_bare = bare_rows > 0 && lines[..first_row].iter().all(|line| is_aside(line.text));
     if is_sparse {
         reading.note("its empty fields were read as cells of 0");
-        let is_bare = |line: &&Line<'_>| line.text.iter().all(|&byte| byte == separator.0);
-        if lines[..first_row].iter().all(|line| is_aside(line.text)) {
-            first_row -= lines[..first_row].iter().rev().take_while(is_bare).count();
-        }
+        first_row -= if starts_bare { bare_rows } else { 0 };
     }
-    let margin =
-        usize::from(has_labels || !is_sparse && rows.len() > 1 && rows.iter().all(is_inset));
+    let is_framed =
+        separator.0 == b'|' && rows.iter().all(|row| matches!(row.trim_ascii(), [b'|', .., b'|']));
+    let is_all_inset = !is_sparse && rows.len() > 1 && rows.iter().all(is_inset);
+    let margin = usize::from(has_labels || is_framed || is_all_inset);
+    let least_width =
+        if is_framed { model.fields - 1 } else { named_fields }.saturating_sub(margin);
     if margin > 0 && separator.0 != b'|' {
         reading.note("the first column was skipped as row labels");
     }
@@ -125,10 +133,13 @@ pub fn unnamed(
         let cause = "points need two columns of numbers, or a header that names x and y";
         return Err(line_fault(reading, lines[first_row].number, cause));
     }
+    if starts_bare && !is_sparse && !is_pairs {
+        note_bare_row(lines[first_row - 1].number, reading);
+    }
     let role = if is_pairs { Role::Pairs } else { Role::Cells };
     // A lone line such as `0,0; 0,1` is no row of fractions.
     let decimal_comma = separator.allows_decimal_comma() && rows.len() > 1;
-    let layout = Layout { separator, decimal_comma, margin, is_sparse, role, size };
+    let layout = Layout { separator, decimal_comma, margin, is_sparse, least_width, role, size };
     Ok(Unnamed { layout, top, first_row })
 }
 

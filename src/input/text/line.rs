@@ -55,6 +55,10 @@ fn is_spreadsheet_error(text: &[u8]) -> bool {
     text.starts_with(b"N/A") || name > 2 && matches!(text.get(name), Some(b'!' | b'?'))
 }
 
+pub fn is_underline(text: &[u8]) -> bool {
+    is_aside(text) && !is_comment(text)
+}
+
 /// Whether it says nothing about the form: a comment, an underline or bare separators.
 pub fn is_aside(text: &[u8]) -> bool {
     let only = |bytes: &[u8]| text.iter().all(|byte| bytes.contains(byte));

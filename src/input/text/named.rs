@@ -15,6 +15,8 @@ pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
     let header = &lines[0];
     let (names, mut columns, naming, mut separator) = axes_in(header.text)?;
     let is_plain = naming == Naming::Exact && !is_comment(header.text);
+    // A last line such as `x=0,y=1` holds data, and must not pass for a header without rows.
+    let has_digit = header.text.iter().any(u8::is_ascii_digit);
     let rows = sample(&lines[1..]);
     let mut margin = usize::from(names[0].is_empty());
     if let Some(first) = rows.first() {
@@ -34,7 +36,7 @@ pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
         {
             return None;
         }
-    } else if !is_plain && columns.count > 2 || is_comment(header.text) {
+    } else if !is_plain && (columns.count > 2 || has_digit) || is_comment(header.text) {
         return None;
     }
     if reading.options.kind != Some(Kind::Board) {
@@ -55,6 +57,7 @@ pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
         role: Role::Named(columns),
         size: None,
         is_sparse: false,
+        least_width: 0,
     })
 }
 

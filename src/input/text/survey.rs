@@ -2,7 +2,7 @@
 
 use super::drawn::{self, is_drawn};
 use super::layout::{self, Layout};
-use super::line::{Line, Shape, has_word, is_aside, is_comment, is_drawing};
+use super::line::{Line, Shape, has_word, is_aside, is_drawing, is_underline};
 use super::scanner::{Scanner, line_fault};
 use super::size_line::{Size, SizeLine};
 use super::value::quoted;
@@ -51,7 +51,7 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
         }
         if let Some(layout) = named::layout(onward, reading) {
             note_titles(above, reading);
-            let rows = lines[index + 1..].iter().find(|line| !is_underline(line));
+            let rows = lines[index + 1..].iter().find(|line| !is_underline(line.text));
             let offset = rows.map_or(lines[lines.len() - 1].end(), |line| line.offset);
             return Ok(Some((Form::Table(layout), offset)));
         }
@@ -94,10 +94,6 @@ fn without_sound_rows(lines: &[Line<'_>], reading: &Reading) -> Result<Option<St
             Err(line_fault(reading, line.number, format_args!("{} {cause}", quoted(line.text))))
         }
     }
-}
-
-fn is_underline(line: &Line<'_>) -> bool {
-    is_aside(line.text) && !is_comment(line.text)
 }
 
 /// A title could be a damaged row, so none is skipped in silence.

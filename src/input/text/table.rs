@@ -12,7 +12,7 @@ use super::plain;
 use super::point_list::PointList;
 use super::scanner::{Place, Scanner, line_fault};
 use super::value::coordinate;
-use super::widths::{RowWidth, Widths, note_gap};
+use super::widths::{RowWidth, Widths, note_bare_row, note_gap};
 use crate::error::Result;
 use crate::grid::{Kind, Raster};
 use crate::input::{Contents, Reading};
@@ -92,7 +92,7 @@ impl Table<'_, '_> {
         let mut canvas = Canvas::new(reading, Padding::Missing);
         let mut widths = Widths::default();
         // Rows of bare separators count only if another row follows them.
-        let (mut bare_rows, mut last_blank, mut gap) = (0, None, None);
+        let (mut bare_rows, mut last_bare, mut last_blank, mut gap) = (0, 0, None, None);
         let mut shortest: Option<RowWidth> = None;
         while let Some(line) = self.next_row(layout.margin > 0)? {
             if layout.is_sparse && self.scanner.line_start()?.iter().all(|&byte| byte == b' ') {
@@ -102,7 +102,9 @@ impl Table<'_, '_> {
             let row = self.read_cells(&mut canvas, line)?;
             if row.filled == 0 {
                 match row.cells {
-                    cells if cells > 1 && cells >= widths.width() => bare_rows += 1,
+                    cells if cells > 1 && cells >= widths.width() => {
+                        (bare_rows, last_bare) = (bare_rows + 1, line)
+                    }
                     _ => last_blank = Some(line),
                 }
                 continue;
@@ -119,7 +121,10 @@ impl Table<'_, '_> {
                 canvas.weigh_as_points(false)?;
             }
         }
-        let width = widths.width();
+        if bare_rows > 0 {
+            note_bare_row(last_bare, reading);
+        }
+        let width = widths.width().max(layout.least_width as u64);
         if let Some(RowWidth { filled, line, .. }) = shortest.filter(|row| row.filled < width) {
             canvas.note_missing(Place { line, column: filled + layout.margin as u64 + 1 });
         }

@@ -59,3 +59,10 @@ impl Widths {
 pub fn note_gap(line: u64, reading: &Reading) {
     reading.note(format_args!("line {line} is blank; the rows around it were read as one board"));
 }
+
+/// A spreadsheet saves such lines around a table, but one could be a row of empty cells.
+pub fn note_bare_row(line: u64, reading: &Reading) {
+    reading.note(format_args!(
+        "line {line} has only separators and was skipped; if it is a row of empty cells, write 0 in them"
+    ));
+}
