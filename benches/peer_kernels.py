@@ -12,6 +12,7 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Answer = Array | int
 Function = TypeVar("Function")
 
 RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
@@ -88,7 +89,7 @@ class CudaPeer:
     name: str
     on_device: Callable[[], object]
     """With the board and the result staying on the device."""
-    end_to_end: Callable[[], Any]
+    end_to_end: Callable[[], Answer]
     """From host memory to host memory, both pinned."""
 
 
@@ -116,13 +117,14 @@ def cupy_peer(job: str, board: Array) -> CudaPeer:
         "T p, T q, T r, T s", "uint64 n", "p & q & r & s", "a + b", "n = a", "0", "squares"
     )
 
-    def on_device() -> Any:
+    def on_device() -> int:
         if job == "squares":
             return int(count_whole(cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]))
         cupyx.scipy.ndimage.correlate(cells, ring, out, mode="constant")
-        return cupy.cuda.Device().synchronize()
+        cupy.cuda.Device().synchronize()
+        return 0
 
-    def end_to_end() -> Any:
+    def end_to_end() -> Answer:
         cells.set(pinned)
         number = on_device()
         return number if job == "squares" else out.get(out=result)
@@ -130,17 +132,16 @@ def cupy_peer(job: str, board: Array) -> CudaPeer:
     return CudaPeer("CuPy", on_device, end_to_end)
 
 
-def torch_peer(job: str, board: Array, device: str = "cuda") -> CudaPeer:
+def torch_peer(job: str, board: Array) -> CudaPeer:
     import torch
 
-    pin = device == "cuda"
-    pinned, result = (torch.empty(board.shape, dtype=torch.uint8, pin_memory=pin) for _ in "ab")
-    cells = pinned.copy_(torch.from_numpy(board)).to(device)
+    pinned, result = (torch.empty(board.shape, dtype=torch.uint8, pin_memory=True) for _ in "ab")
+    cells = pinned.copy_(torch.from_numpy(board)).cuda()
 
-    def compute() -> Any:
+    def compute() -> torch.Tensor:
         if job == "squares":
             pairs = cells[:-1] & cells[1:]
-            return int(torch.count_nonzero(pairs[:, :-1] & pairs[:, 1:]))
+            return torch.count_nonzero(pairs[:, :-1] & pairs[:, 1:])
         # On bytes, shifted sums move far less memory than a float convolution.
         padded = torch.nn.functional.pad(cells, (1, 1, 1, 1))
         columns = padded[:-2] + padded[1:-1] + padded[2:]
@@ -150,9 +151,9 @@ def torch_peer(job: str, board: Array, device: str = "cuda") -> CudaPeer:
         compute()
         torch.cuda.synchronize()
 
-    def end_to_end() -> Any:
+    def end_to_end() -> Answer:
         cells.copy_(pinned, non_blocking=True)
         answer = compute()
-        return answer if job == "squares" else result.copy_(answer).numpy()
+        return int(answer) if job == "squares" else result.copy_(answer).numpy()
 
     return CudaPeer("PyTorch", on_device, end_to_end)

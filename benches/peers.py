@@ -28,6 +28,7 @@ import numpy as np
 import polars as pl
 import scipy.ndimage
 from peer_kernels import (
+    Answer,
     Array,
     cuda_peers,
     numba_count,
@@ -55,7 +56,7 @@ def seconds(work: Work) -> float:
     return statistics.median(runs)
 
 
-def check(name: str, got: Any, expected: Any) -> None:
+def check(name: str, got: Answer, expected: Answer) -> None:
     if not np.array_equal(got, expected):
         sys.exit(f"{name} and bitsweep disagree")
 
@@ -139,7 +140,7 @@ class Peers:
         board = self.board(self.side)
         counts, squares = self.answers()
         out = np.empty_like(board)
-        jobs: dict[str, tuple[Any, list[tuple[str, Work, float | None]]]] = {
+        jobs: dict[str, tuple[Answer, list[tuple[str, Callable[[], Answer], float | None]]]] = {
             "count": (
                 counts,
                 [
@@ -168,7 +169,7 @@ class Peers:
                 show(name, seconds(work), cpu["median_seconds"], target)
             self.cuda(job, board, expected, rows)
 
-    def cuda(self, job: str, board: Array, expected: Any, rows: list[dict[str, Any]]) -> None:
+    def cuda(self, job: str, board: Array, expected: Answer, rows: list[dict[str, Any]]) -> None:
         packed = [row for row in rows if row["kernel"] == "packed" and not row["software"]]
         if not packed:
             print("  no hardware GPU, so CuPy, PyTorch and the GPU's targets are not measured")
@@ -195,7 +196,10 @@ class Peers:
                 cv2.imwrite(self.path(f"theirs.{form}"), opencv_count(cells, np.empty_like(cells)))
 
             args = f"count board.pbm -o ours.{form} --quiet"
-            ours, theirs = self.process(args, f"ours.{form}"), self.writing(opencv, f"theirs.{form}")
+            ours, theirs = (
+                self.process(args, f"ours.{form}"),
+                self.writing(opencv, f"theirs.{form}"),
+            )
             # Pillow gives a palette picture's indices, which are the counts.
             pictures = [Image.open(self.path(f"{who}.{form}")) for who in ("theirs", "ours")]
             check(f"OpenCV's {form}", *map(np.asarray, pictures))
@@ -203,7 +207,9 @@ class Peers:
             show("OpenCV", theirs, ours, 5)
             peak = self.peak_mib(args)
             print(f"  bitsweep's peak: {peak:.0f} MiB  {verdict(peak, most=64)}")
-            sizes = [os.path.getsize(self.path(f"{who}.{form}")) / 1e6 for who in ("ours", "theirs")]
+            sizes = [
+                (self.folder / f"{who}.{form}").stat().st_size / 1e6 for who in ("ours", "theirs")
+            ]
             ratio = verdict(sizes[0] / sizes[1], most=1)
             print(f"  file: {sizes[0]:.1f} MB over OpenCV's {sizes[1]:.1f} MB  {ratio}")
 
@@ -229,7 +235,9 @@ class Peers:
         disc = (x * x + y * y <= 50 * 50).astype(np.float32)
         border = cv2.BORDER_CONSTANT
         filters: dict[str, Callable[[Array], Any]] = {
-            "box": lambda b: cv2.boxFilter(b, cv2.CV_16U, (101, 101), None, (-1, -1), False, border),
+            "box": lambda b: cv2.boxFilter(
+                b, cv2.CV_16U, (101, 101), None, (-1, -1), False, border
+            ),
             "disc": lambda b: cv2.filter2D(b, cv2.CV_16U, disc, borderType=border),
         }
         print(f"radius 50 on {self.side // 2} squared, PBM file to .npy file, whole process")
@@ -241,7 +249,9 @@ class Peers:
             args = f"count board.pbm --radius 50 --shape {shape} --include-center -o ours.npy"
             ours = self.process(f"{args} --backend cpu", "ours.npy")
             theirs = self.writing(opencv, "theirs.npy")
-            check(f"OpenCV's {shape}", *(np.load(self.path(f"{f}.npy")) for f in ("theirs", "ours")))
+            check(
+                f"OpenCV's {shape}", *(np.load(self.path(f"{f}.npy")) for f in ("theirs", "ours"))
+            )
             show(f"OpenCV, {shape}", theirs, ours, 3)
 
     def python(self) -> None:
@@ -270,7 +280,9 @@ class Peers:
             args = "count tall.pbm --backend cpu --stats"
             figures.append((self.process(args), self.peak_mib(args)))
         (short, small), (long, large) = figures
-        print(f"  ten times the cells: {long / short:.1f}x the time  {verdict(long / short, most=11)}")
+        print(
+            f"  ten times the cells: {long / short:.1f}x the time  {verdict(long / short, most=11)}"
+        )
         print(f"  in {large:.0f} MiB, against {small:.0f} MiB")
 
         stats = self.process(args)
@@ -278,7 +290,9 @@ class Peers:
         print(f"  a figure over --stats: {figure:.2f}x  {verdict(figure, most=2)}")
 
         for density in (0.001, 0.2, 0.5, 0.999):
-            took = self.process(f"generate {self.side}x{self.side} --density {density} -o {os.devnull}")
+            took = self.process(
+                f"generate {self.side}x{self.side} --density {density} -o {os.devnull}"
+            )
             rate = self.side**2 / took / 1e9
             print(f"  generate at {density}: {rate:.1f} Gcell/s  {verdict(rate, 4)}")
 

@@ -33,7 +33,6 @@ impl Workload {
     /// Counts go to one value a cell in host memory; squares go to their number.
     fn new(job: Job, side: usize) -> Result<Self> {
         let wants = Wants { values: job != Job::Squares, ..Wants::default() };
-        let task = Task { job, wants, stats: false, has_nodata: false };
         let board = Generator::new(side as u64, side as u64)?;
         let too_large = || {
             Error::options(format_args!("a board of side {} does not fit in memory", grouped(side)))
@@ -41,6 +40,7 @@ impl Workload {
         let grid_bytes =
             (side * side).checked_mul(job.value_type().size()).ok_or_else(too_large)?;
         let value_bytes = if wants.values { grid_bytes } else { 0 };
+        let task = Task { job, wants: wants.kept_in(value_bytes), stats: false, has_nodata: false };
         // The board, the results and the reference's results must all fit.
         Vec::<u8>::new()
             .try_reserve_exact(value_bytes.saturating_mul(2).saturating_add(side * side / 4))

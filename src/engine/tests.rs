@@ -82,7 +82,12 @@ fn cases(
             let (((width, height), top, density, seed), [values, anchors, stats, as_points]) =
                 (board, flags);
             let squares = job == Job::Squares;
-            let wants = Wants { values, anchors: anchors && squares, blocks };
+            let wants = Wants {
+                values,
+                uncached: values && seed % 2 == 0,
+                anchors: anchors && squares,
+                blocks,
+            };
             let task = Task {
                 job,
                 wants,

@@ -7,8 +7,17 @@ use super::BlockSize;
 pub struct Wants {
     /// Every cell's value.
     pub values: bool,
+    /// The values go into a grid that no cache holds, so they are best stored past the caches.
+    pub uncached: bool,
     /// A bit on the least corner of each unit square.
     pub anchors: bool,
     /// The values reduced to blocks of this size.
     pub blocks: Option<BlockSize>,
+}
+
+impl Wants {
+    /// For values that go straight into a whole grid of so many bytes.
+    pub fn kept_in(self, grid_bytes: usize) -> Self {
+        Self { uncached: grid_bytes >= 64 << 20, ..self }
+    }
 }

@@ -32,8 +32,11 @@ struct Strip {
 pub fn run(run: &mut Run<'_, '_>, points: &[Point]) -> Result<Totals> {
     // The sinks work from each point's results, and not from blocks.
     let feeds_sinks = !run.sinks.is_empty();
-    run.task.wants =
-        Wants { values: feeds_sinks || run.task.wants.values, anchors: feeds_sinks, blocks: None };
+    run.task.wants = Wants {
+        values: feeds_sinks || run.task.wants.values,
+        anchors: feeds_sinks,
+        ..Wants::default()
+    };
     let (mut strip, mut totals, mut done) = (Strip::default(), Totals::default(), 0);
     let mut rows = points.chunk_by(|a, b| a[1] == b[1]).peekable();
     let mut previous: &[Point] = &[];

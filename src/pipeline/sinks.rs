@@ -26,6 +26,7 @@ impl<'a> Sinks<'a> {
             values: all.values || one.values,
             anchors: all.anchors || one.anchors,
             blocks: all.blocks.or(one.blocks),
+            ..all
         })
     }
 

@@ -259,6 +259,7 @@ impl Sweep {
         let wanted = sinks.wants();
         let wants_grid = wanted.values || target.is_some();
         let wants = Wants { values: wants_grid || self.placement.verify, ..wanted };
+        let wants = wants.kept_in(target.as_ref().map_or(0, |grid| grid.len()));
         let task = Task { job, wants, stats: self.stats, has_nodata: subject.has_nodata };
         let computer = Computer::choose(
             &self.placement,

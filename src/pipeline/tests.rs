@@ -15,7 +15,7 @@ fn board() -> Board {
 
 /// Runs in bands of a few rows, and gives the values and the backend that ended the run.
 fn run(job: Job, computer: Computer) -> Result<(Vec<u8>, Backend)> {
-    let wants = Wants { values: true, anchors: job == Job::Squares, blocks: None };
+    let wants = Wants { values: true, anchors: job == Job::Squares, ..Wants::default() };
     let mut values = vec![0; 300 * 200];
     let mut run = Run {
         task: Task { job, wants, stats: true, has_nodata: false },

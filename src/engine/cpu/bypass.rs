@@ -5,17 +5,14 @@
 
 use fearless_simd::prelude::*;
 
-/// A smaller output may still be in a cache when it is read.
-const LEAST_BYTES: usize = 64 << 20;
-
 /// The right to store past the caches. The stores are complete when it is dropped, so the bytes
 /// must be left alone until then.
 pub struct Bypass(());
 
 impl Bypass {
-    /// `None` if ordinary stores suit an output of this size, or this processor.
-    pub fn for_output(bytes: usize) -> Option<Self> {
-        if cfg!(target_arch = "x86_64") && bytes >= LEAST_BYTES { Some(Self(())) } else { None }
+    /// `None` unless it is wanted, and this processor has such stores.
+    pub fn when(wanted: bool) -> Option<Self> {
+        if wanted && cfg!(target_arch = "x86_64") { Some(Self(())) } else { None }
     }
 
     /// `target` is as long as the vector, and aligned to that length.

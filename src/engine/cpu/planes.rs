@@ -114,12 +114,8 @@ impl PlaneProducts {
     pub fn new(task: &Task, band: &Band<'_>, piece: &Piece<'_>) -> Self {
         let blocks = task.wants.blocks.map(|size| Box::new(PlaneBlocks::new(size, band, piece)));
         // With nodata, each row is gone over a second time.
-        let bytes = if task.has_nodata { 0 } else { band.cells.width() * band.cells.height() };
-        Self {
-            blocks,
-            bypass: Bypass::for_output(bytes),
-            reductions: piece.no_reductions(task, band),
-        }
+        let bypass = Bypass::when(task.wants.uncached && !task.has_nodata);
+        Self { blocks, bypass, reductions: piece.no_reductions(task, band) }
     }
 
     /// `planes` hold the values of the band's row `y`, least bit first, and 0 where not `valid`.

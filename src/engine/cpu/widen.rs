@@ -137,7 +137,6 @@ fn trade<S: Simd>(a: S::u64s, b: S::u64s, distance: u32, mask: u64) -> (S::u64s,
 mod tests {
     use super::*;
 
-    /// The property suite's boards are too small to be stored past the caches.
     #[test]
     fn bypassing_the_caches_suits_every_alignment() {
         let noise = |plane: u64| {
@@ -155,7 +154,7 @@ mod tests {
                     level,
                     exact,
                     &mut bytes[start..][..width],
-                    Bypass::for_output(usize::MAX).as_ref(),
+                    Bypass::when(true).as_ref(),
                 );
                 let expected = (0..1200).map(|at| {
                     if (start..start + width).contains(&at) { value(at - start) } else { 99 }

@@ -63,7 +63,7 @@ fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
     workers::map(
         piece.values.chunks_mut(run_rows).zip(grid.chunks(run_rows * row_bytes)),
         |(targets, run)| {
-            let bypass = Bypass::for_output(tile.width * tile.height);
+            let bypass = Bypass::when(tile.task.wants.uncached);
             for (values, row) in targets.iter_mut().zip(run.chunks(row_bytes)) {
                 if tile.window().is_some() {
                     values.copy_from_slice(&row[..values.len()]);

@@ -36,6 +36,7 @@ pub(crate) fn figure_sink<'a>(
             values: !geometry.is_reduced(),
             anchors: marks == Some(Marks::Squares),
             blocks: geometry.is_reduced().then(|| geometry.block_size()),
+            ..Wants::default()
         };
         gatherer = Some(Gatherer::new(geometry, style.reduce, subject.quantity.value_type()));
     }
