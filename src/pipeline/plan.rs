@@ -73,7 +73,9 @@ impl Needs<'_> {
         let (width, halo, threads) =
             (self.width as u64, self.task.job.halo() as u64, workers::threads().max(2) as u64);
         let on_hardware = self.adapter.is_some_and(|adapter| !adapter.software);
-        let band_bytes = match (on_hardware, self.holds_values) {
+        // Each band ends its rows of blocks early, so those want tall bands too.
+        let is_large = self.holds_values || self.task.wants.blocks.is_some();
+        let band_bytes = match (on_hardware, is_large) {
             (true, _) => GPU_BAND_BYTES,
             (false, true) => threads * VALUE_BYTES_PER_THREAD,
             (false, false) => threads * CELL_BYTES_PER_THREAD,

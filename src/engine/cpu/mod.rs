@@ -54,7 +54,7 @@ impl Engine for Cpu {
             // A window's piece pays once for its halo, so it grows with the radius.
             Some(Window { radius, .. }) => {
                 let columns = (8 * radius).next_multiple_of(512).max(4096);
-                PieceSize { columns, rows: radius.max(256) }.shared(band, self.threads, 1 << 17)
+                PieceSize { columns, rows: radius.max(128) }.shared(band, self.threads, 1 << 17)
             }
         };
         let pieces = pieces::cut(task, band, grids, size);

@@ -7,6 +7,8 @@ use crate::engine::pieces::Piece;
 use crate::engine::{Band, Reductions, Task, Totals};
 use crate::grid::Wants;
 
+const STREAMS: usize = 4;
+
 #[inline(always)]
 pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>) -> Reductions {
     if task.wants == Wants::default() && !task.stats {
@@ -69,13 +71,34 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
 fn count_only<S: Simd>(simd: S, band: &Band<'_>, piece: &Piece<'_>) -> u64 {
     let inside = Plane::inside(piece);
     let mut squares = S::u64s::splat(simd, 0);
-    for y in piece.rows.clone() {
-        let [_, here, below] = Row::around(band, piece, y);
-        for word in vectors::<S>(piece.columns.len()) {
+    // Several runs of rows at once: one alone keeps too few loads in flight to fill the bus.
+    let (top, run) = (piece.rows.start, piece.rows.len() / STREAMS);
+    for y in top..top + run {
+        let rows: [_; STREAMS] = std::array::from_fn(|stream| y + stream * run);
+        squares += count_rows(simd, band, piece, &inside, rows);
+    }
+    for y in top + STREAMS * run..piece.rows.end {
+        squares += count_rows(simd, band, piece, &inside, [y]);
+    }
+    squares.reduce_sum()
+}
+
+#[inline(always)]
+fn count_rows<S: Simd, const N: usize>(
+    simd: S,
+    band: &Band<'_>,
+    piece: &Piece<'_>,
+    inside: &Plane,
+    rows: [usize; N],
+) -> S::u64s {
+    let rows = rows.map(|y| Row::around(band, piece, y));
+    let mut squares = S::u64s::splat(simd, 0);
+    for word in vectors::<S>(piece.columns.len()) {
+        for [_, here, below] in &rows {
             let ([_, cell, east], [_, south, south_east]) =
                 (here.load(simd, word), below.load(simd, word));
             squares += (cell & south & east & south_east & inside.load(simd, word)).count_ones();
         }
     }
-    squares.reduce_sum()
+    squares
 }
