@@ -274,12 +274,15 @@ class Peers:
 
     def scaling(self) -> None:
         print("bitsweep against itself, whole process")
-        figures = []
-        for height in (self.side * 4, self.side * 40):
-            self.run(f"generate {self.side}x{height} -o tall.pbm")
-            args = "count tall.pbm --backend cpu --stats"
-            figures.append((self.process(args), self.peak_mib(args)))
-        (short, small), (long, large) = figures
+        self.run(f"generate {self.side}x{self.side * 4} -o short.pbm")
+        self.run(f"generate {self.side}x{self.side * 40} -o tall.pbm")
+        # Otherwise the disk is still being written while the larger one is timed.
+        os.sync()
+        both = [f"count {name}.pbm --backend cpu --stats" for name in ("short", "tall")]
+        turns = [[self.process(args) for args in both] for _ in range(5)]
+        short, long = np.median(turns, axis=0)
+        small, large = map(self.peak_mib, both)
+        args = both[1]
         print(
             f"  ten times the cells: {long / short:.1f}x the time  {verdict(long / short, most=11)}"
         )

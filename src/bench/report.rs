@@ -51,12 +51,8 @@ impl BenchReport {
         self.machine.gpu.as_ref().is_some_and(|gpu| gpu.adapter.software)
     }
 
-    /// A contender's name, which never lets a software adapter pass for a GPU.
     pub(super) fn label(&self, contender: Contender) -> String {
-        match contender {
-            Contender::Gpu(kernel) if self.is_software() => format!("software adapter, {kernel}"),
-            _ => contender.to_string(),
-        }
+        contender.label(self.is_software())
     }
 
     /// The CPU on all its threads, for the same job and size.
@@ -121,13 +117,15 @@ pub(super) enum Contender {
     Gpu(Kernel),
 }
 
-impl fmt::Display for Contender {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Contender {
+    /// Its name, which never lets a software adapter pass for a GPU.
+    pub fn label(self, is_software: bool) -> String {
         match self {
-            Self::Reference => write!(f, "naive reference"),
-            Self::Cpu { threads: 1 } => write!(f, "CPU, 1 thread"),
-            Self::Cpu { threads } => write!(f, "CPU, {threads} threads"),
-            Self::Gpu(kernel) => write!(f, "GPU, {kernel}"),
+            Self::Reference => "naive reference".to_owned(),
+            Self::Cpu { threads: 1 } => "CPU, 1 thread".to_owned(),
+            Self::Cpu { threads } => format!("CPU, {threads} threads"),
+            Self::Gpu(kernel) if is_software => format!("software adapter, {kernel}"),
+            Self::Gpu(kernel) => format!("GPU, {kernel}"),
         }
     }
 }

@@ -19,7 +19,7 @@ const DEFAULT_SIZES: [usize; 4] = [256, 1024, 4096, 16384];
 /// The board on which each contender first shows its pace.
 const TRIAL_SIZE: usize = 256;
 /// The longest that one run may be expected to take, with the default sizes and with the user's.
-const PATIENCE_SECONDS: [f64; 2] = [0.8, 20.0];
+const PATIENCE_SECONDS: [f64; 2] = [0.8, 6.0];
 
 /// A board in memory with its halo, and room for its results.
 struct Workload {
@@ -68,6 +68,7 @@ impl Workload {
 /// A contender, ready to run.
 struct Entrant {
     contender: Contender,
+    label: String,
     engine: Fractions,
     /// On a GPU: the same again, but timed phase by phase into the log.
     phased: Option<(Fractions, Arc<Mutex<Phases>>)>,
@@ -102,6 +103,7 @@ impl Entrant {
             device.map_or(0.0, |device| device.start_seconds) + (first - pace).max(0.0);
         Ok(Some(Self {
             contender,
+            label: contender.label(device.is_some_and(|device| device.adapter.software)),
             engine,
             phased,
             start_seconds,
@@ -122,7 +124,7 @@ impl Entrant {
             if work.run(engine)? == expected.0 && work.values == expected.1 {
                 return Ok(());
             }
-            let (name, job, side) = (self.contender, job_name(job), grouped(side));
+            let (name, job, side) = (&self.label, job_name(job), grouped(side));
             Err(Error::new(
                 ErrorKind::Mismatch,
                 format_args!(
@@ -201,11 +203,11 @@ pub fn run(bench: &Bench) -> Result<BenchReport> {
                 {
                     left_out.push(format!(
                         "{name}, {}: about {expected_seconds:.1} s a run",
-                        entrant.contender
+                        entrant.label
                     ));
                     continue;
                 }
-                announce(&format!("{name}: {}", entrant.contender));
+                announce(&format!("{name}: {}", entrant.label));
                 rows.push(entrant.measure(&mut work, &expected, side)?);
             }
         }
