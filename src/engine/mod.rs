@@ -74,6 +74,11 @@ impl Task {
         }
     }
 
+    /// The same for the CPU, whose 3×3 kernel also knows about nodata.
+    pub fn cpu_wide_window(&self) -> Option<Window> {
+        Self { has_nodata: false, ..*self }.wide_window()
+    }
+
     /// Whether a band needs `valid` bits.
     pub fn needs_valid(&self) -> bool {
         self.has_nodata || self.job.is_fraction()

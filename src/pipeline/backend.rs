@@ -38,7 +38,7 @@ pub(super) fn gpu_repays(task: &Task, cells: u128, threads: usize) -> bool {
 
     // Nanoseconds for a cell on one thread, measured with AVX-512. Storing the values is left
     // out, since that stays with the host either way.
-    let (counting, bytes_back) = match task.wide_window() {
+    let (counting, bytes_back) = match task.cpu_wide_window() {
         None if task.job == Job::Squares => {
             (0.01 + part(task.stats, 0.02) + part(blocks, 0.05), 0.5)
         }
@@ -77,5 +77,7 @@ mod tests {
         assert!(!gpu_repays(&task(250, Shape::Box), 1 << 32, 8));
         assert!(!gpu_repays(&task(1000, Shape::Disc), 81, 1));
         assert!(!gpu_repays(&task(1, Shape::Box), 1 << 40, 8));
+        let masked = Task { has_nodata: true, stats: true, ..task(1, Shape::Box) };
+        assert!(!gpu_repays(&masked, 1 << 40, 2));
     }
 }

@@ -43,8 +43,7 @@ impl Cpu {
 
 impl Engine for Cpu {
     fn run(&mut self, task: &Task, band: &Band<'_>, grids: Grids<'_>) -> Result<Reductions> {
-        // Here, unlike on the GPU, the 3×3 kernel knows about nodata.
-        let window = Task { has_nodata: false, ..*task }.wide_window();
+        let window = task.cpu_wide_window();
         let size = match window {
             None => PieceSize { columns: planes::PIECE_COLUMNS, rows: 256 }.shared(
                 band,
