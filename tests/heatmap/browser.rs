@@ -88,6 +88,11 @@ impl Browser {
             let loaded = format!("location.protocol[0] == '{}' && document.readyState", &url[..1]);
             self.expect(&loaded, "complete");
         }
+        // Chromium drops input until a page's first frame is shown, which a screenshot waits for.
+        let frames =
+            "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
+        self.call("Runtime.evaluate", json!({"expression": frames, "awaitPromise": true}));
+        self.call("Page.captureScreenshot", json!({"optimizeForSpeed": true}));
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Value {

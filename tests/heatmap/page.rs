@@ -62,9 +62,12 @@ impl Page {
 
     #[track_caller]
     fn expect_readout(&mut self, point: [f64; 2], text: &str) {
-        self.mouse("mouseMoved", point, json!({}));
-        // Without the commas between thousands.
-        self.browser.expect(&format!(r"{READOUT}.replace(/,(?=\d)/g, '')"), text);
+        let [x, y] = [0, 1].map(|axis| self.middle[axis] + point[axis]);
+        self.browser.wait_for(text.into(), |browser| {
+            browser.call("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": x, "y": y}));
+            // Without the commas between thousands.
+            browser.evaluate(&format!(r"{READOUT}.replace(/,(?=\d)/g, '')"))
+        });
     }
 }
 
