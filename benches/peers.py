@@ -25,7 +25,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import polars as pl
 import scipy.ndimage
 from peer_kernels import (
     Answer,
@@ -63,7 +62,7 @@ def check(name: str, got: Answer, expected: Answer) -> None:
 
 def show(name: str, theirs: float, ours: float, target: float | None = None) -> None:
     ratio = theirs / ours
-    times = f"{theirs * 1e3:9.1f} ms  bitsweep {ours * 1e3:8.1f} ms"
+    times = f"{theirs * 1e3:9.3f} ms  bitsweep {ours * 1e3:8.3f} ms"
     print(f"  {name:<22} {times} {ratio:8.2f}x  {verdict(ratio, target)}", flush=True)
 
 
@@ -214,6 +213,9 @@ class Peers:
             print(f"  file: {sizes[0]:.1f} MB over OpenCV's {sizes[1]:.1f} MB  {ratio}")
 
     def points(self) -> None:
+        # Imported here, so that the other parts run on a GPU machine that lacks it.
+        import polars as pl
+
         cells = np.random.default_rng(0).permutation(4096**2)[:10_000_000]
         pl.DataFrame({"x": cells % 4096, "y": cells // 4096}).write_csv(self.path("points.csv"))
 
@@ -227,7 +229,7 @@ class Peers:
 
         check("Polars", polars(), int(self.run("squares points.csv")))
         print("squares of 10 million shuffled CSV points, whole process")
-        show("Polars and NumPy", seconds(polars), self.process("squares points.csv"), 2)
+        show(f"Polars {pl.__version__}, NumPy", seconds(polars), self.process("squares points.csv"), 2)
 
     def windows(self) -> None:
         self.board(self.side // 2)
@@ -312,7 +314,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=16384, help="the board's side")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
-    versions = [f"{m.__name__} {m.__version__}" for m in (cv2, np, scipy, pl, sys.modules["numba"])]
+    versions = [f"{m.__name__} {m.__version__}" for m in (cv2, np, scipy, sys.modules["numba"])]
     print(", ".join(versions))
     with tempfile.TemporaryDirectory() as folder:
         peers = Peers(args.binary.resolve(), Path(folder), args.side)
