@@ -177,8 +177,8 @@ class Peers:
         print(f"{job}, on {ours['device']}")
         share = ours["kernel_copy_share"]
         print(f"  kernel over device copy {share:.2f}  {verdict(share, 0.7)}")
-        share = ours["ceiling_share"]
-        print(f"  end to end over {ours['ceiling']} {share:.2f}  {verdict(share, 0.7)}")
+        share = ours["bus_share"]
+        print(f"  end to end over the bus {share:.2f}  {verdict(share, 0.7)}")
         kernel = statistics.median(ours["seconds"]["kernel"])
         for peer in cuda_peers(job, board):
             check(peer.name, peer.end_to_end(), expected)

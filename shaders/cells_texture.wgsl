@@ -1,6 +1,6 @@
 // The occupancy texture: 128 cells in each RGBA texel. Twin of cells_buffer.wgsl.
 
-@group(0) @binding(8) var occupancy: texture_2d<u32>;
+@group(0) @binding(9) var occupancy: texture_2d<u32>;
 
 // By its place in the uploaded rows, halo included.
 fn quad_at(quad: u32, row: u32) -> vec4<u32> {

@@ -19,9 +19,9 @@ struct Tile {
     // The word of `cells` at which the rows of valid bits start.
     valid_start: u32,
     points: u32,
-    // The rows that one thread of `window_sum` takes.
+    // The rows of a window's counts that follow from one counted outright.
     run_rows: u32,
-    value_bytes: u32,
+    step_bytes: u32,
     bins: u32,
     block_columns: u32,
     block_size: vec2<u32>,

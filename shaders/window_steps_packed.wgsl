@@ -1,25 +1,34 @@
 // One thread for 32 cells: those that enter each window from the row above, less those that
 // leave. Twin of src/engine/cpu/window_steps.rs.
 
-// Enough for the 4,002 bits that the widest outline adds up.
+// Enough for the widest outline's steps, from −2,001 to 2,001.
 const PLANES = 12u;
 
-@group(0) @binding(5) var<storage, read_write> steps: array<vec4<u32>>;
+@group(0) @binding(2) var<storage, read_write> steps: array<vec4<u32>>;
+
+// The low and the high bytes of the thread's steps, four to a word.
+var<private> bytes: array<vec2<u32>, 8>;
+
+// The 32 cells at (dx, dy) from those of a word. All threads shift alike, which costs them little.
+fn word_at(word: u32, dx: i32, dy: i32) -> u32 {
+    let index = word + u32(dy * i32(4u * tile.stride) + (dx >> 5u));
+    let shift = u32(dx) & 31u;
+    return (cells[index] >> shift) | ((cells[index + 1u] << 1u) << (31u - shift));
+}
 
 // The first cell's step comes from the ranks. Each later one differs from it only by the cells
 // that the two rows of the box have gained and lost at their ends.
-fn box_steps(place: vec2<u32>, first_step: u32) {
-    let entering = place.y + tile.radius;
-    let leaving = place.y - tile.radius - 1u;
-    let ahead = place.x + tile.radius + 1u;
-    let behind = place.x - tile.radius;
-    let ends = vec4(word_at(ahead, entering), word_at(behind, leaving), word_at(behind, entering), word_at(ahead, leaving));
-    let first = box_step(place);
+fn box_steps(word: u32, first: u32) {
+    let near = i32(tile.radius);
+    let far = near + 1;
+    let gained = vec2(word_at(word, far, near), word_at(word, -near, -far));
+    let lost = vec2(word_at(word, -near, near), word_at(word, far, -far));
     for (var four = 0u; four < 8u; four++) {
         let passed = (vec4(1u, 2u, 4u, 8u) << vec4(4u * four)) - 1u;
-        steps[first_step + four] = first
-            + countOneBits(vec4(ends.x) & passed) + countOneBits(vec4(ends.y) & passed)
-            - countOneBits(vec4(ends.z) & passed) - countOneBits(vec4(ends.w) & passed);
+        let change = first
+            + countOneBits(vec4(gained.x) & passed) + countOneBits(vec4(gained.y) & passed)
+            - countOneBits(vec4(lost.x) & passed) - countOneBits(vec4(lost.y) & passed);
+        bytes[four] = vec2(pack4xU8(change), pack4xU8(change >> vec4(8u)));
     }
 }
 
@@ -33,46 +42,72 @@ fn add_to(plane: u32, a: u32, b: u32) -> u32 {
     return (a & b) | ((a ^ b) & before);
 }
 
-// entering − leaving is entering + NOT leaving − 1, so one unsigned counter serves.
-fn add_column(place: vec2<u32>, line: u32) -> u32 {
-    if line > 2u * tile.radius {
-        return 0u;
+fn carry_into(first_plane: u32, carried: u32) {
+    var carry = carried;
+    for (var plane = first_plane; plane < PLANES; plane++) {
+        carry = add_to(plane, carry, 0u);
     }
-    let bit = place.x + line - tile.radius;
-    let reach = reach_of(line);
-    return add_to(0u, word_at(bit, place.y + reach), ~word_at(bit, place.y - reach - 1u));
+}
+
+// entering − leaving is entering + NOT leaving − 1, so an unsigned adder serves.
+fn add_column(word: u32, line: u32) -> u32 {
+    let dx = i32(line - tile.radius);
+    let reach = i32(reaches[line]);
+    return add_to(0u, word_at(word, dx, reach), ~word_at(word, dx, -reach - 1));
+}
+
+// Four bits of a plane, each at the foot of a byte.
+fn spread(plane: u32, four: u32) -> u32 {
+    return (((sums[plane] >> (4u * four)) & 15u) * 0x00204081u) & 0x01010101u;
 }
 
 // A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
-fn outline_steps(place: vec2<u32>, first_step: u32) {
-    for (var line = 0u; line <= 2u * tile.radius; line += 4u) {
-        let low = add_to(1u, add_column(place, line), add_column(place, line + 1u));
-        let high = add_to(1u, add_column(place, line + 2u), add_column(place, line + 3u));
-        var carry = add_to(2u, low, high);
-        for (var plane = 3u; plane < PLANES; plane++) {
-            carry = add_to(plane, carry, 0u);
-        }
+fn outline_steps(word: u32) {
+    let lines = 2u * tile.radius + 1u;
+    // Starting from −lines takes away each column's 1.
+    for (var plane = 0u; plane < PLANES; plane++) {
+        sums[plane] = 0u - (((0u - lines) >> plane) & 1u);
+    }
+    var line = 0u;
+    for (; line + 4u <= lines; line += 4u) {
+        let low = add_to(1u, add_column(word, line), add_column(word, line + 1u));
+        let high = add_to(1u, add_column(word, line + 2u), add_column(word, line + 3u));
+        carry_into(3u, add_to(2u, low, high));
+    }
+    for (; line < lines; line++) {
+        carry_into(1u, add_column(word, line));
     }
     for (var four = 0u; four < 8u; four++) {
-        let bits = 4u * four + vec4(0u, 1u, 2u, 3u);
-        var total = vec4(0u);
-        for (var plane = 0u; plane < PLANES; plane++) {
-            total |= ((vec4(sums[plane]) >> bits) & vec4(1u)) << vec4(plane);
+        for (var plane = 0u; plane < 8u; plane++) {
+            bytes[four].x |= spread(plane, four) << plane;
         }
-        steps[first_step + four] = total - (2u * tile.radius + 1u);
+        if tile.step_bytes == 2u {
+            // The last plane is the sign.
+            bytes[four].y = spread(8u, four) + 2u * spread(9u, four) + 4u * spread(10u, four) + 0xF8u * spread(11u, four);
+        }
     }
+}
+
+fn store_bytes(cell: vec2<u32>, byte: u32) {
+    let index = step_byte(cell, byte) >> 4u;
+    steps[index] = vec4(bytes[0][byte], bytes[1][byte], bytes[2][byte], bytes[3][byte]);
+    steps[index + 1u] = vec4(bytes[4][byte], bytes[5][byte], bytes[6][byte], bytes[7][byte]);
 }
 
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
-    let word = place_of(thread_number(thread), 4u * tile.quads);
-    if 32u * word.x >= tile.width || word.y == 0u || word.y >= tile.height {
+    let cell = place_of(thread_number(thread), 4u * tile.quads) * vec2(32u, 1u);
+    if cell.x >= tile.width || cell.y == 0u || cell.y >= tile.height {
         return;
     }
-    let place = place_of_cell(vec2(32u * word.x, word.y));
+    let place = place_of_cell(cell);
     if has(IS_BOX) {
-        box_steps(place, 8u * thread_number(thread));
+        box_steps(word_index(place.x, place.y), box_step(place));
     } else {
-        outline_steps(place, 8u * thread_number(thread));
+        outline_steps(word_index(place.x, place.y));
+    }
+    store_bytes(cell, 0u);
+    if tile.step_bytes == 2u {
+        store_bytes(cell, 1u);
     }
 }

@@ -53,6 +53,7 @@ fn result(report: &BenchReport, row: &Row) -> Value {
         "startup_seconds": row.gpu.as_ref().map(|times| times.start),
         "kernel_clock": row.gpu.as_ref().map(|times| times.clock),
         "kernel_copy_share": report.kernel_share(row),
+        "bus_share": report.bus_share(row),
     })
 }
 
@@ -83,7 +84,7 @@ pub fn json(report: &BenchReport) -> String {
 }
 
 /// Keys of a JSON result, or of its `window`.
-const COLUMNS: [&str; 25] = [
+const COLUMNS: [&str; 26] = [
     "job",
     "radius",
     "shape",
@@ -109,6 +110,7 @@ const COLUMNS: [&str; 25] = [
     "startup_seconds",
     "kernel_clock",
     "kernel_copy_share",
+    "bus_share",
 ];
 
 pub fn csv(report: &BenchReport) -> String {

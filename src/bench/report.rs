@@ -6,7 +6,7 @@ use super::machine::Machine;
 use super::samples::Samples;
 use super::{chart, export, table};
 use crate::engine::Job;
-use crate::engine::gpu::{Kernel, Phases};
+use crate::engine::gpu::{Ceilings, Kernel, Phases};
 use crate::grid::{Edge, Window};
 
 /// The results of a [`Bench`](crate::Bench). Displayed, it is a table and a verdict.
@@ -85,16 +85,24 @@ impl BenchReport {
             ("host writes", written / self.machine.host_write),
         ];
         if let (Some(times), Some(gpu)) = (&row.gpu, &self.machine.gpu) {
+            let [up, back] = times.bus_seconds(gpu.ceilings);
             floors.extend([
-                ("bus up", times.upload_bytes / gpu.ceilings.upload),
+                ("bus up", up),
                 ("device copy", times.kernel_bytes / gpu.ceilings.device_copy),
-                ("bus back", times.readback_bytes / gpu.ceilings.readback),
+                ("bus back", back),
             ]);
         }
         let (name, floor) = floors
             .into_iter()
             .fold(("", 0.0), |most, next| if next.1 > most.1 { next } else { most });
         (name, floor / row.total.median())
+    }
+
+    /// The share of the total that the busier direction of the bus would need alone.
+    pub(super) fn bus_share(&self, row: &Row) -> Option<f64> {
+        let (times, ceilings) = (row.gpu.as_ref()?, self.machine.gpu.as_ref()?.ceilings);
+        let [up, back] = times.bus_seconds(ceilings);
+        Some(up.max(back) / row.total.median())
     }
 
     /// The kernel's own traffic, as a share of what the device can copy.
@@ -179,6 +187,11 @@ impl GpuTimes {
             kernel_bytes: runs[0].kernel_bytes as f64,
             readback_bytes: runs[0].readback_bytes as f64,
         }
+    }
+
+    /// What its bytes would take at the bus's best rate: up, and back.
+    fn bus_seconds(&self, ceilings: Ceilings) -> [f64; 2] {
+        [self.upload_bytes / ceilings.upload, self.readback_bytes / ceilings.readback]
     }
 
     pub fn phases(&self) -> [(&'static str, f64); 3] {

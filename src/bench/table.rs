@@ -50,6 +50,7 @@ fn tables(report: &BenchReport) -> Vec<Table> {
             "read-back",
             "total",
             "kernel/copy",
+            "bus/total",
             "kernel timed by",
         ];
         tables.push(table("by phase".to_owned(), &header, &|row| {
@@ -58,8 +59,9 @@ fn tables(report: &BenchReport) -> Vec<Table> {
                 .into_iter()
                 .chain(times.phases().map(|phase| phase.1))
                 .chain([row.total.median()]);
-            let share = format!("{:.1}%", 100.0 * report.kernel_share(row)?);
-            Some(seconds.map(duration).chain([share, times.clock.to_owned()]).collect())
+            let shares = [report.kernel_share(row)?, report.bus_share(row)?]
+                .map(|share| format!("{:.1}%", 100.0 * share));
+            Some(seconds.map(duration).chain(shares).chain([times.clock.to_owned()]).collect())
         }));
     }
     tables.retain(|table| table.lines.len() > 1);

@@ -18,10 +18,16 @@ pub struct Piece<'a> {
     pub anchors: Vec<&'a mut [u64]>,
 }
 
-impl Piece<'_> {
+impl<'a> Piece<'a> {
     /// Reductions of nothing yet, with room for the piece's blocks.
     pub fn no_reductions(&self, task: &Task, band: &Band<'_>) -> Reductions {
         no_reductions(task, band, self.rows.clone())
+    }
+
+    /// Cuts it further, as [`cut`] does a band.
+    pub fn cut(self, task: &Task, size: PieceSize) -> Vec<Self> {
+        let Self { rows, columns, values, anchors } = self;
+        cut_rows(task, [columns, rows], values.into_iter(), anchors.into_iter(), size)
     }
 }
 
@@ -53,23 +59,39 @@ impl PieceSize {
 /// Row by row, left to right.
 pub fn cut<'a>(task: &Task, band: &Band<'_>, grids: Grids<'a>, size: PieceSize) -> Vec<Piece<'a>> {
     let (width, height) = (band.cells.width(), band.cells.height());
-    let spans = |length: usize, step: usize| {
-        (0..length).step_by(step).map(move |start| start..length.min(start + step))
-    };
-    let mut pieces: Vec<Piece<'a>> = spans(height, size.rows)
-        .flat_map(|rows| spans(width, size.columns).map(move |columns| (rows.clone(), columns)))
-        .map(|(rows, columns)| Piece { rows, columns, values: Vec::new(), anchors: Vec::new() })
-        .collect();
-    let first_piece = |y: usize| y / size.rows * width.div_ceil(size.columns);
+    let values = grids.values.chunks_mut(width * task.job.value_type().size());
+    let anchors = grids.anchors.into_iter().flat_map(|rows| rows.into_rows());
+    cut_rows(task, [0..width, 0..height], values, anchors, size)
+}
 
-    let value_size = task.job.value_type().size();
-    for (y, row) in grids.values.chunks_mut(width * value_size).enumerate() {
-        let parts = row.chunks_mut(size.columns * value_size);
-        parts.zip(&mut pieces[first_piece(y)..]).for_each(|(part, piece)| piece.values.push(part));
-    }
-    for (y, row) in grids.anchors.into_iter().flat_map(|rows| rows.into_rows()).enumerate() {
-        let parts = row.chunks_mut(bits::words_for(size.columns));
-        parts.zip(&mut pieces[first_piece(y)..]).for_each(|(part, piece)| piece.anchors.push(part));
+fn cut_rows<'a>(
+    task: &Task,
+    [columns, rows]: [Range<usize>; 2],
+    mut values: impl Iterator<Item = &'a mut [u8]>,
+    mut anchors: impl Iterator<Item = &'a mut [u64]>,
+    size: PieceSize,
+) -> Vec<Piece<'a>> {
+    let spans = |whole: Range<usize>, step: usize| {
+        whole.clone().step_by(step).map(move |start| start..whole.end.min(start + step))
+    };
+    let (mut pieces, part_bytes) = (Vec::new(), size.columns * task.job.value_type().size());
+    for rows in spans(rows, size.rows) {
+        let first = pieces.len();
+        pieces.extend(spans(columns.clone(), size.columns).map(|columns| Piece {
+            rows: rows.clone(),
+            columns,
+            values: Vec::with_capacity(if task.wants.values { rows.len() } else { 0 }),
+            anchors: Vec::new(),
+        }));
+        let across = &mut pieces[first..];
+        for row in values.by_ref().take(rows.len()) {
+            let parts = row.chunks_mut(part_bytes);
+            parts.zip(&mut *across).for_each(|(part, piece)| piece.values.push(part));
+        }
+        for row in anchors.by_ref().take(rows.len()) {
+            let parts = row.chunks_mut(bits::words_for(size.columns));
+            parts.zip(&mut *across).for_each(|(part, piece)| piece.anchors.push(part));
+        }
     }
     pieces
 }

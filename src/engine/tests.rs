@@ -20,6 +20,8 @@ struct Case {
     top: u64,
     /// In 16ths.
     density: u64,
+    /// Whether the lower half has every bit flipped.
+    flipped: bool,
     seed: u64,
     as_points: bool,
 }
@@ -94,7 +96,8 @@ fn cases(
                 stats: stats || !values && !squares,
                 has_nodata: nodata && !squares,
             };
-            Case { task, width, height, top, density, seed, as_points: as_points && squares }
+            let (flipped, as_points) = (seed % 3 == 0, as_points && squares);
+            Case { task, width, height, top, density, flipped, seed, as_points }
         },
     )
 }
@@ -110,6 +113,10 @@ fn noise(case: &Case, density: u64, mut state: u64) -> BitRows {
             if density >> bit & 1 == 1 { word | random } else { word & random }
         });
         *word |= if density == 16 { !0 } else { 0 };
+    }
+    if case.flipped {
+        let lower = rows.padded_mut(case.height as isize / 2..(case.height + halo) as isize);
+        lower.iter_mut().for_each(|word| *word = !*word);
     }
     rows
 }
@@ -259,9 +266,46 @@ fn the_largest_sums_are_exact_on_the_gpu() {
         stats: true,
         has_nodata: false,
     };
-    let case =
-        |density| Case { task, width: 256, height: 70, top: 0, density, seed: 1, as_points: false };
+    let case = |density| Case {
+        task,
+        width: 256,
+        height: 70,
+        top: 0,
+        density,
+        flipped: false,
+        seed: 1,
+        as_points: false,
+    };
     agree(4, select(vec![case(16), case(8)]), gpus(&device));
+}
+
+/// From an empty half to a full one and back, where steps just fit their bytes.
+#[test]
+fn the_largest_steps_are_exact() {
+    let Some(device) = Device::for_test() else { return };
+    for (radius, shape) in
+        [63, 64, 1000].into_iter().flat_map(|r| [(r, Shape::Box), (r, Shape::Disc)])
+    {
+        let task = Task {
+            job: Job::Count(Window::new(radius).unwrap().shape(shape)),
+            wants: Wants { values: true, ..Wants::default() },
+            stats: true,
+            has_nodata: false,
+        };
+        for density in [0, 16] {
+            let case = Case {
+                task,
+                width: 40,
+                height: 6,
+                top: 0,
+                density,
+                flipped: true,
+                seed: 1,
+                as_points: false,
+            };
+            agree(1, Just(case), gpus(&device).chain(cpus()));
+        }
+    }
 }
 
 /// The reference's shortcut for wide windows, against the definition.
@@ -277,8 +321,16 @@ fn the_reference_counts_wide_windows_cell_by_cell() {
             stats: false,
             has_nodata: false,
         };
-        let case =
-            Case { task, width: 70, height: 67, top: 0, density: 8, seed: 7, as_points: false };
+        let case = Case {
+            task,
+            width: 70,
+            height: 67,
+            top: 0,
+            density: 8,
+            flipped: false,
+            seed: 7,
+            as_points: false,
+        };
         let reference = Fractions::over(Reference { threads: 1 });
         let (bytes, ..) = outcomes(&case, &mut [(String::new(), reference)]).remove(0);
         let cells = noise(&case, case.density, case.seed);

@@ -15,6 +15,19 @@ impl Bypass {
         if wanted && cfg!(target_arch = "x86_64") { Some(Self(())) } else { None }
     }
 
+    /// Whole cache lines go past the caches, and the ragged ends through them.
+    #[inline(always)]
+    pub(super) fn copy<S: Simd>(&self, simd: S, bytes: &[u8], target: &mut [u8]) {
+        let start = (target.as_ptr().addr().wrapping_neg() % 64).min(target.len());
+        let end = target.len() - (target.len() - start) % 64;
+        target[..start].copy_from_slice(&bytes[..start]);
+        let vectors = bytes[start..end].chunks_exact(S::u8s::LEN);
+        for (vector, target) in vectors.zip(target[start..end].chunks_exact_mut(S::u8s::LEN)) {
+            self.store::<S>(S::u8s::from_slice(simd, vector), target);
+        }
+        target[end..].copy_from_slice(&bytes[end..]);
+    }
+
     /// `target` is as long as the vector, and aligned to that length.
     #[inline(always)]
     pub(super) fn store<S: Simd>(&self, vector: S::u8s, target: &mut [u8]) {

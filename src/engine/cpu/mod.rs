@@ -18,6 +18,7 @@ pub use bypass::Bypass;
 use fearless_simd::dispatch;
 pub use level::SimdLevel;
 pub use widen::widen_planes;
+pub use window::add_steps;
 pub use window_rows::add_to_blocks;
 #[cfg(test)]
 pub use window_steps::LEAST_PREFIX_RADIUS;

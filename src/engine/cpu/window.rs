@@ -1,4 +1,4 @@
-//! Counts in any window, by sliding it. Twin of `shaders/window_sum.wgsl`.
+//! Counts in any window, by sliding it. Twin of `shaders/window.wgsl`.
 //!
 //! ```text
 //! the first cell:    counted outright, a row of the window at a time
@@ -9,13 +9,15 @@
 //! A step is the cells that enter the window less those that leave it, so its cost follows the
 //! window's outline and not its area.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::SimdLevel;
 use super::window_rows::{Counter, WindowRows};
 use super::window_steps::Steps;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Reductions, Task};
-use crate::grid::{Window, bits};
+use crate::grid::{ValueType, Wants, Window, bits};
 
 #[inline(always)]
 pub fn run<S: Simd, T: Counter>(
@@ -56,4 +58,53 @@ pub fn run<S: Simd, T: Counter>(
         rows.add(simd, &steps, &mut piece, y);
     }
     rows.finish()
+}
+
+/// A row of steps, as their low bytes and any high bytes.
+type StepBytes<'a> = (&'a [u8], Option<&'a [u8]>);
+
+/// Fills in a piece's values from a first row and steps that a GPU has found.
+pub fn add_steps<'a>(
+    window: Window,
+    task: &Task,
+    band: &Band<'_>,
+    piece: Piece<'_>,
+    first_row: &[u32],
+    steps_to: impl Fn(usize) -> StepBytes<'a>,
+) {
+    let task = &Task { stats: false, wants: Wants { blocks: None, ..task.wants }, ..*task };
+    let (level, first_row) = (SimdLevel::best().0, first_row.iter().copied());
+    if window.count_type() == ValueType::U32 {
+        let rows = WindowRows::<u32>::new(window, task, band, &piece, first_row);
+        dispatch!(level, simd => add_rows(simd, rows, piece, steps_to));
+    } else {
+        let rows = WindowRows::<u16>::new(window, task, band, &piece, first_row);
+        dispatch!(level, simd => add_rows(simd, rows, piece, steps_to));
+    }
+}
+
+#[inline(always)]
+fn add_rows<'a, S: Simd, T: Counter>(
+    simd: S,
+    mut rows: WindowRows<'_, T>,
+    mut piece: Piece<'_>,
+    steps_to: impl Fn(usize) -> StepBytes<'a>,
+) {
+    let mut steps = vec![0_i16; piece.columns.len()];
+    for y in piece.rows.clone() {
+        match steps_to(y) {
+            _ if y == piece.rows.start => {}
+            (low, None) => {
+                for (step, &low) in steps.iter_mut().zip(low) {
+                    *step = low.cast_signed().into();
+                }
+            }
+            (low, Some(high)) => {
+                for ((step, &low), &high) in steps.iter_mut().zip(low).zip(high) {
+                    *step = i16::from(high) << 8 | i16::from(low);
+                }
+            }
+        }
+        rows.add(simd, &steps, &mut piece, y);
+    }
 }

@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::Bypass;
 use super::widen::widen;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Histogram, Reductions, Task};
@@ -47,6 +48,7 @@ pub struct WindowRows<'a, T> {
     /// With each cell itself counted.
     counts: Vec<T>,
     values: Vec<T>,
+    bypass: Option<Bypass>,
     bins: Option<Bins>,
     reductions: Reductions,
 }
@@ -69,6 +71,7 @@ impl<'a, T: Counter> WindowRows<'a, T> {
             flags: vec![0; width],
             counts: counts.map(T::wrapped).collect(),
             values: vec![T::NODATA; width],
+            bypass: Bypass::when(task.wants.uncached),
             bins: task.stats.then(|| Bins::new(window.cells())),
             reductions: piece.no_reductions(task, band),
         }
@@ -89,16 +92,24 @@ impl<'a, T: Counter> WindowRows<'a, T> {
             );
         }
 
-        // The counts go straight into the grid, unless that holds bytes.
+        // The counts go straight into the grid, unless that holds bytes or lies past the caches.
         let (values, bytes) = match piece.values.get_mut(y - piece.rows.start) {
-            Some(row) if row.len() > steps.len() => (bytemuck::cast_slice_mut(row), None),
+            Some(row) if row.len() > steps.len() && self.bypass.is_none() => {
+                (bytemuck::cast_slice_mut(row), None)
+            }
             row => (&mut self.values[..], row),
         };
         advance(&mut self.counts, steps, &self.flags, if valid.is_some() { 2 } else { 0 }, values);
-        if let Some(bytes) = bytes {
-            for (byte, &value) in bytes.iter_mut().zip(&*values) {
-                *byte = value.into() as u8;
+        match (bytes, &self.bypass) {
+            (Some(row), Some(bypass)) if row.len() > steps.len() => {
+                bypass.copy(simd, bytemuck::cast_slice(values), row);
             }
+            (Some(bytes), _) => {
+                for (byte, &value) in bytes.iter_mut().zip(&*values) {
+                    *byte = value.into() as u8;
+                }
+            }
+            (None, _) => {}
         }
         if let Some(bins) = &mut self.bins {
             bins.add(values);

@@ -17,7 +17,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn fit(&mut self, device: &Device, tile: &Tile) {
+    /// Makes room for each of the tiles.
+    pub fn fit(&mut self, device: &Device, tiles: &[Tile]) {
         let mut old = std::mem::take(&mut self.buffers).into_iter();
         let fitting = |binding| {
             let role = if binding == Binding::Parameters {
@@ -26,7 +27,7 @@ impl Workspace {
                 BufferUsages::STORAGE
             };
             // A shader binds its buffers even when a flag keeps it from using them.
-            let size = tile.bytes(binding).max(16);
+            let size = tiles.iter().map(|tile| tile.bytes(binding)).fold(16, u64::max);
             let kept = old.next().filter(|buffer| buffer.size() >= size);
             kept.unwrap_or_else(|| {
                 device.buffer(size, role | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
@@ -34,11 +35,18 @@ impl Workspace {
         };
         self.buffers = Binding::ALL.map(fitting).into();
 
-        let size = texture_size(tile);
+        let sizes = tiles.iter().filter(|tile| tile.uses_texture()).map(texture_size);
+        let Some(size) = sizes.reduce(|most, size| wgpu::Extent3d {
+            width: most.width.max(size.width),
+            height: most.height.max(size.height),
+            ..most
+        }) else {
+            return;
+        };
         let holds = |texture: &wgpu::Texture| {
             texture.width() >= size.width && texture.height() >= size.height
         };
-        if tile.uses_texture() && !self.texture().is_some_and(holds) {
+        if !self.texture().is_some_and(holds) {
             let texture = device.handle.create_texture(&wgpu::TextureDescriptor {
                 label: Some("occupancy"),
                 size,
@@ -73,52 +81,45 @@ pub fn texture_size(tile: &Tile) -> wgpu::Extent3d {
     wgpu::Extent3d { width, height, depth_or_array_layers: 1 }
 }
 
-type Mapped = mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>;
-
 /// The host's side of one tile in flight. While idle, its upload buffer is mapped.
 pub struct Slot {
     pub upload: wgpu::Buffer,
     pub readback: wgpu::Buffer,
-    pending: Option<(Submission, Mapped)>,
 }
 
 impl Slot {
-    /// `idle` again, if it is large enough.
-    pub fn fitting(device: &Device, tile: &Tile, idle: Option<Self>) -> Self {
+    /// `idle` again, if it is large enough for each of the tiles.
+    pub fn fitting(device: &Device, tiles: &[Tile], idle: Option<Self>) -> Self {
         let (upload, readback) = idle.map(|slot| (slot.upload, slot.readback)).unzip();
-        let fitting = |old: Option<wgpu::Buffer>, size: u64, usage| {
+        let fitting = |old: Option<wgpu::Buffer>, bytes: fn(&Tile) -> u64, usage| {
+            let size = tiles.iter().map(bytes).max().unwrap_or_default();
             old.filter(|buffer| buffer.size() >= size).unwrap_or_else(|| device.buffer(size, usage))
         };
         Self {
             upload: fitting(
                 upload,
-                tile.upload_bytes(),
+                Tile::upload_bytes,
                 BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
             ),
             readback: fitting(
                 readback,
-                tile.readback_bytes(),
+                Tile::readback_bytes,
                 BufferUsages::MAP_READ | BufferUsages::COPY_DST,
             ),
-            pending: None,
         }
     }
 
-    /// Asks for both buffers back once the device is done with them.
-    pub fn map_after(&mut self, submission: Submission) {
+    /// Waits until the device is done with both buffers, and maps them.
+    pub fn map_after(&self, device: &Device, submission: Submission) -> Result<()> {
         let (sender, mapped) = mpsc::channel();
-        for (buffer, mode) in
-            [(&self.upload, wgpu::MapMode::Write), (&self.readback, wgpu::MapMode::Read)]
-        {
-            let sender = sender.clone();
+        for (buffer, mode, sender) in [
+            (&self.upload, wgpu::MapMode::Write, sender.clone()),
+            (&self.readback, wgpu::MapMode::Read, sender),
+        ] {
             buffer.map_async(mode, .., move |result| drop(sender.send(result)));
         }
-        self.pending = Some((submission, mapped));
-    }
-
-    pub fn wait_until_mapped(&mut self, device: &Device) -> Result<()> {
-        let Some((submission, mapped)) = self.pending.take() else { return Ok(()) };
         device.wait(submission)?;
-        mapped.try_iter().try_for_each(|result| result.map_err(|cause| device.fail(cause)))
+        // Another thread's wait may be the one that delivers them.
+        mapped.iter().try_for_each(|result| result.map_err(|cause| device.fail(cause)))
     }
 }

@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, CommandEncoder};
 
-use super::Device;
-use crate::error::Result;
+use super::shaders::{Binding, Shader};
+use super::{Device, commands, upload};
+use crate::error::{Error, Result};
+use crate::workers;
 
 /// Larger than any GPU's cache.
 const BYTES: u64 = 256 << 20;
@@ -22,34 +24,59 @@ pub(crate) struct Ceilings {
 impl Ceilings {
     pub fn measure(device: &Device) -> Result<Self> {
         device.guarded(|| {
-            let size = BYTES.min(device.limits.max_buffer_size);
-            let on_device = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+            let size = BYTES.min(device.largest_binding());
+            let on_device = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
             let (first, second) = (device.buffer(size, on_device), device.buffer(size, on_device));
             let upload = device.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
             let readback = device.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             device.check()?;
-            upload.unmap();
 
-            // Copies are batched until the wait for a submission is a small part of the time.
-            let rate = |from: &wgpu::Buffer, to: &wgpu::Buffer| -> Result<f64> {
-                let (mut copies, mut best) = (1, 0.0_f64);
-                for _ in 0..4 {
-                    let start = Instant::now();
-                    device.wait(device.submit(|encoder| {
-                        (0..copies)
-                            .for_each(|_| encoder.copy_buffer_to_buffer(from, 0, to, 0, size));
-                    }))?;
-                    let each = start.elapsed().as_secs_f64() / f64::from(copies);
-                    best = best.max(size as f64 / each);
-                    copies = (0.02 / each).clamp(1.0, 64.0) as u32;
-                }
-                Ok(best)
+            let copying = |from: &wgpu::Buffer, to: &wgpu::Buffer| {
+                seconds_each(device, |encoder| encoder.copy_buffer_to_buffer(from, 0, to, 0, size))
             };
+            // A mapped buffer may lie on either side of the bus, so either step may cross it.
+            let up = seconds_to_fill(&upload)?.max(copying(&upload, &first)?);
+            // A card's copy engine can be several times slower than its shaders.
+            let within = copying(&first, &second)?.min(seconds_each(device, |encoder| {
+                let buffers = [(Binding::Cells, &first), (Binding::Grid, &second)];
+                let entries = buffers.map(|(binding, buffer)| commands::entry(binding, buffer));
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                commands::dispatch(&mut pass, device, Shader::Copy, &entries, size / 16);
+            })?);
             Ok(Self {
-                upload: rate(&upload, &first)?,
-                device_copy: 2.0 * rate(&first, &second)?,
-                readback: rate(&second, &readback)?,
+                upload: size as f64 / up,
+                device_copy: 2.0 * size as f64 / within,
+                readback: size as f64 / copying(&second, &readback)?,
             })
         })
     }
+}
+
+/// The best of a few tries, batched until the wait for a submission is a small part of the time.
+fn seconds_each(device: &Device, record: impl Fn(&mut CommandEncoder)) -> Result<f64> {
+    let (mut batch, mut best) = (1, f64::MAX);
+    for _ in 0..4 {
+        let start = Instant::now();
+        device.wait(device.submit(|encoder| (0..batch).for_each(|_| record(encoder))))?;
+        best = best.min(start.elapsed().as_secs_f64() / f64::from(batch));
+        batch = (0.02 / best).clamp(1.0, 64.0) as u32;
+    }
+    Ok(best)
+}
+
+/// The best of a few tries on all threads. It unmaps the buffer.
+fn seconds_to_fill(buffer: &wgpu::Buffer) -> Result<f64> {
+    let bytes = vec![1_u8; 1 << 20];
+    let mut view = buffer.get_mapped_range_mut(..).map_err(Error::gpu)?;
+    let fill = |_| {
+        let start = Instant::now();
+        workers::map(upload::runs(view.slice(..), bytes.len()), |mut run| {
+            run.copy_from_slice(&bytes[..run.len()])
+        });
+        start.elapsed().as_secs_f64()
+    };
+    let best = (0..4).map(fill).fold(f64::MAX, f64::min);
+    drop(view);
+    buffer.unmap();
+    Ok(best)
 }

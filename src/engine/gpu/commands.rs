@@ -42,7 +42,7 @@ pub fn compute(
         let mut pass = encoder
             .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for &(shader, threads) in dispatches {
-            dispatch(&mut pass, device, workspace, shader, threads);
+            dispatch(&mut pass, device, shader, &entries(workspace, shader), threads);
         }
     };
     clear(encoder, Binding::Totals);
@@ -92,30 +92,33 @@ fn copy_to_texture(
     );
 }
 
-fn dispatch(
-    pass: &mut wgpu::ComputePass<'_>,
-    device: &Device,
-    workspace: &Workspace,
-    shader: Shader,
-    threads: u64,
-) {
-    let buffers = [Binding::Parameters].iter().chain(shader.bindings()).map(|&binding| {
-        wgpu::BindGroupEntry {
-            binding: binding as u32,
-            resource: workspace.buffer(binding).as_entire_binding(),
-        }
-    });
+pub fn entry(binding: Binding, buffer: &wgpu::Buffer) -> wgpu::BindGroupEntry<'_> {
+    wgpu::BindGroupEntry { binding: binding as u32, resource: buffer.as_entire_binding() }
+}
+
+fn entries(workspace: &Workspace, shader: Shader) -> Vec<wgpu::BindGroupEntry<'_>> {
+    let buffers = [Binding::Parameters].iter().chain(shader.bindings());
     let texture = workspace.texture_view().filter(|_| shader.reads_texture()).map(|view| {
         wgpu::BindGroupEntry {
             binding: Binding::TEXTURE,
             resource: wgpu::BindingResource::TextureView(view),
         }
     });
+    buffers.map(|&binding| entry(binding, workspace.buffer(binding))).chain(texture).collect()
+}
+
+pub fn dispatch(
+    pass: &mut wgpu::ComputePass<'_>,
+    device: &Device,
+    shader: Shader,
+    entries: &[wgpu::BindGroupEntry<'_>],
+    threads: u64,
+) {
     let pipeline = device.pipeline(shader);
     let group = device.handle.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout: &pipeline.get_bind_group_layout(0),
-        entries: &buffers.chain(texture).collect::<Vec<_>>(),
+        entries,
     });
     pass.set_pipeline(&pipeline);
     pass.set_bind_group(0, &group, &[]);

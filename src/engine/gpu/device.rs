@@ -118,14 +118,26 @@ impl Device {
         })
     }
 
+    /// The most bytes that a shader can reach in one buffer.
+    pub(super) fn largest_binding(&self) -> u64 {
+        self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size)
+    }
+
     /// Compiled on first use.
     pub(super) fn pipeline(&self, shader: Shader) -> wgpu::ComputePipeline {
         let compile = || {
             let name = format!("{shader:?}");
             let source = wgpu::ShaderSource::Wgsl(shader.source().into());
-            let module = self
-                .handle
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&name), source });
+            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
+            // A guard on each loop keeps drivers from unrolling it, which halves a window's speed.
+            let checks = wgpu::ShaderRuntimeChecks {
+                force_loop_bounding: false,
+                ..wgpu::ShaderRuntimeChecks::checked()
+            };
+            // SAFETY: the shaders are our own, and each of their loops counts up or down to a bound
+            // that a tile's size keeps far from overflow. Every other check stays on.
+            #[allow(unsafe_code)]
+            let module = unsafe { self.handle.create_shader_module_trusted(descriptor, checks) };
             self.handle.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(&name),
                 layout: None,

@@ -1,7 +1,7 @@
 //! The GPU engine, and the only code that names wgpu.
 //!
-//! A band is cut into tiles that fit the device's limits. They go round a ring of slots, so the
-//! host fills one upload and empties one read-back while the device works on a third.
+//! A band is cut into tiles that fit the device's limits. A few threads each take one tile
+//! at a time through a slot of their own, so that filling, device work and unpacking all overlap.
 
 mod adapters;
 mod buffers;
@@ -13,8 +13,8 @@ mod shaders;
 mod tile;
 mod upload;
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::Instant;
 
 pub use adapters::{Adapter, adapters};
@@ -41,14 +41,14 @@ keyword_enum! {
     }
 }
 
-const SLOTS: usize = 3;
+const SLOTS: usize = 4;
 
 /// The engine. It keeps its buffers from one band to the next.
 pub(crate) struct Gpu {
     device: Arc<Device>,
     kernel: Kernel,
     workspace: Workspace,
-    idle_slots: Vec<Slot>,
+    slots: Vec<Slot>,
     log: Option<Arc<Mutex<Phases>>>,
 }
 
@@ -70,7 +70,7 @@ pub(crate) struct Phases {
 
 impl Gpu {
     pub fn new(device: Arc<Device>, kernel: Kernel) -> Self {
-        Self { device, kernel, workspace: Workspace::default(), idle_slots: Vec::new(), log: None }
+        Self { device, kernel, workspace: Workspace::default(), slots: Vec::new(), log: None }
     }
 
     /// Makes it wait after each phase of each tile, and add the times to `log`.
@@ -78,62 +78,76 @@ impl Gpu {
         Self { log: Some(log), ..self }
     }
 
-    fn run_overlapped(
-        &mut self,
-        task: &Task,
+    /// Makes room for the tiles, on the device and in enough slots.
+    fn fit(&mut self, tiles: &[Tile]) -> Result<()> {
+        self.workspace.fit(&self.device, tiles);
+        let mut idle = std::mem::take(&mut self.slots).into_iter();
+        let slots = if self.log.is_some() { 1 } else { SLOTS.min(tiles.len()) };
+        self.slots.extend((0..slots).map(|_| Slot::fitting(&self.device, tiles, idle.next())));
+        self.device.check()
+    }
+
+    fn run_overlapped<'a>(
+        &self,
         band: &Band<'_>,
-        tiles: Vec<Piece<'_>>,
-        reductions: &mut Reductions,
+        work: impl Iterator<Item = (Tile, Piece<'a>)> + Send,
+        reductions: &Mutex<Reductions>,
     ) -> Result<()> {
-        let mut in_flight = VecDeque::new();
-        for piece in tiles {
-            let (tile, mut slot) = self.stage(task, band, &piece)?;
-            slot.map_after(self.device.submit(|encoder| {
-                commands::upload(encoder, &tile, &slot, &self.workspace);
+        let work = Mutex::new(work);
+        let take_tiles = &|slot: &Slot| loop {
+            // Uploads take turns on the bus, so that the first is soon on its way.
+            let mut turn = lock(&work);
+            let Some((tile, piece)) = turn.next() else { return Ok(()) };
+            upload::fill(&slot.upload, &tile, band, &piece)?;
+            drop(turn);
+            let submission = self.device.submit(|encoder| {
+                commands::upload(encoder, &tile, slot, &self.workspace);
                 commands::compute(encoder, &self.device, &tile, &self.workspace, None);
-                commands::read_back(encoder, &tile, &slot, &self.workspace);
-            }));
-            in_flight.push_back((tile, slot, piece));
-            if in_flight.len() == SLOTS
-                && let Some(oldest) = in_flight.pop_front()
-            {
-                self.finish(oldest, reductions)?;
-            }
-        }
-        in_flight.into_iter().try_for_each(|oldest| self.finish(oldest, reductions))
+                commands::read_back(encoder, &tile, slot, &self.workspace);
+            });
+            slot.map_after(&self.device, submission)?;
+            readback::unpack(&slot.readback, &tile, band, piece, reductions)?;
+        };
+        thread::scope(|scope| {
+            let spawn = |slot| thread::Builder::new().spawn_scoped(scope, move || take_tiles(slot));
+            // Where the system gives no more threads, this one takes all the tiles.
+            let others: Vec<_> = self.slots[1..].iter().flat_map(spawn).collect();
+            let own = take_tiles(&self.slots[0]);
+            let join = |other: thread::ScopedJoinHandle<'_, Result<()>>| {
+                other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            others.into_iter().map(join).fold(own, Result::and)
+        })
     }
 
     fn run_timed(
-        &mut self,
-        task: &Task,
+        &self,
         band: &Band<'_>,
-        piece: Piece<'_>,
-        reductions: &mut Reductions,
+        (tile, piece): (Tile, Piece<'_>),
+        reductions: &Mutex<Reductions>,
         phases: &mut Phases,
     ) -> Result<()> {
-        let device = Arc::clone(&self.device);
+        let (device, workspace, slot) = (&self.device, &self.workspace, &self.slots[0]);
         let stopwatch = device.stopwatch();
         let start = Instant::now();
-        let (tile, mut slot) = self.stage(task, band, &piece)?;
-        device.wait(
-            device.submit(|encoder| commands::upload(encoder, &tile, &slot, &self.workspace)),
-        )?;
+        upload::fill(&slot.upload, &tile, band, &piece)?;
+        device.wait(device.submit(|encoder| commands::upload(encoder, &tile, slot, workspace)))?;
         phases.upload += start.elapsed().as_secs_f64();
 
         let start = Instant::now();
         device.wait(device.submit(|encoder| {
-            commands::compute(encoder, &device, &tile, &self.workspace, stopwatch.as_ref())
+            commands::compute(encoder, device, &tile, workspace, stopwatch.as_ref())
         }))?;
         let waited = start.elapsed().as_secs_f64();
-        let stamped = stopwatch.map(|watch| watch.seconds(&device)).transpose()?.flatten();
+        let stamped = stopwatch.map(|watch| watch.seconds(device)).transpose()?.flatten();
         phases.kernel += stamped.unwrap_or(waited);
         phases.wall_clock |= stamped.is_none();
 
         let start = Instant::now();
-        slot.map_after(
-            device.submit(|encoder| commands::read_back(encoder, &tile, &slot, &self.workspace)),
-        );
-        self.finish((tile, slot, piece), reductions)?;
+        let submission =
+            device.submit(|encoder| commands::read_back(encoder, &tile, slot, workspace));
+        slot.map_after(device, submission)?;
+        readback::unpack(&slot.readback, &tile, band, piece, reductions)?;
         phases.readback += start.elapsed().as_secs_f64();
 
         phases.upload_bytes += tile.upload_bytes();
@@ -141,41 +155,27 @@ impl Gpu {
         phases.readback_bytes += tile.readback_bytes();
         Ok(())
     }
-
-    /// Makes room for a piece, and fills a slot's upload buffer with it.
-    fn stage(&mut self, task: &Task, band: &Band<'_>, piece: &Piece<'_>) -> Result<(Tile, Slot)> {
-        let points = band.points.map(|points| upload::points_of(points, piece).count());
-        let tile = Tile::new(task, self.kernel, band.top, piece, points);
-        self.workspace.fit(&self.device, &tile);
-        let slot = Slot::fitting(&self.device, &tile, self.idle_slots.pop());
-        self.device.check()?;
-        upload::fill(&slot.upload, &tile, band, piece)?;
-        Ok((tile, slot))
-    }
-
-    fn finish(
-        &mut self,
-        (tile, mut slot, piece): (Tile, Slot, Piece<'_>),
-        reductions: &mut Reductions,
-    ) -> Result<()> {
-        slot.wait_until_mapped(&self.device)?;
-        readback::unpack(&slot.readback, &tile, piece, reductions)?;
-        self.idle_slots.push(slot);
-        Ok(())
-    }
 }
 
 impl Engine for Gpu {
     fn run(&mut self, task: &Task, band: &Band<'_>, grids: Grids<'_>) -> Result<Reductions> {
-        let size = tile::largest_size(task, self.kernel, band, &self.device.limits)?;
-        let tiles = pieces::cut(task, band, grids, size);
-        let mut reductions = pieces::no_reductions(task, band, 0..band.cells.height());
-        Arc::clone(&self.device).guarded(|| match self.log.clone() {
-            None => self.run_overlapped(task, band, tiles, &mut reductions),
-            Some(log) => tiles.into_iter().try_for_each(|piece| {
-                self.run_timed(task, band, piece, &mut reductions, &mut lock(&log))
-            }),
+        let size = tile::largest_size(task, self.kernel, band, &self.device)?;
+        let pieces = pieces::cut(task, band, grids, size);
+        let tile = |piece| {
+            let points = band.points.map(|points| upload::points_of(points, piece).count());
+            Tile::new(task, self.kernel, band.top, piece, points)
+        };
+        let tiles: Vec<Tile> = pieces.iter().map(tile).collect();
+        let reductions = Mutex::new(pieces::no_reductions(task, band, 0..band.cells.height()));
+        Arc::clone(&self.device).guarded(|| {
+            self.fit(&tiles)?;
+            let mut work = tiles.into_iter().zip(pieces);
+            match &self.log {
+                None => self.run_overlapped(band, work, &reductions),
+                Some(log) => work
+                    .try_for_each(|next| self.run_timed(band, next, &reductions, &mut lock(log))),
+            }
         })?;
-        Ok(reductions)
+        Ok(std::mem::take(&mut lock(&reductions)))
     }
 }

@@ -1,32 +1,39 @@
 //! Reads a tile's results out of a mapped read-back buffer, each byte once.
 
+use std::sync::Mutex;
+
 use super::tile::{FIRST_BIN, QUAD, Tile};
-use crate::engine::cpu::{Bypass, widen_planes};
-use crate::engine::pieces::Piece;
-use crate::engine::{Histogram, Job, Reductions, SimdLevel, Totals};
+use crate::engine::cpu::{Bypass, add_steps, widen_planes};
+use crate::engine::pieces::{Piece, PieceSize};
+use crate::engine::{Band, Histogram, Job, Reductions, SimdLevel, Totals};
 use crate::error::{Error, Result};
-use crate::grid::{Block, BlockRows};
-use crate::workers;
+use crate::grid::{Block, BlockRows, Window};
+use crate::workers::{self, lock};
 
 /// The cells that one thread unpacks at a time.
-const RUN_CELLS: usize = 1 << 20;
+const RUN_CELLS: usize = 1 << 19;
+/// The columns whose running counts stay in a core's first cache.
+const STEP_COLUMNS: usize = 4096;
 
 /// Empties the buffer into the piece's grids and the band's reductions, and unmaps it.
 pub fn unpack(
     buffer: &wgpu::Buffer,
     tile: &Tile,
-    mut piece: Piece<'_>,
-    reductions: &mut Reductions,
+    band: &Band<'_>,
+    piece: Piece<'_>,
+    reductions: &Mutex<Reductions>,
 ) -> Result<()> {
     let view = buffer.get_mapped_range(..).map_err(Error::gpu)?;
-    let [totals, blocks, grid] =
+    let [totals, blocks, firsts, grid] =
         tile.readbacks().map(|(_, offset, length)| &view[offset as usize..][..length as usize]);
-    reductions.totals.merge(&read_totals(tile, bytemuck::cast_slice(totals)));
-    if let Some(rows) = &mut reductions.blocks {
+    lock(reductions).totals.merge(&read_totals(tile, bytemuck::cast_slice(totals)));
+    if let Some(rows) = &mut lock(reductions).blocks {
         add_blocks(tile, bytemuck::cast_slice(blocks), rows);
     }
-    if !grid.is_empty() {
-        unpack_grid(tile, grid, &mut piece);
+    match tile.window() {
+        _ if grid.is_empty() => {}
+        Some(window) => unpack_steps(tile, window, band, bytemuck::cast_slice(firsts), grid, piece),
+        None => unpack_planes(tile, grid, piece),
     }
     drop(view);
     buffer.unmap();
@@ -56,7 +63,27 @@ fn add_blocks(tile: &Tile, blocks: &[[u32; 4]], rows: &mut BlockRows) {
     }
 }
 
-fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
+fn unpack_steps(
+    tile: &Tile,
+    window: Window,
+    band: &Band<'_>,
+    firsts: &[u32],
+    steps: &[u8],
+    piece: Piece<'_>,
+) {
+    let (left, top, columns) = (piece.columns.start, piece.rows.start, tile.quads() * QUAD);
+    let size = PieceSize { columns: STEP_COLUMNS, rows: tile.run_rows() };
+    workers::map(piece.cut(&tile.task, size), |run| {
+        let (x, width) = (run.columns.start - left, run.columns.len());
+        let first_row = &firsts[(run.rows.start - top) / size.rows * columns + x..][..width];
+        add_steps(window, &tile.task, band, run, first_row, |y| {
+            let row = &steps[(y - top) * tile.step_bytes() * columns + x..];
+            (&row[..width], (tile.step_bytes() == 2).then(|| &row[columns..][..width]))
+        });
+    });
+}
+
+fn unpack_planes(tile: &Tile, grid: &[u8], mut piece: Piece<'_>) {
     let (row_bytes, words) = (grid.len() / tile.height, tile.quads() * QUAD / 64);
     let (level, no_bits) = (SimdLevel::best(), vec![0; words]);
     let run_rows = RUN_CELLS.div_ceil(tile.width);
@@ -65,10 +92,6 @@ fn unpack_grid(tile: &Tile, grid: &[u8], piece: &mut Piece<'_>) {
         |(targets, run)| {
             let bypass = Bypass::when(tile.task.wants.uncached);
             for (values, row) in targets.iter_mut().zip(run.chunks(row_bytes)) {
-                if tile.window().is_some() {
-                    values.copy_from_slice(&row[..values.len()]);
-                    continue;
-                }
                 let mut planes = planes_of(row);
                 if tile.task.job == Job::Squares {
                     planes[3] = &no_bits;

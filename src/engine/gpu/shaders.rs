@@ -8,24 +8,26 @@ pub const GROUP: u64 = 256;
 pub enum Binding {
     Parameters = 0,
     Cells = 1,
-    /// Bit planes, or narrowed counts.
+    /// Bit planes, or a wide window's steps.
     Grid = 2,
     Totals = 3,
     Blocks = 4,
-    /// A wide window's steps, and then its counts.
+    /// A wide window's counts.
     Counts = 5,
     Ranks = 6,
     /// Points, or a window's reaches.
     List = 7,
+    /// The counts in the first row of each run.
+    Firsts = 8,
 }
 
 impl Binding {
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 9] = {
         use Binding::*;
-        [Parameters, Cells, Grid, Totals, Blocks, Counts, Ranks, List]
+        [Parameters, Cells, Grid, Totals, Blocks, Counts, Ranks, List, Firsts]
     };
     /// The number of the occupancy texture.
-    pub const TEXTURE: u32 = 8;
+    pub const TEXTURE: u32 = 9;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,12 +39,13 @@ pub enum Shader {
     SquaresPacked,
     BlocksOfPlanes,
     WindowRanks,
+    WindowFirsts,
     WindowStepsCell,
     WindowStepsPacked,
     WindowSum,
-    WindowNarrow,
     WindowHistogram,
     BlocksOfCounts,
+    Copy,
 }
 
 /// WGSL has no imports, so a shader is `tile.wgsl` and these files, joined.
@@ -65,12 +68,13 @@ impl Shader {
             Self::SquaresPacked => joined!("cells_texture", "totals", "packed", "squares_packed"),
             Self::BlocksOfPlanes => joined!("blocks", "blocks_of_planes"),
             Self::WindowRanks => joined!("window_ranks"),
+            Self::WindowFirsts => joined!("window", "window_firsts"),
             Self::WindowStepsCell => joined!("window", "window_steps_cell"),
             Self::WindowStepsPacked => joined!("window", "window_steps_packed"),
             Self::WindowSum => joined!("window", "totals", "window_sum"),
-            Self::WindowNarrow => joined!("window_narrow"),
             Self::WindowHistogram => joined!("totals", "window_histogram"),
             Self::BlocksOfCounts => joined!("blocks", "blocks_of_counts"),
+            Self::Copy => joined!("copy"),
         }
     }
 
@@ -83,11 +87,12 @@ impl Shader {
             Self::SquaresCell | Self::SquaresPacked => &[Grid, Totals],
             Self::BlocksOfPlanes => &[Grid, Blocks],
             Self::WindowRanks => &[Cells, Ranks],
-            Self::WindowStepsCell | Self::WindowStepsPacked => &[Cells, Counts, Ranks, List],
-            Self::WindowSum => &[Cells, Totals, Counts, Ranks, List],
-            Self::WindowNarrow => &[Grid, Counts],
+            Self::WindowFirsts => &[Cells, Ranks, List, Firsts],
+            Self::WindowStepsCell | Self::WindowStepsPacked => &[Cells, Grid, Ranks, List],
+            Self::WindowSum => &[Cells, Grid, Totals, Counts, Firsts],
             Self::WindowHistogram => &[Totals, Counts],
             Self::BlocksOfCounts => &[Blocks, Counts],
+            Self::Copy => &[Cells, Grid],
         }
     }
 
@@ -117,9 +122,10 @@ mod tests {
             WindowStepsCell,
             WindowStepsPacked,
             WindowSum,
-            WindowNarrow,
+            WindowFirsts,
             WindowHistogram,
             BlocksOfCounts,
+            Copy,
         ] {
             let source = shader.source();
             let module = naga::front::wgsl::parse_str(source)

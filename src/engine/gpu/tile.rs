@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Kernel;
 use super::shaders::{Binding, GROUP, Shader};
+use super::{Device, Kernel};
 use crate::engine::pieces::{Piece, PieceSize};
 use crate::engine::{Band, Job, Task};
 use crate::error::{Error, Result};
@@ -31,7 +31,7 @@ pub struct Parameters {
     valid_start: u32,
     points: u32,
     run_rows: u32,
-    value_bytes: u32,
+    step_bytes: u32,
     bins: u32,
     block_columns: u32,
     block_size: [u32; 2],
@@ -143,12 +143,14 @@ impl Tile {
         self.window().is_none() && (wants.values || wants.anchors || wants.blocks.is_some())
     }
 
-    fn value_bytes(&self) -> u64 {
-        self.task.job.value_type().size() as u64
+    /// A step is at most the window's side, either way.
+    pub fn step_bytes(&self) -> usize {
+        if 2 * self.task.job.halo() < i8::MAX as usize { 1 } else { 2 }
     }
 
-    fn narrows(&self) -> bool {
-        self.window().is_some() && self.task.wants.values && self.value_bytes() < 4
+    /// Whether the device needs a wide window's counts, and not only its steps.
+    fn sums_steps(&self) -> bool {
+        self.window().is_some() && (self.task.stats || self.task.wants.blocks.is_some())
     }
 
     pub fn bins(&self) -> usize {
@@ -159,8 +161,13 @@ impl Tile {
     }
 
     /// Long enough to repay counting the run's first row outright.
-    fn run_rows(&self) -> usize {
+    pub fn run_rows(&self) -> usize {
         (2 * self.task.job.halo()).max(128)
+    }
+
+    /// The runs of rows, in all its columns.
+    fn runs(&self) -> u64 {
+        (self.quads() * QUAD) as u64 * self.height.div_ceil(self.run_rows()) as u64
     }
 
     /// The bytes that it uses of a buffer.
@@ -171,14 +178,14 @@ impl Tile {
             Binding::Cells if self.uses_texture() && self.points.is_none() => 0,
             Binding::Cells => self.rows_bytes() * (1 + u64::from(self.task.has_nodata)),
             Binding::Grid if self.writes_planes() => self.padded_cells() / 2,
-            Binding::Grid if self.narrows() => self.padded_cells() * self.value_bytes(),
-            Binding::Grid => 0,
+            Binding::Grid => if_window(self.padded_cells() * self.step_bytes() as u64),
             Binding::Totals => 4 * (FIRST_BIN + self.bins().max(9)) as u64,
             Binding::Blocks => 16 * self.blocks[0].count as u64 * self.blocks[1].count as u64,
-            Binding::Counts => if_window(4 * self.padded_cells()),
+            Binding::Counts => 4 * self.padded_cells() * u64::from(self.sums_steps()),
+            Binding::Firsts => if_window(4 * self.runs()),
             Binding::Ranks => if_window(self.rows_bytes()),
             Binding::List => {
-                4 * self.points.or(self.window().map(|window| window.radius + 1)).unwrap_or(0)
+                4 * self.points.or(self.window().map(|window| 2 * window.radius + 1)).unwrap_or(0)
                     as u64
             }
         };
@@ -196,15 +203,15 @@ impl Tile {
     }
 
     /// Likewise for the read-back buffer.
-    pub fn readbacks(&self) -> [(Binding, u64, u64); 3] {
-        let whole = |binding| (binding, self.bytes(binding));
-        let wants = self.task.wants;
-        let grid = match self.window() {
-            _ if !wants.values && !wants.anchors => (Binding::Grid, 0),
-            Some(_) if !self.narrows() => whole(Binding::Counts),
-            _ => whole(Binding::Grid),
-        };
-        sections([whole(Binding::Totals), whole(Binding::Blocks), grid])
+    pub fn readbacks(&self) -> [(Binding, u64, u64); 4] {
+        let wants_grid = self.task.wants.values || self.task.wants.anchors;
+        let part = |binding, wanted: bool| (binding, if wanted { self.bytes(binding) } else { 0 });
+        sections([
+            part(Binding::Totals, true),
+            part(Binding::Blocks, true),
+            part(Binding::Firsts, wants_grid),
+            part(Binding::Grid, wants_grid),
+        ])
     }
 
     pub fn upload_bytes(&self) -> u64 {
@@ -237,9 +244,9 @@ impl Tile {
         let stages = match self.window() {
             Some(_) => vec![
                 Some((Shader::WindowRanks, self.uploaded_size()[1] as u64)),
+                Some((Shader::WindowFirsts, self.runs())),
                 by_kernel(Shader::WindowStepsCell, (Shader::WindowStepsPacked, cells / 32)),
-                Some((Shader::WindowSum, QUAD as u64 * quads * runs(self.run_rows()))),
-                self.narrows().then_some((Shader::WindowNarrow, cells / 4)),
+                self.sums_steps().then_some((Shader::WindowSum, self.runs())),
                 self.task
                     .stats
                     .then_some((Shader::WindowHistogram, QUAD as u64 * quads * runs(32))),
@@ -280,7 +287,7 @@ impl Tile {
             valid_start: (self.rows_bytes() / 4) as u32,
             points: self.points.unwrap_or(0) as u32,
             run_rows: self.run_rows() as u32,
-            value_bytes: self.value_bytes() as u32,
+            step_bytes: self.step_bytes() as u32,
             bins: self.bins() as u32,
             block_columns: self.blocks[0].count as u32,
             block_size: self.blocks.map(|span| span.size),
@@ -304,8 +311,8 @@ impl Tile {
             && self.upload_bytes().max(self.readback_bytes()) <= 128 << 20
     }
 
-    fn fits(&self, limits: &wgpu::Limits) -> bool {
-        let largest_binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    fn fits(&self, device: &Device) -> bool {
+        let (limits, largest_binding) = (&device.limits, device.largest_binding());
         let most_threads = GROUP * u64::from(limits.max_compute_workgroups_per_dimension).pow(2);
         let texture_side =
             if self.uses_texture() { limits.max_texture_dimension_2d as usize } else { usize::MAX };
@@ -317,7 +324,7 @@ impl Tile {
     }
 }
 
-fn sections(lengths: [(Binding, u64); 3]) -> [(Binding, u64, u64); 3] {
+fn sections<const N: usize>(lengths: [(Binding, u64); N]) -> [(Binding, u64, u64); N] {
     let mut end: u64 = 0;
     lengths.map(|(binding, length)| {
         let offset = end.next_multiple_of(SECTION_ALIGN);
@@ -331,7 +338,7 @@ pub fn largest_size(
     task: &Task,
     kernel: Kernel,
     band: &Band<'_>,
-    limits: &wgpu::Limits,
+    device: &Device,
 ) -> Result<PieceSize> {
     // One thread of `window_ranks` walks a whole row, and some drivers cut long loops short.
     let widest = if task.wide_window().is_some() { 1 << 16 } else { 1 << 20 };
@@ -344,7 +351,7 @@ pub fn largest_size(
         let points =
             band.points.map(|points| points.len().min((columns + 2).saturating_mul(rows + 2)));
         let tile = Tile::at(task, kernel, start, columns, rows, points);
-        if tile.is_brief() && tile.fits(limits) {
+        if tile.is_brief() && tile.fits(device) {
             return Ok(PieceSize { columns, rows });
         }
         // Rows go first, which keeps transfers long, until the halo would outweigh them.

@@ -1,0 +1,12 @@
+// One thread for 16 bytes: the yardstick for the device's memory.
+
+@group(0) @binding(1) var<storage, read> original: array<vec4<u32>>;
+@group(0) @binding(2) var<storage, read_write> copy: array<vec4<u32>>;
+
+@compute @workgroup_size(GROUP)
+fn main(thread: Thread) {
+    let number = thread_number(thread);
+    if number < arrayLength(&copy) {
+        copy[number] = original[number];
+    }
+}
