@@ -10,7 +10,7 @@
 //
 // Here a place is (bit, row) in the uploaded rows, halo included.
 
-@group(0) @binding(1) var<storage, read> cells: array<u32>;
+@group(0) @binding(1) var<storage, read> cells: array<vec4<u32>>;
 @group(0) @binding(6) var<storage, read> ranks: array<u32>;
 // How far each of the window's 2 × radius + 1 rows, or columns, reaches from its middle.
 @group(0) @binding(7) var<storage, read> reaches: array<u32>;
@@ -23,13 +23,17 @@ fn word_index(bit: u32, row: u32) -> u32 {
     return row * 4u * tile.stride + (bit >> 5u);
 }
 
+fn word_at(index: u32) -> u32 {
+    return cells[index >> 2u][index & 3u];
+}
+
 fn cell_at(bit: u32, row: u32) -> u32 {
-    return (cells[word_index(bit, row)] >> (bit & 31u)) & 1u;
+    return (word_at(word_index(bit, row)) >> (bit & 31u)) & 1u;
 }
 
 fn set_before(bit: u32, row: u32) -> u32 {
     let index = word_index(bit, row);
-    return ranks[index] + countOneBits(cells[index] & low_bits(bit & 31u));
+    return ranks[index] + countOneBits(word_at(index) & low_bits(bit & 31u));
 }
 
 // The set cells of a row within `reach` of `bit`.

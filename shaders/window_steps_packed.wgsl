@@ -1,113 +1,137 @@
-// One thread for 32 cells: those that enter each window from the row above, less those that
-// leave. Twin of src/engine/cpu/window_steps.rs.
+// One thread a quad: for each of its 128 windows, the cells that enter from the row above, less
+// those that leave. Twin of src/engine/cpu/window_steps.rs.
 
 // Enough for the widest outline's steps, from −2,001 to 2,001.
 const PLANES = 12u;
 
 @group(0) @binding(2) var<storage, read_write> steps: array<vec4<u32>>;
 
-// The low and the high bytes of the thread's steps, four to a word.
-var<private> bytes: array<vec2<u32>, 8>;
-
-// The 32 cells at (dx, dy) from those of a word. All threads shift alike, which costs them little.
-fn word_at(word: u32, dx: i32, dy: i32) -> u32 {
-    let index = word + u32(dy * i32(4u * tile.stride) + (dx >> 5u));
+// The 128 cells at (dx, dy) from those of a quad. All threads branch and shift alike.
+fn quad_from(quad: u32, dx: i32, dy: i32) -> vec4<u32> {
+    let index = quad + u32(dy * i32(tile.stride) + (dx >> 7u));
+    var words = cells[index];
+    var next = cells[index + 1u];
+    if (dx & 64) != 0 {
+        words = vec4(words.zw, next.xy);
+        next = next.zwzw;
+    }
+    if (dx & 32) != 0 {
+        words = vec4(words.yzw, next.x);
+        next = next.yyyy;
+    }
+    // The product is a left shift that may be by all 32.
     let shift = u32(dx) & 31u;
-    return (cells[index] >> shift) | ((cells[index + 1u] << 1u) << (31u - shift));
+    return (words >> vec4(shift)) | (vec4(words.yzw, next.x) * (2u << (31u - shift)));
 }
 
-// The first cell's step comes from the ranks. Each later one differs from it only by the cells
-// that the two rows of the box have gained and lost at their ends.
-fn box_steps(word: u32, first: u32) {
-    let near = i32(tile.radius);
-    let far = near + 1;
-    let gained = vec2(word_at(word, far, near), word_at(word, -near, -far));
-    let lost = vec2(word_at(word, -near, near), word_at(word, far, -far));
-    for (var four = 0u; four < 8u; four++) {
-        let passed = (vec4(1u, 2u, 4u, 8u) << vec4(4u * four)) - 1u;
-        let change = first
-            + countOneBits(vec4(gained.x) & passed) + countOneBits(vec4(gained.y) & passed)
-            - countOneBits(vec4(lost.x) & passed) - countOneBits(vec4(lost.y) & passed);
-        bytes[four] = vec2(pack4xU8(change), pack4xU8(change >> vec4(8u)));
+// The low and the high bytes of 16 steps.
+fn store_sixteen(cell: vec2<u32>, sixteen: u32, low: vec4<u32>, high: vec4<u32>) {
+    steps[(step_byte(cell, 0u) >> 4u) + sixteen] = low;
+    if tile.step_bytes == 2u {
+        steps[(step_byte(cell, 1u) >> 4u) + sixteen] = high;
     }
 }
 
-// Bit-sliced sums: plane n holds bit n of 32 counters.
-var<private> sums: array<u32, PLANES>;
+// The first cell's step comes from the ranks. Each later one differs from the one before only by
+// the cells that the two rows of the box gain and lose at their ends.
+fn box_steps(cell: vec2<u32>, quad: u32) {
+    let near = i32(tile.radius);
+    let far = near + 1;
+    let ends = array(quad_from(quad, far, near), quad_from(quad, -near, -far), quad_from(quad, -near, near), quad_from(quad, far, -far));
+    var change = box_step(place_of_cell(cell));
+    for (var sixteen = 0u; sixteen < 8u; sixteen++) {
+        let word = sixteen >> 1u;
+        let bits = vec4(ends[0][word], ends[1][word], ends[2][word], ends[3][word]) >> vec4(16u * (sixteen & 1u));
+        var low = vec4(0u);
+        var high = vec4(0u);
+        for (var x = 0u; x < 16u; x++) {
+            low[x >> 2u] |= (change & 0xFFu) << (8u * (x & 3u));
+            high[x >> 2u] |= ((change >> 8u) & 0xFFu) << (8u * (x & 3u));
+            let passed = (bits >> vec4(x)) & vec4(1u);
+            change += passed.x + passed.y - passed.z - passed.w;
+        }
+        store_sixteen(cell, sixteen, low, high);
+    }
+}
+
+// Bit-sliced sums: plane n holds bit n of 128 counters.
+var<private> sums: array<vec4<u32>, PLANES>;
 
 // Adds two bits to a plane of each counter, and gives the carry.
-fn add_to(plane: u32, a: u32, b: u32) -> u32 {
+fn add_to(plane: u32, a: vec4<u32>, b: vec4<u32>) -> vec4<u32> {
     let before = sums[plane];
     sums[plane] = before ^ a ^ b;
     return (a & b) | ((a ^ b) & before);
 }
 
-fn carry_into(first_plane: u32, carried: u32) {
+fn carry_into(first_plane: u32, carried: vec4<u32>) {
     var carry = carried;
     for (var plane = first_plane; plane < PLANES; plane++) {
-        carry = add_to(plane, carry, 0u);
+        carry = add_to(plane, carry, vec4(0u));
     }
 }
 
 // entering − leaving is entering + NOT leaving − 1, so an unsigned adder serves.
-fn add_column(word: u32, line: u32) -> u32 {
+fn add_column(quad: u32, line: u32) -> vec4<u32> {
     let dx = i32(line - tile.radius);
     let reach = i32(reaches[line]);
-    return add_to(0u, word_at(word, dx, reach), ~word_at(word, dx, -reach - 1));
+    return add_to(0u, quad_from(quad, dx, reach), ~quad_from(quad, dx, -reach - 1));
 }
 
-// Four bits of a plane, each at the foot of a byte.
-fn spread(plane: u32, four: u32) -> u32 {
-    return (((sums[plane] >> (4u * four)) & 15u) * 0x00204081u) & 0x01010101u;
+// 16 bits of a plane, each at the foot of a byte.
+fn spread(plane: u32, sixteen: u32) -> vec4<u32> {
+    let fours = vec4(sums[plane][sixteen >> 1u]) >> (16u * (sixteen & 1u) + vec4(0u, 4u, 8u, 12u));
+    return ((fours & vec4(15u)) * 0x00204081u) & vec4(0x01010101u);
+}
+
+fn store_sums(cell: vec2<u32>, sixteen: u32) {
+    var low = vec4(0u);
+    for (var plane = 0u; plane < 8u; plane++) {
+        low |= spread(plane, sixteen) << vec4(plane);
+    }
+    // The last plane is the sign.
+    let high = spread(8u, sixteen) + 2u * spread(9u, sixteen) + 4u * spread(10u, sixteen) + 0xF8u * spread(11u, sixteen);
+    store_sixteen(cell, sixteen, low, high);
 }
 
 // A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
-fn outline_steps(word: u32) {
+fn outline_steps(cell: vec2<u32>, quad: u32) {
     let lines = 2u * tile.radius + 1u;
     // Starting from −lines takes away each column's 1.
     for (var plane = 0u; plane < PLANES; plane++) {
-        sums[plane] = 0u - (((0u - lines) >> plane) & 1u);
+        sums[plane] = vec4(0u - (((0u - lines) >> plane) & 1u));
     }
     var line = 0u;
     for (; line + 4u <= lines; line += 4u) {
-        let low = add_to(1u, add_column(word, line), add_column(word, line + 1u));
-        let high = add_to(1u, add_column(word, line + 2u), add_column(word, line + 3u));
+        let low = add_to(1u, add_column(quad, line), add_column(quad, line + 1u));
+        let high = add_to(1u, add_column(quad, line + 2u), add_column(quad, line + 3u));
         carry_into(3u, add_to(2u, low, high));
     }
     for (; line < lines; line++) {
-        carry_into(1u, add_column(word, line));
+        carry_into(1u, add_column(quad, line));
     }
-    for (var four = 0u; four < 8u; four++) {
-        for (var plane = 0u; plane < 8u; plane++) {
-            bytes[four].x |= spread(plane, four) << plane;
-        }
-        if tile.step_bytes == 2u {
-            // The last plane is the sign.
-            bytes[four].y = spread(8u, four) + 2u * spread(9u, four) + 4u * spread(10u, four) + 0xF8u * spread(11u, four);
-        }
-    }
-}
-
-fn store_bytes(cell: vec2<u32>, byte: u32) {
-    let index = step_byte(cell, byte) >> 4u;
-    steps[index] = vec4(bytes[0][byte], bytes[1][byte], bytes[2][byte], bytes[3][byte]);
-    steps[index + 1u] = vec4(bytes[4][byte], bytes[5][byte], bytes[6][byte], bytes[7][byte]);
+    // Written out, since a loop that a driver leaves rolled would move the sums out of registers.
+    store_sums(cell, 0u);
+    store_sums(cell, 1u);
+    store_sums(cell, 2u);
+    store_sums(cell, 3u);
+    store_sums(cell, 4u);
+    store_sums(cell, 5u);
+    store_sums(cell, 6u);
+    store_sums(cell, 7u);
 }
 
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
-    let cell = place_of(thread_number(thread), 4u * tile.quads) * vec2(32u, 1u);
-    if cell.x >= tile.width || cell.y == 0u || cell.y >= tile.height {
+    let cell = place_of(thread_number(thread), tile.quads) * vec2(128u, 1u);
+    if cell.y == 0u || cell.y >= tile.height {
         return;
     }
     let place = place_of_cell(cell);
+    let quad = word_index(place.x, place.y) >> 2u;
     if has(IS_BOX) {
-        box_steps(word_index(place.x, place.y), box_step(place));
+        box_steps(cell, quad);
     } else {
-        outline_steps(word_index(place.x, place.y));
-    }
-    store_bytes(cell, 0u);
-    if tile.step_bytes == 2u {
-        store_bytes(cell, 1u);
+        outline_steps(cell, quad);
     }
 }

@@ -26,7 +26,7 @@ fn sum_run(x: u32, top: u32, first: u32) {
         let own = cell_at(place.x, place.y);
         set_cells += own;
         var value = count - select(own, 0u, has(INCLUDE_CENTER));
-        if has(HAS_NODATA) && ((cells[tile.valid_start + word_index(place.x, place.y)] >> (x & 31u)) & 1u) == 0u {
+        if has(HAS_NODATA) && ((word_at(tile.valid_start + word_index(place.x, place.y)) >> (x & 31u)) & 1u) == 0u {
             value = NODATA;
         }
         counts[y * 128u * tile.quads + x] = value;

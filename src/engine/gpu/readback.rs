@@ -12,8 +12,6 @@ use crate::workers::{self, lock};
 
 /// The cells that one thread unpacks at a time.
 const RUN_CELLS: usize = 1 << 19;
-/// The columns whose running counts stay in a core's first cache.
-const STEP_COLUMNS: usize = 4096;
 
 /// Empties the buffer into the piece's grids and the band's reductions, and unmaps it.
 pub fn unpack(
@@ -72,10 +70,11 @@ fn unpack_steps(
     piece: Piece<'_>,
 ) {
     let (left, top, columns) = (piece.columns.start, piece.rows.start, tile.quads() * QUAD);
-    let size = PieceSize { columns: STEP_COLUMNS, rows: tile.run_rows() };
+    let rows = tile.run_rows();
+    let size = PieceSize { columns: (RUN_CELLS / rows).next_multiple_of(1024), rows };
     workers::map(piece.cut(&tile.task, size), |run| {
         let (x, width) = (run.columns.start - left, run.columns.len());
-        let first_row = &firsts[(run.rows.start - top) / size.rows * columns + x..][..width];
+        let first_row = &firsts[(run.rows.start - top) / rows * columns + x..][..width];
         add_steps(window, &tile.task, band, run, first_row, |y| {
             let row = &steps[(y - top) * tile.step_bytes() * columns + x..];
             (&row[..width], (tile.step_bytes() == 2).then(|| &row[columns..][..width]))

@@ -245,7 +245,10 @@ impl Tile {
             Some(_) => vec![
                 Some((Shader::WindowRanks, self.uploaded_size()[1] as u64)),
                 Some((Shader::WindowFirsts, self.runs())),
-                by_kernel(Shader::WindowStepsCell, (Shader::WindowStepsPacked, cells / 32)),
+                by_kernel(
+                    Shader::WindowStepsCell,
+                    (Shader::WindowStepsPacked, cells / QUAD as u64),
+                ),
                 self.sums_steps().then_some((Shader::WindowSum, self.runs())),
                 self.task
                     .stats
