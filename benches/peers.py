@@ -229,7 +229,8 @@ class Peers:
 
         check("Polars", polars(), int(self.run("squares points.csv")))
         print("squares of 10 million shuffled CSV points, whole process")
-        show(f"Polars {pl.__version__}, NumPy", seconds(polars), self.process("squares points.csv"), 2)
+        ours = self.process("squares points.csv")
+        show(f"Polars {pl.__version__}, NumPy", seconds(polars), ours, 2)
 
     def windows(self) -> None:
         self.board(self.side // 2)

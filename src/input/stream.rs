@@ -118,6 +118,16 @@ impl<'a> Stream<'a> {
         Ok(&self.buffer[self.start - count..self.start])
     }
 
+    /// The next `count` bytes for any thread to read, unless they come from a pipe or are too few.
+    pub(super) fn next_stored(&mut self, count: u64) -> Option<Store> {
+        let Origin::Stored(store) = &mut self.origin else { return None };
+        let all = store.clone().rewound((self.end - self.start) as u64);
+        let next = all.slice(0, count)?;
+        *store = all.slice(count, all.len() - count)?;
+        (self.start, self.end, self.ended) = (0, 0, false);
+        Some(next)
+    }
+
     /// How many bytes are left, where that is known.
     pub(super) fn remaining(&self) -> Option<u64> {
         let held = (self.end - self.start) as u64;

@@ -3,10 +3,13 @@
 use super::bilevel::Bilevel;
 use super::sieve::Sieve;
 use super::{Colour, PixelFormat, Seen};
+use crate::error::Result;
 use crate::grid::{RowsMut, bits};
 use crate::input::patch::both;
 use crate::input::rule::{NodataRule, Number, Rule, SetRule};
+use crate::input::store::Store;
 use crate::input::{Reading, doubts};
+use crate::workers;
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
 const NARROW: usize = 2048;
@@ -108,6 +111,26 @@ impl Classifier {
     pub fn fill(&mut self, bytes: &[u8], cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) {
         let row_bytes = self.format().row_bytes(cells.width());
         self.record(self.classify(&[bytes], row_bytes, cells, valid));
+    }
+
+    /// [`Self::fill`] on all threads, for blocks of rows that lie end to end in `stored`.
+    pub fn fill_from<'a>(
+        &mut self,
+        stored: &Store,
+        blocks: impl Iterator<Item = (RowsMut<'a>, Option<RowsMut<'a>>)>,
+    ) -> Result<()> {
+        let mut end = 0;
+        let placed = blocks.map(|(cells, valid)| {
+            let (offset, row_bytes) = (end, self.format().row_bytes(cells.width()));
+            end += (row_bytes * cells.height()) as u64;
+            (offset, row_bytes, cells, valid)
+        });
+        let seen = workers::map(placed, |(offset, row_bytes, cells, valid)| {
+            let mut bytes = vec![0; row_bytes * cells.height()];
+            stored.read_at(offset, &mut bytes).map_err(|cause| self.reading.failed(&cause))?;
+            Ok(self.classify(&[&bytes], row_bytes, cells, valid))
+        });
+        seen.into_iter().try_for_each(|seen| seen.map(|seen| self.record(seen)))
     }
 
     /// Adds the notes that need the whole board.

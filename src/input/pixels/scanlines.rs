@@ -4,12 +4,18 @@ use super::Classifier;
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
 use crate::input::Reading;
+use crate::input::store::Store;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::units::grouped;
 
 pub trait Scanlines: Send {
     /// The next `rows` rows, end to end.
     fn next(&mut self, rows: usize) -> Result<&[u8]>;
+
+    /// In place of [`Self::next`], where the rows lie in a file just as that would give them.
+    fn next_stored(&mut self, _rows: usize) -> Option<Store> {
+        None
+    }
 
     /// Checks what follows the last row.
     fn finish(&mut self) -> Result<()> {
@@ -41,8 +47,13 @@ impl<S: Scanlines> RowSource for Scan<S> {
         }
         let step = BLOCK_BYTES.div_ceil(row_bytes);
         let mut valid = valid.iter_mut().flat_map(|valid| valid.chunks(step));
-        for cells in cells.chunks(step) {
-            self.classifier.fill(self.lines.next(cells.height())?, cells, valid.next());
+        let stored = self.lines.next_stored(cells.height());
+        let blocks = cells.chunks(step).into_iter().map(|cells| (cells, valid.next()));
+        if let Some(stored) = stored {
+            return self.classifier.fill_from(&stored, blocks);
+        }
+        for (cells, valid) in blocks {
+            self.classifier.fill(self.lines.next(cells.height())?, cells, valid);
         }
         Ok(())
     }
@@ -97,6 +108,12 @@ impl<'a> RawRows<'a> {
 impl Scanlines for RawRows<'_> {
     fn next(&mut self, rows: usize) -> Result<&[u8]> {
         self.bytes(rows * self.row_bytes)
+    }
+
+    fn next_stored(&mut self, rows: usize) -> Option<Store> {
+        let stored = self.stream.next_stored(rows as u64 * self.row_bytes as u64)?;
+        self.left -= u128::from(stored.len());
+        Some(stored)
     }
 
     fn finish(&mut self) -> Result<()> {
