@@ -1,5 +1,5 @@
-// One thread a quad: for each of its 128 windows, the cells that enter from the row above, less
-// those that leave. Twin of src/engine/cpu/window_steps.rs.
+// One thread a quad: for each of its 128 discs or diamonds, the cells that enter from the row
+// above, less those that leave. Twin of `OutlineSteps` in src/engine/cpu/window_steps.rs.
 
 // Enough for the widest outline's steps, from −2,001 to 2,001.
 const PLANES = 12u;
@@ -22,36 +22,6 @@ fn quad_from(quad: u32, dx: i32, dy: i32) -> vec4<u32> {
     // The product is a left shift that may be by all 32.
     let shift = u32(dx) & 31u;
     return (words >> vec4(shift)) | (vec4(words.yzw, next.x) * (2u << (31u - shift)));
-}
-
-// The low and the high bytes of 16 steps.
-fn store_sixteen(cell: vec2<u32>, sixteen: u32, low: vec4<u32>, high: vec4<u32>) {
-    steps[(step_byte(cell, 0u) >> 4u) + sixteen] = low;
-    if tile.step_bytes == 2u {
-        steps[(step_byte(cell, 1u) >> 4u) + sixteen] = high;
-    }
-}
-
-// The first cell's step comes from the ranks. Each later one differs from the one before only by
-// the cells that the two rows of the box gain and lose at their ends.
-fn box_steps(cell: vec2<u32>, quad: u32) {
-    let near = i32(tile.radius);
-    let far = near + 1;
-    let ends = array(quad_from(quad, far, near), quad_from(quad, -near, -far), quad_from(quad, -near, near), quad_from(quad, far, -far));
-    var change = box_step(place_of_cell(cell));
-    for (var sixteen = 0u; sixteen < 8u; sixteen++) {
-        let word = sixteen >> 1u;
-        let bits = vec4(ends[0][word], ends[1][word], ends[2][word], ends[3][word]) >> vec4(16u * (sixteen & 1u));
-        var low = vec4(0u);
-        var high = vec4(0u);
-        for (var x = 0u; x < 16u; x++) {
-            low[x >> 2u] |= (change & 0xFFu) << (8u * (x & 3u));
-            high[x >> 2u] |= ((change >> 8u) & 0xFFu) << (8u * (x & 3u));
-            let passed = (bits >> vec4(x)) & vec4(1u);
-            change += passed.x + passed.y - passed.z - passed.w;
-        }
-        store_sixteen(cell, sixteen, low, high);
-    }
 }
 
 // Bit-sliced sums: plane n holds bit n of 128 counters.
@@ -89,9 +59,12 @@ fn store_sums(cell: vec2<u32>, sixteen: u32) {
     for (var plane = 0u; plane < 8u; plane++) {
         low |= spread(plane, sixteen) << vec4(plane);
     }
-    // The last plane is the sign.
-    let high = spread(8u, sixteen) + 2u * spread(9u, sixteen) + 4u * spread(10u, sixteen) + 0xF8u * spread(11u, sixteen);
-    store_sixteen(cell, sixteen, low, high);
+    steps[(step_byte(cell, 0u) >> 4u) + sixteen] = low;
+    if tile.step_bytes == 2u {
+        // The last plane is the sign.
+        let high = spread(8u, sixteen) + 2u * spread(9u, sixteen) + 4u * spread(10u, sixteen) + 0xF8u * spread(11u, sixteen);
+        steps[(step_byte(cell, 1u) >> 4u) + sixteen] = high;
+    }
 }
 
 // A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
@@ -128,10 +101,5 @@ fn main(thread: Thread) {
         return;
     }
     let place = place_of_cell(cell);
-    let quad = word_index(place.x, place.y) >> 2u;
-    if has(IS_BOX) {
-        box_steps(cell, quad);
-    } else {
-        outline_steps(cell, quad);
-    }
+    outline_steps(cell, word_index(place.x, place.y) >> 2u);
 }

@@ -6,7 +6,7 @@ use super::Bench;
 use super::machine::{GpuFacts, Machine};
 use super::report::{BenchReport, Contender, GpuTimes, Row, job_name};
 use super::samples::{Samples, repeat, seconds};
-use crate::engine::gpu::{Ceilings, Device, Gpu, Kernel, Phases};
+use crate::engine::gpu::{Ceilings, Device, Gpu, Kernel, Phases, wake};
 use crate::engine::{Band, Cpu, Engine, Fractions, Grids, Job, Reference, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::generate::Generator;
@@ -208,6 +208,9 @@ pub fn run(bench: &Bench) -> Result<BenchReport> {
                     continue;
                 }
                 announce(&format!("{name}: {}", entrant.label));
+                if let (Some(device), Contender::Gpu(_)) = (&device, entrant.contender) {
+                    wake(device)?;
+                }
                 rows.push(entrant.measure(&mut work, &expected, side)?);
             }
         }

@@ -1,6 +1,6 @@
 //! How fast the device can move bytes at all, for the benchmark to measure kernels against.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use wgpu::{BufferUsages, CommandEncoder};
 
@@ -11,6 +11,7 @@ use crate::workers;
 
 /// Larger than any GPU's cache.
 const BYTES: u64 = 256 << 20;
+const WAKING: Duration = Duration::from_millis(300);
 
 /// In bytes a second.
 #[derive(Debug, Clone, Copy)]
@@ -23,10 +24,10 @@ pub(crate) struct Ceilings {
 
 impl Ceilings {
     pub fn measure(device: &Device) -> Result<Self> {
+        wake(device)?;
         device.guarded(|| {
-            let size = BYTES.min(device.largest_binding());
-            let on_device = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-            let (first, second) = (device.buffer(size, on_device), device.buffer(size, on_device));
+            let [first, second] = two_buffers(device);
+            let size = first.size();
             let upload = device.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
             let readback = device.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             device.check()?;
@@ -37,12 +38,9 @@ impl Ceilings {
             // A mapped buffer may lie on either side of the bus, so either step may cross it.
             let up = seconds_to_fill(&upload)?.max(copying(&upload, &first)?);
             // A card's copy engine can be several times slower than its shaders.
-            let within = copying(&first, &second)?.min(seconds_each(device, |encoder| {
-                let buffers = [(Binding::Cells, &first), (Binding::Grid, &second)];
-                let entries = buffers.map(|(binding, buffer)| commands::entry(binding, buffer));
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                commands::dispatch(&mut pass, device, Shader::Copy, &entries, size / 16);
-            })?);
+            let by_shader =
+                seconds_each(device, |encoder| copy_by_shader(encoder, device, &first, &second))?;
+            let within = copying(&first, &second)?.min(by_shader);
             Ok(Self {
                 upload: size as f64 / up,
                 device_copy: 2.0 * size as f64 / within,
@@ -50,6 +48,37 @@ impl Ceilings {
             })
         })
     }
+}
+
+/// Keeps a card busy until it is back at the clock that a new process finds. It drops to a fraction
+/// of that while the CPU's rows are timed.
+pub(crate) fn wake(device: &Device) -> Result<()> {
+    if device.adapter.software {
+        return Ok(());
+    }
+    device.guarded(|| {
+        let (start, [first, second]) = (Instant::now(), two_buffers(device));
+        while start.elapsed() < WAKING {
+            seconds_each(device, |encoder| copy_by_shader(encoder, device, &first, &second))?;
+        }
+        Ok(())
+    })
+}
+
+fn two_buffers(device: &Device) -> [wgpu::Buffer; 2] {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    [(); 2].map(|()| device.buffer(BYTES.min(device.largest_binding()), usage))
+}
+
+fn copy_by_shader(
+    encoder: &mut CommandEncoder,
+    device: &Device,
+    from: &wgpu::Buffer,
+    to: &wgpu::Buffer,
+) {
+    let entries = [commands::entry(Binding::Cells, from), commands::entry(Binding::Grid, to)];
+    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+    commands::dispatch(&mut pass, device, Shader::Copy, &entries, to.size() / 16);
 }
 
 /// The best of a few tries, batched until the wait for a submission is a small part of the time.

@@ -18,7 +18,7 @@ use std::thread;
 use std::time::Instant;
 
 pub use adapters::{Adapter, adapters};
-pub(crate) use ceilings::Ceilings;
+pub(crate) use ceilings::{Ceilings, wake};
 pub(crate) use device::Device;
 
 use self::buffers::{Slot, Workspace};

@@ -242,12 +242,15 @@ impl Tile {
         };
         let blocks = |shader| self.task.wants.blocks.map(|_| (shader, 4 * quads * runs(32)));
         let stages = match self.window() {
-            Some(_) => vec![
+            Some(window) => vec![
                 Some((Shader::WindowRanks, self.uploaded_size()[1] as u64)),
                 Some((Shader::WindowFirsts, self.runs())),
                 by_kernel(
                     Shader::WindowStepsCell,
-                    (Shader::WindowStepsPacked, cells / QUAD as u64),
+                    match window.shape {
+                        Shape::Box => (Shader::WindowStepsBox, cells / 32),
+                        _ => (Shader::WindowStepsPacked, cells / QUAD as u64),
+                    },
                 ),
                 self.sums_steps().then_some((Shader::WindowSum, self.runs())),
                 self.task
@@ -303,6 +306,8 @@ impl Tile {
     /// Windows resets the GPU.
     fn is_brief(&self) -> bool {
         let most_cells = match self.window() {
+            // Unpacking a tile's values can start only when all of them are back.
+            None if self.task.wants.values => 1 << 25,
             None => 1 << 26,
             Some(window) if window.shape == Shape::Box => 1 << 24,
             Some(window) => {
