@@ -1,5 +1,6 @@
 //! The rule by which `auto` chooses between the GPU and the CPU.
 
+use crate::engine::gpu::step_bytes;
 use crate::engine::{Job, SimdLevel, Task};
 use crate::grid::Shape;
 use crate::keyword::keyword_enum;
@@ -24,38 +25,41 @@ pub fn simd_level() -> &'static str {
     SimdLevel::best().name()
 }
 
-/// These three are cautious guesses at a mid-range card, not measurements.
-const GPU_START_SECONDS: f64 = 0.5;
-const BUS_BYTES_PER_NANOSECOND: f64 = 10.0;
-/// How many CPU threads the card's kernels are worth.
-const GPU_THREADS: f64 = 30.0;
+/// Opening the device, making its buffers and closing it, as measured on an H100.
+const GPU_START_SECONDS: f64 = 0.35;
+/// Half of what an H100 has, as on PCIe 4.
+const BUS_BYTES_PER_NANOSECOND: f64 = 25.0;
+/// How many CPU threads the card's kernels are worth: a quarter of an H100's, for a disc.
+const GPU_THREADS: f64 = 100.0;
 
 /// Whether a hardware GPU would finish `cells` sooner than the CPU, with its start paid for.
 pub(super) fn gpu_repays(task: &Task, cells: u128, threads: usize) -> bool {
+    // Only the CPU's fast 3×3 kernel knows about nodata.
+    if task.wide_window() != task.cpu_wide_window() {
+        return false;
+    }
     let part = |wanted: bool, cost: f64| if wanted { cost } else { 0.0 };
     let (values, blocks) =
         (task.wants.values || task.job.is_fraction(), task.wants.blocks.is_some());
 
-    // Nanoseconds for a cell on one thread, measured with AVX-512. Storing the values is left
-    // out, since that stays with the host either way.
-    let (counting, bytes_back) = match task.cpu_wide_window() {
-        None if task.job == Job::Squares => {
-            (0.01 + part(task.stats, 0.02) + part(blocks, 0.05), 0.5)
+    // Nanoseconds for a cell on one thread, measured with AVX-512.
+    let (plain, extra, bytes_back) = match task.wide_window() {
+        None => {
+            let plain = if task.job == Job::Squares { 0.01 } else { 0.02 };
+            (plain, part(task.stats, 0.02) + part(blocks, 0.05), 0.5)
         }
-        None => (0.02 + part(task.stats, 0.02) + part(blocks, 0.05), 0.5),
         Some(window) => {
             let outline = part(window.shape != Shape::Box, 0.03 * window.radius as f64);
-            (
-                0.5 + outline + part(task.stats, 0.9) + part(blocks, 0.3),
-                window.count_type().size() as f64,
-            )
+            let extra = outline + part(task.stats, 0.9) + part(blocks, 0.3);
+            (0.5, extra, step_bytes(window) as f64)
         }
     };
-    let filling_uploads = 0.015;
-    let on_cpu = counting / threads as f64;
-    let on_gpu = filling_uploads / threads as f64
-        + counting / GPU_THREADS
+    let on_cpu = (plain + extra) / threads as f64;
+    // The host still fills the uploads, and unpacking values costs it as much as a plain count.
+    let on_host = (0.015 + part(values, plain)) / threads as f64;
+    let on_card = (plain + extra) / GPU_THREADS
         + (0.125 + part(values, bytes_back)) / BUS_BYTES_PER_NANOSECOND;
+    let on_gpu = on_host.max(on_card);
     let passes = if task.job.is_fraction() { 2.0 } else { 1.0 };
     (on_cpu - on_gpu) * passes * cells as f64 * 1e-9 > GPU_START_SECONDS
 }
@@ -77,7 +81,12 @@ mod tests {
         assert!(!gpu_repays(&task(250, Shape::Box), 1 << 32, 8));
         assert!(!gpu_repays(&task(1000, Shape::Disc), 81, 1));
         assert!(!gpu_repays(&task(1, Shape::Box), 1 << 40, 8));
-        let masked = Task { has_nodata: true, stats: true, ..task(1, Shape::Box) };
+        assert!(gpu_repays(&task(50, Shape::Disc), 1 << 33, 16));
+        assert!(!gpu_repays(&task(50, Shape::Disc), 1 << 30, 16));
+        assert!(!gpu_repays(&task(50, Shape::Box), 1 << 40, 1));
+        let masked =
+            Task { has_nodata: true, stats: true, wants: Wants::default(), ..task(1, Shape::Box) };
+        assert!(gpu_repays(&Task { has_nodata: false, ..masked }, 1 << 40, 2));
         assert!(!gpu_repays(&masked, 1 << 40, 2));
     }
 }

@@ -20,6 +20,7 @@ use std::time::Instant;
 pub use adapters::{Adapter, adapters};
 pub(crate) use ceilings::{Ceilings, wake};
 pub(crate) use device::Device;
+pub(crate) use tile::step_bytes;
 
 use self::buffers::{Slot, Workspace};
 use self::tile::Tile;

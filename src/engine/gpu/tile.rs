@@ -143,9 +143,8 @@ impl Tile {
         self.window().is_none() && (wants.values || wants.anchors || wants.blocks.is_some())
     }
 
-    /// A step is at most the window's side, either way.
     pub fn step_bytes(&self) -> usize {
-        if 2 * self.task.job.halo() < i8::MAX as usize { 1 } else { 2 }
+        self.window().map_or(0, step_bytes)
     }
 
     /// Whether the device needs a wide window's counts, and not only its steps.
@@ -330,6 +329,11 @@ impl Tile {
             && self.dispatches().iter().all(|&(_, threads)| threads <= most_threads)
             && self.points.unwrap_or(0) as u64 <= most_threads
     }
+}
+
+/// The bytes that hold one of a window's steps, which is at most its side either way.
+pub fn step_bytes(window: Window) -> usize {
+    if 2 * window.radius < i8::MAX as usize { 1 } else { 2 }
 }
 
 fn sections<const N: usize>(lengths: [(Binding, u64); N]) -> [(Binding, u64, u64); N] {
