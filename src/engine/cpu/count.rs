@@ -57,11 +57,11 @@ fn add_neighbours<S: Simd>(
     here: [S::u64s; 3],
     below: [S::u64s; 3],
 ) -> [S::u64s; 4] {
-    let (above_ones, above_twos) = full_add::<S>(above[0], above[1], above[2]);
-    let (below_ones, below_twos) = full_add::<S>(below[0], below[1], below[2]);
+    let (above_ones, above_twos) = full_add(above[0], above[1], above[2]);
+    let (below_ones, below_twos) = full_add(below[0], below[1], below[2]);
     let (side_ones, side_twos) = (here[0] ^ here[2], here[0] & here[2]);
-    let (ones, carry) = full_add::<S>(above_ones, below_ones, side_ones);
-    let (twos, fours) = full_add::<S>(above_twos, below_twos, side_twos);
+    let (ones, carry) = full_add(above_ones, below_ones, side_ones);
+    let (twos, fours) = full_add(above_twos, below_twos, side_twos);
     [ones, twos ^ carry, fours ^ (twos & carry), fours & twos & carry]
 }
 
@@ -126,13 +126,13 @@ fn population<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], width: usize)
                 *row = &row[start..start + 8 * lanes];
             }
             for (pair, carry) in carries.iter_mut().enumerate() {
-                (ones, *carry) = full_add::<S>(
+                (ones, *carry) = full_add(
                     ones,
                     all_of(simd, group, 2 * pair * lanes),
                     all_of(simd, group, (2 * pair + 1) * lanes),
                 );
             }
-            sum += add_carries::<S>(&mut twos, &mut fours, carries).count_ones();
+            sum += add_carries(&mut twos, &mut fours, carries).count_ones();
             start += 8 * lanes;
         }
         sum = (sum << 3) + (fours.count_ones() << 2) + (twos.count_ones() << 1) + ones.count_ones();

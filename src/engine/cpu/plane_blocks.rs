@@ -58,7 +58,7 @@ impl PlaneBlocks {
             let (mut carry, mut greater) = (zero, zero);
             for (bit, sum) in self.sums.iter_mut().enumerate() {
                 let value = if bit < 4 { planes[bit].load(simd, word) } else { zero };
-                let added = full_add::<S>(sum.load(simd, word), value, carry);
+                let added = full_add(sum.load(simd, word), value, carry);
                 sum.store::<S>(word, added.0);
                 carry = added.1;
             }

@@ -55,7 +55,7 @@ pub fn vectors<S: Simd>(columns: usize) -> impl Iterator<Item = usize> {
 
 /// Adds three bits in each position: (sum, carry).
 #[inline(always)]
-pub fn full_add<S: Simd>(a: S::u64s, b: S::u64s, c: S::u64s) -> (S::u64s, S::u64s) {
+pub fn full_add<S: Simd, V: SimdInt<S>>(a: V, b: V, c: V) -> (V, V) {
     // AVX-512 does each in one instruction, but only if they share no part.
     let either = if S::u64s::LEN == 8 { a | b } else { a ^ b };
     (a ^ b ^ c, (a & b) | (either & c))
@@ -63,15 +63,11 @@ pub fn full_add<S: Simd>(a: S::u64s, b: S::u64s, c: S::u64s) -> (S::u64s, S::u64
 
 /// Adds four carries of 2 to a Harley–Seal counter, and gives its carry of 8.
 #[inline(always)]
-pub fn add_carries<S: Simd>(
-    twos: &mut S::u64s,
-    fours: &mut S::u64s,
-    carries: [S::u64s; 4],
-) -> S::u64s {
+pub fn add_carries<S: Simd, V: SimdInt<S>>(twos: &mut V, fours: &mut V, carries: [V; 4]) -> V {
     let (low, high, eights);
-    (*twos, low) = full_add::<S>(*twos, carries[0], carries[1]);
-    (*twos, high) = full_add::<S>(*twos, carries[2], carries[3]);
-    (*fours, eights) = full_add::<S>(*fours, low, high);
+    (*twos, low) = full_add(*twos, carries[0], carries[1]);
+    (*twos, high) = full_add(*twos, carries[2], carries[3]);
+    (*fours, eights) = full_add(*fours, low, high);
     eights
 }
 

@@ -30,11 +30,8 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
             // A cell is a corner of each of the four squares around it that is whole.
             let (up, down) = (cell & north, cell & south);
             let anchor = down & east & south_east;
-            let (ones, twos) = full_add::<S>(
-                up & west & north_west,
-                up & east & north_east,
-                down & west & south_west,
-            );
+            let (ones, twos) =
+                full_add(up & west & north_west, up & east & north_east, down & west & south_west);
             planes[0].store::<S>(word, ones ^ anchor);
             planes[1].store::<S>(word, twos ^ (ones & anchor));
             planes[2].store::<S>(word, twos & ones & anchor);

@@ -4,7 +4,7 @@
 //! Both ways read `cells`: the band's bytes from the top row of the window before it moves.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u16x8;
+use fearless_simd::{u8x64, u16x8, u64x8};
 
 use super::planes::{add_carries, full_add};
 use super::widen::widen;
@@ -60,20 +60,20 @@ impl Steps {
 ///
 /// `entering − leaving` is `entering + NOT leaving − pairs`, so one unsigned counter serves.
 struct OutlineSteps {
-    /// The places, in bits, of an entering and a leaving cell of the row's first window.
-    pairs: Vec<[usize; 2]>,
+    /// An entering and a leaving cell of the row's first window.
+    pairs: Vec<[Place; 2]>,
     planes: [Vec<u64>; PLANES],
     nibbles: Vec<u8>,
 }
 
 impl OutlineSteps {
-    /// `pair` gives the places of the cells that enter and leave one line of the window.
+    /// `pair` gives the places, in bits, of the cells that enter and leave one line of the window.
     fn new(window: Window, width: usize, pair: impl Fn(usize, usize) -> [usize; 2]) -> Self {
         let reach = |line: usize| window.reach(line as isize - window.radius as isize);
         let mut pairs: Vec<_> =
-            (0..=2 * window.radius).map(|line| pair(line, reach(line))).collect();
+            (0..=2 * window.radius).map(|line| pair(line, reach(line)).map(Place::of)).collect();
         // A cell that both enters and leaves changes nothing.
-        pairs.resize(pairs.len().next_multiple_of(4), [0, 0]);
+        pairs.resize(pairs.len().next_multiple_of(4), [Place::of(0); 2]);
         let planes = std::array::from_fn(|_| vec![0; width.div_ceil(512) * 8]);
         Self { pairs, planes, nibbles: vec![0; width] }
     }
@@ -81,10 +81,10 @@ impl OutlineSteps {
     #[inline(always)]
     fn compute<S: Simd>(&mut self, simd: S, cells: &[u8], steps: &mut [i16]) {
         let used = (2 * self.pairs.len()).ilog2() as usize + 1;
-        for word in (0..steps.len().div_ceil(64)).step_by(S::u64s::LEN) {
+        for word in (0..steps.len().div_ceil(64)).step_by(8) {
             let sums = add_pairs(simd, &cells[8 * word..], &self.pairs, used);
             for (plane, sum) in self.planes[..used].iter_mut().zip(sums) {
-                sum.store_slice(&mut plane[word..word + S::u64s::LEN]);
+                sum.store_slice(&mut plane[word..word + 8]);
             }
         }
         steps.fill(-(self.pairs.len() as i16));
@@ -98,23 +98,24 @@ impl OutlineSteps {
 }
 
 /// A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
+///
+/// It takes 512 cells at every level, which spreads the cost of finding each place.
 #[inline(always)]
 fn add_pairs<S: Simd>(
     simd: S,
     cells: &[u8],
-    pairs: &[[usize; 2]],
+    pairs: &[[Place; 2]],
     used: usize,
-) -> [S::u64s; PLANES] {
-    let zero = S::u64s::splat(simd, 0);
+) -> [u64x8<S>; PLANES] {
+    let zero = u64x8::splat(simd, 0);
     let mut sums = [zero; PLANES];
     let (mut ones, mut twos, mut fours) = (zero, zero, zero);
     for group in pairs.as_chunks::<4>().0 {
         let mut carries = [zero; 4];
-        for (carry, &[entering, leaving]) in carries.iter_mut().zip(group) {
-            (ones, *carry) =
-                full_add::<S>(ones, load_at(simd, cells, entering), !load_at(simd, cells, leaving));
+        for (carry, [entering, leaving]) in carries.iter_mut().zip(group) {
+            (ones, *carry) = full_add(ones, entering.load(simd, cells), !leaving.load(simd, cells));
         }
-        let mut carry = add_carries::<S>(&mut twos, &mut fours, carries);
+        let mut carry = add_carries(&mut twos, &mut fours, carries);
         for sum in &mut sums[3..used] {
             (*sum, carry) = (*sum ^ carry, *sum & carry);
         }
@@ -123,14 +124,27 @@ fn add_pairs<S: Simd>(
     sums
 }
 
-/// A vector of cells from any bit on: two loads a byte apart, which agree where they overlap.
-#[inline(always)]
-fn load_at<S: Simd>(simd: S, cells: &[u8], place: usize) -> S::u64s {
-    let (length, shift) = (S::u8s::LEN, (place % 8) as u64);
-    let bytes = &cells[place / 8..place / 8 + length + 1];
-    let low: S::u64s = S::u8s::from_slice(simd, &bytes[..length]).bitcast();
-    let high: S::u64s = S::u8s::from_slice(simd, &bytes[1..]).bitcast();
-    (low >> S::u64s::splat(simd, shift)) | (high << S::u64s::splat(simd, 8 - shift))
+/// Where a cell lies: a byte, and the bits below and from it there.
+#[derive(Clone, Copy)]
+struct Place {
+    byte: usize,
+    below: u64,
+    onward: u64,
+}
+
+impl Place {
+    fn of(bit: usize) -> Self {
+        Self { byte: bit / 8, below: bit as u64 % 8, onward: 8 - bit as u64 % 8 }
+    }
+
+    /// The cells from here on: two loads a byte apart, which agree where they overlap.
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, cells: &[u8]) -> u64x8<S> {
+        let bytes = &cells[self.byte..][..65];
+        let low: u64x8<S> = u8x64::from_slice(simd, &bytes[..64]).bitcast();
+        let high: u64x8<S> = u8x64::from_slice(simd, &bytes[1..]).bitcast();
+        (low >> u64x8::splat(simd, self.below)) | (high << u64x8::splat(simd, self.onward))
+    }
 }
 
 /// For each byte, how many of its lowest 1, 2, … 8 bits are set.
