@@ -82,19 +82,28 @@ impl<'a> Values<'a> {
 
 /// Reusable room for values of any type.
 #[derive(Debug, Default)]
-pub(crate) struct ValueBuffer(Vec<u32>);
+pub(crate) struct ValueBuffer(Vec<u8>);
+
+const PAGE_BYTES: usize = 4096;
 
 impl ValueBuffer {
     /// Grows if it must. What the bytes hold is arbitrary.
     pub fn bytes_mut(&mut self, length: usize) -> &mut [u8] {
-        if self.0.len() * 4 < length {
-            self.0 = vec![0; length.div_ceil(4)];
+        if self.0.len() < length + PAGE_BYTES {
+            self.0 = vec![0; length + PAGE_BYTES];
         }
-        &mut bytemuck::cast_slice_mut(&mut self.0)[..length]
+        let start = self.start();
+        &mut self.0[start..][..length]
     }
 
     pub fn bytes(&self, length: usize) -> &[u8] {
-        &bytemuck::cast_slice(&self.0)[..length]
+        &self.0.get(self.start()..).unwrap_or_default()[..length]
+    }
+
+    /// The middle of a page. AMD's processors copy at under half speed to a place a few bytes further
+    /// into its page than the source, which a short header would make of every write to a file.
+    fn start(&self) -> usize {
+        (PAGE_BYTES / 2).wrapping_sub(self.0.as_ptr().addr()) % PAGE_BYTES
     }
 }
 
