@@ -110,6 +110,12 @@ impl<'a> Destination<'a> {
     }
 }
 
+impl std::fmt::Debug for Destination<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Destination({:?})", self.name)
+    }
+}
+
 impl Target<'_> {
     fn open(given: &Path) -> io::Result<Self> {
         let existing = match fs::metadata(given) {
