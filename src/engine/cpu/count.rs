@@ -15,6 +15,16 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
     let valid = band.valid.filter(|_| task.has_nodata);
     let mut products = PlaneProducts::new(task, band, &piece);
     let mut tally = Tally::default();
+    // Each row is added up once, and kept while the rows beside it need it.
+    let [mut even, mut odd, mut sides] = [RowSums::EMPTY; 3];
+    let (mut above, mut here) = (&mut even, &mut odd);
+    let [first, second, _] = Row::around(band, &piece, piece.rows.start);
+    for word in vectors::<S>(width) {
+        above.store::<S>(word, add_row::<S>(first.load(simd, word)).0);
+        let (all, outer) = add_row::<S>(second.load(simd, word));
+        here.store::<S>(word, all);
+        sides.store::<S>(word, outer);
+    }
     for y in piece.rows.clone() {
         if let Some(valid) = valid {
             let valid = &valid.onward(y as isize)[first_word..];
@@ -22,17 +32,17 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
                 counted.store::<S>(word, inside.load(simd, word) & load(simd, valid, word));
             }
         }
-        let [above, here, below] = Row::around(band, &piece, y);
+        let [.., next] = Row::around(band, &piece, y);
         for word in vectors::<S>(width) {
-            let counts = add_neighbours::<S>(
-                above.load(simd, word),
-                here.load(simd, word),
-                below.load(simd, word),
-            );
+            let (below, outer) = add_row::<S>(next.load(simd, word));
+            let counts = add_neighbours::<S>(above.load(simd, word), sides.load(simd, word), below);
+            above.store::<S>(word, below);
+            sides.store::<S>(word, outer);
             for (plane, bits) in planes.iter_mut().zip(counts) {
                 plane.store::<S>(word, bits & counted.load(simd, word));
             }
         }
+        (above, here) = (here, above);
         if task.stats {
             let cells = &band.cells.onward(y as isize)[first_word..];
             tally.add_row(simd, &planes, cells, &counted, width);
@@ -46,22 +56,42 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
     reductions
 }
 
+/// A sum of up to three cells: ones + 2 × twos.
+type Sum<S> = [<S as Simd>::u64s; 2];
+
+/// One for each column of a piece.
+#[derive(Clone, Copy)]
+struct RowSums([Plane; 2]);
+
+impl RowSums {
+    const EMPTY: Self = Self([Plane::EMPTY; 2]);
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, word: usize) -> Sum<S> {
+        [self.0[0].load(simd, word), self.0[1].load(simd, word)]
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, word: usize, [ones, twos]: Sum<S>) {
+        self.0[0].store::<S>(word, ones);
+        self.0[1].store::<S>(word, twos);
+    }
+}
+
+/// All three cells, and the outer two.
+#[inline(always)]
+fn add_row<S: Simd>([west, cell, east]: [S::u64s; 3]) -> (Sum<S>, Sum<S>) {
+    (full_add(west, east, cell).into(), [west ^ east, west & east])
+}
+
 /// ```text
-/// each row adds up to two bits:       ones + 2 × twos
 /// the three ones add up to:           bit 0, and a fourth two
 /// the four twos add up to:            bits 1, 2 and 3
 /// ```
 #[inline(always)]
-fn add_neighbours<S: Simd>(
-    above: [S::u64s; 3],
-    here: [S::u64s; 3],
-    below: [S::u64s; 3],
-) -> [S::u64s; 4] {
-    let (above_ones, above_twos) = full_add(above[0], above[1], above[2]);
-    let (below_ones, below_twos) = full_add(below[0], below[1], below[2]);
-    let (side_ones, side_twos) = (here[0] ^ here[2], here[0] & here[2]);
-    let (ones, carry) = full_add(above_ones, below_ones, side_ones);
-    let (twos, fours) = full_add(above_twos, below_twos, side_twos);
+fn add_neighbours<S: Simd>(above: Sum<S>, sides: Sum<S>, below: Sum<S>) -> [S::u64s; 4] {
+    let (ones, carry) = full_add(above[0], below[0], sides[0]);
+    let (twos, fours) = full_add(above[1], below[1], sides[1]);
     [ones, twos ^ carry, fours ^ (twos & carry), fours & twos & carry]
 }
 
