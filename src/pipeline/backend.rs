@@ -1,7 +1,7 @@
 //! The rule by which `auto` chooses between the GPU and the CPU.
 
 use crate::engine::gpu::step_bytes;
-use crate::engine::{Job, SimdLevel, Task};
+use crate::engine::{SimdLevel, Task};
 use crate::grid::Shape;
 use crate::keyword::keyword_enum;
 
@@ -34,32 +34,21 @@ const GPU_THREADS: f64 = 100.0;
 
 /// Whether a hardware GPU would finish `cells` sooner than the CPU, with its start paid for.
 pub(super) fn gpu_repays(task: &Task, cells: u128, threads: usize) -> bool {
-    // Only the CPU's fast 3×3 kernel knows about nodata.
-    if task.wide_window() != task.cpu_wide_window() {
-        return false;
-    }
+    // A 3×3 job waits for the host's memory, and the way to a GPU moves more bytes through that.
+    let Some(window) = task.cpu_wide_window() else { return false };
     let part = |wanted: bool, cost: f64| if wanted { cost } else { 0.0 };
-    let (values, blocks) =
-        (task.wants.values || task.job.is_fraction(), task.wants.blocks.is_some());
+    let values = task.wants.values || task.job.is_fraction();
 
     // Nanoseconds for a cell on one thread, measured with AVX-512.
-    let (plain, extra, bytes_back) = match task.wide_window() {
-        None => {
-            let plain = if task.job == Job::Squares { 0.01 } else { 0.02 };
-            (plain, part(task.stats, 0.02) + part(blocks, 0.05), 0.5)
-        }
-        Some(window) => {
-            let outline = part(window.shape != Shape::Box, 0.03 * window.radius as f64);
-            let extra = outline + part(task.stats, 0.9) + part(blocks, 0.3);
-            (0.5, extra, step_bytes(window) as f64)
-        }
-    };
-    let on_cpu = (plain + extra) / threads as f64;
-    // The host still fills the uploads, and unpacking values costs it as much as a plain count.
-    let on_host = (0.015 + part(values, plain)) / threads as f64;
-    let on_card = (plain + extra) / GPU_THREADS
-        + (0.125 + part(values, bytes_back)) / BUS_BYTES_PER_NANOSECOND;
-    let on_gpu = on_host.max(on_card);
+    let (adding_steps, filling_uploads) = (0.5, 0.015);
+    let counting = adding_steps
+        + part(window.shape != Shape::Box, 0.03 * window.radius as f64)
+        + part(task.stats, 0.9)
+        + part(task.wants.blocks.is_some(), 0.3);
+    let on_cpu = counting / threads as f64;
+    let on_host = (filling_uploads + part(values, adding_steps)) / threads as f64;
+    let bus_bytes = 0.125 + part(values, step_bytes(window) as f64);
+    let on_gpu = on_host.max(counting / GPU_THREADS + bus_bytes / BUS_BYTES_PER_NANOSECOND);
     let passes = if task.job.is_fraction() { 2.0 } else { 1.0 };
     (on_cpu - on_gpu) * passes * cells as f64 * 1e-9 > GPU_START_SECONDS
 }
@@ -67,6 +56,7 @@ pub(super) fn gpu_repays(task: &Task, cells: u128, threads: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::Job;
     use crate::grid::{Wants, Window};
 
     #[test]
@@ -84,9 +74,10 @@ mod tests {
         assert!(gpu_repays(&task(50, Shape::Disc), 1 << 33, 16));
         assert!(!gpu_repays(&task(50, Shape::Disc), 1 << 30, 16));
         assert!(!gpu_repays(&task(50, Shape::Box), 1 << 40, 1));
-        let masked =
-            Task { has_nodata: true, stats: true, wants: Wants::default(), ..task(1, Shape::Box) };
-        assert!(gpu_repays(&Task { has_nodata: false, ..masked }, 1 << 40, 2));
-        assert!(!gpu_repays(&masked, 1 << 40, 2));
+        let totals =
+            |radius| Task { stats: true, wants: Wants::default(), ..task(radius, Shape::Box) };
+        assert!(gpu_repays(&totals(2), 1 << 40, 2));
+        assert!(!gpu_repays(&totals(1), 1 << 40, 1));
+        assert!(!gpu_repays(&Task { has_nodata: true, ..totals(1) }, 1 << 40, 2));
     }
 }
