@@ -6,7 +6,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use bitsweep::{
-    Backend, Destination, Event, Extent, Heatmap, Input, Kind, Output, Value, ValueType, Window,
+    Backend, Destination, Event, Extent, Heatmap, Input, Output, Value, ValueType, Window,
 };
 use numpy::{PyArrayDescr, PyReadwriteArray2};
 use pyo3::prelude::*;
@@ -159,11 +159,10 @@ impl Sweep {
 
     fn may_want_gpu(&self, input: &Input<'_>) -> bool {
         let Extent { width, height, .. } = input.extent();
-        let reach = u128::from(self.radius.unwrap_or(1)) + 2;
-        let is_large = width.saturating_mul(height).saturating_mul(reach) >= SMALL_JOB;
-        // The squares of far-flung points cost by the point, not by the cell.
-        let is_dense = self.radius.is_some() || input.kind() == Kind::Board;
-        self.backend == Backend::Gpu || self.backend == Backend::Auto && is_large && is_dense
+        let cells = width.saturating_mul(height);
+        let is_large = |radius| cells.saturating_mul(u128::from(radius) + 2) >= SMALL_JOB;
+        self.backend == Backend::Gpu
+            || self.backend == Backend::Auto && self.radius.is_some_and(is_large)
     }
 
     fn fill<T: Value + numpy::Element>(

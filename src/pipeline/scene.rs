@@ -96,16 +96,6 @@ impl Scene {
             if task.job == Job::Squares && !wants_grid && !self.is_compact(points.len()))
     }
 
-    /// How many cells an engine will see.
-    pub fn work(&self, input: &Input<'_>, task: &Task, wants_grid: bool) -> u128 {
-        match &input.cells {
-            Cells::Points { points, .. } if self.scatters(input, task, wants_grid) => {
-                3 * points.len() as u128
-            }
-            _ => self.area.cells(),
-        }
-    }
-
     pub fn route<'a>(
         &self,
         input: Input<'a>,

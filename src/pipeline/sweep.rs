@@ -261,12 +261,8 @@ impl Sweep {
         let wants = Wants { values: wants_grid || self.placement.verify, ..wanted };
         let wants = wants.kept_in(target.as_ref().map_or(0, |grid| grid.len()));
         let task = Task { job, wants, stats: self.stats, has_nodata: subject.has_nodata };
-        let computer = Computer::choose(
-            &self.placement,
-            &task,
-            scene.work(&input, &task, wants_grid),
-            &reporter.notes,
-        )?;
+        let computer =
+            Computer::choose(&self.placement, &task, scene.area.cells(), &reporter.notes)?;
         let route = scene.route(input, &task, wants_grid, computer.adapter().is_some())?;
         reporter.pass_on_notes()?;
 
