@@ -114,12 +114,14 @@ def cupy_peer(job: str, board: Array) -> CudaPeer:
     pinned[...] = board
     cells, out, ring = cupy.asarray(board), cupy.empty(board.shape, "u1"), cupy.asarray(RING)
     count_whole = cupy.ReductionKernel(
-        "T p, T q, T r, T s", "uint64 n", "p & q & r & s", "a + b", "n = a", "0", "squares"
+        "T p, T q, T r, T s", "uint32 n", "p & q & r & s", "a + b", "n = a", "0", "squares"
     )
 
     def on_device() -> int:
         if job == "squares":
-            return int(count_whole(cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]))
+            corners = cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]
+            # Row by row, since a reduction to one number would run in a single block of threads.
+            return int(count_whole(*corners, axis=1).sum())
         cupyx.scipy.ndimage.correlate(cells, ring, out, mode="constant")
         cupy.cuda.Device().synchronize()
         return 0
