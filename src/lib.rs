@@ -54,6 +54,7 @@ mod keyword;
 mod notes;
 mod output;
 mod pipeline;
+mod prefetch;
 mod units;
 mod workers;
 

@@ -34,6 +34,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
         }
         let [.., next] = Row::around(band, &piece, y);
         for word in vectors::<S>(width) {
+            next.prefetch_below(simd, word);
             let (below, outer) = add_row::<S>(next.load(simd, word));
             let counts = add_neighbours::<S>(above.load(simd, word), sides.load(simd, word), below);
             above.store::<S>(word, below);

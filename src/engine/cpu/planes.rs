@@ -8,6 +8,7 @@ use super::widen::widen_past;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Reductions, Task};
 use crate::grid::bits;
+use crate::prefetch::prefetch;
 
 /// Keeps a row's planes in the first-level cache.
 pub const PIECE_COLUMNS: usize = 16384;
@@ -73,26 +74,34 @@ pub fn add_carries<S: Simd, V: SimdInt<S>>(twos: &mut V, fours: &mut V, carries:
 
 /// A row of a piece, from the word before it on.
 #[derive(Clone, Copy)]
-pub struct Row<'a>(&'a [u64]);
+pub struct Row<'a> {
+    words: &'a [u64],
+    stride: usize,
+}
 
 impl<'a> Row<'a> {
     /// The piece's row `y`, and those above and below it.
     #[inline(always)]
     pub fn around(band: &Band<'a>, piece: &Piece<'_>, y: usize) -> [Self; 3] {
         let start = band.cells.margin() + piece.columns.start / 64 - 1;
-        let y = y as isize;
-        let cells = band.cells;
+        let (y, cells, stride) = (y as isize, band.cells, band.cells.stride());
         [
-            Self(&cells.onward(y - 1)[start..]),
-            Self(&cells.onward(y)[start..]),
-            Self(&cells.onward(y + 1)[start..]),
+            Self { words: &cells.onward(y - 1)[start..], stride },
+            Self { words: &cells.onward(y)[start..], stride },
+            Self { words: &cells.onward(y + 1)[start..], stride },
         ]
+    }
+
+    /// Asks for the same vector two rows further down.
+    #[inline(always)]
+    pub fn prefetch_below<S: Simd>(self, simd: S, word: usize) {
+        prefetch(simd, self.words, word + 2 * self.stride);
     }
 
     /// For each cell of a vector: its left neighbour, itself and its right neighbour.
     #[inline(always)]
     pub fn load<S: Simd>(self, simd: S, word: usize) -> [S::u64s; 3] {
-        let words = &self.0[word..word + S::u64s::LEN + 2];
+        let words = &self.words[word..word + S::u64s::LEN + 2];
         let (before, here, after) =
             (load(simd, words, 0), load(simd, words, 1), load(simd, words, 2));
         [(here << 1) | (before >> 63), here, (here >> 1) | (after << 63)]

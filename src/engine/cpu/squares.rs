@@ -22,6 +22,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
     for y in piece.rows.clone() {
         let [above, here, below] = Row::around(band, &piece, y);
         for word in vectors::<S>(piece.columns.len()) {
+            below.prefetch_below(simd, word);
             let [north_west, north, north_east] = above.load(simd, word);
             let [west, cell, east] = here.load(simd, word);
             let [south_west, south, south_east] = below.load(simd, word);
@@ -92,6 +93,7 @@ fn count_rows<S: Simd, const N: usize>(
     let mut squares = S::u64s::splat(simd, 0);
     for word in vectors::<S>(piece.columns.len()) {
         for [_, here, below] in &rows {
+            below.prefetch_below(simd, word);
             let ([_, cell, east], [_, south, south_east]) =
                 (here.load(simd, word), below.load(simd, word));
             squares += (cell & south & east & south_east & inside.load(simd, word)).count_ones();

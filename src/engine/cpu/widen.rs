@@ -30,7 +30,7 @@ pub fn widen<S: Simd>(simd: S, planes: [&[u64]; 4], bytes: &mut [u8]) {
         store_all::<S>(to_bytes::<S>(load_planes(simd, planes, word)), chunk);
         word += lanes;
     }
-    widen_few(simd, planes, 64 * word, chunks.into_remainder());
+    widen_few(simd, planes, 64 * word, chunks.into_remainder(), None);
 }
 
 /// Widens past the caches, if that is allowed. Such stores must be aligned, and the bytes need not
@@ -46,7 +46,7 @@ pub fn widen_past<S: Simd>(
     let (lanes, length) = (S::u64s::LEN, S::u8s::LEN);
     let shift = (bytes.as_ptr().addr().wrapping_neg() % 64).min(bytes.len());
     let (head, body) = bytes.split_at_mut(shift);
-    widen_few(simd, planes, 0, head);
+    widen_few(simd, planes, 0, head, None);
     let (down, up) =
         (S::u64s::splat(simd, shift as u64), S::u64s::splat(simd, (64 - shift as u64) % 64));
     let mut chunks = body.chunks_exact_mut(64 * lanes);
@@ -65,12 +65,19 @@ pub fn widen_past<S: Simd>(
         }
         word += lanes;
     }
-    widen_few(simd, planes, 64 * word + shift, chunks.into_remainder());
+    // Ordinary stores to these last lines would hold up the next row's.
+    widen_few(simd, planes, 64 * word + shift, chunks.into_remainder(), Some(bypass));
 }
 
 /// Less than a vector of cells, from any column on.
 #[inline(always)]
-fn widen_few<S: Simd>(simd: S, planes: [&[u64]; 4], column: usize, bytes: &mut [u8]) {
+fn widen_few<S: Simd>(
+    simd: S,
+    planes: [&[u64]; 4],
+    column: usize,
+    bytes: &mut [u8],
+    bypass: Option<&Bypass>,
+) {
     if bytes.is_empty() {
         return;
     }
@@ -84,7 +91,10 @@ fn widen_few<S: Simd>(simd: S, planes: [&[u64]; 4], column: usize, bytes: &mut [
         to_bytes::<S>(load_planes(simd, [&few[0], &few[1], &few[2], &few[3]], 0)),
         &mut chunk,
     );
-    bytes.copy_from_slice(&chunk[..bytes.len()]);
+    match bypass {
+        Some(bypass) => bypass.copy(simd, &chunk[..bytes.len()], bytes),
+        None => bytes.copy_from_slice(&chunk[..bytes.len()]),
+    }
 }
 
 #[inline(always)]

@@ -1,0 +1,23 @@
+//! Asks for memory before it is read.
+//!
+//! A processor's own prefetcher stops at each page, which is only a row or two of a large board.
+
+use fearless_simd::prelude::*;
+
+/// Starts to load the cache line of `items[index]`. It is only a hint, so `index` may lie outside.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn into_second_level(_level: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T1>(address);
+            }
+        );
+        into_second_level(sse2, items.as_ptr().wrapping_add(index).cast());
+    }
+}
