@@ -90,13 +90,19 @@ pub fn ones(row: &[u64], width: usize) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A bit for each byte, set where that is not 0.
+#[inline(always)]
+pub fn nonzero_word<S: Simd>(simd: S, bytes: &[u8; 64]) -> u64 {
+    !u8x64::from_slice(simd, bytes).simd_eq(0).to_bitmask()
+}
+
 /// Packs one byte a cell, set where it is not 0.
 pub fn pack_nonzero(bytes: &[u8], row: &mut [u64]) {
     #[inline(always)]
     fn pack<S: Simd>(simd: S, bytes: &[u8], row: &mut [u64]) {
         let (whole, rest) = bytes.as_chunks::<64>();
         for (word, chunk) in row.iter_mut().zip(whole) {
-            *word = !u8x64::from_slice(simd, chunk).simd_eq(0).to_bitmask();
+            *word = nonzero_word(simd, chunk);
         }
         if !rest.is_empty() {
             let add_cell = |word: u64, &byte: &u8| word << 1 | u64::from(byte != 0);

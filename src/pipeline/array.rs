@@ -1,19 +1,20 @@
 //! Boards that lie in the caller's memory, one value a cell.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch};
 
 use super::input::{Cells, Input};
 use crate::error::{Error, Result};
-use crate::grid::{Raster, RowSource, RowsMut, check_size};
+use crate::grid::{Raster, RowSource, RowsMut, bits, check_size};
+use crate::prefetch::prefetch;
 use crate::workers;
 
 /// What one thread packs at a time. It is still in the cache for a second pass, for nodata.
 const PIECE_BYTES: usize = 1 << 19;
 /// The same for an array stored by columns, which is read in runs this long.
 const PIECE_ROWS: usize = 1024;
-/// Rows read side by side. One alone keeps too few loads in flight to use a core's bandwidth.
-const STREAMS: usize = 8;
+/// How far ahead a row is asked for, so that enough loads are in flight to use a core's bandwidth.
+const PREFETCH_BYTES: usize = 2048;
 
 /// A value that an [`Array`] can hold. Numbers are set unless they are 0 or NaN.
 pub trait Element: Copy + PartialEq + Send + Sync {
@@ -137,21 +138,25 @@ impl<'a, T: Element> Array<'a, T> {
         rows: RowsMut<'_>,
         test: impl Fn(T) -> bool,
     ) {
-        let mut rows: Vec<_> = rows.into_rows().collect();
-        for (top, group) in (top..).step_by(STREAMS).zip(rows.chunks_mut(STREAMS)) {
-            for left in (0..self.width).step_by(64) {
-                for (y, row) in (top..).zip(&mut *group) {
-                    let (first, count) = (self.index(left, y), self.width - left);
-                    let mut passed = [0; 64];
-                    let note = |byte: &mut u8, value| *byte = u8::from(test(value));
-                    if self.steps[0] == 1 && count >= 64 {
-                        // With a constant length, this is a few vector comparisons.
-                        self.visit(first, 1, &mut passed, note);
-                    } else {
-                        self.visit(first, self.steps[0], &mut passed[..count.min(64)], note);
-                    }
-                    row[left / 64] = !u8x64::from_slice(simd, &passed).simd_eq(0).to_bitmask();
+        let note = |byte: &mut u8, value| *byte = u8::from(test(value));
+        let whole_words = if self.steps[0] == 1 { self.width / 64 } else { 0 };
+        for (y, row) in (top..).zip(rows.into_rows()) {
+            // A loop of its own, with a constant length, keeps the bytes in registers.
+            let (runs, _) = self.values[self.index(0, y)..][..64 * whole_words].as_chunks::<64>();
+            for (word, run) in row.iter_mut().zip(runs) {
+                for line in 0..size_of::<T>() {
+                    prefetch(simd, run, (PREFETCH_BYTES + 64 * line) / size_of::<T>());
                 }
+                let mut passed = [0; 64];
+                for (byte, &value) in passed.iter_mut().zip(run) {
+                    note(byte, value);
+                }
+                *word = bits::nonzero_word(simd, &passed);
+            }
+            for left in (64 * whole_words..self.width).step_by(64) {
+                let (mut passed, count) = ([0; 64], (self.width - left).min(64));
+                self.visit(self.index(left, y), self.steps[0], &mut passed[..count], note);
+                row[left / 64] = bits::nonzero_word(simd, &passed);
             }
         }
     }
