@@ -96,6 +96,16 @@ pub fn nonzero_word<S: Simd>(simd: S, bytes: &[u8; 64]) -> u64 {
     !u8x64::from_slice(simd, bytes).simd_eq(0).to_bitmask()
 }
 
+/// A bit for each value, set where it passes the test.
+#[inline(always)]
+pub fn word_where<S: Simd, T: Copy>(simd: S, values: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
+    let mut misses = [0; 64];
+    for (miss, &value) in misses.iter_mut().zip(values) {
+        *miss = if test(value) { 0 } else { !0 };
+    }
+    !nonzero_word(simd, &misses)
+}
+
 /// Packs one byte a cell, set where it is not 0.
 pub fn pack_nonzero(bytes: &[u8], row: &mut [u64]) {
     #[inline(always)]

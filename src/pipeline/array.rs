@@ -147,11 +147,7 @@ impl<'a, T: Element> Array<'a, T> {
                 for line in 0..size_of::<T>() {
                     prefetch(simd, run, (PREFETCH_BYTES + 64 * line) / size_of::<T>());
                 }
-                let mut passed = [0; 64];
-                for (byte, &value) in passed.iter_mut().zip(run) {
-                    note(byte, value);
-                }
-                *word = bits::nonzero_word(simd, &passed);
+                *word = bits::word_where(simd, run, &test);
             }
             for left in (64 * whole_words..self.width).step_by(64) {
                 let (mut passed, count) = ([0; 64], (self.width - left).min(64));

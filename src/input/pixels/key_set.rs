@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch};
+
+use crate::grid::bits;
 
 use super::Sample;
 use super::keys::Key;
@@ -90,10 +92,6 @@ fn mark_where<S: Simd, K: Key>(
     test: impl Fn(K) -> bool,
 ) {
     for (word, keys) in words.iter_mut().zip(keys) {
-        let mut misses = [0; 64];
-        for (miss, &key) in misses.iter_mut().zip(keys) {
-            *miss = if test(key) { 0 } else { !0 };
-        }
-        *word |= u8x64::from_slice(simd, &misses).simd_eq(0).to_bitmask();
+        *word |= bits::word_where(simd, keys, &test);
     }
 }
