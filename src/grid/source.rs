@@ -1,5 +1,7 @@
 //! A board that arrives row by row.
 
+use std::ops::Range;
+
 use super::{GeoTags, RowsMut};
 use crate::error::Result;
 
@@ -12,10 +14,14 @@ pub trait RowSource: Send {
     /// 1 for each cell that has data. A cell without data is never set.
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()>;
 
-    /// Makes `row` the next to be read, and says whether this source can do that.
+    /// Makes `row` the next to be read, forwards or back, and says whether this source can do that.
     fn skip_to(&mut self, _row: u64) -> Result<bool> {
         Ok(false)
     }
+
+    /// Says that only these columns will be looked at from now on. Reads still get whole rows,
+    /// but may leave the other words as they are.
+    fn select_columns(&mut self, _columns: Range<usize>) {}
 
     /// Called after the board's last row, to check what follows it and to add closing notes.
     /// A run that needs only the upper rows never calls it.

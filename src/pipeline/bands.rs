@@ -36,7 +36,7 @@ pub struct Bands<'a> {
 
 impl<'a> Bands<'a> {
     /// `area` is a part of the raster, with at least one cell.
-    pub fn new(raster: Raster<'a>, area: Extent, task: &Task) -> Self {
+    pub fn new(mut raster: Raster<'a>, area: Extent, task: &Task) -> Self {
         let edge = task.job.edge();
         let (halo, width) = (task.job.halo() as i64, raster.width as i64);
         let (left, right) = (area.x, area.x + area.width as i64);
@@ -45,8 +45,13 @@ impl<'a> Bands<'a> {
         let stand_ins = stand_ins.filter_map(|x| {
             Some(((first_bit + x - left) as usize, edge.column(x, width)? as usize))
         });
+        let stand_ins: Vec<_> = stand_ins.collect();
+        let own = (left - halo).max(0) as usize..(right + halo).min(width) as usize;
+        raster.rows.select_columns(
+            stand_ins.iter().fold(own, |all, &(_, x)| all.start.min(x)..all.end.max(x + 1)),
+        );
         Self {
-            stand_ins: stand_ins.collect(),
+            stand_ins,
             raster,
             position: 0,
             is_finished: false,
