@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use bitsweep::{
-    Backend, Colormap, Edge, Extent, Format, Kernel, Kind, Nodata, Pattern, Reduce, SetRule, Shape,
-    Window,
-};
+use bitsweep::{Backend, Colormap, Edge, Extent, Format, Kernel, Pattern, Reduce, Shape, Window};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 
+use super::input_args::InputArgs;
 use super::parse::{self, word};
 
 /// Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores
@@ -101,24 +99,8 @@ Examples:
 /// What `count` and `squares` share.
 #[derive(Debug, clap::Args)]
 pub struct JobArgs {
-    /// A board or a list of points; - is standard input
-    pub input: PathBuf,
-
-    /// Which cells are set: nonzero (the default), light, dark, values such as 2,5,7, or '>=128'
-    #[arg(long, value_name = "RULE", allow_hyphen_values = true, help_heading = "Input")]
-    pub set: Option<SetRule>,
-    /// Swap set and empty
-    #[arg(long, help_heading = "Input")]
-    pub invert: bool,
-    /// Read a table of two columns as a board or as points
-    #[arg(long = "as", value_name = "KIND", value_parser = word(Kind::ALL, Kind::name), help_heading = "Input")]
-    pub kind: Option<Kind>,
-    /// Lay points on this board from (0, 0), in place of their bounding box
-    #[arg(long, value_name = "WxH", value_parser = parse::size, help_heading = "Input")]
-    pub size: Option<(u64, u64)>,
-    /// The value of cells with no data [default: what a GeoTIFF declares]
-    #[arg(long, value_name = "VALUE|none", allow_hyphen_values = true, help_heading = "Input")]
-    pub nodata: Option<Nodata>,
+    #[command(flatten)]
+    pub input: InputArgs,
 
     /// Write the grid, in the format that the extension names; - is standard output
     #[arg(short, long, value_name = "FILE", help_heading = "Results")]

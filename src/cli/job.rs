@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use bitsweep::{Format, Heatmap, Input, Output, ReadOptions, Sweep};
+use bitsweep::{Format, Heatmap, Output, Sweep};
 
 use super::args::{JobArgs, ResourceArgs, SquaresArgs, StatsForm};
 use super::files::{self, is_dash};
@@ -46,12 +46,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     outputs.extend(heatmap.map(figure).transpose()?);
     outputs.extend(args.tiles.as_ref().map(Output::tiles).transpose()?);
 
-    let options = read_options(args).prefer_points(squares.is_some());
-    let input = if is_dash(&args.input) {
-        Input::stdin(&options)
-    } else {
-        Input::open(&args.input, &options)
-    }?;
+    let input = args.input.open(&args.input.read_options().prefer_points(squares.is_some()))?;
 
     let mut form = args.stats;
     let extent = args.region.unwrap_or(input.extent());
@@ -99,21 +94,6 @@ pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {
 fn figure(path: &Path) -> Result<Output<'static>, Failure> {
     files::check_png(path)?;
     Ok(Output::heatmap(files::destination(path)?))
-}
-
-fn read_options(args: &JobArgs) -> ReadOptions {
-    let mut options =
-        ReadOptions::new().invert(args.invert).nodata(args.nodata.unwrap_or_default());
-    if let Some(rule) = &args.set {
-        options = options.set(rule.clone());
-    }
-    if let Some(kind) = args.kind {
-        options = options.kind(kind);
-    }
-    if let Some((width, height)) = args.size {
-        options = options.size(width, height);
-    }
-    options
 }
 
 fn style(args: &JobArgs) -> bitsweep::Result<Heatmap> {

@@ -8,6 +8,7 @@ mod devices;
 mod failure;
 mod files;
 mod generate;
+mod input_args;
 mod job;
 mod parse;
 mod process;
