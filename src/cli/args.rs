@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use bitsweep::{Backend, Colormap, Edge, Extent, Format, Kernel, Pattern, Reduce, Shape, Window};
+use bitsweep::{Backend, Edge, Extent, Format, Kernel, Pattern, Shape, Window};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 
+use super::figure_args::FigureArgs;
 use super::input_args::InputArgs;
 use super::parse::{self, word};
 
@@ -115,27 +116,8 @@ pub struct JobArgs {
     #[arg(long, value_name = "X,Y,W,H", value_parser = parse::region, allow_hyphen_values = true, help_heading = "Results")]
     pub region: Option<Extent>,
 
-    /// Draw a figure
-    #[arg(long, value_name = "FILE.png", help_heading = "Heatmaps")]
-    pub heatmap: Option<PathBuf>,
-    /// Build a zoomable heatmap, to be opened as DIR/index.html
-    #[arg(long, value_name = "DIR", help_heading = "Heatmaps")]
-    pub tiles: Option<PathBuf>,
-    /// The plot's longer side, at most
-    #[arg(long, value_name = "PIXELS", help_heading = "Heatmaps")]
-    pub heatmap_size: Option<u32>,
-    /// What a pixel shows of its cells
-    #[arg(long, value_name = "HOW", default_value_t, value_parser = word(Reduce::ALL, Reduce::name), help_heading = "Heatmaps")]
-    pub reduce: Reduce,
-    /// The colours
-    #[arg(long, value_name = "NAME", default_value_t, value_parser = word(Colormap::ALL, Colormap::name), help_heading = "Heatmaps")]
-    pub colormap: Colormap,
-    /// The values at the two ends of the colours [default: fitted to the data]
-    #[arg(long, value_name = "LO:HI", value_parser = parse::range, allow_hyphen_values = true, help_heading = "Heatmaps")]
-    pub range: Option<(f64, f64)>,
-    /// Draw the plot alone, without title, axes or legend
-    #[arg(long, help_heading = "Heatmaps")]
-    pub bare: bool,
+    #[command(flatten)]
+    pub figure: FigureArgs,
 
     /// auto takes a hardware GPU when the job repays starting it; gpu takes any adapter
     #[arg(long, default_value_t, value_parser = word(Backend::ALL, Backend::name), help_heading = "Where it runs")]

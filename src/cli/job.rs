@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use bitsweep::{Format, Heatmap, Output, Sweep};
+use bitsweep::{Format, Output, Sweep};
 
 use super::args::{JobArgs, ResourceArgs, SquaresArgs, StatsForm};
 use super::files::{self, is_dash};
@@ -16,7 +16,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     let stdout = Path::new("-");
     let list = squares.and_then(|squares| squares.list.as_deref());
     let grid = args.output.as_deref().or(args.to.map(|_| stdout));
-    let paths = [grid, list, args.heatmap.as_deref()];
+    let paths = [grid, list, args.figure.heatmap.as_deref()];
     let printed = files::count_printed(paths.into_iter().flatten())?;
     if printed > 0 && args.stats.is_some() && !args.resources.quiet {
         console::remark(
@@ -24,14 +24,14 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
             "--stats takes the place of what standard output would have shown; name a file to get both",
         );
     }
-    let is_named = paths.iter().any(Option::is_some) || args.tiles.is_some();
+    let is_named = paths.iter().any(Option::is_some) || args.figure.tiles.is_some();
     let [grid, list, heatmap] =
         paths.map(|path| path.filter(|path| args.stats.is_none() || !is_dash(path)));
     let prints_unasked = !is_named && squares.is_none() && args.stats.is_none();
     let grid = grid.or(prints_unasked.then_some(stdout));
 
     // Outputs are opened first, so that a bad one is found before a long read.
-    let style = style(args)?;
+    let style = args.figure.style()?;
     let mut sweep = with_resources(sweep, &args.resources);
     if is_named {
         process::tidy_up_on_signals();
@@ -44,7 +44,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     let mut outputs = Vec::new();
     outputs.extend(list.map(files::destination).transpose()?.map(Output::list));
     outputs.extend(heatmap.map(figure).transpose()?);
-    outputs.extend(args.tiles.as_ref().map(Output::tiles).transpose()?);
+    outputs.extend(args.figure.tiles.as_ref().map(Output::tiles).transpose()?);
 
     let input = args.input.open(&args.input.read_options().prefer_points(squares.is_some()))?;
 
@@ -94,15 +94,4 @@ pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {
 fn figure(path: &Path) -> Result<Output<'static>, Failure> {
     files::check_png(path)?;
     Ok(Output::heatmap(files::destination(path)?))
-}
-
-fn style(args: &JobArgs) -> bitsweep::Result<Heatmap> {
-    let mut style = Heatmap::new().reduce(args.reduce).colormap(args.colormap).bare(args.bare);
-    if let Some(pixels) = args.heatmap_size {
-        style = style.size(pixels)?;
-    }
-    if let Some((low, high)) = args.range {
-        style = style.range(low, high)?;
-    }
-    Ok(style)
 }

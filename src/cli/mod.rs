@@ -6,6 +6,7 @@ mod console;
 mod demo;
 mod devices;
 mod failure;
+mod figure_args;
 mod files;
 mod generate;
 mod input_args;
