@@ -63,7 +63,7 @@ pub use engine::gpu::{Adapter, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::{Generator, Pattern};
 pub use grid::{Board, Edge, Extent, Grid, Kind, Points, Shape, Value, ValueType, Values, Window};
-pub use heatmap::{Colormap, Heatmap, Reduce};
+pub use heatmap::{ColorScale, Colormap, FigureFormat, Heatmap, Reduce};
 pub use input::{Nodata, ReadOptions, SetRule};
 pub use output::{Destination, Format, discard_unfinished_outputs};
 pub use pipeline::{

@@ -43,7 +43,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     let mut grid = grid.map(files::destination).transpose()?;
     let mut outputs = Vec::new();
     outputs.extend(list.map(files::destination).transpose()?.map(Output::list));
-    outputs.extend(heatmap.map(figure).transpose()?);
+    outputs.extend(heatmap.map(files::destination).transpose()?.map(Output::heatmap));
     outputs.extend(args.figure.tiles.as_ref().map(Output::tiles).transpose()?);
 
     let input = args.input.open(&args.input.read_options().prefer_points(squares.is_some()))?;
@@ -89,9 +89,4 @@ pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {
         Some(bytes) => sweep.memory(bytes),
         None => sweep,
     }
-}
-
-fn figure(path: &Path) -> Result<Output<'static>, Failure> {
-    files::check_png(path)?;
-    Ok(Output::heatmap(files::destination(path)?))
 }

@@ -2,13 +2,68 @@
 
 use std::path::Path;
 
-use super::Reduce;
+use super::ground::{Ground, distance};
 use super::style::Meaning;
-use crate::grid::Edge;
+use super::{Heatmap, Reduce};
+use crate::grid::{Edge, Window};
 use crate::output::{Quantity, Subject};
 use crate::units::grouped;
 
-pub fn title(quantity: Quantity) -> &'static str {
+#[derive(Debug, Clone, PartialEq)]
+pub struct Captions {
+    pub title: String,
+    /// The input's name without its folders, which a published picture should not give away.
+    pub name: String,
+    /// The grid's size, and what else the title leaves unsaid.
+    pub facts: Vec<String>,
+    /// For each layer, what sets it apart from the others.
+    pub panels: Vec<String>,
+    /// What a set cell is called.
+    pub mark: &'static str,
+}
+
+impl Captions {
+    /// There is at least one layer.
+    pub fn new(style: &Heatmap, layers: &[Subject]) -> Self {
+        let first @ Subject { name, quantity, extent, .. } = &layers[0];
+        let shared = |phrase: fn(&Subject) -> Option<String>| {
+            phrase(first)
+                .filter(|own| layers.iter().all(|layer| phrase(layer).as_ref() == Some(own)))
+        };
+        let (rule, window) = (shared(rule_phrase), shared(window_phrase));
+        let panel = |layer| {
+            let own_rule = rule_phrase(layer).filter(|_| rule.is_none());
+            let own_window = window_phrase(layer).filter(|_| window.is_none());
+            Vec::from_iter(own_rule.into_iter().chain(own_window)).join(", ")
+        };
+
+        // A plain board is a minefield. Anything else needs to say what its set cells are.
+        let is_plain = first.geo.is_none() && layers.iter().all(|layer| layer.rule.is_none());
+        let title = match &style.title {
+            Some(title) => title.clone(),
+            None if is_plain => plain_title(*quantity).to_owned(),
+            None => full_title(*quantity, rule.as_deref(), window.as_deref()),
+        };
+        let mut facts = vec![cells(extent.width, extent.height)];
+        let is_said = style.title.is_none() && !is_plain;
+        facts.extend(rule.clone().filter(|_| !is_said));
+        if let Quantity::Counts(own) = quantity {
+            facts.extend(window.clone().filter(|_| !is_said && !own.is_eight_neighbours()));
+            facts.extend(own.include_center.then(|| "centre included".to_owned()));
+            facts.extend((own.edge != Edge::Zero).then(|| format!("edges: {}", own.edge)));
+        }
+        let file = Path::new(name).file_name().and_then(|name| name.to_str());
+        let panels = layers.iter().map(panel).collect();
+        let mark = match quantity {
+            Quantity::Corners => "point",
+            _ if is_plain => "mine",
+            _ => "set cell",
+        };
+        Self { title, name: printable(file.unwrap_or(name)), facts, panels, mark }
+    }
+}
+
+fn plain_title(quantity: Quantity) -> &'static str {
     match quantity {
         Quantity::Counts(window) if window.fraction => "Fraction of cells set",
         Quantity::Counts(_) => "Neighbour counts",
@@ -17,25 +72,41 @@ pub fn title(quantity: Quantity) -> &'static str {
     }
 }
 
-/// The input's name without its folders, which a published picture should not give away.
-pub fn input_name(subject: &Subject) -> String {
-    let name = Path::new(&subject.name).file_name().and_then(|name| name.to_str());
-    name.unwrap_or(&subject.name).replace(char::is_control, " ")
+fn full_title(quantity: Quantity, rule: Option<&str>, window: Option<&str>) -> String {
+    let cells = rule.unwrap_or("set cells");
+    let window = window.map(|window| format!(" in a {window}")).unwrap_or_default();
+    match quantity {
+        Quantity::Counts(Window { fraction: true, .. }) => format!("Fraction of {cells}{window}"),
+        Quantity::Counts(_) => format!("Number of {cells}{window}"),
+        Quantity::Corners => format!("Corners of unit squares of {cells}"),
+        Quantity::Cells => format!("Map of {cells}"),
+    }
 }
 
-/// The grid's size, and the window unless it is the usual one.
-pub fn facts(subject: &Subject) -> Vec<String> {
-    let mut facts = vec![cells(subject.extent.width, subject.extent.height)];
-    if let Quantity::Counts(window) = subject.quantity {
-        if !window.is_eight_neighbours() {
-            let centre = if window.include_center { " with its centre" } else { "" };
-            facts.push(format!("{} of radius {}{centre}", window.shape, window.radius));
-        }
-        if window.edge != Edge::Zero {
-            facts.push(format!("edges: {}", window.edge));
-        }
-    }
-    facts
+/// Such as `dark cells`, or `cells with value 41–43`.
+fn rule_phrase(subject: &Subject) -> Option<String> {
+    let (rule, is_inverted) = subject.rule.as_ref()?;
+    let values = rule.replace(">=", "≥").replace("<=", "≤").replace(',', ", ");
+    Some(match (rule.chars().all(char::is_alphabetic), is_inverted) {
+        (true, false) => format!("{rule} cells"),
+        (true, true) => format!("cells that are not {rule}"),
+        (false, false) => format!("cells with value {values}"),
+        (false, true) => format!("cells without value {values}"),
+    })
+}
+
+/// Such as `disc of radius 13 (390 m)`.
+fn window_phrase(subject: &Subject) -> Option<String> {
+    let Quantity::Counts(Window { shape, radius, .. }) = subject.quantity else { return None };
+    Some(match Ground::of(subject).and_then(|ground| ground.cell_side()) {
+        Some(side) => format!("{shape} of radius {radius} ({})", distance(radius as f64 * side)),
+        None => format!("{shape} of radius {radius}"),
+    })
+}
+
+/// With a space for each character that no line of text can hold.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
 }
 
 pub fn cells(width: u128, height: u128) -> String {

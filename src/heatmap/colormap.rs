@@ -22,6 +22,12 @@ keyword_enum! {
         Grey = "grey",
         /// The nine colours of the game: grey for 0, blue for 1, green for 2 and so on.
         Minesweeper = "minesweeper",
+        /// White to dark green, as for forest.
+        Greens = "greens",
+        /// White to dark blue, as for water.
+        Blues = "blues",
+        /// White to dark red.
+        Reds = "reds",
     }
 }
 
@@ -46,6 +52,9 @@ impl Colormap {
             Self::Inferno => colorous::INFERNO,
             Self::Cividis => colorous::CIVIDIS,
             Self::Turbo => colorous::TURBO,
+            Self::Greens => colorous::GREENS,
+            Self::Blues => colorous::BLUES,
+            Self::Reds => colorous::REDS,
             Self::Grey => return [(position * 255.0).round() as u8; 3],
             Self::Minesweeper => return MINESWEEPER[(position * 8.0).round() as usize],
         };
@@ -56,6 +65,7 @@ impl Colormap {
     pub(super) fn nodata(self) -> Rgb {
         match self {
             Self::Grey | Self::Minesweeper => [240, 160, 200],
+            Self::Greens | Self::Blues | Self::Reds => [160; 3],
             _ => [214, 214, 214],
         }
     }

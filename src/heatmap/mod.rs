@@ -4,7 +4,9 @@ mod caption;
 mod colormap;
 pub(crate) mod draw;
 mod figure;
+mod ground;
 mod legend;
+mod reducer;
 mod scale;
 mod style;
 mod tiles;
@@ -12,7 +14,7 @@ mod tiles;
 pub use colormap::Colormap;
 pub(crate) use figure::figure_sink;
 pub(crate) use scale::palette;
-pub use style::{Heatmap, Reduce};
+pub use style::{ColorScale, FigureFormat, Heatmap, Reduce};
 pub(crate) use tiles::{TileFolder, tiles_sink};
 
 use crate::grid::Values;

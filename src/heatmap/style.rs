@@ -1,6 +1,7 @@
 //! The choices that shape a picture.
 
 use super::Colormap;
+use super::caption::printable;
 use crate::error::{Error, Result};
 use crate::grid::ValueType;
 use crate::keyword::keyword_enum;
@@ -19,7 +20,31 @@ keyword_enum! {
     }
 }
 
-/// How a heatmap looks. Tiles take its reduction, colormap and range.
+keyword_enum! {
+    /// How values are spread over the colormap.
+    #[derive(Default)]
+    ColorScale, "scale" {
+        /// Equal differences get equal steps of colour.
+        #[default]
+        Linear = "linear",
+        /// Equal ratios get equal steps of colour, and 0 gets a colour of its own.
+        Log = "log",
+    }
+}
+
+keyword_enum! {
+    /// The kind of file that a figure is.
+    #[derive(Default)]
+    FigureFormat, "figure format" {
+        /// Pixels.
+        #[default]
+        Png = "png",
+        /// Text and shapes, around a plot of pixels.
+        Svg = "svg",
+    }
+}
+
+/// How a heatmap looks. Tiles take all of it but the size, the format and `bare`.
 ///
 /// ```
 /// use bitsweep::{Colormap, Heatmap, Reduce};
@@ -30,10 +55,16 @@ keyword_enum! {
 #[derive(Debug, Clone, Default)]
 pub struct Heatmap {
     pub(super) size: Option<usize>,
-    pub(super) reduce: Reduce,
-    pub(super) colormap: Colormap,
-    pub(super) range: Option<[f64; 2]>,
+    pub(crate) reduce: Reduce,
+    pub(crate) colormap: Colormap,
+    pub(crate) range: Option<[f64; 2]>,
+    pub(crate) scale: ColorScale,
+    /// Ascending. If there are any, each class between them has one colour.
+    pub(super) breaks: Vec<f64>,
     pub(super) bare: bool,
+    pub(super) format: FigureFormat,
+    pub(crate) title: Option<String>,
+    pub(crate) label: Option<String>,
 }
 
 impl Heatmap {
@@ -74,14 +105,48 @@ impl Heatmap {
     /// Sets the values at the two ends of the colormap. Values past an end take its colour.
     ///
     /// # Errors
-    /// Unless both are finite and `low` is below `high`.
+    /// Unless both are finite and `low` is below `high`, and on a logarithmic scale above 0.
     pub fn range(self, low: f64, high: f64) -> Result<Self> {
         if !(low < high && (high - low).is_finite()) {
             return Err(Error::options(format_args!(
                 "a colour range needs two finite numbers, the lower first, not {low:?}:{high:?}"
             )));
         }
-        Ok(Self { range: Some([low, high]), ..self })
+        Self { range: Some([low, high]), ..self }.checked()
+    }
+
+    /// Sets how values are spread over the colormap.
+    ///
+    /// # Errors
+    /// If it is logarithmic, and the range does not start above 0.
+    pub fn scale(self, scale: ColorScale) -> Result<Self> {
+        Self { scale, ..self }.checked()
+    }
+
+    /// Sets the title, in place of one that names what was counted. An empty one leaves it out.
+    #[must_use]
+    pub fn title(self, title: &str) -> Self {
+        Self { title: Some(printable(title)), ..self }
+    }
+
+    /// Sets what the legend calls the values.
+    #[must_use]
+    pub fn label(self, label: &str) -> Self {
+        Self { label: Some(printable(label)), ..self }
+    }
+
+    /// Sets the kind of file that a figure is.
+    #[must_use]
+    pub fn format(self, format: FigureFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Colours by class: below the first break, from each to below the next, and from the last up.
+    /// The breaks must ascend. They take the place of the range and the scale.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no sweep has classes yet"))]
+    pub(crate) fn breaks(self, breaks: &[f64]) -> Self {
+        debug_assert!(breaks.is_sorted_by(|a, b| a < b));
+        Self { breaks: breaks.to_vec(), ..self }
     }
 
     /// Draws the plot alone: its colours, with no text, marks or margins.
@@ -89,17 +154,33 @@ impl Heatmap {
     pub fn bare(self, bare: bool) -> Self {
         Self { bare, ..self }
     }
+
+    fn checked(self) -> Result<Self> {
+        match self.range {
+            Some([low, _]) if self.scale == ColorScale::Log && low <= 0.0 => {
+                Err(Error::options(format_args!(
+                    "a logarithmic scale needs a colour range that starts above 0, not at {low}"
+                )))
+            }
+            _ => Ok(self),
+        }
+    }
 }
 
 /// What one pixel of a picture stands for.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Meaning {
+pub(crate) struct Meaning {
     pub quantity: Quantity,
     /// `None` if it shows one cell.
     pub reduce: Option<Reduce>,
 }
 
 impl Meaning {
+    /// For a level of tiles whose grid was halved `depth` times.
+    pub fn at_depth(style: &Heatmap, quantity: Quantity, depth: usize) -> Self {
+        Self { quantity, reduce: (depth > 0).then_some(style.reduce) }
+    }
+
     pub fn is_whole(self) -> bool {
         self.quantity.value_type() != ValueType::F32 && self.reduce != Some(Reduce::Mean)
     }

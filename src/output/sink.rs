@@ -47,6 +47,8 @@ pub struct Subject {
     pub has_nodata: bool,
     /// As the input gave them, not shifted for a region.
     pub geo: Option<GeoTags>,
+    /// The rule that says which cells are set, if the user named one, and whether it is inverted.
+    pub rule: Option<(String, bool)>,
     pub notes: Notes,
 }
 

@@ -97,7 +97,9 @@ impl<'a> Output<'a> {
                 list_sink(destination, subject)
             }
             Product::List(_) => Err(Error::options("only squares can be listed")),
-            Product::Heatmap(destination) => figure_sink(&self.style, destination, subject),
+            Product::Heatmap(destination) => {
+                figure_sink(&self.style, destination, std::slice::from_ref(subject))
+            }
             Product::Tiles(folder) => tiles_sink(&self.style, folder, subject),
             Product::Rows(receive) => Ok(Box::new(RowsSink(receive))),
         }

@@ -290,6 +290,7 @@ impl Sweep {
             has_nodata: matches!(self.quantity, Quantity::Counts(_))
                 && raster.is_some_and(|raster| raster.has_nodata),
             geo: raster.and_then(|raster| raster.geo.clone()),
+            rule: None,
             notes: input.notes.clone(),
         }
     }

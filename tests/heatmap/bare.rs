@@ -128,10 +128,24 @@ fn each_colormap_runs_between_its_own_ends() {
         ("turbo", [[34, 23, 27], [144, 12, 0]]),
         ("grey", [BLACK, WHITE]),
         ("minesweeper", [[192; 3], [128; 3]]),
+        ("greens", [[247, 252, 245], [0, 68, 27]]),
+        ("blues", [[247, 251, 255], [8, 48, 107]]),
+        ("reds", [[255, 245, 240], [103, 0, 13]]),
     ] {
         let picture = bare(&scratch, &format!("count in.txt --heatmap-size 5 --colormap {name}"));
         assert_eq!([picture.at(4, 1), picture.at(1, 1)], ends, "{name}");
     }
+}
+
+#[test]
+fn a_logarithmic_scale_gives_equal_ratios_equal_steps() {
+    let scratch = Scratch::new();
+    // Blocks of 40 × 40 with 0, 1, 10, 100 and 1,000 cells set.
+    let set = [0, 1, 10, 100, 1000];
+    scratch.write("in.pgm", pgm(200, 40, |x, y| u8::from(y * 40 + x % 40 < set[x / 40])));
+    let job = "count in.pgm --radius 0 --include-center --colormap grey --scale log";
+    let picture = bare(&scratch, &format!("{job} --heatmap-size 5"));
+    assert_eq!(Vec::from_iter(picture.pixels.iter().map(|pixel| pixel[0])), [0, 31, 105, 180, 255]);
 }
 
 #[test]
@@ -145,6 +159,7 @@ fn bad_styles_are_refused() {
         ("--range 0:inf", "finite"),
         ("--range nan:1", "finite"),
         ("--colormap jet", "viridis"),
+        ("--scale log --range 0:8", "starts above 0"),
     ] {
         scratch.run(&format!("count in.txt --heatmap out.png {option}")).fails_with(&[cause]);
     }

@@ -202,10 +202,11 @@ fn nothing_touches_a_figures_border() {
     scratch.write(&long_name, csv([[i64::MIN; 2], [i64::MAX; 2]]));
     scratch.write("end.csv", csv(square([i64::MAX - 1, i64::MIN])));
     scratch.write("wide.pgm", landscape(9000, 2)).write("tall.pgm", landscape(2, 9000));
+    let words = format!("--heatmap-size 200 --scale log --title {0} --label {0}", "W".repeat(150));
     for job in
         [&format!("squares {long_name}"), "squares end.csv", "count wide.pgm", "count tall.pgm"]
     {
-        for style in ["", "--heatmap-size 1", "--heatmap-size 90 --range 0.001:0.0011"] {
+        for style in ["", "--heatmap-size 1", "--heatmap-size 90 --range 0.001:0.0011", &words] {
             scratch.run(&format!("{job} {style} --heatmap out.png")).bytes();
             let whole = Picture::open(scratch.path("out.png"));
             let is_inside = |&[x, y]: &[usize; 2]| {

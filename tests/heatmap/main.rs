@@ -12,4 +12,5 @@ mod grids;
 #[cfg(unix)]
 mod page;
 mod picture;
+mod svg;
 mod tiles;

@@ -1,66 +1,44 @@
-//! A picture in memory, and the shapes that can be drawn on it. All drawing is clipped.
+//! What a picture is drawn on. The same calls give a PNG or an SVG of the same layout.
 
-use super::{Rgb, mix};
+use std::collections::BTreeSet;
 
-/// x and y in pixels from the top left corner. A pixel's centre is at a half.
-pub type Point = [f32; 2];
+use super::bitmap::Bitmap;
+use super::svg::Svg;
+use super::text::Label;
+use super::{Point, Rect, Rgb};
 
-/// Smooth edges take this many shades, so that a picture can keep to a palette.
-const EDGE_SHADES: f32 = 15.0;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Rect {
-    pub left: f32,
-    pub top: f32,
-    pub width: f32,
-    pub height: f32,
-}
-
-impl Rect {
-    pub fn new([left, top]: Point, [width, height]: [f32; 2]) -> Self {
-        Self { left, top, width, height }
-    }
-
-    pub fn around([x, y]: Point, [width, height]: [f32; 2]) -> Self {
-        Self::new([x - width / 2.0, y - height / 2.0], [width, height])
-    }
-
-    pub fn right(self) -> f32 {
-        self.left + self.width
-    }
-
-    pub fn bottom(self) -> f32 {
-        self.top + self.height
-    }
-
-    pub fn centre(self) -> Point {
-        [self.left + self.width / 2.0, self.top + self.height / 2.0]
-    }
-
-    pub fn grown(self, margin: f32) -> Self {
-        Self::around(self.centre(), [self.width + 2.0 * margin, self.height + 2.0 * margin])
-    }
-}
-
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Canvas {
-    pub(super) width: usize,
-    pub(super) height: usize,
-    pub(super) pixels: Vec<Rgb>,
+    surface: Surface,
+    undrawable: BTreeSet<char>,
+}
+
+#[derive(Debug)]
+enum Surface {
+    Bitmap(Bitmap),
+    Svg(Svg),
 }
 
 impl Canvas {
-    /// At least one pixel each way.
-    pub fn new([width, height]: [f32; 2], background: Rgb) -> Self {
-        let [width, height] = [width, height].map(|side| (side.ceil() as usize).max(1));
-        Self { width, height, pixels: vec![background; width * height] }
+    /// For a PNG file.
+    pub fn new(size: [f32; 2], background: Rgb) -> Self {
+        Self::on(Surface::Bitmap(Bitmap::new(size, background)))
+    }
+
+    /// For an SVG file.
+    pub fn svg(size: [f32; 2], background: Rgb) -> Self {
+        Self::on(Surface::Svg(Svg::new(size, background)))
+    }
+
+    fn on(surface: Surface) -> Self {
+        Self { surface, undrawable: BTreeSet::new() }
     }
 
     /// Fills a rectangle, with its edges moved to the nearest pixel.
     pub fn fill(&mut self, rect: Rect, colour: Rgb) {
-        let [columns, rows] = self.clip(rect);
-        for y in rows {
-            self.pixels[y * self.width..][columns.clone()].fill(colour);
+        match &mut self.surface {
+            Surface::Bitmap(bitmap) => bitmap.fill(rect, colour),
+            Surface::Svg(svg) => svg.fill(rect, colour),
         }
     }
 
@@ -75,11 +53,11 @@ impl Canvas {
         }
     }
 
-    /// Hands each row of a rectangle to `paint`, with its number in the rectangle.
-    pub fn paint_rows(&mut self, rect: Rect, mut paint: impl FnMut(usize, &mut [Rgb])) {
-        let [columns, rows] = self.clip(rect);
-        for (index, y) in rows.enumerate() {
-            paint(index, &mut self.pixels[y * self.width..][columns.clone()]);
+    /// Hands each row of a rectangle's pixels to `paint`, with its number in the rectangle.
+    pub fn paint_rows(&mut self, rect: Rect, paint: impl FnMut(usize, &mut [Rgb])) {
+        match &mut self.surface {
+            Surface::Bitmap(bitmap) => bitmap.paint_rows(rect, paint),
+            Surface::Svg(svg) => svg.paint_rows(rect, paint),
         }
     }
 
@@ -89,36 +67,38 @@ impl Canvas {
 
     /// Draws a smooth line with round ends.
     pub fn line(&mut self, from: Point, to: Point, thickness: f32, colour: Rgb) {
-        let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
-        let bounds = Rect::around([from[0] + dx / 2.0, from[1] + dy / 2.0], [dx.abs(), dy.abs()]);
-        let length_squared = (dx * dx + dy * dy).max(f32::MIN_POSITIVE);
-        let [columns, rows] = self.clip(bounds.grown(thickness / 2.0 + 1.0));
-        for row in rows {
-            for column in columns.clone() {
-                let [x, y] = [column as f32 + 0.5 - from[0], row as f32 + 0.5 - from[1]];
-                let along = ((x * dx + y * dy) / length_squared).clamp(0.0, 1.0);
-                let distance = ((x - along * dx).powi(2) + (y - along * dy).powi(2)).sqrt();
-                let coverage = thickness / 2.0 + 0.5 - distance;
-                self.blend(column as isize, row as isize, colour, coverage);
-            }
+        match &mut self.surface {
+            Surface::Bitmap(bitmap) => bitmap.line(from, to, thickness, colour),
+            Surface::Svg(svg) => svg.line(from, to, thickness, colour),
         }
     }
 
-    pub(super) fn blend(&mut self, x: isize, y: isize, colour: Rgb, coverage: f32) {
-        let (x, y) = (x as usize, y as usize);
-        if coverage > 0.0 && x < self.width && y < self.height {
-            let share = f32::from((coverage.min(1.0) * EDGE_SHADES + 0.5) as u8) / EDGE_SHADES;
-            let pixel = &mut self.pixels[y * self.width + x];
-            *pixel = mix(*pixel, colour, share);
+    /// Fills a triangle whose level base has its middle at `base`. A negative height points up.
+    pub fn wedge(&mut self, base: Point, width: f32, height: f32, colour: Rgb) {
+        match &mut self.surface {
+            Surface::Bitmap(bitmap) => bitmap.wedge(base, width, height, colour),
+            Surface::Svg(svg) => svg.wedge(base, width, height, colour),
         }
     }
 
-    /// The columns and the rows of a rectangle that lie on the canvas.
-    fn clip(&self, rect: Rect) -> [std::ops::Range<usize>; 2] {
-        let span = |from: f32, to: f32, limit: usize| {
-            let [from, to] = [from, to].map(|edge| ((edge + 0.5) as usize).min(limit));
-            from..to.max(from)
-        };
-        [span(rect.left, rect.right(), self.width), span(rect.top, rect.bottom(), self.height)]
+    pub(super) fn text(&mut self, label: &Label<'_>) {
+        self.undrawable.extend(label.undrawable());
+        match &mut self.surface {
+            Surface::Bitmap(bitmap) => label.rasterize(bitmap),
+            Surface::Svg(svg) => svg.text(label),
+        }
+    }
+
+    /// The characters written so far that the embedded font cannot draw.
+    pub fn undrawable(&self) -> &BTreeSet<char> {
+        &self.undrawable
+    }
+
+    /// The file's bytes.
+    pub fn encode(self) -> Vec<u8> {
+        match self.surface {
+            Surface::Bitmap(bitmap) => bitmap.encode(),
+            Surface::Svg(svg) => svg.finish().into_bytes(),
+        }
     }
 }

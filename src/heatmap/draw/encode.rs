@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use png::{BitDepth, ColorType, Encoder, EncodingError, Filter, Writer};
 use zlib_rs::DeflateConfig;
 
-use super::{Canvas, Rgb};
+use super::Rgb;
+use super::bitmap::Bitmap;
 use crate::output::deflate_runs;
 
 /// How hard compression looks for repeats.
@@ -106,7 +107,7 @@ fn file(
     bytes
 }
 
-impl Canvas {
+impl Bitmap {
     /// A PNG file: indexed if there are few enough colours, and exact either way.
     pub fn encode(&self) -> Vec<u8> {
         if let Some((palette, indices)) = self.indexed() {

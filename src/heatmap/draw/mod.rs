@@ -1,12 +1,16 @@
-//! General drawing: a canvas, text, ticks and PNG encoding. Nothing here knows of grids.
+//! General drawing, to PNG or SVG: a canvas, text and ticks. Nothing here knows of grids.
 
+mod bitmap;
 mod canvas;
 mod encode;
+mod rect;
+mod svg;
 mod text;
 pub mod ticks;
 
-pub use canvas::{Canvas, Point, Rect};
+pub use canvas::Canvas;
 pub use encode::{Effort, Indexed, deflate};
+pub use rect::{Point, Rect};
 pub use text::{Align, Pen};
 
 pub type Rgb = [u8; 3];

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use ab_glyph::{Font, FontRef, Glyph, ScaleFont, point};
 
+use super::bitmap::Bitmap;
 use super::{Canvas, Point, Rgb};
 
 static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
@@ -15,6 +16,9 @@ const CAP_HEIGHT: f32 = 0.729;
 
 /// The height of the font from descender to ascender, in ems, by which `ab_glyph` scales it.
 const FULL_HEIGHT: f32 = 1.164;
+
+/// In ems.
+const LONGEST_WORD: f32 = 12.0;
 
 /// Which part of a text lies at the point given for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,34 +68,28 @@ impl Pen {
         lines
     }
 
+    /// Breaks a text into lines at its spaces, and a word that is far too long anywhere.
+    pub fn wrap_words(self, text: &str, width: f32) -> Vec<String> {
+        let longest = width.max(LONGEST_WORD * self.size);
+        let pieces = text
+            .split_whitespace()
+            .flat_map(|word| self.wrap(word.split_inclusive(|_| true), "", longest));
+        self.wrap(pieces, " ", width)
+    }
+
     /// Writes from left to right, with the middle of the capitals at the height of `at`.
     pub fn write(self, canvas: &mut Canvas, text: &str, at: Point, align: Align) {
-        self.trace(text, at, align, |x, y, coverage| canvas.blend(x, y, self.colour, coverage));
+        canvas.text(&self.label(text, at, align, false));
     }
 
     /// Writes from bottom to top, centred on `at`.
     pub fn write_upward(self, canvas: &mut Canvas, text: &str, [x, y]: Point) {
-        self.trace(text, [-y, x], Align::Middle, |along, across, coverage| {
-            canvas.blend(across, -along - 1, self.colour, coverage);
-        });
+        canvas.text(&self.label(text, [-y, x], Align::Middle, true));
     }
 
-    fn trace(self, text: &str, at: Point, align: Align, mut plot: impl FnMut(isize, isize, f32)) {
-        let start = match align {
-            Align::Start => at[0],
-            Align::Middle => at[0] - self.width(text) / 2.0,
-            Align::End => at[0] - self.width(text),
-        };
-        let baseline = (at[1] + self.size * CAP_HEIGHT / 2.0).round();
-        self.lay_out(text, |mut glyph| {
-            glyph.position = point(start + glyph.position.x, baseline);
-            if let Some(outline) = FONT.outline_glyph(glyph) {
-                let corner = outline.px_bounds().min;
-                outline.draw(|x, y, coverage| {
-                    plot(corner.x as isize + x as isize, corner.y as isize + y as isize, coverage);
-                });
-            }
-        });
+    fn label(self, text: &str, [x, y]: Point, align: Align, is_upward: bool) -> Label<'_> {
+        let anchor = [x, (y + self.size * CAP_HEIGHT / 2.0).round()];
+        Label { pen: self, text, anchor, align, is_upward }
     }
 
     /// Places each glyph along a line from 0, and gives the line's length.
@@ -101,9 +99,48 @@ impl Pen {
         for mut glyph in text.chars().map(|character| font.scaled_glyph(character)) {
             x += previous.replace(glyph.id).map_or(0.0, |previous| font.kern(previous, glyph.id));
             glyph.position.x = x;
-            x += font.h_advance(glyph.id);
+            // Another font will stand in for a missing glyph in an SVG, and may need a whole em.
+            x += if glyph.id.0 == 0 { self.size } else { font.h_advance(glyph.id) };
             place(glyph);
         }
         x
+    }
+}
+
+/// A line of text in its place.
+pub(super) struct Label<'a> {
+    pub pen: Pen,
+    pub text: &'a str,
+    /// On the baseline. For upward text, in a frame that is turned with it.
+    pub anchor: Point,
+    pub align: Align,
+    pub is_upward: bool,
+}
+
+impl Label<'_> {
+    /// Its characters that have no glyph, or that belong to a script written from right to left.
+    pub fn undrawable(&self) -> impl Iterator<Item = char> {
+        self.text.chars().filter(|&character| {
+            FONT.glyph_id(character).0 == 0 || ('\u{590}'..='\u{8FF}').contains(&character)
+        })
+    }
+
+    pub fn rasterize(&self, bitmap: &mut Bitmap) {
+        let Self { pen, text, anchor: [x, baseline], .. } = *self;
+        let start = match self.align {
+            Align::Start => x,
+            Align::Middle => x - pen.width(text) / 2.0,
+            Align::End => x - pen.width(text),
+        };
+        pen.lay_out(text, |mut glyph| {
+            glyph.position = point(start + glyph.position.x, baseline);
+            let Some(outline) = FONT.outline_glyph(glyph) else { return };
+            let corner = outline.px_bounds().min;
+            outline.draw(|x, y, coverage| {
+                let (x, y) = (corner.x as isize + x as isize, corner.y as isize + y as isize);
+                let (x, y) = if self.is_upward { (y, -x - 1) } else { (x, y) };
+                bitmap.blend(x, y, pen.colour, coverage);
+            });
+        });
     }
 }

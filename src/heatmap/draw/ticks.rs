@@ -23,6 +23,21 @@ pub fn linear(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, Strin
     values.map(|index| (index * step, label(index * step))).collect()
 }
 
+/// Round numbers from `low` to `high`, both above 0, for a logarithmic axis.
+pub fn logarithmic(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, String)> {
+    let decades = (high.log10() - low.log10()).ceil() as u32;
+    let digits: &[f64] = if decades <= 3 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let stride = decades.div_ceil(most).max(1) as i32;
+    let powers = (low.log10().floor() as i32..=high.log10().ceil() as i32)
+        .filter(|power| power % stride == 0);
+    let values =
+        powers.flat_map(|power| digits.iter().map(move |digit| digit * 10_f64.powi(power)));
+    let within = values.filter(|value| (low * (1.0 - 1e-5)..=high * (1.0 + 1e-5)).contains(value));
+    let label = |value| rounded(value, 1).replace("1×", "");
+    let ticks: Vec<_> = within.map(|value| (value, label(value))).collect();
+    if ticks.len() >= 3 { ticks } else { linear(low, high, most, is_whole) }
+}
+
 /// Round whole numbers in `span` with exact labels, as closely spaced as `fits` allows. It is
 /// given the step and the labels. There is always at least one.
 pub fn whole(
@@ -97,6 +112,15 @@ mod tests {
         assert_eq!(labels(linear(950.0, 2600.0, 4, true)), "1,000 1,500 2,000 2,500");
         assert_eq!(labels(linear(0.0, 2.0, 8, true)), "0 1 2");
         assert_eq!(labels(linear(0.0, 1.1e-32, 4, false)), "0 5×10⁻³³ 1×10⁻³²");
+    }
+
+    #[test]
+    fn logarithmic_ticks_thin_out_as_the_range_grows() {
+        let of = |low, high| labels(logarithmic(low, high, 8, false));
+        assert_eq!(of(2.0, 3.0), "2.0 2.2 2.4 2.6 2.8 3.0");
+        assert_eq!(of(1.0, 24.0), "1 2 5 10 20");
+        assert_eq!(of(3e-6, 1.0), "10⁻⁵ 0.0001 0.001 0.01 0.1 1");
+        assert_eq!(of(1e-33, 1.0), "10⁻³⁰ 10⁻²⁵ 10⁻²⁰ 10⁻¹⁵ 10⁻¹⁰ 10⁻⁵ 1");
     }
 
     #[test]

@@ -1,144 +1,189 @@
-//! All that surrounds the plot: the title, the axes, and the place of the legend.
+//! Lays out all that surrounds the plots: the header, the axes, the captions and the legend.
 
-use super::geometry::{Axis, Geometry};
+use super::axes::{Ruler, rulers};
+use super::geometry::Geometry;
+use super::header::Header;
 use super::key::Key;
-use crate::heatmap::caption;
-use crate::heatmap::draw::{Align, Canvas, INK, MUTED, Pen, Rect, WHITE, ticks};
-use crate::output::Subject;
+use super::scale_bar::ScaleBar;
+use crate::heatmap::FigureFormat;
+use crate::heatmap::draw::{Align, Canvas, INK, Pen, Rect, Rgb, WHITE};
+use crate::heatmap::ground::Ground;
 
 // Lengths are in ems of the figure's text.
 const MARGIN: f32 = 1.2;
 const TICK: f32 = 0.35;
-const LINE: f32 = 1.45;
-const TITLE_SIZE: f32 = 1.45;
-const TITLE_LINE: f32 = 2.1;
-const LEAST_HEADER_WIDTH: f32 = 26.0;
 const KEY_GAP: f32 = 1.6;
+const PANEL_GAP: f32 = 1.2;
+const CAPTION_LINE: f32 = 1.4;
+/// Under a plot: the labels of its ticks with the axis's name, and the scale bar.
+const AXIS_HEIGHT: f32 = 3.3;
+const SCALE_BAR_HEIGHT: f32 = 1.5;
 
-/// Between ticks, along the plot's longer side.
-const MOST_STEPS: f32 = 11.0;
+const LEAST_EM: f32 = 14.0;
 
-/// Longer names lose their middle.
-const LONGEST_NAME: usize = 40;
+/// Panels are arranged to be about this many times as wide as they are tall.
+const ASPECT: f32 = 1.4;
 
-/// Draws all but the plot, and gives the area that is left for it.
-pub fn draw(
-    subject: &Subject,
-    geometry: Geometry,
-    facts: &[String],
-    key: &Key<'_>,
-) -> (Canvas, Rect) {
-    let [width, height] = geometry.size();
-    // Text grows with the plot, so that it stays legible when the figure is shown smaller.
-    let em = (width.max(height) / 56.0).round().max(14.0);
-    let (pen, stroke) = (Pen::new(em, INK), (em / 16.0).round());
-    // Cells that are large enough may each have a label, however many there are.
-    let spacing = |step| if step == 1 { 2.2 * em } else { width.max(height) / MOST_STEPS };
-    let x_ticks = axis_ticks(geometry.x, spacing, |labels| pen.widest(labels) + 0.9 * em);
-    let y_ticks = axis_ticks(geometry.y, spacing, |_| 1.6 * em);
-    let overhang = |(offset, label): &(f32, String)| {
-        [pen.width(label) / 2.0 - offset, pen.width(label) / 2.0 + offset - width]
+/// What surrounds the plots.
+#[derive(Debug)]
+pub struct Frame<'a> {
+    pub format: FigureFormat,
+    pub title: &'a str,
+    pub facts: &'a [String],
+    /// One for each panel. A lone panel's is empty.
+    pub captions: &'a [String],
+    pub geometry: Geometry,
+    pub ground: Option<&'a Ground>,
+    pub key: &'a Key<'a>,
+}
+
+pub fn blank(format: FigureFormat, size: [f32; 2], background: Rgb) -> Canvas {
+    match format {
+        FigureFormat::Png => Canvas::new(size, background),
+        FigureFormat::Svg => Canvas::svg(size, background),
+    }
+}
+
+/// The columns and rows in which so many panels of a size are arranged.
+pub fn arrangement(panels: usize, [width, height]: [f32; 2]) -> [usize; 2] {
+    let misfit = |&[columns, rows]: &[usize; 2]| {
+        (columns as f32 * width / (rows as f32 * height * ASPECT)).ln().abs()
     };
+    let choices = (1..=panels).map(|rows| panels.div_ceil(rows));
+    let choices = choices.map(|columns| [columns, panels.div_ceil(columns)]);
+    choices.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or([1, 1])
+}
 
-    let y_labels = pen.widest(y_ticks.iter().map(|tick| &tick.1));
-    let left = (MARGIN * em + (y_labels + 2.4 * em).max(overhang(&x_ticks[0])[0])).round();
-    let [key_width, key_height] = key.size(pen, height);
-    let gap = match key_height > height {
-        true => overhang(&x_ticks[x_ticks.len() - 1])[1].max(0.0) + KEY_GAP * em,
-        false => KEY_GAP * em,
-    };
-    let body = (width + gap + key_width).max(width + overhang(&x_ticks[x_ticks.len() - 1])[1]);
-    let header = Header::new(subject, facts, em, body);
-    let area = Rect::new([left, header.bottom()], [width, height]);
-    let bottom = (area.bottom() + 3.3 * em).max(area.top + key_height);
-    let size = [left + body.max(header.width()), bottom].map(|side| side + MARGIN * em);
+impl Frame<'_> {
+    /// Draws all but the plots, and gives the area that is left for each.
+    pub fn draw(&self) -> (Canvas, Vec<Rect>) {
+        let Self { geometry, captions, key, .. } = *self;
+        let [width, height] = geometry.size();
+        let [columns, rows] = arrangement(captions.len(), [width, height]);
+        // Text grows with the plots, so that it stays legible when the figure is shown smaller.
+        let longer = (columns as f32 * width).max(rows as f32 * height);
+        let em = (longer / if captions.len() > 1 { 76.0 } else { 56.0 }).round().max(LEAST_EM);
+        let pen = Pen::new(em, INK);
+        let [x_ruler, y_ruler] = &rulers(geometry, self.ground, pen);
+        let scale_bar = self.ground.and_then(|ground| ScaleBar::new(ground, geometry));
 
-    let mut canvas = Canvas::new(size, WHITE);
-    header.draw(&mut canvas, left);
-    canvas.outline(area, stroke, INK);
-    for (offset, label) in &x_ticks {
+        // How far the words under a plot reach past its left and its right.
+        let name = (width / 2.0, x_ruler.name.clone());
+        let overhang =
+            x_ruler.ticks.iter().chain([&name]).fold([0.0_f32; 2], |most, (at, text)| {
+                let half = pen.width(text) / 2.0;
+                [most[0].max(half - at), most[1].max(half + at - width)]
+            });
+        let captions = Vec::from_iter(captions.iter().map(|text| pen.wrap_words(text, width)));
+        let caption_lines = captions.iter().map(Vec::len).max().unwrap_or(0);
+        let caption_height = (caption_lines as f32 * CAPTION_LINE * em).round();
+        let panel_width = width.max(pen.widest(captions.iter().flatten()));
+        let pitch = [
+            (panel_width + (PANEL_GAP * em).max(overhang[0] + overhang[1] + 0.6 * em)).round(),
+            (height + caption_height + PANEL_GAP * em).round(),
+        ];
+        let all_width = (columns - 1) as f32 * pitch[0] + panel_width;
+        let all_height = (rows - 1) as f32 * pitch[1] + height;
+
+        let y_labels = pen.widest(y_ruler.ticks.iter().map(|tick| &tick.1));
+        let left = (MARGIN * em + (y_labels + 2.4 * em).max(overhang[0])).round();
+        let [key_width, key_height] = key.size(pen, all_height);
+        let key_gap = KEY_GAP * em + if key_height > all_height { overhang[1] } else { 0.0 };
+        let bar_width = scale_bar.as_ref().map_or(0.0, |bar| bar.width(pen));
+        let key_left = (all_width + key_gap).round();
+        let body = (key_left + key_width).max(all_width + overhang[1]).max(bar_width);
+        let header = Header::new(self.title, self.facts, em, body);
+        let top = (MARGIN * em + header.height()).round() + caption_height;
+        // A scale bar that reaches under the legend goes below it.
+        let axis_bottom = (all_height + AXIS_HEIGHT * em).max(if bar_width > key_left {
+            key_height
+        } else {
+            0.0
+        });
+        let bar_height = if scale_bar.is_some() { SCALE_BAR_HEIGHT * em } else { 0.0 };
+        let size =
+            [left + body.max(header.width()), top + key_height.max(axis_bottom + bar_height)];
+
+        let mut canvas = blank(self.format, size.map(|side| side + MARGIN * em), WHITE);
+        header.draw(&mut canvas, [left, MARGIN * em]);
+        let mut areas = Vec::new();
+        for (index, lines) in captions.iter().enumerate() {
+            let [column, row] = [index % columns, index / columns].map(|place| place as f32);
+            let area = Rect::new([left + column * pitch[0], top + row * pitch[1]], [width, height]);
+            for (above, line) in lines.iter().rev().enumerate() {
+                let y = area.top - (above as f32 * CAPTION_LINE + 0.75) * em;
+                pen.write(&mut canvas, line, [area.left, y], Align::Start);
+            }
+            canvas.outline(area, stroke(em), INK);
+            // Panels share their axes, so only the outer ones are labelled.
+            draw_x_ruler(&mut canvas, area, x_ruler, pen, index + columns >= captions.len());
+            self.draw_y_ruler(&mut canvas, area, y_ruler, pen, column == 0.0);
+            areas.push(area);
+        }
+        pen.write_upward(
+            &mut canvas,
+            &y_ruler.name,
+            [left - y_labels - 1.8 * em, top + all_height / 2.0],
+        );
+        if let Some(bar) = scale_bar {
+            bar.draw(&mut canvas, [left, top + axis_bottom + bar_height / 2.0], pen, stroke(em));
+        }
+        key.draw(
+            &mut canvas,
+            Rect::new([left + key_left, top], [key_width, key_height]),
+            pen,
+            stroke(em),
+        );
+        (canvas, areas)
+    }
+
+    fn draw_y_ruler(
+        &self,
+        canvas: &mut Canvas,
+        area: Rect,
+        ruler: &Ruler,
+        pen: Pen,
+        has_labels: bool,
+    ) {
+        let (em, stroke) = (pen.size, stroke(pen.size));
+        for (offset, label) in &ruler.ticks {
+            let y =
+                if self.geometry.is_y_upward { area.bottom() - offset } else { area.top + offset };
+            canvas.fill(
+                Rect::new([area.left - TICK * em, y - stroke / 2.0], [TICK * em, stroke]),
+                INK,
+            );
+            if has_labels {
+                pen.write(canvas, label, [area.left - 0.65 * em, y], Align::End);
+            }
+        }
+    }
+}
+
+fn draw_x_ruler(canvas: &mut Canvas, area: Rect, ruler: &Ruler, pen: Pen, has_labels: bool) {
+    let (em, stroke) = (pen.size, stroke(pen.size));
+    for (offset, label) in &ruler.ticks {
         let x = area.left + offset;
         canvas.fill(Rect::new([x - stroke / 2.0, area.bottom()], [stroke, TICK * em]), INK);
-        pen.write(&mut canvas, label, [x, area.bottom() + 1.15 * em], Align::Middle);
+        if has_labels {
+            pen.write(canvas, label, [x, area.bottom() + 1.15 * em], Align::Middle);
+        }
     }
-    for (offset, label) in &y_ticks {
-        let y = if geometry.is_y_upward { area.bottom() - offset } else { area.top + offset };
-        canvas.fill(Rect::new([left - TICK * em, y - stroke / 2.0], [TICK * em, stroke]), INK);
-        pen.write(&mut canvas, label, [left - 0.65 * em, y], Align::End);
+    if has_labels {
+        pen.write(canvas, &ruler.name, [area.centre()[0], area.bottom() + 2.7 * em], Align::Middle);
     }
-    let [x_name, y_name] = if geometry.is_y_upward { ["x", "y"] } else { ["column", "row"] };
-    let [x, y] = area.centre();
-    pen.write(&mut canvas, x_name, [x, area.bottom() + 2.7 * em], Align::Middle);
-    pen.write_upward(&mut canvas, y_name, [left - y_labels - 1.8 * em, y]);
-    let key_area = Rect::new([(area.right() + gap).round(), area.top], [key_width, key_height]);
-    key.draw(&mut canvas, key_area, pen, stroke);
-    (canvas, area)
 }
 
-/// A title over a remark that there is nothing to show.
-pub fn empty(subject: &Subject) -> Canvas {
-    let em = 14.0;
-    let mut facts = caption::facts(subject);
-    facts.push("nothing to draw".into());
-    let header = Header::new(subject, &facts, em, 0.0);
-    let mut canvas = Canvas::new([header.width() + 2.0 * MARGIN * em, header.bottom()], WHITE);
-    header.draw(&mut canvas, MARGIN * em);
+/// The thickness of lines.
+fn stroke(em: f32) -> f32 {
+    (em / 16.0).round()
+}
+
+/// A header alone, for a grid without cells.
+pub fn empty(format: FigureFormat, title: &str, facts: &[String]) -> Canvas {
+    let (header, margin) = (Header::new(title, facts, LEAST_EM, 0.0), MARGIN * LEAST_EM);
+    let mut canvas =
+        blank(format, [header.width() + 2.0 * margin, header.height() + margin], WHITE);
+    header.draw(&mut canvas, [margin; 2]);
     canvas
-}
-
-/// Each tick's distance from the axis's start, and its label. `spacing` says how many pixels apart
-/// the ticks of a step should be, and `room` how far apart some labels must be.
-fn axis_ticks(
-    axis: Axis,
-    spacing: impl Fn(i128) -> f32,
-    room: impl Fn(Vec<&str>) -> f32,
-) -> Vec<(f32, String)> {
-    let first = i128::from(axis.origin);
-    let fits = |step: i128, ticks: &[(i128, String)]| {
-        let apart = (step as f64 * axis.pixels_per_cell()) as f32;
-        let least = spacing(step).min(axis.pixels() as f32 / 4.0);
-        apart >= least.max(room(ticks.iter().map(|tick| tick.1.as_str()).collect()))
-    };
-    let ticks = ticks::whole(first..=first + axis.cells as i128 - 1, fits);
-    ticks.into_iter().map(|(coordinate, label)| (axis.offset_of(coordinate), label)).collect()
-}
-
-struct Header {
-    em: f32,
-    title: &'static str,
-    lines: Vec<String>,
-}
-
-impl Header {
-    fn new(subject: &Subject, facts: &[String], em: f32, width: f32) -> Self {
-        let mut name: Vec<char> = caption::input_name(subject).chars().collect();
-        if name.len() > LONGEST_NAME {
-            name.splice(LONGEST_NAME / 2..=name.len() - LONGEST_NAME / 2, ['…']);
-        }
-        let pieces = [String::from_iter(name)].into_iter().chain(facts.iter().cloned());
-        let lines = Pen::new(em, MUTED).wrap(pieces, "  ·  ", width.max(LEAST_HEADER_WIDTH * em));
-        Self { em, title: caption::title(subject.quantity), lines }
-    }
-
-    fn pens(&self) -> [Pen; 2] {
-        [Pen::new(TITLE_SIZE * self.em, INK), Pen::new(self.em, MUTED)]
-    }
-
-    fn width(&self) -> f32 {
-        let [title, plain] = self.pens();
-        title.width(self.title).max(plain.widest(&self.lines))
-    }
-
-    fn bottom(&self) -> f32 {
-        ((MARGIN + TITLE_LINE + LINE * self.lines.len() as f32 + 0.4) * self.em).round()
-    }
-
-    fn draw(&self, canvas: &mut Canvas, left: f32) {
-        let [title, plain] = self.pens();
-        title.write(canvas, self.title, [left, (MARGIN + 0.6) * self.em], Align::Start);
-        for (index, line) in self.lines.iter().enumerate() {
-            let y = (MARGIN + TITLE_LINE + 0.35 + LINE * index as f32) * self.em;
-            plain.write(canvas, line, [left, y], Align::Start);
-        }
-    }
 }

@@ -4,6 +4,10 @@ use crate::grid::{BlockSize, Extent};
 
 const DEFAULT_SIZE: usize = 1024;
 
+/// What several panels share of the longer side when no size is asked for, and the least for each.
+const DEFAULT_PANELS_SIZE: usize = 1440;
+const LEAST_PANEL_SIZE: usize = 240;
+
 /// The most pixels along a cell when no size is asked for.
 const DEFAULT_MOST_ZOOM: usize = 64;
 
@@ -35,14 +39,6 @@ impl Axis {
         self.blocks() * self.zoom
     }
 
-    pub fn block_of(self, coordinate: i64) -> usize {
-        (u128::from(coordinate.abs_diff(self.origin)) / self.block) as usize
-    }
-
-    pub fn cells_in(self, block: usize) -> u128 {
-        self.block.min(self.cells - block as u128 * self.block)
-    }
-
     pub fn pixels_per_cell(self) -> f64 {
         self.zoom as f64 / self.block as f64
     }
@@ -70,8 +66,10 @@ pub struct Geometry {
 
 impl Geometry {
     /// The extent must have cells.
-    pub fn new(extent: Extent, size: Option<usize>, is_y_upward: bool) -> Self {
-        let (size, most_zoom) = size.map_or((DEFAULT_SIZE, DEFAULT_MOST_ZOOM), |size| (size, size));
+    pub fn new(extent: Extent, size: Option<usize>, panels: usize, is_y_upward: bool) -> Self {
+        let across = (panels as f64).sqrt().ceil() as usize;
+        let default = (DEFAULT_PANELS_SIZE / across).clamp(LEAST_PANEL_SIZE, DEFAULT_SIZE);
+        let (size, most_zoom) = size.map_or((default, DEFAULT_MOST_ZOOM), |size| (size, size));
         let longer = extent.width.max(extent.height);
         let block = longer.div_ceil(size as u128);
         let zoom = ((size as u128 / longer) as usize).clamp(1, most_zoom);
@@ -118,12 +116,12 @@ mod tests {
         for (width, height) in sides.iter().flat_map(|&w| sides.map(|h| (w, h))) {
             for size in [1, 2, 15, 16, 33, 600, 1024] {
                 let extent = Extent { x: i64::MIN, y: i64::MIN, width, height };
-                let Geometry { x, y, .. } = Geometry::new(extent, Some(size), false);
+                let Geometry { x, y, .. } = Geometry::new(extent, Some(size), 1, false);
                 assert!(x.pixels().max(y.pixels()) <= size, "{x:?} {y:?} in {size}");
                 assert!(x.pixels().max(y.pixels()) >= size / 2, "{x:?} {y:?} in {size}");
                 for axis in [x, y] {
-                    let covered: u128 = (0..axis.blocks()).map(|block| axis.cells_in(block)).sum();
-                    assert_eq!(covered, axis.cells);
+                    let covered = axis.blocks() as u128 * axis.block;
+                    assert!((axis.cells..axis.cells + axis.block).contains(&covered), "{axis:?}");
                 }
             }
         }

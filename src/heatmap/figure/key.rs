@@ -1,6 +1,6 @@
 //! The legend as a figure draws it: a column to the right of the plot.
 
-use super::marks;
+use super::symbols;
 use crate::heatmap::draw::{Align, Canvas, INK, Pen, Point, Rect, Rgb};
 use crate::heatmap::legend::{Bar, Legend};
 use crate::heatmap::scale::Scale;
@@ -46,8 +46,9 @@ impl<'a> Key<'a> {
         match &self.bar {
             Some(bar) => {
                 let ends = LABEL_LEFT * em + pen.widest(bar.above.iter().chain(&bar.below));
-                let width = width.max(ends).max(heading_left(bar, pen) + 0.6 * em);
-                [width, plot_height.max(height + LEAST_BAR * em).round()]
+                let height = plot_height.max(height + LEAST_BAR * em).round();
+                let lines = pen.wrap_words(&self.heading, self.bar_height(em, height)).len() as f32;
+                [width.max(ends).max(heading_left(bar, pen) + (lines * LINE - 0.7) * em), height]
             }
             None => {
                 let lines = self.heading_lines(pen);
@@ -60,8 +61,7 @@ impl<'a> Key<'a> {
         let em = pen.size;
         let entries_top = area.bottom() - self.entries.len() as f32 * ENTRY * em;
         if let Some(bar) = &self.bar {
-            let gap = if self.entries.is_empty() { 0.0 } else { 0.7 * em };
-            let column = Rect { height: entries_top - gap - area.top, ..area };
+            let column = Rect { height: self.bar_height(em, area.height), ..area };
             self.draw_bar(canvas, bar, column, pen, stroke);
         } else {
             for (index, line) in self.heading_lines(pen).iter().enumerate() {
@@ -77,9 +77,9 @@ impl<'a> Key<'a> {
                     canvas.fill(place, colour);
                     canvas.outline(place, stroke, INK);
                 }
-                Symbol::Dot(colour) => marks::draw_dot(canvas, place.centre(), 0.55 * em, colour),
-                Symbol::Mine => marks::draw_mine(canvas, place.centre(), 1.7 * em),
-                Symbol::Square => marks::draw_square(canvas, place, stroke),
+                Symbol::Dot(colour) => symbols::draw_dot(canvas, place.centre(), 0.55 * em, colour),
+                Symbol::Mine => symbols::draw_mine(canvas, place.centre(), 1.7 * em),
+                Symbol::Square => symbols::draw_square(canvas, place, stroke),
             }
             write_label(canvas, pen, label, [area.left, place.centre()[1]]);
         }
@@ -104,22 +104,29 @@ impl<'a> Key<'a> {
         for (label, position, base, outward) in ends {
             let Some(label) = label else { continue };
             let (x, length) = (strip.centre()[0], (ARROW * em).round());
-            for step in (0..length as usize).map(|step| step as f32 + 0.5) {
-                let row = [strip.width * (1.0 - step / length), 1.0];
-                let colour = self.scale.along(position);
-                canvas.fill(Rect::around([x, base + outward * step], row), colour);
-            }
+            canvas.wedge([x, base], strip.width, outward * length, self.scale.along(position));
             for side in [strip.left - stroke / 2.0, strip.right() + stroke / 2.0] {
                 canvas.line([side, base], [x, base + outward * length], stroke * 1.2, INK);
             }
             write_label(canvas, pen, label, [column.left, base + outward * 1.25 * em]);
         }
-        let at = [column.left + heading_left(bar, pen), strip.centre()[1]];
-        pen.write_upward(canvas, &self.heading, at);
+        for (index, line) in pen.wrap_words(&self.heading, column.height).iter().enumerate() {
+            let x = column.left + heading_left(bar, pen) + index as f32 * LINE * em;
+            pen.write_upward(canvas, line, [x, column.centre()[1]]);
+        }
+    }
+
+    /// What the entries leave of the key's height.
+    fn bar_height(&self, em: f32, height: f32) -> f32 {
+        let gap = if self.entries.is_empty() { 0.0 } else { 0.7 };
+        height - (self.entries.len() as f32 * ENTRY + gap) * em
     }
 
     fn heading_lines(&self, pen: Pen) -> Vec<String> {
-        pen.wrap(self.heading.split(' '), " ", HEADING_WIDTH * pen.size)
+        // A long heading gets longer lines, so that it does not tower over the entries.
+        let width =
+            (pen.width(&self.heading) / 4.0).clamp(HEADING_WIDTH * pen.size, 16.0 * pen.size);
+        pen.wrap_words(&self.heading, width)
     }
 }
 

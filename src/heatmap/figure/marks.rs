@@ -4,9 +4,8 @@ use super::geometry::Geometry;
 use super::key::{Key, Symbol};
 use super::plane::Plane;
 use super::plot::{self, block_rect};
-use crate::heatmap::draw::{
-    Align, BLACK, Canvas, INK, MUTED, Pen, Point, Rect, Rgb, WHITE, ink_on, mix,
-};
+use super::symbols::{draw_dot, draw_mine, draw_square};
+use crate::heatmap::draw::{Align, Canvas, INK, MUTED, Pen, Rect, Rgb, WHITE, ink_on, mix};
 use crate::heatmap::scale::Scale;
 use crate::heatmap::{Colormap, Heatmap};
 use crate::output::Quantity;
@@ -18,11 +17,9 @@ const LEAST_ZOOM: usize = 6;
 /// The smallest text that can be read.
 const LEAST_TEXT: f32 = 8.5;
 
-const SQUARE: Rgb = [198, 219, 239];
-const SQUARE_EDGE: Rgb = [66, 122, 181];
 const GAME_CELL: Rgb = [226; 3];
 const LATTICE: Rgb = [232; 3];
-const LOOSE_POINT: Rgb = [150; 3];
+const GAME_LINE: Rgb = [150; 3];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Marks {
@@ -42,22 +39,25 @@ impl Marks {
         }
     }
 
-    /// Adds the marks to the legend, and their numbers to the facts.
-    pub fn explain(self, plane: &Plane, key: &mut Key<'_>, facts: &mut Vec<String>) {
-        let mut tally = |marks: &[bool], noun: &str| {
+    /// How many there are, in words. `noun` is what a set cell is called.
+    pub fn tallies(self, plane: &Plane, noun: &str) -> Vec<String> {
+        let tally = |marks: &[bool], noun: &str| {
             let count = marks.iter().filter(|&&mark| mark).count();
-            facts.push(format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" }));
+            format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
         };
         match self {
-            Self::Mines => {
-                tally(&plane.set, "mine");
-                key.entries.push((Symbol::Mine, "mine".into()));
-            }
+            Self::Mines => vec![tally(&plane.set, noun)],
+            Self::Squares => vec![tally(&plane.set, noun), tally(&plane.anchors, "unit square")],
+        }
+    }
+
+    /// Adds the marks to the legend.
+    pub fn explain(self, key: &mut Key<'_>, noun: &str) {
+        match self {
+            Self::Mines => key.entries.push((Symbol::Mine, noun.into())),
             Self::Squares => {
-                tally(&plane.set, "point");
-                tally(&plane.anchors, "unit square");
                 key.bar = None;
-                let dot = |count: u8| Symbol::Dot(point_colour(key.scale, count.into()));
+                let dot = |count: u8| Symbol::Dot(key.scale.point_colour(count.into()));
                 key.entries = (0..=4).rev().map(|count| (dot(count), count.to_string())).collect();
                 key.entries.push((Symbol::Square, "unit square".into()));
             }
@@ -83,8 +83,9 @@ impl Marks {
 fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_game: bool) {
     let zoom = plane.geometry.zoom() as f32;
     let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
-    let label = |value: f32| format!("{value:.*}", if is_whole { 0 } else { 2 });
-    let widest = Pen::new(1.0, INK).width(&label(plane.values.iter().copied().fold(0.0, f32::max)));
+    let label = |value: f32| if is_whole { value.to_string() } else { fraction_label(value) };
+    let labels = plane.values.iter().filter(|value| !value.is_nan()).map(|&value| label(value));
+    let widest = Pen::new(1.0, INK).widest(labels);
     let size = (zoom * if is_game { 0.46 } else { 0.42 })
         .max(LEAST_TEXT + 1.0)
         .min(zoom * 0.62)
@@ -92,7 +93,7 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
     let has_digits = size >= LEAST_TEXT;
     let is_game = is_game && has_digits;
 
-    plot::paint(canvas, area, plane, scale);
+    plot::paint(canvas, area, plane.geometry, &plane.values, scale);
     for (index, &value) in plane.values.iter().enumerate() {
         let cell = block_rect(area, plane, index);
         let mut colour = scale.colour(value);
@@ -103,7 +104,7 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
             canvas.fill(cell, colour);
         }
         if has_digits {
-            let line = if is_game { LOOSE_POINT } else { mix(colour, WHITE, 0.3) };
+            let line = if is_game { GAME_LINE } else { mix(colour, WHITE, 0.3) };
             canvas.fill(Rect { left: cell.right() - 1.0, width: 1.0, ..cell }, line);
             canvas.fill(Rect { top: cell.bottom() - 1.0, height: 1.0, ..cell }, line);
         }
@@ -118,18 +119,11 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
     }
 }
 
-/// A black mine with a light rim, which shows on any colour, for a cell `side` pixels wide.
-pub fn draw_mine(canvas: &mut Canvas, [x, y]: Point, side: f32) {
-    let has_spikes = side >= 22.0;
-    let radius = side * if has_spikes { 0.32 } else { 0.4 };
-    for (colour, rim) in [(WHITE, (side / 45.0).max(0.7)), (BLACK, 0.0)] {
-        canvas.disc([x, y], radius + rim, colour);
-        for turn in (0..4_u8).filter(|_| has_spikes) {
-            let (dy, dx) = (f32::from(turn) * std::f32::consts::FRAC_PI_4).sin_cos();
-            let [dx, dy] = [dx, dy].map(|part| part * side * 0.385);
-            canvas.line([x - dx, y - dy], [x + dx, y + dy], side * 0.08 + 2.0 * rim, colour);
-        }
-    }
+/// With two decimals, or as many more as tell it from 0 and from 1.
+fn fraction_label(fraction: f32) -> String {
+    let margin = fraction.min(1.0 - fraction);
+    let decimals = if margin > 0.0 { (0.5 / margin).log10().floor() as usize + 1 } else { 0 };
+    format!("{fraction:.*}", decimals.max(2))
 }
 
 fn draw_squares(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
@@ -160,7 +154,7 @@ fn draw_squares(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
     let has_digits = pen.size >= LEAST_TEXT;
     for index in marked(&plane.set) {
         let corners = plane.values[index];
-        let colour = point_colour(scale, corners);
+        let colour = scale.point_colour(corners);
         let radius = zoom * if corners > 0.0 { 0.26 } else { 0.15 };
         draw_dot(canvas, centre(index), radius.max(1.5), colour);
         if has_digits && corners > 0.0 {
@@ -170,17 +164,13 @@ fn draw_squares(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
     }
 }
 
-fn point_colour(scale: &Scale, corners: f32) -> Rgb {
-    if corners > 0.0 { scale.colour(corners) } else { LOOSE_POINT }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn draw_square(canvas: &mut Canvas, square: Rect, stroke: f32) {
-    canvas.fill(square.grown(stroke / 2.0), SQUARE_EDGE);
-    canvas.fill(square.grown(-stroke / 2.0), SQUARE);
-}
-
-/// With a dark rim, so that a light dot shows on white.
-pub fn draw_dot(canvas: &mut Canvas, centre: Point, radius: f32, colour: Rgb) {
-    canvas.disc(centre, radius, mix(colour, BLACK, 0.45));
-    canvas.disc(centre, radius - (radius / 12.0).max(0.8), colour);
+    #[test]
+    fn only_zero_and_one_read_as_such() {
+        let labels = [0.0, 0.00042, 0.004, 0.126, 0.9991, 1.0].map(fraction_label);
+        assert_eq!(labels, ["0.00", "0.0004", "0.004", "0.13", "0.999", "1.00"]);
+    }
 }

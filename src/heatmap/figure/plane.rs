@@ -1,10 +1,12 @@
 //! The values that a plot shows, one for each block, gathered as the grid streams by.
 
 use super::geometry::Geometry;
-use crate::grid::{Block, BlockRows, FRACTION_ONE, ValueType, bits};
+use crate::error::Result;
+use crate::grid::{BlockRows, bits};
+use crate::heatmap::reducer::{Receive, Reducer};
 use crate::heatmap::scale::SAMPLE_SIZE;
 use crate::heatmap::{Reduce, extend_with_floats};
-use crate::output::{Scattered, Slab};
+use crate::output::{Scattered, Slab, Subject};
 
 #[derive(Debug)]
 pub struct Plane {
@@ -34,27 +36,21 @@ impl Plane {
     }
 }
 
-/// Builds a [`Plane`], and keeps only the row of blocks that is not yet complete.
+/// Builds a [`Plane`].
 #[derive(Debug)]
 pub struct Gatherer {
     plane: Plane,
-    reduce: Reduce,
-    /// What a value of 1 is in a block.
-    unit: f64,
-    open: Vec<Block>,
-    /// Whether the blocks come from an engine, which counts their cells.
-    is_dense: bool,
+    reducer: Reducer,
 }
 
 impl Gatherer {
-    pub fn new(geometry: Geometry, reduce: Reduce, value_type: ValueType) -> Self {
-        let values = Vec::with_capacity(geometry.x.blocks() * geometry.y.blocks());
+    pub fn new(geometry: Geometry, reduce: Reduce, layer: &Subject) -> Self {
+        let Geometry { x, y, .. } = geometry;
+        let values = Vec::with_capacity(x.blocks() * y.blocks());
+        let value_type = layer.quantity.value_type();
         Self {
             plane: Plane { geometry, values, set: Vec::new(), anchors: Vec::new() },
-            reduce,
-            unit: if value_type == ValueType::F32 { FRACTION_ONE.into() } else { 1.0 },
-            open: vec![Block::default(); geometry.x.blocks()],
-            is_dense: false,
+            reducer: Reducer::new(layer.extent, [x.block, y.block], reduce, value_type),
         }
     }
 
@@ -72,43 +68,27 @@ impl Gatherer {
         }
     }
 
-    pub fn add_blocks(&mut self, part: &BlockRows) {
-        self.is_dense = true;
-        for (index, row) in part.blocks.chunks(part.columns).enumerate() {
-            self.close_rows_before(part.first_row as usize + index);
-            self.open.iter_mut().zip(row).for_each(|(block, other)| block.merge(*other));
-        }
+    pub fn add_blocks(&mut self, part: &BlockRows) -> Result<()> {
+        self.reducer.add_blocks(part, append_to(&mut self.plane))
     }
 
-    pub fn add_scattered(&mut self, cells: &[Scattered]) {
-        let Geometry { x, y, .. } = self.plane.geometry;
-        for cell in cells.iter().filter(|cell| cell.corners > 0) {
-            self.close_rows_before(y.block_of(cell.point[1]));
-            let block = Block { sum: cell.corners.into(), cells: 0, max: cell.corners.into() };
-            self.open[x.block_of(cell.point[0])].merge(block);
-        }
+    pub fn add_scattered(&mut self, cells: &[Scattered]) -> Result<()> {
+        self.reducer.add_scattered(cells, append_to(&mut self.plane))
     }
 
-    pub fn finish(mut self) -> Plane {
-        self.close_rows_before(self.plane.geometry.y.blocks());
-        self.plane
-    }
-
-    fn close_rows_before(&mut self, end: usize) {
-        let Geometry { x, y, .. } = self.plane.geometry;
-        for row in self.plane.values.len() / self.open.len()..end {
-            for (column, block) in self.open.iter_mut().map(std::mem::take).enumerate() {
-                let cells = match self.is_dense {
-                    true => block.cells as f64,
-                    false => x.cells_in(column) as f64 * y.cells_in(row) as f64,
-                };
-                let value = match self.reduce {
-                    _ if cells == 0.0 => f64::NAN,
-                    Reduce::Mean => block.sum as f64 / cells,
-                    Reduce::Max => block.max.into(),
-                };
-                self.plane.values.push((value / self.unit) as f32);
-            }
+    pub fn finish(self) -> Result<Plane> {
+        let Self { mut plane, reducer } = self;
+        // A plane of single cells is full already.
+        if plane.values.len() < plane.width() * plane.geometry.y.blocks() {
+            reducer.finish(append_to(&mut plane))?;
         }
+        Ok(plane)
+    }
+}
+
+fn append_to(plane: &mut Plane) -> impl Receive {
+    |values: &[f32], _: &[f32]| {
+        plane.values.extend_from_slice(values);
+        Ok(())
     }
 }

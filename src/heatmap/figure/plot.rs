@@ -6,10 +6,9 @@ use crate::heatmap::draw::{Canvas, Rect};
 use crate::heatmap::scale::Scale;
 
 /// Gives each block the colour of its value.
-pub fn paint(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
-    let geometry = plane.geometry;
+pub fn paint(canvas: &mut Canvas, area: Rect, geometry: Geometry, values: &[f32], scale: &Scale) {
     canvas.paint_rows(area, |y, pixels| {
-        let row = &plane.values[geometry.shown_row(y / geometry.y.zoom) * plane.width()..];
+        let row = &values[geometry.shown_row(y / geometry.y.zoom) * geometry.x.blocks()..];
         for (block, &value) in pixels.chunks_mut(geometry.x.zoom).zip(row) {
             block.fill(scale.colour(value));
         }
@@ -58,16 +57,18 @@ impl Lone {
         (radius > 0 && !blocks.is_empty()).then_some(Self { blocks, radius })
     }
 
-    /// Draws each as a dot. Only zeros are covered, so no value is hidden.
-    pub fn enlarge(&self, canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale) {
+    /// The plane's values with each made a dot. Only zeros are covered, so no value is hidden.
+    pub fn enlarged(&self, plane: &Plane) -> Vec<f32> {
+        let mut values = plane.values.clone();
         for &index in &self.blocks {
             for (near, distance_squared) in around(plane, index, self.radius) {
                 if plane.values[near] == 0.0 && distance_squared <= self.radius * (self.radius + 1)
                 {
-                    canvas.fill(block_rect(area, plane, near), scale.colour(plane.values[index]));
+                    values[near] = plane.values[index];
                 }
             }
         }
+        values
     }
 }
 

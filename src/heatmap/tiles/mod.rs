@@ -162,7 +162,7 @@ impl TileSink {
             // leave the overview flat. Colours change with the zoom only when that calls for it.
             let finer = scales.last().map(|(scale, _)| scale.range);
             let range = finer.filter(|finer| extremes.min >= extremes.max || finer.serves_for(own));
-            let scale = Scale::new(range.unwrap_or(own), writer.style.colormap, Scale::ALL_SHADES);
+            let scale = Scale::new(&writer.style, range.unwrap_or(own), Scale::ALL_SHADES);
             writer.colour_level(depth, &scale)?;
             scales.push((scale, extremes));
         }
@@ -187,6 +187,7 @@ mod tests {
             extent: Extent::new(0, 0, width as u64, height as u64),
             has_nodata: false,
             geo: None,
+            rule: None,
             notes: Notes::default(),
         };
         let values: Vec<u8> = (0..width * height).map(|n| (n * n / 1_000_003 % 9) as u8).collect();

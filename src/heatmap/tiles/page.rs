@@ -7,7 +7,7 @@ use serde_json::json;
 use super::folder::{DESCRIPTOR, PAGE, SIGNATURE, TILES, VALUES};
 use super::layout::{Layout, RUN_TILES, SIDE};
 use super::writer::Writer;
-use crate::heatmap::caption;
+use crate::heatmap::caption::Captions;
 use crate::heatmap::draw::{BLACK, ink_on};
 use crate::heatmap::legend::Legend;
 use crate::heatmap::scale::{Extremes, Scale};
@@ -60,16 +60,18 @@ fn settings(writer: &Writer, scales: &[(Scale, Extremes)]) -> serde_json::Value 
     let subject = &writer.subject;
     let positions = |steps: u16| (0..=steps).map(move |step| f64::from(step) / f64::from(steps));
     let levels = scales.iter().enumerate().map(|(depth, (scale, extremes))| {
-        let legend = Legend::new(writer.meaning(depth), scale, *extremes);
+        let legend = Legend::new(&writer.style, writer.meaning(depth), scale, *extremes);
         let shades = positions(64).map(|position| scale.along(position));
         json!({ "shades": legend.bar.as_ref().map(|_| Vec::from_iter(shades)), "legend": legend })
     });
     let cells = &scales[0].0;
     let is_light = positions(255).map(|position| u8::from(ink_on(cells.along(position)) == BLACK));
+    let Captions { title, name, facts, .. } =
+        Captions::new(&writer.style, std::slice::from_ref(subject));
     json!({
-        "title": caption::title(subject.quantity),
-        "name": caption::input_name(subject),
-        "facts": caption::facts(subject),
+        "title": title,
+        "name": name,
+        "facts": facts,
         "size": [writer.layout.width, writer.layout.height],
         // As text, since a number in a script has only 53 bits.
         "origin": [subject.extent.x.to_string(), subject.extent.y.to_string()],

@@ -1,0 +1,91 @@
+//! The ticks and names of a plot's axes: in cells, or in a map's own coordinates.
+
+use super::geometry::{Axis, Geometry};
+use crate::heatmap::draw::{Pen, ticks};
+use crate::heatmap::ground::{Ground, Unit};
+
+/// Between ticks, along the plot's longer side.
+const MOST_STEPS: f32 = 11.0;
+
+#[derive(Debug)]
+pub struct Ruler {
+    pub name: String,
+    /// Each with its distance in pixels from the edge of the first cell.
+    pub ticks: Vec<(f32, String)>,
+}
+
+/// The rulers along x and y.
+pub fn rulers(geometry: Geometry, ground: Option<&Ground>, pen: Pen) -> [Ruler; 2] {
+    let (em, [width, height]) = (pen.size, geometry.size());
+    let spacing = width.max(height) / MOST_STEPS;
+    [0, 1].map(|index| {
+        let axis = [geometry.x, geometry.y][index];
+        // How far apart ticks must be, for their labels' sake and to keep them few.
+        let room = |labels: Vec<&String>, spacing: f32| {
+            let label = if index == 0 { pen.widest(labels) + 0.9 * em } else { 1.6 * em };
+            label.max(spacing.min(axis.pixels() as f32 / 4.0))
+        };
+        match ground.filter(|ground| ground.is_upright) {
+            Some(ground) => Ruler {
+                name: ground.axis_name(index),
+                ticks: ground_ticks(axis, ground, index, |labels| room(labels, spacing)),
+            },
+            None => {
+                let names = if geometry.is_y_upward { ["x", "y"] } else { ["column", "row"] };
+                // Cells that are large enough may each have a label, however many there are.
+                let room = |step, labels: Vec<&String>| {
+                    room(labels, if step == 1 { 2.2 * em } else { spacing })
+                };
+                Ruler { name: names[index].to_owned(), ticks: cell_ticks(axis, room) }
+            }
+        }
+    })
+}
+
+fn cell_ticks(axis: Axis, room: impl Fn(i128, Vec<&String>) -> f32) -> Vec<(f32, String)> {
+    let first = i128::from(axis.origin);
+    let fits = |step: i128, ticks: &[(i128, String)]| {
+        let apart = (step as f64 * axis.pixels_per_cell()) as f32;
+        apart >= room(step, ticks.iter().map(|tick| &tick.1).collect())
+    };
+    let ticks = ticks::whole(first..=first + axis.cells as i128 - 1, fits);
+    ticks.into_iter().map(|(coordinate, label)| (axis.offset_of(coordinate), label)).collect()
+}
+
+fn ground_ticks(
+    axis: Axis,
+    ground: &Ground,
+    index: usize,
+    room: impl Fn(Vec<&String>) -> f32,
+) -> Vec<(f32, String)> {
+    let (start, step) = (ground.corner[index], ground.step[index]);
+    let end = start + step * axis.cells as f64;
+    let place = |(value, label): (f64, String)| {
+        let label =
+            if ground.unit == Unit::Degrees { bearing(index, value, &label) } else { label };
+        (((value - start) / step * axis.pixels_per_cell()) as f32, label)
+    };
+    let mut chosen = Vec::new();
+    for most in (1..=MOST_STEPS as u32).rev() {
+        let ticks = ticks::linear(start.min(end), start.max(end), most, false);
+        let ticks: Vec<_> = ticks.into_iter().map(place).collect();
+        let room = room(ticks.iter().map(|tick| &tick.1).collect());
+        match &ticks[..] {
+            [] => break,
+            [first, second, ..] if (second.0 - first.0).abs() < room => {
+                chosen = vec![first.clone()]
+            }
+            _ => return ticks,
+        }
+    }
+    chosen
+}
+
+/// A longitude or a latitude with its hemisphere, such as `12.5° W`.
+fn bearing(index: usize, degrees: f64, label: &str) -> String {
+    let side = match degrees {
+        0.0 => "",
+        _ => [[" E", " W"], [" N", " S"]][index][usize::from(degrees < 0.0)],
+    };
+    format!("{}°{side}", label.trim_start_matches('−'))
+}
