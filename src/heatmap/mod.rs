@@ -6,21 +6,24 @@ pub(crate) mod draw;
 mod figure;
 mod ground;
 mod legend;
-mod reducer;
-mod scale;
+pub(crate) mod page;
+pub(crate) mod pyramid;
+pub(crate) mod reducer;
+pub(crate) mod scale;
 mod style;
 mod tiles;
 
 pub use colormap::Colormap;
 pub(crate) use figure::figure_sink;
 pub(crate) use scale::palette;
+pub(crate) use style::Meaning;
 pub use style::{ColorScale, FigureFormat, Heatmap, Reduce};
 pub(crate) use tiles::{TileFolder, tiles_sink};
 
 use crate::grid::Values;
 
 /// Appends values as floats, with NaN for nodata. No count is too large to be exact in an `f32`.
-fn extend_with_floats(floats: &mut Vec<f32>, values: Values<'_>) {
+pub(crate) fn extend_with_floats(floats: &mut Vec<f32>, values: Values<'_>) {
     fn convert<T: Copy + Into<u32>>(floats: &mut Vec<f32>, counts: &[T], nodata: T) {
         let float = |count: u32| if count == nodata.into() { f32::NAN } else { count as f32 };
         floats.extend(counts.iter().map(|&count| float(count.into())));

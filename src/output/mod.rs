@@ -22,6 +22,7 @@ pub use format::Format;
 pub(crate) use format::grid_sink;
 pub(crate) use list::list_sink;
 pub(crate) use place::Place;
+pub(crate) use png::png_file;
 pub(crate) use sink::{Quantity, Scattered, Sink, Slab, Subject};
 pub use staging::discard_unfinished_outputs;
 pub(crate) use staging::{Finished, Staged};

@@ -17,6 +17,7 @@ const VIEWABLE_PIXELS: u128 = 1 << 27;
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 const GREY: u8 = 0;
+const RGB: u8 = 2;
 const INDEXED: u8 = 3;
 const NO_FILTER: u8 = 0;
 const SUB_FILTER: u8 = 1;
@@ -54,15 +55,31 @@ fn push_chunk(kind: &[u8; 4], data: &[u8], out: &mut Vec<u8>) {
     out.extend(crc32fast::hash(&out[start..]).to_be_bytes());
 }
 
+/// A whole file from the zlib stream of its rows, which are RGB if there is no palette.
+pub fn png_file(size: [usize; 2], depth: u8, palette: &[[u8; 3]], stream: &[u8]) -> Vec<u8> {
+    let kind = if palette.is_empty() { RGB } else { INDEXED };
+    let mut file = start(size.map(|side| side as u32), depth, kind);
+    if !palette.is_empty() {
+        push_chunk(b"PLTE", palette.as_flattened(), &mut file);
+    }
+    push_chunk(b"IDAT", stream, &mut file);
+    file.extend(END_CHUNK);
+    file
+}
+
+/// The signature and the header.
+fn start(size: [u32; 2], depth: u8, kind: u8) -> Vec<u8> {
+    let ([width, height], mut start) = (size.map(u32::to_be_bytes), SIGNATURE.to_vec());
+    push_chunk(b"IHDR", &[&width[..], &height, &[depth, kind, 0, 0, 0]].concat(), &mut start);
+    start
+}
+
 /// Everything before the pixels.
 fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
     // A board is black and white, so that it reads back as itself.
     let is_indexed = depth <= 8 && subject.quantity != Quantity::Cells;
-    let [width, height] =
-        [subject.extent.width, subject.extent.height].map(|side| (side as u32).to_be_bytes());
-    let form = [depth, if is_indexed { INDEXED } else { GREY }, 0, 0, 0];
-    let mut head = SIGNATURE.to_vec();
-    push_chunk(b"IHDR", &[&width[..], &height, &form].concat(), &mut head);
+    let size = [subject.extent.width, subject.extent.height].map(|side| side as u32);
+    let mut head = start(size, depth, if is_indexed { INDEXED } else { GREY });
     if is_indexed {
         let count = subject.quantity.largest() as usize + 1;
         let mut colours = palette[..count].to_vec();

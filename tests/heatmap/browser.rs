@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -31,7 +30,8 @@ impl Browser {
             .args(["-c", r#"exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null"#, "sh"])
             .args(["--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic"])
             .args(["--no-first-run", "--disable-background-networking", "--disable-sync"])
-            .args(["--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"])
+            .args(["--disable-component-update", "--no-proxy-server"])
+            .arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .args(is_root.then_some("--no-sandbox"))
             .stdin(Stdio::piped())
@@ -63,7 +63,9 @@ impl Browser {
             let mut message = self.messages.recv_timeout(PATIENCE).expect("Chromium answers");
             assert!(message["method"] != "Runtime.exceptionThrown", "{message}");
             if let Some(url) = message["params"]["request"]["url"].as_str() {
-                assert!(url.starts_with("file:") || url.starts_with("data:"), "asked for {url}");
+                let is_local =
+                    ["file:", "data:", "http://127.0.0.1:"].map(|own| url.starts_with(own));
+                assert!(is_local.contains(&true), "asked for {url}");
             }
             if message["id"] == self.calls {
                 assert!(message["error"].is_null(), "{method}: {message}");
@@ -82,17 +84,29 @@ impl Browser {
     }
 
     /// Loads a page afresh.
-    pub fn open(&mut self, page: &Path, link: &str) {
-        for url in ["about:blank".to_owned(), format!("file://{}{link}", page.display())] {
+    pub fn open(&mut self, url: &str) {
+        for url in ["about:blank", url] {
             self.call("Page.navigate", json!({"url": url}));
             let loaded = format!("location.protocol[0] == '{}' && document.readyState", &url[..1]);
             self.expect(&loaded, "complete");
         }
         // Chromium drops input until a page's first frame is shown, which a screenshot waits for.
+        self.pass_frames();
+        self.call("Page.captureScreenshot", json!({"optimizeForSpeed": true}));
+    }
+
+    /// Waits until the page has had the chance to draw.
+    pub fn pass_frames(&mut self) {
         let frames =
             "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
         self.call("Runtime.evaluate", json!({"expression": frames, "awaitPromise": true}));
-        self.call("Page.captureScreenshot", json!({"optimizeForSpeed": true}));
+    }
+
+    /// From now on, as on a phone of 390 × 720 with a touch screen.
+    pub fn become_a_phone(&mut self) {
+        let screen = json!({"width": 390, "height": 720, "deviceScaleFactor": 2, "mobile": true});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+        self.call("Emulation.setTouchEmulationEnabled", json!({"enabled": true}));
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Value {

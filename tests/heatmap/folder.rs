@@ -20,6 +20,15 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     found
 }
 
+/// Makes a folder as version 0.1.0 wrote it, for a board of 3 × 2.
+pub fn copy_released_tiles(target: &Path) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/heatmap/released-tiles");
+    for (path, bytes) in contents(&source).into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        fs::create_dir_all(target.join(&path).parent().unwrap()).unwrap();
+        fs::write(target.join(path), bytes).unwrap();
+    }
+}
+
 fn with_boards() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("large.pgm", landscape(600, 600)).write("small.pgm", landscape(9, 9));
@@ -30,11 +39,14 @@ fn with_boards() -> Scratch {
 fn a_second_run_leaves_nothing_of_the_first() {
     let scratch = with_boards();
     fs::create_dir(scratch.path("used")).unwrap();
-    for command in ["large.pgm --tiles used", "small.pgm --tiles used/", "small.pgm --tiles new"] {
-        scratch.run(&format!("count {command}")).bytes();
+    copy_released_tiles(&scratch.path("old"));
+    scratch.run("count large.pgm --tiles used").bytes();
+    for folder in ["used/", "old", "new"] {
+        scratch.run(&format!("count small.pgm --tiles {folder}")).bytes();
     }
+    assert!(contents(&scratch.path("old")) == contents(&scratch.path("new")));
     assert!(contents(&scratch.path("used")) == contents(&scratch.path("new")));
-    assert_eq!(scratch.names(), ["large.pgm", "new", "small.pgm", "used"]);
+    assert_eq!(scratch.names(), ["large.pgm", "new", "old", "small.pgm", "used"]);
 }
 
 #[test]

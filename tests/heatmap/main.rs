@@ -1,4 +1,4 @@
-//! Figures, tiles, and the page that shows the tiles.
+//! Figures, tiles, the viewer, and the page that the last two share.
 #![cfg(feature = "cli")]
 
 mod bare;
@@ -13,4 +13,6 @@ mod grids;
 mod page;
 mod picture;
 mod svg;
+#[cfg(unix)]
+mod tab;
 mod tiles;

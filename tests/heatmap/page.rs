@@ -3,73 +3,10 @@
 use serde_json::json;
 
 use crate::browser::Browser;
-use crate::common::{Run, Scratch, has_program};
-use crate::grids::{Grid, JOBS, csv, landscape, square};
+use crate::common::Run;
+use crate::grids::{Grid, JOBS, csv, pgm, square};
 use crate::picture::{BLACK, Picture, WHITE};
-
-const READOUT: &str = "document.querySelector('#readout').textContent";
-
-struct Page {
-    browser: Browser,
-    scratch: Scratch,
-    /// The middle of the map, in the window.
-    middle: [f64; 2],
-}
-
-impl Page {
-    fn start() -> Option<Self> {
-        has_program("chromium").then(|| {
-            let scratch = Scratch::new();
-            scratch.write("in.pgm", landscape(2200, 300));
-            Self { browser: Browser::start(), scratch, middle: [0.0; 2] }
-        })
-    }
-
-    fn make(&self, command: &str) {
-        self.scratch.run(&format!("{command} --tiles out")).bytes();
-    }
-
-    fn open(&mut self, link: &str) {
-        self.browser.open(&self.scratch.path("out/index.html"), link);
-        let middle =
-            "{ const map = document.querySelector('main'), box = map.firstElementChild.getBoundingClientRect();
-            [box.x + map.clientWidth / 2, box.y + map.clientHeight / 2] }";
-        self.middle = serde_json::from_value(self.browser.evaluate(middle)).unwrap();
-    }
-
-    /// Points are in pixels from the middle of the map.
-    fn mouse(&mut self, kind: &str, [x, y]: [f64; 2], mut event: serde_json::Value) {
-        event["type"] = kind.into();
-        (event["x"], event["y"]) = ((self.middle[0] + x).into(), (self.middle[1] + y).into());
-        self.browser.call("Input.dispatchMouseEvent", event);
-    }
-
-    fn touch(&mut self, kind: &str, points: &[[f64; 2]]) {
-        let [x, y] = self.middle;
-        let points: Vec<_> =
-            points.iter().map(|at| json!({"x": x + at[0], "y": y + at[1]})).collect();
-        self.browser.call("Input.dispatchTouchEvent", json!({"type": kind, "touchPoints": points}));
-    }
-
-    fn press(&mut self, key: &str) {
-        self.browser.call("Input.dispatchKeyEvent", json!({"type": "keyDown", "key": key}));
-    }
-
-    #[track_caller]
-    fn expect_link(&mut self, link: &str) {
-        self.browser.expect("location.hash", link);
-    }
-
-    #[track_caller]
-    fn expect_readout(&mut self, point: [f64; 2], text: &str) {
-        let [x, y] = [0, 1].map(|axis| self.middle[axis] + point[axis]);
-        self.browser.wait_for(text.into(), |browser| {
-            browser.call("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": x, "y": y}));
-            // Without the commas between thousands.
-            browser.evaluate(&format!(r"{READOUT}.replace(/,(?=\d)/g, '')"))
-        });
-    }
-}
+use crate::tab::{LEGEND, NOTICE, Page, READOUT};
 
 #[test]
 fn drag_wheel_pinch_and_keys_move_the_view_and_the_link_keeps_it() {
@@ -82,14 +19,14 @@ fn drag_wheel_pinch_and_keys_move_the_view_and_the_link_keeps_it() {
     page.mouse("mouseMoved", [-80.0, 42.0], left());
     page.mouse("mouseReleased", [-80.0, 42.0], left());
     page.mouse("mouseMoved", [50.0, 50.0], json!({}));
-    page.expect_link("#x=520&y=139.5&zoom=4");
+    page.expect_link("#x=520&y=139.5&zoom=4&cell=500,150");
 
     // What is under the pointer stays there. A wheel's point has whole pixels.
     let point = [80.0 - page.middle[0].fract(), -page.middle[1].fract()];
     page.mouse("mouseWheel", point, json!({"deltaX": 0, "deltaY": -240}));
     page.expect_link(&format!(
-        "#x={}&y={}&zoom=8",
-        520.0 + point[0] / 8.0,
+        "#x={}&y={}&zoom=8&cell=500,150",
+        round(520.0 + point[0] / 8.0),
         round(139.5 + point[1] / 8.0)
     ));
 
@@ -97,13 +34,14 @@ fn drag_wheel_pinch_and_keys_move_the_view_and_the_link_keeps_it() {
     page.touch("touchStart", &[[-40.0, 0.0], [40.0, 0.0]]);
     page.touch("touchMove", &[[-120.0, 24.0], [120.0, 24.0]]);
     page.touch("touchEnd", &[]);
-    page.expect_link("#x=500&y=148&zoom=12");
+    page.expect_link("#x=500&y=148&zoom=12&cell=500,150");
 
     for (keys, link) in [
-        (&["+"][..], "#x=500&y=148&zoom=24"),
+        (&["Escape", "+"][..], "#x=500&y=148&zoom=24"),
         (&["ArrowRight", "ArrowRight", "ArrowDown"], "#x=502&y=149&zoom=24"),
         (&["-", "-", "ArrowLeft", "ArrowUp"], "#x=488.667&y=135.667&zoom=6"),
-        (&["0"], ""),
+        (&["0"], "#cell=489,136"),
+        (&["Escape"], ""),
     ] {
         keys.iter().for_each(|key| page.press(key));
         page.expect_link(link);
@@ -125,6 +63,7 @@ fn the_readout_gives_exact_values_of_every_type() {
     for job in JOBS.iter().filter(|job| !job.contains("region")).chain(&["count in.pgm --radius 7"])
     {
         let grid = Grid::of(&page.scratch, job);
+        let board = Grid::board(&page.scratch, job);
         // A narrow range, so that the colours cannot tell the values.
         page.make(&format!("{job} --range 0:0.5"));
         page.open("#x=1100&y=150&zoom=0.25");
@@ -132,7 +71,9 @@ fn the_readout_gives_exact_values_of_every_type() {
             let value = grid.at(x, y) as f32;
             let value = if value.is_nan() { "no data".into() } else { value.to_string() };
             let point = [(x as f64 - 1100.0) / 4.0, (y as f64 - 150.0) / 4.0];
-            page.expect_readout(point, &format!("column {x}, row {y}: {value}"));
+            let mark = if job.starts_with("count") { " · mine" } else { " · point" };
+            let mark = if board.at(x, y) == 1.0 { mark } else { "" };
+            page.expect_readout(point, &format!("column {x}, row {y}: {value}{mark}"));
         }
     }
 }
@@ -145,7 +86,7 @@ fn coordinates_keep_all_64_bits_with_y_upward() {
     page.make("squares in.csv");
     page.open(&format!("#x={x}&y={y}&zoom=40"));
     let minus = |number: i64| number.to_string().replace('-', "−");
-    page.expect_readout([40.0, -40.0], &format!("x {}, y {}: 1", x + 1, minus(y + 1)));
+    page.expect_readout([40.0, -40.0], &format!("x {}, y {}: 1 · point", x + 1, minus(y + 1)));
     page.expect_readout([0.0, 40.0], &format!("x {x}, y {}: 0", minus(y - 1)));
     page.press("ArrowDown");
     page.expect_link(&format!("#x={x}&y={}&zoom=40", y - 1));
@@ -158,37 +99,48 @@ fn the_closest_zoom_shows_each_cells_colour_and_digit() {
     let grid = Grid::of(&page.scratch, "count in.pgm");
     // Four tiles meet in this view.
     page.open("#x=1279.5&y=255.5&zoom=64");
+    page.press("Escape");
     let [left, top] = page.middle.map(|at| at.ceil() as usize - 4 * 64);
     let cells = |browser: &mut Browser| {
         let view = browser.screenshot().part(left..left + 8 * 64, top..top + 8 * 64);
         Vec::from_iter((0..64).map(|n| view.cell(64, n % 8, n / 8).part(4..60, 4..60)))
     };
-    let counts = Vec::from_iter((0..64).map(|n| grid.at(1276 + n % 8, 252 + n / 8)));
-    let looks = |(cell, &count): (&Picture, &f64)| {
-        (cell.at(0, 0), cell.count(if count < 4.0 { WHITE } else { BLACK }) > 30)
+    let of = |grid: &Grid| Vec::from_iter((0..64).map(|n| grid.at(1276 + n % 8, 252 + n / 8)));
+    let (counts, mines) = (of(&grid), of(&Grid::board(&page.scratch, "count in.pgm")));
+    let digit = |cell: &Picture, n: usize| {
+        let ink = if counts[n] < 4.0 || mines[n] == 1.0 { WHITE } else { BLACK };
+        cell.part(16..40, 15..41).places(|colour| colour == ink)
     };
-    let expected = counts.iter().map(|count| ([(count / 8.0 * 255.0).round() as u8; 3], true));
+    // A mine has a black body inside a light rim.
+    let is_mine = |cell: &Picture| cell.at(11, 23) == BLACK && cell.at(7, 21) != cell.at(11, 23);
+    let looks =
+        |(n, cell): (usize, &Picture)| (cell.at(0, 0), digit(cell, n).len() > 30, is_mine(cell));
+    let expected =
+        (0..64).map(|n| ([(counts[n] / 8.0 * 255.0).round() as u8; 3], true, mines[n] == 1.0));
     page.browser.wait_for(Vec::from_iter(expected), |browser| {
-        cells(browser).iter().zip(&counts).map(looks).collect()
+        cells(browser).iter().enumerate().map(looks).collect()
     });
 
     let cells = cells(&mut page.browser);
-    let ink =
-        |n: usize| cells[n].places(|colour| colour == if counts[n] < 4.0 { WHITE } else { BLACK });
-    for (a, b) in (0..64).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        assert_eq!(counts[a] == counts[b], ink(a) == ink(b), "cells {a} and {b}");
+    let pairs = (0..64).flat_map(|a| (0..a).map(move |b| (a, b)));
+    for (a, b) in pairs.filter(|&(a, b)| mines[a] == mines[b]) {
+        assert_eq!(
+            counts[a] == counts[b],
+            digit(&cells[a], a) == digit(&cells[b], b),
+            "cells {a} and {b}"
+        );
     }
+    page.browser.expect(LEGEND, "set neighbours|8|7|6|5|4|3|2|1|0|mine");
 }
 
 #[test]
 fn the_legend_follows_the_level_that_is_shown() {
     let Some(mut page) = Page::start() else { return };
-    let legend = "document.querySelector('#legend').innerText.split(/\\n+/).join('|')";
     page.make("count in.pgm --nodata 9");
     page.open("#x=50&y=50&zoom=2");
-    page.browser.expect(legend, "set neighbours|8|7|6|5|4|3|2|1|0|no data");
+    page.browser.expect(LEGEND, "set neighbours|8|7|6|5|4|3|2|1|0|no data");
     page.press("0");
-    page.browser.expect(legend, "set neighbours (mean)|of 4 × 4 cells|0|1|2|3|4|5|6|7|8|no data");
+    page.browser.expect(LEGEND, "set neighbours (mean)|of 4 × 4 cells|0|1|2|3|4|5|6|7|8|no data");
 }
 
 #[test]
@@ -204,4 +156,144 @@ fn a_hostile_name_stays_text() {
     page.browser.expect("document.title", format!("Neighbour counts: {name}"));
     page.browser.expect("document.images.length + document.scripts.length", 1);
     page.expect_readout([10.0, 10.0], "column 1, row 1: 1");
+}
+
+#[test]
+fn a_title_and_a_label_stay_text() {
+    let Some(mut page) = Page::start() else { return };
+    let words = "</script><b>森&amp;";
+    page.make(&format!("count in.pgm --title {words} --label {words} --scale log"));
+    page.open("#x=50&y=50&zoom=2");
+    page.browser.expect("document.querySelector('h1').textContent", words);
+    page.browser.expect(LEGEND, format!("{words}|8|7|6|5|4|3|2|1|0"));
+}
+
+#[test]
+fn points_and_their_squares_are_drawn_close_up() {
+    let Some(mut page) = Page::start() else { return };
+    // The square lies across four tiles, whose rows count down from y = 600.
+    let points = square([255, 344]).into_iter().chain([[258, 344], [0, 0], [600, 600]]);
+    page.scratch.write("in.csv", csv(points));
+    page.make("squares in.csv");
+    page.open("#x=255&y=344&zoom=64");
+    page.press("Escape");
+    let (inside, corner, loose) = ([198, 219, 239], [58, 82, 139], [150; 3]);
+    let places = [
+        [20.0, -20.0],
+        [44.0, -44.0],
+        [20.0, 20.0],
+        [-20.0, -20.0],
+        [52.0, -66.0],
+        [195.0, 3.0],
+        [131.0, 3.0],
+    ];
+    page.expect_pixels(
+        &places,
+        |colour| colour,
+        vec![inside, inside, WHITE, WHITE, corner, loose, WHITE],
+    );
+    page.browser.expect(LEGEND, "squares with a corner here|4|3|2|1|0|unit square");
+    page.expect_readout([192.0, 0.0], "x 258, y 344: 0 · point");
+}
+
+#[test]
+fn a_failed_load_is_hatched_and_said_and_tried_again() {
+    let Some(mut page) = Page::start() else { return };
+    page.make("count in.pgm --colormap magma");
+    let files =
+        ["heatmap_files/12/3_0.png", "heatmap_values/0_0.js"].map(|name| format!("out/{name}"));
+    for (file, uses_button) in files.iter().zip([true, false]) {
+        let bytes = page.scratch.read(file);
+        std::fs::remove_file(page.scratch.path(file)).unwrap();
+        // The whole grid comes first, so that its means are at hand to stand in.
+        page.open("");
+        page.browser.evaluate("location.hash = '#x=900&y=100&zoom=64'");
+        page.browser.expect(NOTICE, "Some tiles could not be loaded. Hatched parts are not exact.");
+        // Along a cell's top, away from its marks.
+        let line = Vec::from_iter((40..88).map(|x| [f64::from(x), 36.0]));
+        let colours = |page: &mut Page| {
+            let (screen, [x, y]) = (page.browser.screenshot(), page.middle);
+            let mut found = Vec::from_iter(
+                line.iter().map(|at| screen.at((x + at[0]) as usize, (y + at[1]) as usize)),
+            );
+            found.dedup();
+            found.len()
+        };
+        assert!(colours(&mut page) >= 8, "{file}");
+
+        page.scratch.write(file, bytes);
+        if uses_button {
+            page.click_on("#retry");
+        }
+        page.browser.expect(NOTICE, false);
+        assert_eq!(colours(&mut page), 1, "{file}");
+    }
+}
+
+#[test]
+fn small_fractions_are_told_from_zero_and_from_each_other() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch
+        .write("in.pgm", pgm(300, 300, |x, y| u8::from(y == 150 && (100..102).contains(&x))));
+    page.make("count in.pgm --radius 50 --fraction");
+    page.open("");
+    page.browser.evaluate(
+        "var written = new Set(), fillText = CanvasRenderingContext2D.prototype.fillText;
+        CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+          written.add(text);
+          fillText.call(this, text, ...rest);
+        };
+        location.hash = '#x=151&y=150&zoom=90'",
+    );
+    // 2, 1 and 0 of 10,200 cells.
+    page.browser.expect("[...written].join(' ')", "2.0e-4 9.8e-5 0");
+}
+
+#[test]
+fn a_cell_can_be_gone_to_and_stays_chosen() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch.write("in.pgm", pgm(2200, 300, |x, y| u8::from([x, y] == [1200, 40])));
+    page.make("count in.pgm");
+    let is_marked = |colour| colour == [0xE6, 0x00, 0x6E];
+    page.open("#x=707&y=9&zoom=40");
+    page.browser.expect(READOUT, "column 707, row 9: 0");
+    page.expect_pixels(&[[-20.0, 0.0], [60.0, 0.0]], is_marked, vec![true, false]);
+
+    page.click([80.0, 0.0]);
+    for key in ["-", "-", "-", "-", "+"] {
+        page.press(key);
+    }
+    // It is still 80 pixels from the middle.
+    page.expect_link("#x=693&y=9&zoom=5&cell=709,9");
+    page.browser.expect(READOUT, "column 709, row 9: 0");
+
+    for text in ["1200, 40", "1200 40", "column 1,200, row 40: 0"] {
+        page.open("");
+        page.enter("#place", text);
+        page.expect_link("#x=1200&y=40&zoom=32");
+        page.browser.expect(READOUT, "column 1,200, row 40: 0 · mine");
+    }
+    page.enter("#place", "2200, -0");
+    let message = "Give two whole numbers: column from 0 to 2,199, and row from 0 to 299.";
+    page.browser.expect("document.querySelector('#place').validationMessage", message);
+    page.expect_link("#x=1200&y=40&zoom=32");
+
+    for zoom in [32, 2] {
+        page.open(&format!("#x=2198&y=298&zoom={zoom}"));
+        for key in ["ArrowRight", "ArrowDown"].repeat(3) {
+            page.press(key);
+        }
+        page.browser.expect(READOUT, "column 2,199, row 299: 0");
+    }
+}
+
+#[test]
+fn a_folder_of_the_first_release_opens_and_can_be_replaced() {
+    let Some(mut page) = Page::start() else { return };
+    crate::folder::copy_released_tiles(&page.scratch.path("out"));
+    page.open("");
+    page.expect_readout([0.0, 10.0], "column 1, row 1: 2");
+    page.make("count in.pgm");
+    page.open("#x=2100&y=9");
+    page.browser.expect("document.querySelector('#name').textContent", "in.pgm");
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use png::{BitDepth, ColorType, Encoder, EncodingError, Filter, Writer};
 use zlib_rs::DeflateConfig;
 
 use super::Rgb;
 use super::bitmap::Bitmap;
-use crate::output::deflate_runs;
+use crate::output::{deflate_runs, png_file};
+
+const NO_FILTER: u8 = 0;
+const UP_FILTER: u8 = 2;
 
 /// How hard compression looks for repeats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,33 +35,36 @@ pub fn deflate(bytes: &[u8], effort: Effort) -> Vec<u8> {
 /// The compressed pixels of a picture whose palette may yet be chosen.
 #[derive(Debug)]
 pub struct Indexed {
-    size: [usize; 2],
-    pub depth: BitDepth,
+    pub size: [usize; 2],
+    /// The bits in an index.
+    pub depth: u8,
     /// The content of the IDAT chunk. Its rows have the filter None or Up.
     pub stream: Vec<u8>,
 }
 
 impl Indexed {
-    /// Where the palette's bytes start in a file: after the signature, IHDR and a chunk's head.
-    pub const PALETTE_OFFSET: usize = 8 + 25 + 8;
+    /// From the size, the number of colours and the stream of an earlier one.
+    pub fn from_stream(size: [usize; 2], colours: usize, stream: Vec<u8>) -> Self {
+        Self { size, depth: depth_for(colours), stream }
+    }
 
     pub fn new(indices: &[u8], width: usize, colours: usize, effort: Effort) -> Self {
         let height = indices.len() / width;
-        let depth = if colours <= 16 { BitDepth::Four } else { BitDepth::Eight };
-        let is_smooth = depth == BitDepth::Eight && is_smooth(indices, width);
+        let depth = depth_for(colours);
+        let is_smooth = depth == 8 && is_smooth(indices, width);
         let mut rows = Vec::with_capacity(indices.len() + height);
         for (y, row) in indices.chunks(width).enumerate() {
             if is_smooth && y > 0 {
-                rows.push(2);
+                rows.push(UP_FILTER);
                 let above = &indices[(y - 1) * width..][..width];
                 rows.extend(row.iter().zip(above).map(|(index, above)| index.wrapping_sub(*above)));
-            } else if depth == BitDepth::Four {
-                rows.push(0);
+            } else if depth == 4 {
+                rows.push(NO_FILTER);
                 let (pairs, odd) = row.as_chunks();
                 rows.extend(pairs.iter().map(|[left, right]| left << 4 | right));
                 rows.extend(odd.iter().map(|left| left << 4));
             } else {
-                rows.push(0);
+                rows.push(NO_FILTER);
                 rows.extend_from_slice(row);
             }
         }
@@ -67,13 +72,12 @@ impl Indexed {
     }
 
     pub fn file(&self, palette: &[Rgb]) -> Vec<u8> {
-        let describe = |encoder: &mut Encoder<'_, &mut Vec<u8>>| {
-            encoder.set_color(ColorType::Indexed);
-            encoder.set_depth(self.depth);
-            encoder.set_palette(palette.as_flattened().to_vec());
-        };
-        file(self.size, describe, |writer| writer.write_chunk(png::chunk::IDAT, &self.stream))
+        png_file(self.size, self.depth, palette, &self.stream)
     }
+}
+
+fn depth_for(colours: usize) -> u8 {
+    if colours <= 16 { 4 } else { 8 }
 }
 
 /// Whether differences from the row above take fewer bits than the indices do.
@@ -91,22 +95,6 @@ fn is_smooth(indices: &[u8], width: usize) -> bool {
     order(differences) > order(plain)
 }
 
-fn file(
-    [width, height]: [usize; 2],
-    describe: impl FnOnce(&mut Encoder<'_, &mut Vec<u8>>),
-    write: impl FnOnce(&mut Writer<&mut Vec<u8>>) -> Result<(), EncodingError>,
-) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = Encoder::new(&mut bytes, width as u32, height as u32);
-    describe(&mut encoder);
-    let written = encoder.write_header().and_then(|mut writer| {
-        write(&mut writer)?;
-        writer.finish()
-    });
-    written.expect("a picture with pixels can be encoded into memory");
-    bytes
-}
-
 impl Bitmap {
     /// A PNG file: indexed if there are few enough colours, and exact either way.
     pub fn encode(&self) -> Vec<u8> {
@@ -114,13 +102,12 @@ impl Bitmap {
             return Indexed::new(&indices, self.width, palette.len(), Effort::Repeats)
                 .file(&palette);
         }
-        let describe = |encoder: &mut Encoder<'_, &mut Vec<u8>>| {
-            encoder.set_color(ColorType::Rgb);
-            encoder.set_filter(Filter::NoFilter);
-        };
-        file([self.width, self.height], describe, |writer| {
-            writer.write_image_data(self.pixels.as_flattened())
-        })
+        let mut rows = Vec::with_capacity(size_of_val(&self.pixels[..]) + self.height);
+        for row in self.pixels.chunks(self.width) {
+            rows.push(NO_FILTER);
+            rows.extend_from_slice(row.as_flattened());
+        }
+        png_file([self.width, self.height], 8, &[], &deflate(&rows, Effort::Repeats))
     }
 
     fn indexed(&self) -> Option<(Vec<Rgb>, Vec<u8>)> {

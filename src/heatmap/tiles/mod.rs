@@ -1,30 +1,28 @@
 //! A Deep Zoom pyramid, and a page that shows it.
 //!
-//! Rows gather into strips one tile high. Each tile is written and then halved into a quarter of
-//! the tile above it, which is written in its turn when it has all its quarters. Tiles are indexed
-//! pictures, so their colours can wait: the palettes are filled in last, when the values of every
-//! level are known.
+//! Rows gather into strips one tile high. Each tile is compressed and then halved into a quarter of
+//! the tile above it, which is made in its turn when it has all its quarters. The colours depend on
+//! the values of a whole level, so the compressed pixels wait, and the PNG files are written last.
 
 mod folder;
-mod ladder;
-mod layout;
-mod page;
-mod pixels;
-mod stash;
+mod index;
+mod pending;
+mod spill;
 mod writer;
 
 use std::collections::HashMap;
 use std::{fs, io};
 
 pub(crate) use self::folder::TileFolder;
-use self::layout::{Layout, RUN_WIDTH, SIDE, Tile};
-use self::stash::Stash;
-use self::writer::{Job, Writer};
+use self::pending::Pending;
+use self::spill::Spill;
+use self::writer::{Job, RUN_WIDTH, Writer};
 use super::Heatmap;
+use super::pyramid::{Pyramid, SIDE, Tile};
 use super::scale::{Extremes, Range, Scale};
 use crate::error::{Error, Result};
 use crate::grid::Wants;
-use crate::output::{Finished, Sink, Slab, Subject};
+use crate::output::{Finished, Quantity, Sink, Slab, Subject};
 use crate::workers;
 
 /// When a strip and the waiting quarters would take more bytes than this, they wait on disk.
@@ -45,10 +43,11 @@ struct TileSink {
     folder: TileFolder,
     writer: Writer,
     /// The rows so far of the current strip, in runs of tiles.
-    strip: Vec<Stash>,
+    strip: Vec<Spill>,
     jobs: Vec<Job>,
     /// The tiles that have only some of their quarters.
-    waiting: HashMap<Tile, Vec<(Tile, Stash)>>,
+    waiting: HashMap<Tile, Vec<(Tile, Spill)>>,
+    pending: Pending,
     /// By depth.
     levels: Vec<Level>,
 }
@@ -62,7 +61,8 @@ struct Level {
 
 impl Sink for TileSink {
     fn wants(&self) -> Wants {
-        Wants { values: true, ..Wants::default() }
+        let anchors = self.writer.subject.quantity == Quantity::Corners;
+        Wants { values: true, anchors, ..Wants::default() }
     }
 
     fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
@@ -77,43 +77,45 @@ impl Sink for TileSink {
 
 impl TileSink {
     fn new(style: &Heatmap, folder: TileFolder, subject: &Subject, memory: u64) -> Result<Self> {
-        let layout = Layout::new(subject.extent);
+        let pyramid = Pyramid::new(subject);
         // The quarters of all levels add up to half a strip of floats.
         let bytes_a_cell = subject.quantity.value_type().size() as u64 + 2;
-        let needed = layout.width * layout.height.min(SIDE) * bytes_a_cell;
-        let spill = (needed > memory).then(|| folder.scratch().to_owned());
+        let needed = pyramid.width * pyramid.height.min(SIDE) * bytes_a_cell;
+        let spill_folder = (needed > memory).then(|| folder.scratch().to_owned());
         let writer = Writer {
             style: style.clone(),
             subject: subject.clone(),
-            layout,
+            pyramid,
             root: folder.fresh(),
-            spill,
+            spill_folder,
         };
-        for depth in 0..layout.levels() {
+        for depth in 0..pyramid.levels() {
             fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
         }
-        let levels = vec![Level { extremes: Extremes::NONE, sample: Vec::new() }; layout.levels()];
+        let levels = vec![Level { extremes: Extremes::NONE, sample: Vec::new() }; pyramid.levels()];
         let (strip, jobs, waiting) = Default::default();
-        Ok(Self { folder, writer, strip, jobs, waiting, levels })
+        let pending = Pending::new(folder.scratch(), memory / 8);
+        Ok(Self { folder, writer, strip, jobs, waiting, pending, levels })
     }
 
     fn add_rows(&mut self, slab: &Slab<'_>) -> io::Result<()> {
-        let layout = self.writer.layout;
-        let value_size = self.writer.subject.quantity.value_type().size();
-        let (row_bytes, run_bytes) = (slab.cells.width() * value_size, RUN_WIDTH * value_size);
-        let (mut y, mut rest) = (slab.top, slab.values.bytes());
-        while !rest.is_empty() {
-            let (row, end) = layout.strip_of(y, self.writer.is_y_upward());
-            let count = ((end - y) as usize).min(rest.len() / row_bytes);
-            let rows = rest.split_off(..count * row_bytes).unwrap_or_default();
-            for (run, start) in (0..row_bytes).step_by(run_bytes).enumerate() {
-                let columns = start..row_bytes.min(start + run_bytes);
+        let pyramid = self.writer.pyramid;
+        let (width, mut y) = (slab.cells.width(), slab.top);
+        let last = slab.top + slab.cells.height() as u64;
+        while y < last {
+            let row = pyramid.shown_row(0, y) / SIDE;
+            let end = pyramid.rows_under(0, row..row + 1).end;
+            let rows = (y - slab.top) as usize..(end.min(last) - slab.top) as usize;
+            for (run, left) in (0..width).step_by(RUN_WIDTH).enumerate() {
+                let columns = left..width.min(left + RUN_WIDTH);
                 if self.strip.len() == run {
-                    self.strip.push(self.writer.stash(columns.len() * (end - y) as usize));
+                    let row_bytes = self.writer.row_bytes(columns.len());
+                    self.strip.push(self.writer.spill(row_bytes * (end - y) as usize));
                 }
-                self.strip[run].add(rows.chunks(row_bytes).map(|row| &row[columns.clone()]))?;
+                let parts = |y| self.writer.row_parts(slab, y, columns.clone());
+                self.strip[run].add(rows.clone().flat_map(parts))?;
             }
-            y += count as u64;
+            y = end.min(last);
             if y == end {
                 for (run, rows) in std::mem::take(&mut self.strip).into_iter().enumerate() {
                     self.jobs.push(Job::Run { run: run as u64, row, rows });
@@ -128,33 +130,35 @@ impl TileSink {
 
     /// Does the jobs at hand, and queues the tiles that this completes.
     fn work(&mut self) -> io::Result<()> {
-        let layout = self.writer.layout;
+        let pyramid = self.writer.pyramid;
         // The long jobs go first, so that the threads end together.
         self.jobs.sort_by_key(|job| std::cmp::Reverse(job.tiles()));
+        let mut pictures = Vec::new();
         for written in workers::map(self.jobs.drain(..), |job| self.writer.run(job)) {
             for written in written? {
                 let level = &mut self.levels[written.tile.depth];
                 level.extremes = level.extremes.join(written.extremes);
                 level.sample.extend(written.sample);
+                pictures.push((written.tile, written.picture));
                 let Some(quarter) = written.quarter else { continue };
                 let tile = written.tile.parent();
                 let mut quarters = self.waiting.remove(&tile).unwrap_or_default();
                 quarters.push((written.tile, quarter));
-                if quarters.len() == layout.children(tile) {
+                if quarters.len() == pyramid.children(tile).count() {
                     self.jobs.push(Job::Join { tile, quarters });
                 } else {
                     self.waiting.insert(tile, quarters);
                 }
             }
         }
-        Ok(())
+        self.pending.add(&pictures)
     }
 
     fn complete(&mut self) -> io::Result<()> {
         while !self.jobs.is_empty() {
             self.work()?;
         }
-        let Self { writer, levels, .. } = self;
+        let Self { writer, levels, pending, .. } = self;
         let mut scales: Vec<(Scale, Extremes)> = Vec::new();
         for (depth, Level { extremes, sample }) in levels.drain(..).enumerate() {
             let own = Range::fit(&writer.style, writer.meaning(depth), extremes, sample);
@@ -163,10 +167,12 @@ impl TileSink {
             let finer = scales.last().map(|(scale, _)| scale.range);
             let range = finer.filter(|finer| extremes.min >= extremes.max || finer.serves_for(own));
             let scale = Scale::new(&writer.style, range.unwrap_or(own), Scale::ALL_SHADES);
-            writer.colour_level(depth, &scale)?;
             scales.push((scale, extremes));
         }
-        page::write(writer, &scales)
+        pending.drain(|tile, picture| {
+            fs::write(writer.path(tile), picture.png(&scales[tile.depth].0))
+        })?;
+        index::write(writer, &scales)
     }
 }
 
@@ -175,7 +181,6 @@ mod tests {
     use super::*;
     use crate::grid::{BitRows, Extent, Kind, Values, Window};
     use crate::notes::Notes;
-    use crate::output::Quantity;
 
     #[test]
     fn waiting_on_disk_gives_the_same_tiles() {
@@ -201,8 +206,8 @@ mod tests {
                 let slab = Slab { top, cells: cells.view(), values, anchors: None, blocks: None };
                 sink.accept(&slab).unwrap();
             }
-            let stashed = fs::read_dir(sink.folder.scratch()).unwrap().count() - 1;
-            assert_eq!(stashed > 0, memory == 0);
+            let spilled = fs::read_dir(sink.folder.scratch()).unwrap().count() - 1;
+            assert_eq!(spilled > 0, memory == 0);
             Finished::commit(vec![Box::new(sink).finish().unwrap()]).unwrap();
             ["12/0_0", "12/8_1", "11/0_0", "11/4_0", "8/0_0"]
                 .map(|tile| fs::read(dir.path().join(format!("heatmap_files/{tile}.png"))).unwrap())

@@ -1,30 +1,27 @@
-//! Writes the files of tiles, on any thread.
+//! Makes tiles, and writes the files of their exact cells, on any thread.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Serialize;
-
 use super::folder::{TILES, VALUES};
-use super::ladder::Ladder;
-use super::layout::{Layout, RUN_TILES, SIDE, Tile};
-use super::pixels::Pixels;
-use super::stash::Stash;
-use crate::grid::{Kind, Values};
-use crate::heatmap::draw::{Effort, Indexed, deflate};
-use crate::heatmap::scale::{Extremes, Range, SAMPLE_SIZE, Scale};
-use crate::heatmap::style::Meaning;
-use crate::heatmap::{Heatmap, extend_with_floats};
-use crate::output::Subject;
-use crate::workers;
+use super::spill::Spill;
+use crate::grid::{Values, bits};
+use crate::heatmap::pyramid::{Exact, MarkRow, Picture, Pixels, Pyramid, SIDE, Tile, mark_row};
+use crate::heatmap::scale::{Extremes, SAMPLE_SIZE};
+use crate::heatmap::{Heatmap, Meaning, extend_with_floats};
+use crate::output::{Quantity, Slab, Subject};
+
+/// The tiles side by side that make one job, and share a file of exact cells.
+pub const RUN_TILES: u64 = 8;
+pub const RUN_WIDTH: usize = (RUN_TILES * SIDE) as usize;
 
 #[derive(Debug)]
 pub enum Job {
     /// A run of tiles of single cells, from the grid's rows.
-    Run { run: u64, row: u64, rows: Stash },
+    Run { run: u64, row: u64, rows: Spill },
     /// A tile of a coarser level, from its halved children.
-    Join { tile: Tile, quarters: Vec<(Tile, Stash)> },
+    Join { tile: Tile, quarters: Vec<(Tile, Spill)> },
 }
 
 impl Job {
@@ -34,60 +31,71 @@ impl Job {
     }
 }
 
-/// What is left of a tile once its file is written.
+/// What is left of a tile once it is compressed.
 #[derive(Debug)]
 pub struct Written {
     pub tile: Tile,
+    pub picture: Picture,
     pub extremes: Extremes,
     pub sample: Vec<f32>,
     /// Its part of its parent, if it has one.
-    pub quarter: Option<Stash>,
-}
-
-/// A tile's exact values, for the page. A page opened from disk can neither fetch a file nor read
-/// a picture's pixels, but it can run a script.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Exact {
-    /// The picture's own compressed rows, whose indices count up from `low`.
-    Indices { low: f32, rungs: u8, bits: u8, indices: String },
-    /// Compressed differences between the bits of successive floats, a byte plane at a time.
-    Floats { floats: String },
+    pub quarter: Option<Spill>,
 }
 
 #[derive(Debug)]
 pub struct Writer {
     pub style: Heatmap,
     pub subject: Subject,
-    pub layout: Layout,
+    pub pyramid: Pyramid,
     pub root: PathBuf,
-    /// The folder for stashes, if they do not fit in memory.
-    pub spill: Option<PathBuf>,
+    /// The folder for bytes that do not fit in memory.
+    pub spill_folder: Option<PathBuf>,
 }
 
 impl Writer {
-    pub fn is_y_upward(&self) -> bool {
-        self.subject.kind == Kind::Points
-    }
-
     pub fn meaning(&self, depth: usize) -> Meaning {
-        Meaning {
-            quantity: self.subject.quantity,
-            reduce: (depth > 0).then_some(self.style.reduce),
-        }
+        Meaning::at_depth(&self.style, self.subject.quantity, depth)
     }
 
     pub fn level_folder(&self, depth: usize) -> PathBuf {
-        self.root.join(TILES).join((self.layout.levels() - 1 - depth).to_string())
+        self.root.join(TILES).join((self.pyramid.levels() - 1 - depth).to_string())
     }
 
-    fn path(&self, Tile { depth, column, row }: Tile) -> PathBuf {
+    pub fn path(&self, Tile { depth, column, row }: Tile) -> PathBuf {
         self.level_folder(depth).join(format!("{column}_{row}.png"))
     }
 
-    pub fn stash(&self, bytes: usize) -> Stash {
-        let in_memory = || Stash::Memory(Vec::with_capacity(bytes));
-        self.spill.as_deref().map_or_else(in_memory, Stash::file_in)
+    pub fn spill(&self, bytes: usize) -> Spill {
+        let in_memory = || Spill::Memory(Vec::with_capacity(bytes));
+        self.spill_folder.as_deref().map_or_else(in_memory, Spill::file_in)
+    }
+
+    /// One row of a run as its job takes it: the values, the set cells, and any squares.
+    pub fn row_parts<'a>(
+        &self,
+        slab: &Slab<'a>,
+        y: usize,
+        columns: Range<usize>,
+    ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let size = self.value_size();
+        let values = &slab.values.bytes()[(y * slab.cells.width() + columns.start) * size..];
+        let words = columns.start / 64..bits::words_for(columns.end);
+        let planes = [slab.cells].into_iter().chain(slab.anchors).take(self.planes());
+        let marks = planes.map(move |plane| bytemuck::cast_slice(&plane.row(y)[words.clone()]));
+        [&values[..columns.len() * size]].into_iter().chain(marks)
+    }
+
+    /// The length of [`Self::row_parts`] for a run of this width.
+    pub fn row_bytes(&self, width: usize) -> usize {
+        width * self.value_size() + self.planes() * bits::words_for(width) * size_of::<u64>()
+    }
+
+    fn value_size(&self) -> usize {
+        self.subject.quantity.value_type().size()
+    }
+
+    fn planes(&self) -> usize {
+        1 + usize::from(self.subject.quantity == Quantity::Corners)
     }
 
     pub fn run(&self, job: Job) -> io::Result<Vec<Written>> {
@@ -95,115 +103,87 @@ impl Writer {
             Job::Run { run, row, rows } => self.write_run(run, row, &rows.take()?),
             Job::Join { tile, quarters } => {
                 let quarters =
-                    quarters.into_iter().map(|(child, stash)| Ok((child, stash.take()?)));
+                    quarters.into_iter().map(|(child, spill)| Ok((child, spill.take()?)));
                 let quarters = quarters.collect::<io::Result<Vec<_>>>()?;
-                let pixels = Pixels::join(tile, self.layout.size_of(tile), &quarters);
-                Ok(vec![self.write(tile, &pixels)?.0])
+                let pixels = Pixels::join(tile, self.pyramid.size_of(tile), &quarters);
+                Ok(vec![self.compress(tile, &pixels)?])
             }
         }
     }
 
     fn write_run(&self, run: u64, row: u64, bytes: &[u8]) -> io::Result<Vec<Written>> {
-        let value_type = self.subject.quantity.value_type();
-        let columns = run * RUN_TILES..self.layout.tiles(0)[0].min((run + 1) * RUN_TILES);
+        let columns = run * RUN_TILES..self.pyramid.tiles(0)[0].min((run + 1) * RUN_TILES);
+        let run_width = RUN_WIDTH.min(self.pyramid.width as usize - run as usize * RUN_WIDTH);
+        let mut rows: Vec<_> = bytes.chunks(self.row_bytes(run_width)).collect();
+        if self.pyramid.is_y_upward {
+            rows.reverse();
+        }
         let (mut all, mut exact) = (Vec::new(), Vec::new());
         for (index, column) in columns.enumerate() {
             let tile = Tile { depth: 0, column, row };
-            let [width, height] = self.layout.size_of(tile);
-            let mut values = Vec::with_capacity(width * height);
-            let mut aligned = [0_u32; SIDE as usize];
-            let aligned = &mut bytemuck::cast_slice_mut(&mut aligned)[..width * value_type.size()];
-            for y in (0..height).map(|y| if self.is_y_upward() { height - 1 - y } else { y }) {
-                let start = y * (bytes.len() / height) + index * SIDE as usize * value_type.size();
-                aligned.copy_from_slice(&bytes[start..][..width * value_type.size()]);
-                extend_with_floats(&mut values, Values::from_bytes(value_type, aligned));
-            }
-            let pixels = Pixels::of_cells(width, values);
-            let (written, ladder, picture) = self.write(tile, &pixels)?;
-            exact.push(if self.meaning(0).is_whole() && ladder.holds_counts(written.extremes) {
-                let (bits, indices) = (picture.depth as u8, BASE64_STANDARD.encode(picture.stream));
-                Exact::Indices { low: ladder.low, rungs: ladder.rungs, bits, indices }
-            } else {
-                Exact::floats(&pixels.values)
-            });
+            let left = index * SIDE as usize;
+            let (pixels, marks) =
+                self.cut(&rows, run_width, left..left + self.pyramid.size_of(tile)[0]);
+            let written = self.compress(tile, &pixels)?;
+            exact.push(Exact::new(&pixels, &written.picture, &marks));
             all.push(written);
         }
+        // A page opened from disk can neither fetch a file nor read a picture's pixels, but it can
+        // run a script.
         let script = format!("bitsweepValues({run},{row},{});\n", serde_json::to_string(&exact)?);
         fs::write(self.root.join(VALUES).join(format!("{run}_{row}.js")), script)?;
         Ok(all)
     }
 
-    fn write(&self, tile: Tile, pixels: &Pixels) -> io::Result<(Written, Ladder, Indexed)> {
-        let extremes = Extremes::of(&pixels.values);
-        let ladder = self.ladder(tile.depth, extremes);
-        let palette = ladder.as_palette(extremes.has_nodata);
-        let indices = ladder
-            .indices(&pixels.values, Range::may_set_zero_apart(&self.style, self.subject.quantity));
-        let picture = Indexed::new(&indices, pixels.width, palette.len(), Effort::Runs);
-        fs::write(self.path(tile), picture.file(&palette))?;
-
-        let mut quarter = None;
-        if tile.depth + 1 < self.layout.levels() {
-            let parts = pixels.halved(self.style.reduce, extremes.has_nodata);
-            let parts = parts.each_ref().map(|part| bytemuck::cast_slice(part));
-            quarter.insert(self.stash(parts[0].len() + parts[1].len())).add(parts)?;
+    /// One tile's columns of a run's rows.
+    fn cut(
+        &self,
+        rows: &[&[u8]],
+        run_width: usize,
+        columns: Range<usize>,
+    ) -> (Pixels, Vec<MarkRow>) {
+        let (value_type, width) = (self.subject.quantity.value_type(), columns.len());
+        let (mut values, mut marks) = (Vec::with_capacity(width * rows.len()), Vec::new());
+        // Spilled bytes have no alignment.
+        let mut words = [0_u64; SIDE as usize];
+        let mut align = |bytes: &[u8], read: &mut dyn FnMut(&[u64])| {
+            bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+            read(&words);
+        };
+        for row in rows {
+            let (own, planes) = row.split_at(run_width * value_type.size());
+            let own = &own[columns.start * value_type.size()..columns.end * value_type.size()];
+            align(own, &mut |words| {
+                let bytes = &bytemuck::cast_slice(words)[..own.len()];
+                extend_with_floats(&mut values, Values::from_bytes(value_type, bytes));
+            });
+            for plane in planes.chunks(planes.len() / self.planes()) {
+                let own = &plane[columns.start / 8..columns.end.div_ceil(8)];
+                align(own, &mut |words| marks.push(mark_row(words, 0, width)));
+            }
         }
-        let sample = self.sample(tile, &pixels.values);
-        Ok((Written { tile, extremes, sample, quarter }, ladder, picture))
+        (Pixels::of_cells(width, values), marks)
     }
 
-    fn ladder(&self, depth: usize, extremes: Extremes) -> Ladder {
-        let grain = if self.meaning(depth).is_whole() { 1.0 } else { 0.0 };
-        let ladder = Ladder::new(extremes, grain);
-        match self.style.range {
-            // Values past the range all look alike, so they need no rungs.
-            Some([low, high])
-                if extremes.has_data() && (grain < 1.0 || !ladder.holds_counts(extremes)) =>
-            {
-                let [min, max] =
-                    [extremes.min, extremes.max].map(|end| end.clamp(low as f32, high as f32));
-                Ladder::new(Extremes { min, max, ..extremes }, grain)
-            }
-            _ => ladder,
+    fn compress(&self, tile: Tile, pixels: &Pixels) -> io::Result<Written> {
+        let extremes = Extremes::of(&pixels.values);
+        let picture = Picture::new(&self.style, self.meaning(tile.depth), pixels, extremes);
+        let mut quarter = None;
+        if tile.depth + 1 < self.pyramid.levels() {
+            let bytes = pixels.quarter(self.style.reduce, extremes.has_nodata);
+            quarter = Some(Spill::holding(bytes, self.spill_folder.as_deref())?);
         }
+        Ok(Written { tile, picture, extremes, sample: self.sample(tile, &pixels.values), quarter })
     }
 
     /// This tile's share of an even sample of its level.
     fn sample(&self, tile: Tile, values: &[f32]) -> Vec<f32> {
-        let [width, height] = self.layout.pixels(tile.depth);
+        let [width, height] = self.pyramid.pixels(tile.depth);
         // Odd, so that it falls on every column and row of the tiles in turn.
         let stride = (width * height / SAMPLE_SIZE as u64) | 1;
-        let number = tile.row * self.layout.tiles(tile.depth)[0] + tile.column;
+        let number = tile.row * self.pyramid.tiles(tile.depth)[0] + tile.column;
         let before = (u128::from(number) * u128::from(SIDE * SIDE) % u128::from(stride)) as u64;
         let places = ((stride - before) % stride..).step_by(stride as usize);
         places.map_while(|place| values.get(usize::try_from(place).ok()?).copied()).collect()
-    }
-
-    /// Gives each tile of a level its palette.
-    pub fn colour_level(&self, depth: usize, scale: &Scale) -> io::Result<()> {
-        let [columns, rows] = self.layout.tiles(depth);
-        let count = columns * rows;
-        let share = count.div_ceil(4 * workers::threads() as u64).max(64);
-        let colour = |first: u64| {
-            (first..count.min(first + share)).try_for_each(|number| {
-                let tile = Tile { depth, column: number % columns, row: number / columns };
-                Ladder::colour(&self.path(tile), scale)
-            })
-        };
-        workers::map((0..count).step_by(share as usize), colour).into_iter().collect()
-    }
-}
-
-impl Exact {
-    fn floats(values: &[f32]) -> Self {
-        let mut planes = vec![0; size_of_val(values)];
-        let mut previous = 0;
-        for (index, bits) in values.iter().map(|value| value.to_bits()).enumerate() {
-            let difference = bits.wrapping_sub(std::mem::replace(&mut previous, bits));
-            for (plane, byte) in difference.to_le_bytes().into_iter().enumerate() {
-                planes[plane * values.len() + index] = byte;
-            }
-        }
-        Self::Floats { floats: BASE64_STANDARD.encode(deflate(&planes, Effort::Runs)) }
     }
 }

@@ -3,7 +3,7 @@
 use super::layout::{SIDE, Tile};
 use crate::heatmap::Reduce;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Pixels {
     pub width: usize,
     /// With NaN for nodata.
@@ -18,7 +18,30 @@ impl Pixels {
         Self { width, values, weights: Vec::new(), even_weight: 1.0 }
     }
 
-    /// Puts a tile together from what [`Self::halved`] gave for its children.
+    /// Of blocks, each with the number of its cells that have data.
+    #[cfg(feature = "view")]
+    pub fn of_blocks(tile: Tile, width: usize, values: Vec<f32>, weights: Vec<f32>) -> Self {
+        let even_weight = 4_f32.powi(tile.depth as i32);
+        let is_even = weights.iter().all(|&weight| weight == even_weight);
+        Self { width, values, weights: if is_even { Vec::new() } else { weights }, even_weight }
+    }
+
+    pub fn height(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    /// The memory that it takes.
+    #[cfg(feature = "view")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.values[..]) + size_of_val(&self.weights[..])
+    }
+
+    /// Its part of its parent.
+    pub fn quarter(&self, reduce: Reduce, has_nodata: bool) -> Vec<u8> {
+        self.halved(reduce, has_nodata).each_ref().map(|part| bytemuck::cast_slice(part)).concat()
+    }
+
+    /// Puts a tile together from what [`Self::quarter`] gave for its children.
     pub fn join(tile: Tile, [width, height]: [usize; 2], quarters: &[(Tile, Vec<u8>)]) -> Self {
         const HALF: usize = SIDE as usize / 2;
         let even_weight = 4_f32.powi(tile.depth as i32);
@@ -42,12 +65,12 @@ impl Pixels {
     }
 
     /// The values for each 2 × 2 pixels, and their weights unless all are full.
-    pub fn halved(&self, reduce: Reduce, has_nodata: bool) -> [Vec<f32>; 2] {
+    fn halved(&self, reduce: Reduce, has_nodata: bool) -> [Vec<f32>; 2] {
         let Self { width, ref values, .. } = *self;
-        let height = values.len() / width;
+        let height = self.height();
         let mut halved = Vec::with_capacity(width.div_ceil(2) * height.div_ceil(2));
         let mut weights = Vec::new();
-        if self.weights.is_empty() && !has_nodata && width % 2 == 0 && height % 2 == 0 {
+        if self.weights.is_empty() && !has_nodata && (width | height).is_multiple_of(2) {
             for rows in values.chunks(2 * width) {
                 let (upper, lower) = rows.split_at(width);
                 let fours = upper.as_chunks().0.iter().zip(lower.as_chunks().0);

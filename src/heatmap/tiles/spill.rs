@@ -1,4 +1,4 @@
-//! Bytes that wait for their turn: in memory, or on disk when a board is very wide.
+//! Bytes that wait for their turn: in memory, or on disk when there are too many.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -6,16 +6,23 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Debug)]
-pub enum Stash {
+pub enum Spill {
     Memory(Vec<u8>),
     /// Opened only while in use, as there may be more of them than a process can have open.
     File(PathBuf),
 }
 
-impl Stash {
+impl Spill {
     pub fn file_in(folder: &Path) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self::File(folder.join(NEXT.fetch_add(1, Ordering::Relaxed).to_string()))
+    }
+
+    /// In a file if there is a folder for one.
+    pub fn holding(bytes: Vec<u8>, folder: Option<&Path>) -> io::Result<Self> {
+        let Some(folder) = folder else { return Ok(Self::Memory(bytes)) };
+        let mut spill = Self::file_in(folder);
+        spill.add([&bytes[..]]).map(|()| spill)
     }
 
     pub fn add<'a>(&mut self, pieces: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {

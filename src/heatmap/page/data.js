@@ -1,0 +1,109 @@
+
+// Pictures and exact cells, loaded on demand and tried again after a failure.
+
+const RETRY_MS = 3000;
+
+/** Gives the entry for a key, made if need be, and forgets those longest unused. */
+function recent(cache, limit, key, make) {
+  const entry = cache.get(key) ?? make();
+  cache.delete(key);
+  cache.set(key, entry);
+  if (cache.size > limit) cache.delete(cache.keys().next().value);
+  return entry;
+}
+
+/** Each entry has the `value` that last loaded, and `failedAt` if the last try failed. */
+const pictures = new Map();
+const exactTiles = new Map();
+
+const isDueForRetry = (entry) => performance.now() - entry.failedAt >= RETRY_MS;
+
+/** Starts loading into an entry, unless `begin` has nothing to offer yet. */
+function load(entry, begin) {
+  if (entry.isLoading || ("failedAt" in entry && !isDueForRetry(entry))) return;
+  const loading = begin();
+  entry.isLoading = Boolean(loading);
+  loading
+    ?.then((value) => {
+      entry.value = value;
+      delete entry.failedAt;
+    })
+    .catch(() => (entry.failedAt = performance.now()))
+    .finally(() => {
+      entry.isLoading = false;
+      redraw();
+    });
+}
+
+function retry() {
+  for (const entry of [...pictures.values(), ...exactTiles.values()]) if ("failedAt" in entry) entry.failedAt = -Infinity;
+  source.retry?.();
+  redraw();
+}
+
+const tileKey = (depth, column, row) => `${depth}/${column}_${row}`;
+
+/** A tile's entry. Its value is {image, url, rows, look}, and stays while a newer one loads. */
+function picture(depth, column, row) {
+  const entry = recent(pictures, 768, tileKey(depth, column, row), () => ({}));
+  const wanted = source.picture(depth, column, row);
+  if (wanted && wanted.url !== entry.value?.url) {
+    const fetchImage = (resolve, reject) => {
+      const image = Object.assign(new Image(), { src: wanted.url, onerror: reject });
+      image.onload = () => resolve({ image, ...wanted });
+    };
+    load(entry, () => new Promise(fetchImage));
+  }
+  return entry;
+}
+
+/** A tile's entry. Its value has `values` row by row, `width`, `isSet` and `isAnchor`. */
+function exactTile(column, row) {
+  const entry = recent(exactTiles, 48, tileKey(0, column, row), () => ({}));
+  const width = Math.min(grid.tileSide, grid.size[0] - column * grid.tileSide);
+  // A pointer that sweeps across the grid should not load all that it passes.
+  if (!entry.value && [...exactTiles.values()].filter((other) => other.isLoading).length < 4) {
+    load(entry, () => source.cells(column, row)?.then((tile) => decodeTile(tile, width)));
+  }
+  return entry;
+}
+
+async function decodeTile(tile, width) {
+  const values = await (tile.floats ? decodeFloats(tile) : decodeIndices(tile, width));
+  const marks = await inflate(tile.marks);
+  const [planeBytes, rowBytes] = [grid.tileSide / 8, (marks.length * width) / values.length];
+  const bit = (plane) => (x, y) => (marks[y * rowBytes + plane * planeBytes + (x >> 3)] >> (x & 7)) & 1;
+  return { values, width, isSet: bit(0), isAnchor: rowBytes > planeBytes ? bit(1) : () => 0 };
+}
+
+async function inflate(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** From the rows of a PNG, each with the filter None or Up. */
+async function decodeIndices({ indices, bits, low, bins }, width) {
+  const bytes = await inflate(indices);
+  const stride = 1 + Math.ceil((width * bits) / 8);
+  const values = new Float32Array((bytes.length / stride) * width);
+  for (let start = 0, next = 0; start < bytes.length; start += stride) {
+    for (let x = 0; x < width; x++) {
+      const at = start + 1 + ((x * bits) >> 3);
+      if (bytes[start] === 2) bytes[at] += bytes[at - stride];
+      const index = bits === 8 ? bytes[at] : (bytes[at] >> (x % 2 ? 0 : 4)) & 15;
+      values[next++] = index < bins ? low + index : NaN;
+    }
+  }
+  return values;
+}
+
+async function decodeFloats({ floats }) {
+  const bytes = await inflate(floats);
+  const words = new Uint32Array(bytes.length / 4);
+  for (let index = 0; index < words.length; index++) {
+    words[index] = index ? words[index - 1] : 0;
+    for (let plane = 0; plane < 4; plane++) words[index] += bytes[plane * words.length + index] << (8 * plane);
+  }
+  return new Float32Array(words.buffer);
+}

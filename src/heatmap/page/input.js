@@ -1,0 +1,148 @@
+
+// The mouse, fingers, keys and the go-to box.
+
+/** A press that strays no more pixels than this is a tap. */
+const TAP_SLACK = 6;
+
+const pointOf = (event) => {
+  const box = map.getBoundingClientRect();
+  return [event.clientX - box.left, event.clientY - box.top];
+};
+
+/** The pointers that are down, each at its last point. One drags, and two also pinch. */
+const held = new Map();
+let isTap = false;
+
+function grip() {
+  const [first, second = first] = held.values();
+  const span = Math.hypot(first[0] - second[0], first[1] - second[1]);
+  return { point: AXES.map((a) => (first[a] + second[a]) / 2), span };
+}
+
+function hover(point) {
+  view.hover = point;
+  redraw();
+}
+
+function choose(cell) {
+  view.chosen = cell;
+  hover(null);
+}
+
+map.addEventListener("pointerdown", (event) => {
+  if (event.button !== 0) return;
+  map.setPointerCapture(event.pointerId);
+  held.set(event.pointerId, pointOf(event));
+  isTap = held.size === 1;
+});
+
+map.addEventListener("pointermove", (event) => {
+  const point = pointOf(event);
+  if (event.pointerType !== "touch") hover(point);
+  if (!held.has(event.pointerId)) return;
+  const before = grip();
+  isTap &&= Math.hypot(...AXES.map((a) => point[a] - before.point[a])) <= TAP_SLACK;
+  if (isTap) return;
+  held.set(event.pointerId, point);
+  const after = grip();
+  move(before.point, after.point, before.span && after.span ? after.span / before.span : 1);
+  map.classList.add("dragged");
+});
+
+map.addEventListener("pointerup", (event) => {
+  if (isTap && held.has(event.pointerId)) choose(cellAt(held.get(event.pointerId)));
+});
+
+map.addEventListener("lostpointercapture", (event) => {
+  held.delete(event.pointerId);
+  map.classList.remove("dragged");
+});
+
+map.addEventListener("pointerleave", () => hover(null));
+
+map.addEventListener("dblclick", (event) => move(pointOf(event), pointOf(event), event.shiftKey ? 0.5 : 2));
+
+map.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    // A pinch on a touchpad comes as a wheel with Ctrl held, in smaller steps.
+    const pixels = event.deltaY * [1, 30, 400][event.deltaMode] * (event.ctrlKey ? 4 : 1);
+    move(pointOf(event), pointOf(event), 2 ** clamp(-pixels / 240, -2, 2));
+    hover(pointOf(event));
+  },
+  { passive: false },
+);
+
+/** The marked cell stays where it is on the map. */
+const zoomBy = (factor) => () => {
+  const point = chosenPoint() ?? middle();
+  move(point, point, factor);
+};
+
+const panBy = (direction) => (event) => {
+  const times = event.shiftKey ? 5 : 1;
+  // Where cells are large a key moves by just one, so that each can be read out.
+  const isByCell = view.zoom >= 16;
+  const next = isByCell && chosenPoint() && view.chosen.map((at, a) => at + direction[a] * times);
+  move(middle().map((at, a) => at + direction[a] * times * (isByCell ? view.zoom : 80)), middle());
+  view.chosen = nearestCell(next || view.centre);
+};
+
+const KEYS = new Map([
+  ["ArrowLeft", panBy([-1, 0])],
+  ["ArrowRight", panBy([1, 0])],
+  ["ArrowUp", panBy([0, -1])],
+  ["ArrowDown", panBy([0, 1])],
+  ["+", zoomBy(2)],
+  ["=", zoomBy(2)],
+  ["-", zoomBy(0.5)],
+  ["0", fit],
+  ["Home", fit],
+  ["Escape", () => choose(null)],
+]);
+
+addEventListener("keydown", (event) => {
+  if (!KEYS.has(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.closest("input, select, dialog")) return;
+  event.preventDefault();
+  KEYS.get(event.key)(event);
+  hover(null);
+});
+
+function goTo(event) {
+  event.preventDefault();
+  const cell = parseCell(byId("place").value);
+  if (cell && inGrid(cell)) {
+    setView(cell.map((at) => at + 0.5), Math.max(view.zoom, CLOSE_ZOOM));
+    choose(cell);
+    return map.focus();
+  }
+  const limits = AXES.map((a) => `${AXIS_NAMES[a]} from ${grouped(ORIGIN[a])} to ${grouped(ORIGIN[a] + BigInt(grid.size[a] - 1))}`);
+  byId("place").setCustomValidity(`Give two whole numbers: ${limits.join(", and ")}.`);
+  byId("place").reportValidity();
+}
+
+/**
+ * Shows the grid from a source. One that computes its tiles may also have:
+ *   look(frame, cell): hears of each drawing and of the cell to read out, and may deepen `frame.depth`
+ *   link(), follow(fields): its own fields of the address
+ *   progress(), failure(), retry(): the notice's words, and its button
+ */
+function start(tiles) {
+  source = tiles;
+  Object.assign(byId("place"), {
+    placeholder: `Go to ${AXIS_NAMES.join(", ")}`,
+    ariaLabel: `Go to ${AXIS_NAMES.join(" and ")}`,
+    oninput: (event) => event.target.setCustomValidity(""),
+  });
+  byId("go").onsubmit = goTo;
+  byId("zoom-in").onclick = zoomBy(2);
+  byId("zoom-out").onclick = zoomBy(0.5);
+  byId("fit").onclick = fit;
+  byId("retry").onclick = retry;
+  addEventListener("hashchange", followLink);
+  new ResizeObserver(() => (view.isFitted ? fit() : redraw())).observe(map.parentNode);
+  showHeader();
+  followLink();
+}

@@ -1,0 +1,151 @@
+
+// What a close view draws on its cells, as the figure does: digits, mines, points and unit squares.
+
+/** The fewest pixels along a cell that leave room for a mark, and the smallest text that can be read. */
+const MARK_ZOOM = 6;
+const LEAST_TEXT = 9;
+
+const hasMarks = () => view.zoom >= MARK_ZOOM;
+
+/** A fraction has three decimals, or as many more as tell it from 0 and from 1. */
+function cellLabel(value) {
+  if (grid.isWhole) return String(value);
+  if (value === 0 || value === 1) return String(value);
+  if (value < 0.001) return value.toExponential(1);
+  if (value < 0.1) return value.toPrecision(2);
+  return value.toFixed(Math.max(3, Math.ceil(-Math.log10(1 - value))));
+}
+
+/** A small canvas of `side` screen pixels, painted once about its middle and then stamped. */
+function stamp(side, paint) {
+  const canvas = Object.assign(document.createElement("canvas"), { width: Math.ceil(side), height: Math.ceil(side) });
+  const pen = canvas.getContext("2d");
+  pen.translate(canvas.width / 2, canvas.height / 2);
+  paint(pen);
+  return canvas;
+}
+
+function disc(pen, radius, fillStyle) {
+  pen.beginPath();
+  pen.arc(0, 0, radius, 0, 2 * Math.PI);
+  Object.assign(pen, { fillStyle }).fill();
+}
+
+/** Black with a light rim, so that it shows on any colour. */
+function mineStamp(side, hasSpikes) {
+  return stamp(side, (pen) => {
+    for (const [colour, rim] of [["#fff", Math.max(side / 45, 0.7)], ["#000", 0]]) {
+      disc(pen, side * (hasSpikes ? 0.32 : 0.25) + rim, colour);
+      Object.assign(pen, { strokeStyle: colour, lineCap: "round", lineWidth: side * 0.08 + 2 * rim });
+      pen.beginPath();
+      for (let turn = 0; hasSpikes && turn < 4; turn++) {
+        pen.rotate(Math.PI / 4);
+        pen.moveTo(-0.385 * side, 0);
+        pen.lineTo(0.385 * side, 0);
+      }
+      pen.stroke();
+    }
+  });
+}
+
+/** With a dark rim, so that a light dot shows on white. */
+function dotStamp(radius, colour) {
+  return stamp(2 * radius + 2, (pen) => {
+    disc(pen, radius, css(colour.map((channel) => channel * 0.55)));
+    disc(pen, radius - Math.max(radius / 12, 0.8), css(colour));
+  });
+}
+
+function fillSquare(pen, x, y, width, height, stroke) {
+  Object.assign(pen, { fillStyle: "#427ab5" }).fillRect(x, y, width + stroke, height + stroke);
+  Object.assign(pen, { fillStyle: "#c6dbef" }).fillRect(x + stroke, y + stroke, width - stroke, height - stroke);
+}
+
+function drawMarks(frame) {
+  // A square reaches into the cells beside its least corner, so one more cell is visited all round.
+  const spans = AXES.map((a) => frame.span(a, 1)).map(([from, to], a) => [Math.max(from - 1, 0), Math.min(to + 1, grid.size[a])]);
+  const parts = [];
+  for (const { column, row, box } of frame.tiles(0)) {
+    const entry = exactTile(column, row);
+    const shown = box.map(([from, to], a) => [Math.max(from, spans[a][0]), Math.min(to, spans[a][1])]);
+    if (entry.value) parts.push({ tile: entry.value, box, shown });
+    else frame.waiting.push(shown);
+    frame.hasFailed ||= "failedAt" in entry;
+  }
+  const eachCell = (visit) => {
+    for (const { tile, box, shown } of parts) {
+      for (let row = shown[1][0]; row < shown[1][1]; row++) {
+        for (let column = shown[0][0]; column < shown[0][1]; column++) {
+          const [x, y] = [column - box[0][0], row - box[1][0]];
+          visit(column, row, tile.values[y * tile.width + x], tile.isSet(x, y), tile.isAnchor(x, y));
+        }
+      }
+    }
+  };
+  const ink = {
+    eachCell,
+    boxes: parts.map((part) => part.shown),
+    put: (canvas, column, row) =>
+      pen.drawImage(canvas, frame.pixel(0, column + 0.5) - (canvas.width >> 1), frame.pixel(1, row + 0.5) - (canvas.height >> 1)),
+    /** Gives a function that writes in a cell, in text of this size. */
+    writer(size) {
+      Object.assign(pen, { font: `${size * devicePixelRatio}px system-ui, sans-serif`, textAlign: "center" });
+      const drop = pen.measureText("0").actualBoundingBoxAscent / 2;
+      return (text, column, row, isBlack, room) => {
+        pen.fillStyle = isBlack ? "#000" : "#fff";
+        pen.fillText(text, frame.pixel(0, column + 0.5), frame.pixel(1, row + 0.5) + drop, room * view.zoom * devicePixelRatio);
+      };
+    },
+  };
+  (grid.dots ? drawSquares : drawMines)(frame, ink);
+}
+
+/** Lines along each box's rows and columns, `offset` into their cells. */
+function drawLattice(frame, boxes, offset, thickness, fillStyle) {
+  pen.fillStyle = fillStyle;
+  for (const box of boxes) {
+    const [x, y, width, height] = frame.rect(box);
+    for (const column of numbers(...box[0])) pen.fillRect(frame.pixel(0, column + offset) - (thickness >> 1), y, thickness, height);
+    for (const row of numbers(...box[1])) pen.fillRect(x, frame.pixel(1, row + offset) - (thickness >> 1), width, thickness);
+  }
+}
+
+function drawMines(frame, { eachCell, boxes, put, writer }) {
+  const characters = grid.isWhole ? String(grid.largest).length : 5;
+  const size = view.zoom * Math.min(0.45, 1.05 / characters);
+  const inks = size >= LEAST_TEXT && source.level(0)?.inks;
+  if (inks) drawLattice(frame, boxes, 0, 1, "#fff5");
+  const mine = mineStamp(view.zoom * devicePixelRatio, Boolean(inks));
+  const write = writer(size);
+  eachCell((column, row, value, isSet) => {
+    if (isSet) put(mine, column, row);
+    if (!inks || Number.isNaN(value)) return;
+    const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
+    write(cellLabel(value), column, row, isBlack && !isSet, isSet ? 0.62 : 0.9);
+  });
+}
+
+function drawSquares(frame, { eachCell, boxes, put, writer }) {
+  const side = view.zoom * devicePixelRatio;
+  const stroke = Math.max(Math.round(side / 32), 1);
+  pen.save();
+  pen.beginPath();
+  for (const box of boxes) pen.rect(...frame.rect(box));
+  pen.clip();
+  Object.assign(pen, { fillStyle: "#fff" }).fill();
+  drawLattice(frame, boxes, 0.5, stroke, "#e8e8e8");
+  eachCell((column, row, _value, _isSet, isAnchor) => {
+    if (!isAnchor) return;
+    const top = grid.isYUpward ? row - 0.5 : row + 0.5;
+    const [x, y, width, height] = frame.rect([[column + 0.5, column + 1.5], [top, top + 1]]);
+    fillSquare(pen, x - (stroke >> 1), y - (stroke >> 1), width, height, stroke);
+  });
+  const dots = grid.dots.map((colour, corners) => dotStamp(Math.max(side * (corners ? 0.26 : 0.15), 1.5), colour));
+  const isLight = grid.dots.map(([red, green, blue]) => 0.2126 * red + 0.7152 * green + 0.0722 * blue > 118);
+  const write = writer(view.zoom * 0.3);
+  eachCell((column, row, corners, isSet) => {
+    if (isSet) put(dots[corners], column, row);
+    if (corners && view.zoom * 0.3 >= LEAST_TEXT) write(corners, column, row, isLight[corners], 1);
+  });
+  pen.restore();
+}

@@ -1,0 +1,1 @@
+bitsweepValues(0,0,[{"low":0.0,"rungs":3,"bits":4,"indices":"eAHt4QEEAAAAAiBkALABAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAMAAAACgpOYAdAAl"}]);
