@@ -38,7 +38,8 @@
 //! Every [`Backend`], [`Kernel`], number of threads and memory budget gives the same bytes. The
 //! library never prints: [`Sweep::observe`] gets its notes and its progress.
 //!
-//! The default feature, `cli`, builds the command. A library user can turn it off.
+//! The default feature, `cli`, builds the command. A library user can turn it off, and keep
+//! the viewer with the feature `view`.
 
 #[cfg(target_endian = "big")]
 compile_error!("bitsweep's packed rows and its GPU buffers are little-endian");
@@ -56,6 +57,8 @@ mod output;
 mod pipeline;
 mod prefetch;
 mod units;
+#[cfg(feature = "view")]
+mod view;
 mod workers;
 
 pub use bench::{Bench, BenchFormat, BenchReport};
@@ -70,4 +73,6 @@ pub use pipeline::{
     Array, Backend, CountStats, Element, Event, Input, Output, Rows, SquareStats, Summary, Sweep,
     corners, count, simd_level, squares,
 };
+#[cfg(feature = "view")]
+pub use view::{ViewServer, Viewer};
 pub use workers::{set_threads, threads};

@@ -8,6 +8,7 @@ use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use super::figure_args::FigureArgs;
 use super::input_args::InputArgs;
 use super::parse::{self, word};
+use super::view::ViewArgs;
 
 /// Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores
 #[derive(Debug, Parser)]
@@ -52,6 +53,13 @@ Examples:
         #[command(flatten)]
         squares: SquaresArgs,
     },
+    /// Explore a board of any size in the browser
+    #[command(after_help = "\
+Examples:
+  bitsweep view random:1000000x1000000,pattern=clustered
+  bitsweep view landcover.tif --set 41,42,43 --radius 13 --shape disc --fraction --colormap greens
+  bitsweep view points.csv --job squares --port 8080 --no-open")]
+    View(ViewArgs),
     /// Make a random board
     #[command(after_help = "\
 Examples:

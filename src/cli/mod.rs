@@ -14,6 +14,7 @@ mod job;
 mod parse;
 mod process;
 mod stats;
+mod view;
 
 use std::process::ExitCode;
 
@@ -36,6 +37,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Count { job, window } => job::run(Sweep::count(window.window()?), &job, None),
         Command::Squares { job, squares } => job::run(Sweep::squares(), &job, Some(&squares)),
+        Command::View(args) => view::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Devices { json } => devices::run(json),

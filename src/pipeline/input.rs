@@ -17,16 +17,16 @@ use crate::output::Place;
 /// Open a file or a stream, whose format is told from its content, or convert a [`Board`],
 /// [`Points`] or a [`Generator`] with `into`.
 pub struct Input<'a> {
-    pub(super) name: String,
-    pub(super) cells: Cells<'a>,
-    pub(super) notes: Notes,
-    pub(super) place: Option<Place>,
-    pub(super) opened: Instant,
-    extent: Extent,
-    is_json: bool,
+    pub(crate) name: String,
+    pub(crate) cells: Cells<'a>,
+    pub(crate) notes: Notes,
+    pub(crate) place: Option<Place>,
+    pub(crate) opened: Instant,
+    pub(crate) extent: Extent,
+    pub(crate) is_json: bool,
 }
 
-pub(super) enum Cells<'a> {
+pub(crate) enum Cells<'a> {
     Board(Cow<'a, Board>),
     Raster(Raster<'a>),
     Points { points: Points, invert: bool, has_size: bool },
@@ -85,7 +85,7 @@ impl<'a> Input<'a> {
         Self { name: name.to_owned(), ..self }
     }
 
-    pub(super) fn new(name: &str, cells: Cells<'a>) -> Self {
+    pub(crate) fn new(name: &str, cells: Cells<'a>) -> Self {
         let extent = match &cells {
             Cells::Board(board) => Extent::new(0, 0, board.width() as u64, board.height() as u64),
             Cells::Raster(raster) => Extent::new(0, 0, raster.width as u64, raster.height),

@@ -23,6 +23,8 @@ mod verify;
 pub use array::{Array, Element};
 pub use backend::{Backend, simd_level};
 pub(crate) use bands::{Bands, Planes};
+#[cfg(feature = "view")]
+pub(crate) use input::Cells;
 pub use input::Input;
 pub(crate) use output::check_files_apart;
 pub use output::{Output, Rows};

@@ -20,7 +20,7 @@ enum Product<'a> {
     List(Destination<'a>),
     Heatmap(Destination<'a>),
     Tiles(TileFolder),
-    Rows(Box<dyn FnMut(Rows<'_>) + Send + 'a>),
+    Sink(Box<dyn Sink + 'a>),
 }
 
 /// Some whole rows of a grid, as [`Output::rows`] hands them over.
@@ -46,7 +46,7 @@ impl<'a> Output<'a> {
         Self::new(Product::List(destination))
     }
 
-    /// A figure, as PNG. A sweep draws at most one.
+    /// A figure, as PNG unless its style says otherwise. A sweep draws at most one.
     pub fn heatmap(destination: Destination<'a>) -> Self {
         Self::new(Product::Heatmap(destination))
     }
@@ -61,7 +61,12 @@ impl<'a> Output<'a> {
 
     /// Every cell's value, handed to `receive` a band of rows at a time, top first.
     pub fn rows(receive: impl FnMut(Rows<'_>) + Send + 'a) -> Self {
-        Self::new(Product::Rows(Box::new(receive)))
+        Self::sink(Box::new(RowsSink(Box::new(receive))))
+    }
+
+    /// Whatever a sink of the crate's own makes of the results.
+    pub(crate) fn sink(sink: Box<dyn Sink + 'a>) -> Self {
+        Self::new(Product::Sink(sink))
     }
 
     /// Sets the look of a figure or of tiles, or the palette of a PNG grid.
@@ -76,7 +81,10 @@ impl<'a> Output<'a> {
 
     /// Whether it needs every cell's value, however thinly the input is spread.
     pub(super) fn is_dense(&self) -> bool {
-        !matches!(self.product, Product::List(_) | Product::Heatmap(_))
+        match &self.product {
+            Product::Sink(sink) => sink.wants().values,
+            other => !matches!(other, Product::List(_) | Product::Heatmap(_)),
+        }
     }
 
     fn destination(&self) -> Option<&Destination<'a>> {
@@ -84,7 +92,7 @@ impl<'a> Output<'a> {
             Product::Grid(destination, _)
             | Product::List(destination)
             | Product::Heatmap(destination) => Some(destination),
-            Product::Tiles(_) | Product::Rows(_) => None,
+            Product::Tiles(_) | Product::Sink(_) => None,
         }
     }
 
@@ -101,7 +109,7 @@ impl<'a> Output<'a> {
                 figure_sink(&self.style, destination, std::slice::from_ref(subject))
             }
             Product::Tiles(folder) => tiles_sink(&self.style, folder, subject),
-            Product::Rows(receive) => Ok(Box::new(RowsSink(receive))),
+            Product::Sink(sink) => Ok(sink),
         }
     }
 }

@@ -279,7 +279,7 @@ impl Sweep {
         Ok(self.summary(&run, &totals, opened.elapsed().as_secs_f64()))
     }
 
-    fn subject(&self, input: &Input<'_>, extent: Extent) -> Subject {
+    pub(crate) fn subject(&self, input: &Input<'_>, extent: Extent) -> Subject {
         let raster = if let Cells::Raster(raster) = &input.cells { Some(raster) } else { None };
         Subject {
             name: input.name.clone(),

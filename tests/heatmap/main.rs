@@ -11,8 +11,14 @@ mod folder;
 mod grids;
 #[cfg(unix)]
 mod page;
+#[cfg(unix)]
+mod phone;
 mod picture;
+mod served;
 mod svg;
 #[cfg(unix)]
 mod tab;
 mod tiles;
+mod view;
+#[cfg(unix)]
+mod view_page;

@@ -1,0 +1,154 @@
+
+// Gives the page its tiles from the viewer's server, which it keeps told of what is on screen.
+
+const PAGE = Math.floor(Math.random() * 2 ** 48);
+/** The choices that change a tile's values. The others change only its colours. */
+const RECIPE = ["job", "radius", "shape", "reduce"];
+const controls = byId("controls").elements;
+
+/** Each as text, under its name in the address. */
+let choices = { ...settings.defaults };
+/** What is on screen, as the fields of a request. */
+let viewport = null;
+/** The server's last report, with the `recipe`, `choices` and `depth` that it was asked about. */
+let report = null;
+let fault = null;
+let wantsRetry = false;
+/** The colours of each level that has been seen with these choices. */
+const levels = new Map();
+
+const fieldsOf = (names) => names.map((name) => `${name}=${encodeURIComponent(choices[name]).replace("%3A", ":")}`);
+const percent = (share) => `${Math.floor(100 * share)}%`;
+const duration = (seconds) => (seconds < 1 ? `${Math.max(Math.round(1000 * seconds), 1)} ms` : `${seconds.toFixed(1)} s`);
+
+/** Ends the wait for the server's next change, or the pause after a fault. */
+let interrupt = () => {};
+
+async function converse() {
+  let answered = null;
+  for (;;) {
+    const asked = { recipe: fieldsOf(RECIPE).join("&"), choices: fieldsOf(Object.keys(choices)).join("&"), ...viewport };
+    const question = `page=${PAGE}&${asked.choices}&${asked.fields}`;
+    // A new question is answered at once, and an old one when there is news.
+    const waits = question === answered && !wantsRetry;
+    const waiting = new AbortController();
+    interrupt = () => waits && waiting.abort();
+    const rest = waits ? `since=${report.version}` : `retry=${wantsRetry}`;
+    [answered, wantsRetry] = [null, false];
+    try {
+      const response = await fetch(`show?${question}&${rest}`, { signal: waiting.signal });
+      if (response.ok) {
+        hear({ ...(await response.json()), ...asked });
+        answered = question;
+      } else fault = await response.text();
+    } catch {
+      if (waiting.signal.aborted) continue;
+      fault = "The viewer has stopped. Start it again, and open its new address.";
+    }
+    if (answered) continue;
+    redraw();
+    await new Promise((resolve) => setTimeout((interrupt = resolve), RETRY_MS));
+  }
+}
+
+function hear(next) {
+  const isNews = fault !== next.fault || JSON.stringify(next) !== JSON.stringify(report);
+  if (next.recipe !== report?.recipe) {
+    pictures.clear();
+    exactTiles.clear();
+  }
+  if (next.choices !== report?.choices) {
+    levels.clear();
+    Object.assign(grid, next.about);
+    showHeader();
+  }
+  if (next.colours) levels.set(next.depth, { ...next.colours[0], look: `${next.choices}&${next.colours[1]}` });
+  [report, fault] = [next, next.fault];
+  const parts = [];
+  if (next.overview < 1) parts.push(`overview ${percent(next.overview)}`);
+  if (next.screen === 1 && next.devices.length) parts.push(`${duration(next.seconds)} on ${next.devices.join(" and ")}`);
+  setText("status", parts.join(" · ") || "…");
+  if (isNews) redraw();
+}
+
+function showChoices() {
+  for (const name of Object.keys(choices)) if (name !== "range") controls[name].value = choices[name];
+  [controls.low.value, controls.high.value = ""] = choices.range.split(":");
+  controls.radius.disabled = controls.shape.disabled = choices.job === "squares";
+}
+
+function readChoices() {
+  const { low, high } = controls;
+  // Half a range waits for its other half.
+  if (!byId("controls").reportValidity()) return;
+  for (const name of Object.keys(choices)) if (name !== "range") choices[name] = controls[name].value;
+  if (Boolean(low.value) === Boolean(high.value)) choices.range = low.value && `${low.value}:${high.value}`;
+  controls.radius.disabled = controls.shape.disabled = choices.job === "squares";
+  interrupt();
+  redraw();
+}
+
+function showCommand() {
+  const spans = AXES.map((a) => newFrame().span(a, 1));
+  const least = spans.map(([from, to], a) => coordinate(a, a === 1 && grid.isYUpward ? to - 1 : from));
+  const size = spans.map(([from, to]) => to - from);
+  const region = String(size) === String(grid.size) ? "" : ` --region ${least},${size}`;
+  setText("command", report ? `${report.command}${region} --heatmap view.png` : fault);
+  setText("copy", "Copy");
+  document.querySelector("dialog").showModal();
+}
+
+for (const [name, words] of Object.entries(settings.choices)) controls[name].append(...words.map((word) => new Option(word)));
+byId("controls").onchange = readChoices;
+byId("controls").onsubmit = (event) => event.preventDefault();
+byId("open-command").onclick = showCommand;
+byId("copy").onclick = () =>
+  navigator.clipboard.writeText(byId("command").textContent).then(
+    () => setText("copy", "Copied"),
+    () => getSelection().selectAllChildren(byId("command")),
+  );
+document.querySelector("nav").append(byId("open-controls"));
+byId("open-controls").onclick = ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true");
+addEventListener("pagehide", () => fetch(`close?page=${PAGE}`, { keepalive: true }).catch(() => {}));
+setText("status", "…");
+
+start({
+  look(frame, cell) {
+    // The whole grid in finer detail than the overview would take a second pass over it.
+    if (view.isFitted) frame.depth = Math.max(frame.depth, settings.overviewDepth);
+    while (frame.tiles(frame.depth).length > settings.mostTiles) frame.depth++;
+    const tiles = frame.tiles(frame.depth);
+    const [first, last] = [tiles[0], tiles.at(-1)].map(({ column, row }) => [frame.depth, column, row]);
+    const readout = cell ? [0, ...cell.map((at) => Math.floor(at / grid.tileSide))] : "";
+    const earlier = viewport;
+    viewport = { depth: frame.depth, fields: `first=${first}&last=${last}&readout=${readout}` };
+    if (!earlier) converse();
+    else if (viewport.fields !== earlier.fields) interrupt();
+  },
+  picture(depth, column, row) {
+    const rows = report?.depth === depth && report.rows[`${column}_${row}`];
+    const look = levels.get(depth)?.look;
+    if (rows && look) return { url: `picture?${look}&tile=${depth},${column},${row}&rows=${rows}`, rows, look };
+  },
+  cells(column, row) {
+    if (!report?.exact.includes(`${column}_${row}`)) return undefined;
+    return fetch(`cells?${report.choices}&tile=0,${column},${row}`).then((response) => response.json());
+  },
+  level: (depth) => levels.get(depth),
+  link: () => fieldsOf(Object.keys(choices).filter((name) => choices[name] !== settings.defaults[name])),
+  follow(fields) {
+    choices = Object.fromEntries(Object.entries(settings.defaults).map(([name, text]) => [name, fields.get(name) ?? text]));
+    showChoices();
+    interrupt();
+  },
+  progress() {
+    if (!report) return undefined;
+    if (report.reading !== null) return `Reading the input… ${percent(report.reading)}`;
+    return report.screen < 1 ? `Computing the hatched part… ${percent(report.screen)}` : undefined;
+  },
+  failure: () => fault,
+  retry() {
+    wantsRetry = true;
+    interrupt();
+  },
+});

@@ -1,0 +1,160 @@
+//! An input that gives any rectangle, again and again, to several sweeps at once.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use crate::error::{Error, Result};
+use crate::grid::{BitRows, Board, Edge, Extent, Points, Raster, RowSource, RowsMut, bits};
+use crate::input::Spool;
+use crate::output::{Place, Quantity};
+use crate::pipeline::{Cells, Input};
+use crate::workers::lock;
+
+/// The rows read at a time while an input is put aside.
+const SPOOL_BAND_BYTES: usize = 1 << 20;
+
+pub struct Source {
+    name: String,
+    extent: Extent,
+    kept: Kept,
+    /// The file that it was read from, as that was then.
+    file: Option<(PathBuf, Stamp)>,
+}
+
+enum Kept {
+    Raster(Arc<Mutex<Reader>>),
+    Points { points: Points, invert: bool, has_size: bool },
+}
+
+/// A file's length, and the time of its last change.
+type Stamp = (u64, Option<SystemTime>);
+
+fn stamp(path: &Path) -> std::io::Result<Stamp> {
+    fs::metadata(path).map(|file| (file.len(), file.modified().ok()))
+}
+
+impl Source {
+    pub fn new(input: Input<'static>) -> Self {
+        let Input { name, cells, place, extent, .. } = input;
+        let shared =
+            |raster| Kept::Raster(Arc::new(Mutex::new(Reader { raster, last_user: None })));
+        let kept = match cells {
+            Cells::Board(board) => shared(Board::raster(board)),
+            Cells::Raster(raster) => shared(raster),
+            Cells::Points { points, invert, has_size } => Kept::Points { points, invert, has_size },
+        };
+        let path = PathBuf::from(&name);
+        let is_file = place.is_some() && Place::of(&path) == place;
+        let file = stamp(&path).ok().filter(|_| is_file).map(|stamp| (path, stamp));
+        Self { name, extent, kept, file }
+    }
+
+    /// Fails if the file is not the one that was opened, so that no view mixes two of them.
+    pub fn check(&self) -> Result<()> {
+        let Some((path, opened)) = &self.file else { return Ok(()) };
+        let cause = match stamp(path) {
+            Ok(now) if now == *opened => return Ok(()),
+            Ok(_) => "has changed since it was opened; start the viewer again to see it".to_owned(),
+            Err(cause) => format!("is no longer there: {cause}"),
+        };
+        Err(Error::input(&self.name, cause))
+    }
+
+    /// Puts aside, as bits, a board that cannot seek. `progress` is told the share that is done.
+    pub fn prepare(&self, progress: impl Fn(f64)) -> Result<()> {
+        let Kept::Raster(reader) = &self.kept else { return Ok(()) };
+        let Raster { width, height, has_nodata, ref mut rows, .. } = lock(reader).raster;
+        if rows.skip_to(0)? {
+            return Ok(());
+        }
+        let band = SPOOL_BAND_BYTES.div_ceil(8 * bits::words_for(width));
+        let (mut spool, mut planes) = (Spool::new(width, has_nodata), <[BitRows; 2]>::default());
+        for top in (0..height).step_by(band) {
+            progress(top as f64 / height as f64);
+            let count = (height - top).min(band as u64) as usize;
+            planes.iter_mut().for_each(|plane| plane.reshape(width, count, 0));
+            let [cells, valid] = &mut planes;
+            rows.read(cells.inner_mut(), has_nodata.then(|| valid.inner_mut()))?;
+            for y in 0..count {
+                spool.push(cells.view().row(y), has_nodata.then(|| valid.view().row(y)))?;
+            }
+        }
+        rows.finish()?;
+        *rows = Box::new(spool.into_rows()?);
+        Ok(())
+    }
+
+    /// An input for one sweep of this quantity over this region.
+    pub fn input(&self, quantity: Quantity, region: Extent) -> Input<'static> {
+        let cells = match &self.kept {
+            Kept::Raster(reader) => Cells::Raster(Cursor::raster(reader)),
+            &Kept::Points { ref points, invert, has_size } => {
+                let near = match quantity {
+                    Quantity::Counts(window) if matches!(window.edge, Edge::Wrap | Edge::WrapX) => {
+                        self.extent
+                    }
+                    Quantity::Counts(window) => region.grown(window.radius),
+                    _ => region.grown(1),
+                };
+                let points = points.iter().filter(|&point| near.locate(point).is_some()).collect();
+                Cells::Points { points, invert, has_size }
+            }
+        };
+        Input { extent: self.extent, ..Input::new(&self.name, cells) }
+    }
+}
+
+struct Reader {
+    raster: Raster<'static>,
+    /// The cursor whose row and columns the raster is set to.
+    last_user: Option<u64>,
+}
+
+/// One sweep's place in the shared reader.
+struct Cursor {
+    reader: Arc<Mutex<Reader>>,
+    /// Changes whenever the place jumps.
+    id: u64,
+    row: u64,
+    columns: Range<usize>,
+}
+
+fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Cursor {
+    fn raster(reader: &Arc<Mutex<Reader>>) -> Raster<'static> {
+        let Raster { width, height, has_nodata, ref geo, .. } = lock(reader).raster;
+        let cursor = Self { reader: Arc::clone(reader), id: fresh_id(), row: 0, columns: 0..width };
+        Raster { width, height, has_nodata, geo: geo.clone(), rows: Box::new(cursor) }
+    }
+}
+
+impl RowSource for Cursor {
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        let Reader { raster, last_user } = &mut *lock(&self.reader);
+        if last_user.take() != Some(self.id) {
+            raster.rows.select_columns(self.columns.clone());
+            raster.rows.skip_to(self.row)?;
+        }
+        self.row += cells.height() as u64;
+        raster.rows.read(cells, valid)?;
+        *last_user = Some(self.id);
+        Ok(())
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        (self.row, self.id) = (row, fresh_id());
+        Ok(true)
+    }
+
+    fn select_columns(&mut self, columns: Range<usize>) {
+        (self.columns, self.id) = (columns, fresh_id());
+    }
+}

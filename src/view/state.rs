@@ -1,0 +1,107 @@
+//! All that the server and the workers share.
+
+use std::collections::HashSet;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use super::recipe::{Recipe, Setup};
+use super::schedule::Schedule;
+use super::source::Source;
+use crate::error::{Error, Result};
+use crate::grid::check_size;
+use crate::heatmap::pyramid::Pyramid;
+use crate::output::Subject;
+use crate::pipeline::{Input, Sweep};
+use crate::workers::lock;
+
+type Observer = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct State {
+    pub source: Source,
+    pub setup: Setup,
+    pub pyramid: Pyramid,
+    pub observer: Option<Observer>,
+    /// Counts the changes that a page should hear of.
+    pub version: watch::Sender<u64>,
+    subject: Subject,
+    schedule: Mutex<Schedule>,
+    /// Wakes the workers when the schedule has changed.
+    changed: Condvar,
+    told: Mutex<HashSet<String>>,
+}
+
+impl State {
+    pub fn new(input: Input<'static>, mut setup: Setup) -> Result<Self> {
+        let subject = Sweep::count(setup.window).subject(&input, input.extent());
+        let Subject { name, extent, .. } = &subject;
+        if extent.cells() == 0 {
+            return Err(Error::input(name, "has no cells, so there is nothing to view"));
+        }
+        check_size(extent.width, extent.height).map_err(|cause| Error::input(name, cause))?;
+        if setup.input_arguments.is_empty() {
+            setup.input_arguments.push(name.clone());
+        }
+        let pyramid = Pyramid::new(&subject);
+        Ok(Self {
+            source: Source::new(input),
+            setup,
+            pyramid,
+            observer: None,
+            version: watch::Sender::new(0),
+            subject,
+            schedule: Mutex::new(Schedule::new(pyramid)),
+            changed: Condvar::new(),
+            told: Mutex::default(),
+        })
+    }
+
+    pub fn subject(&self, recipe: Recipe) -> Subject {
+        Subject { quantity: self.setup.quantity(recipe), ..self.subject.clone() }
+    }
+
+    pub fn schedule(&self) -> MutexGuard<'_, Schedule> {
+        lock(&self.schedule)
+    }
+
+    /// Changes what the pages want, and wakes the workers.
+    pub fn direct<T>(&self, change: impl FnOnce(&mut Schedule) -> T) -> T {
+        let outcome = change(&mut self.schedule());
+        self.changed.notify_all();
+        outcome
+    }
+
+    /// Changes what is known, and wakes the pages too.
+    pub fn publish(&self, change: impl FnOnce(&mut Schedule)) {
+        self.direct(change);
+        self.version.send_modify(|version| *version += 1);
+    }
+
+    /// Blocks until `look` finds something.
+    pub fn wait_for<T>(&self, look: impl Fn(&Schedule) -> Option<T>) -> T {
+        let mut schedule = self.schedule();
+        loop {
+            if let Some(found) = look(&schedule) {
+                return found;
+            }
+            // A page's lease runs out without anyone saying so.
+            let woken = self.changed.wait_timeout(schedule, Duration::from_secs(1));
+            schedule = woken.unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// Tells the observer, unless it has heard this before.
+    pub fn tell(&self, note: &str) {
+        if let Some(observer) = &self.observer
+            && lock(&self.told).insert(note.to_owned())
+        {
+            observer(note);
+        }
+    }
+
+    /// Passes on what the input's reader has to say.
+    pub fn tell_notes(&self) {
+        self.subject.notes.take().iter().for_each(|note| self.tell(note));
+    }
+}
