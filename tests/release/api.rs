@@ -1,4 +1,5 @@
 //! Every released item of the library, with its type. Most of this is checked by compiling it.
+#![expect(clippy::type_complexity, reason = "each signature is spelled out")]
 
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
