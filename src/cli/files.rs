@@ -40,7 +40,8 @@ pub fn named_format(path: &Path, to: Option<Format>) -> Result<Option<Format>, F
 
 /// Keeps binary data off a terminal.
 pub fn check_shown(path: &Path, format: Format) -> Result<(), Failure> {
-    let is_text = matches!(format, Format::Text | Format::Game | Format::Json | Format::Csv);
+    let is_text =
+        matches!(format, Format::Text | Format::Game | Format::Json | Format::Csv | Format::Rle);
     if is_dash(path) && !is_text && std::io::stdout().is_terminal() {
         return Err(Failure::usage(format!(
             "{format} is binary, and standard output is a terminal; use a file, a pipe or --to text"

@@ -13,7 +13,7 @@ pub struct InputArgs {
     #[arg(value_name = "INPUT")]
     pub path: PathBuf,
 
-    /// Which cells are set: nonzero (the default), light, dark, values such as 2,5,7, or '>=128'
+    /// Which cells are set: nonzero (the default), light, dark, values such as 41-43,90, '>=1,<100' or '#00ff00'
     #[arg(long, value_name = "RULE", allow_hyphen_values = true, help_heading = "Input")]
     pub set: Option<SetRule>,
     /// Swap set and empty
@@ -25,13 +25,29 @@ pub struct InputArgs {
     /// Lay points on this board from (0, 0), in place of their bounding box
     #[arg(long, value_name = "WxH", value_parser = parse::size, help_heading = "Input")]
     size: Option<(u64, u64)>,
-    /// The value of cells with no data [default: what a GeoTIFF declares]
-    #[arg(long, value_name = "VALUE|none", allow_hyphen_values = true, help_heading = "Input")]
+    /// The values of cells with no data, such as 11,255 [default: what the file declares]
+    #[arg(long, value_name = "VALUES|none", allow_hyphen_values = true, help_heading = "Input")]
     nodata: Option<Nodata>,
+    /// The band, page or leading index to read, from 1
+    #[arg(long, value_name = "N", help_heading = "Input")]
+    band: Option<usize>,
+    /// Put points with decimals into cells of this size
+    #[arg(long, value_name = "SIZE", allow_negative_numbers = true, help_heading = "Input")]
+    cell: Option<f64>,
+    /// The points' two columns, by name or by number from 1
+    #[arg(long, value_name = "X,Y", value_parser = columns, help_heading = "Input")]
+    columns: Option<(String, String)>,
+}
+
+fn columns(text: &str) -> Result<(String, String), &'static str> {
+    match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
+        [x, y] if !x.is_empty() && !y.is_empty() && x != y => Ok((x.to_owned(), y.to_owned())),
+        _ => Err("expected two different columns, such as lon,lat or 1,2"),
+    }
 }
 
 impl InputArgs {
-    pub fn read_options(&self) -> ReadOptions {
+    pub fn read_options(&self) -> bitsweep::Result<ReadOptions> {
         let mut options =
             ReadOptions::new().invert(self.invert).nodata(self.nodata.unwrap_or_default());
         if let Some(rule) = &self.set {
@@ -43,7 +59,16 @@ impl InputArgs {
         if let Some((width, height)) = self.size {
             options = options.size(width, height);
         }
-        options
+        if let Some(band) = self.band {
+            options = options.band(band)?;
+        }
+        if let Some(size) = self.cell {
+            options = options.cell(size)?;
+        }
+        if let Some((x, y)) = &self.columns {
+            options = options.columns(x, y);
+        }
+        Ok(options)
     }
 
     pub fn open(&self, options: &ReadOptions) -> bitsweep::Result<Input<'static>> {

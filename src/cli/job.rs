@@ -46,7 +46,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     outputs.extend(heatmap.map(files::destination).transpose()?.map(Output::heatmap));
     outputs.extend(args.figure.tiles.as_ref().map(Output::tiles).transpose()?);
 
-    let input = args.input.open(&args.input.read_options().prefer_points(squares.is_some()))?;
+    let input = args.input.open(&args.input.read_options()?.prefer_points(squares.is_some()))?;
 
     let mut form = args.stats;
     let extent = args.region.unwrap_or(input.extent());

@@ -41,7 +41,7 @@ enum ViewJob {
 pub fn run(args: &ViewArgs) -> Result<(), Failure> {
     let (window, style) = (args.window.window()?, args.look.style()?);
     let is_squares = args.job == ViewJob::Squares;
-    let input = args.input.open(&args.input.read_options().prefer_points(is_squares))?;
+    let input = args.input.open(&args.input.read_options()?.prefer_points(is_squares))?;
     let mut words = input_arguments();
     // Each job has its own idea of a table of two columns, and the page can change the job.
     if input.kind() == bitsweep::Kind::Points && !words.iter().any(|word| word == "--as") {

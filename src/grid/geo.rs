@@ -1,6 +1,6 @@
 //! Where a raster lies on the Earth.
 
-/// The GeoTIFF tags that are carried from an input to an output. An absent one is empty.
+/// A position, in GeoTIFF's terms whatever format it came from. An absent tag is empty.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct GeoTags {
     /// Tag 33550.
@@ -15,4 +15,161 @@ pub struct GeoTags {
     pub double_params: Vec<f64>,
     /// Tag 34737, with its closing NUL.
     pub ascii_params: Vec<u8>,
+    /// The coordinate system as WKT, if the input gave it so. `keys` then name it only if it has
+    /// an EPSG code.
+    pub wkt: Option<String>,
+    /// The input is also placed by a sensor model, which no output can carry.
+    pub has_rpcs: bool,
+}
+
+/// GDAL's geotransform `t`. The outer corner of the cell at `column` and `row` lies at
+/// x = t0 + column × t1 + row × t2, and y = t3 + column × t4 + row × t5.
+pub type GeoTransform = [f64; 6];
+
+const MODEL_TYPE: u16 = 1024;
+const RASTER_TYPE: u16 = 1025;
+const GEOGRAPHIC_CRS: u16 = 2048;
+const PROJECTED_CRS: u16 = 3072;
+const VERTICAL_KEYS: std::ops::RangeInclusive<u16> = 4096..=4099;
+
+const PROJECTED: u16 = 1;
+const GEOGRAPHIC: u16 = 2;
+const PIXEL_IS_POINT: u16 = 2;
+const USER_DEFINED: u16 = 32767;
+
+/// A key's number, the tag that holds its value or else 0, a count, and the value or its index.
+type Key = [u16; 4];
+
+impl GeoTags {
+    /// A grid with no coordinate system.
+    pub fn from_transform(transform: GeoTransform) -> Self {
+        let mut tags = Self::default();
+        tags.set_transform(transform);
+        tags
+    }
+
+    /// Whether it says where the cells are, and not only in which coordinate system.
+    pub fn is_placed(&self) -> bool {
+        !self.tie_points.is_empty() || !self.transformation.is_empty() || self.has_rpcs
+    }
+
+    /// The grid as GDAL reads it; `None` if there are only control points.
+    pub fn transform(&self) -> Option<GeoTransform> {
+        let mut t = match (&self.pixel_scale[..], &self.tie_points[..], &self.transformation[..]) {
+            // GDAL takes a negative y scale for a writer's mistake.
+            (&[width, height, ..], &[column, row, _, x, y, ..], _) if width * height != 0.0 => {
+                [x - column * width, width, 0.0, y + row * height.abs(), 0.0, -height.abs()]
+            }
+            (_, _, &[a, b, _, x, c, d, _, y, ..]) => [x, a, b, y, c, d],
+            _ => return None,
+        };
+        t[0] -= (t[1] + t[2]) * self.half_cell();
+        t[3] -= (t[4] + t[5]) * self.half_cell();
+        Some(t)
+    }
+
+    /// 0.5 if the tags place the cells' centres, and 0 if their corners.
+    pub fn half_cell(&self) -> f64 {
+        if self.key(RASTER_TYPE) == Some(PIXEL_IS_POINT) { 0.5 } else { 0.0 }
+    }
+
+    pub fn set_transform(&mut self, [x, a, b, y, c, d]: GeoTransform) {
+        self.set_control_points(Vec::new());
+        if b == 0.0 && c == 0.0 && d < 0.0 {
+            self.pixel_scale = vec![a, -d, 0.0];
+            self.tie_points = vec![0.0, 0.0, 0.0, x, y, 0.0];
+        } else {
+            let rows = [[a, b, 0.0, x], [c, d, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+            self.transformation = rows.as_flattened().to_vec();
+        }
+    }
+
+    /// Places the raster by these tie points alone, which count from the first cell's corner.
+    pub fn set_control_points(&mut self, tie_points: Vec<f64>) {
+        (self.pixel_scale, self.transformation) = Default::default();
+        self.tie_points = tie_points;
+        self.retain_keys(|key| key != RASTER_TYPE);
+    }
+
+    /// Whether the keys describe a coordinate system.
+    pub fn has_crs_keys(&self) -> bool {
+        self.entries().iter().any(|&[key, ..]| key == MODEL_TYPE || key >= GEOGRAPHIC_CRS)
+    }
+
+    /// The EPSG code that the keys name.
+    pub fn epsg(&self) -> Option<u16> {
+        let key = match self.key(MODEL_TYPE)? {
+            PROJECTED => PROJECTED_CRS,
+            GEOGRAPHIC => GEOGRAPHIC_CRS,
+            _ => return None,
+        };
+        self.key(key).filter(|code| (1..USER_DEFINED).contains(code))
+    }
+
+    /// Replaces the coordinate system. `epsg` is its code, and whether it is a projection.
+    pub fn set_crs(&mut self, wkt: &str, epsg: Option<(u16, bool)>) {
+        let mut keys = Vec::from_iter(self.key(RASTER_TYPE).map(|kind| [RASTER_TYPE, 0, 1, kind]));
+        if let Some((code @ 1..USER_DEFINED, is_projected)) = epsg {
+            let (model, key) = if is_projected {
+                (PROJECTED, PROJECTED_CRS)
+            } else {
+                (GEOGRAPHIC, GEOGRAPHIC_CRS)
+            };
+            keys.insert(0, [MODEL_TYPE, 0, 1, model]);
+            keys.push([key, 0, 1, code]);
+        }
+        self.keys = vec![1, 1, 0, 0];
+        self.put_keys(&keys);
+        (self.double_params, self.ascii_params) = Default::default();
+        self.wkt = Some(wkt.to_owned());
+    }
+
+    /// The scale and the offset that turn a height model's stored values into heights.
+    pub fn height_scale(&self) -> Option<[f64; 2]> {
+        let has_heights = self.entries().iter().any(|[key, ..]| VERTICAL_KEYS.contains(key));
+        match (&self.pixel_scale[..], &self.tie_points[..]) {
+            (&[_, _, scale], &[_, _, stored, _, _, height]) if has_heights && scale != 0.0 => {
+                Some([scale, height - stored * scale])
+            }
+            _ => None,
+        }
+    }
+
+    /// Drops the heights' scale, offset and unit, which readers would apply to counts.
+    pub fn drop_heights(&mut self) {
+        if let ([_, _, scale], [_, _, stored, _, _, height]) =
+            (&mut self.pixel_scale[..], &mut self.tie_points[..])
+        {
+            (*scale, *stored, *height) = (0.0, 0.0, 0.0);
+        }
+        self.transformation.get_mut(8..12).unwrap_or_default().fill(0.0);
+        self.retain_keys(|key| !VERTICAL_KEYS.contains(&key));
+    }
+
+    /// The value of a key that holds one small number.
+    pub fn key(&self, number: u16) -> Option<u16> {
+        self.entries().iter().find(|entry| entry[..2] == [number, 0]).map(|entry| entry[3])
+    }
+
+    fn entries(&self) -> &[Key] {
+        let Some((header, entries)) = self.keys.as_chunks().0.split_first() else { return &[] };
+        &entries[..entries.len().min(header[3].into())]
+    }
+
+    fn retain_keys(&mut self, keep: impl Fn(u16) -> bool) {
+        let kept: Vec<Key> = self.entries().iter().copied().filter(|key| keep(key[0])).collect();
+        if kept.len() < self.entries().len() {
+            self.put_keys(&kept);
+        }
+    }
+
+    /// Replaces the entries below the directory's header.
+    fn put_keys(&mut self, entries: &[Key]) {
+        if entries.is_empty() {
+            return self.keys.clear();
+        }
+        self.keys.truncate(3);
+        self.keys.push(entries.len() as u16);
+        self.keys.extend(entries.as_flattened());
+    }
 }

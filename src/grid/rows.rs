@@ -175,6 +175,11 @@ impl<'a> RowsMut<'a> {
         &mut self.words[y * self.stride + self.margin..][..bits::words_for(self.width)]
     }
 
+    /// The same rows, to lend to another reader.
+    pub fn reborrow(&mut self) -> RowsMut<'_> {
+        RowsMut { words: self.words, ..*self }
+    }
+
     /// Each row's words, for a board at least one cell wide.
     pub fn into_rows(self) -> impl Iterator<Item = &'a mut [u64]> {
         let Self { words, stride, margin, width, .. } = self;

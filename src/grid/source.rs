@@ -38,3 +38,11 @@ pub struct Raster<'a> {
     pub geo: Option<GeoTags>,
     pub rows: Box<dyn RowSource + 'a>,
 }
+
+/// What the header of Golly's RLE says about how a board evolves.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RleHeader {
+    /// As it is written, such as `B3/S23`, but without the grid that may follow a colon.
+    pub rule: Option<String>,
+    pub is_torus: bool,
+}

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use super::Reading;
-use super::rule::Number;
+use super::number::Number;
+use super::{Reading, SetRule};
 use crate::error::Result;
 use crate::grid::Kind;
 
@@ -56,6 +56,35 @@ pub(super) fn emptied_by_transparency(reading: &Reading) {
     );
 }
 
+pub(super) fn undeclared_nan(reading: &Reading) {
+    reading.note(
+        "holds NaN, which counts as an empty cell and so lowers a fraction; leave it out with \
+         --nodata nan, or confirm with --nodata none",
+    );
+}
+
+pub(super) fn nothing_set(reading: &Reading, rule: &SetRule) {
+    let invert = if reading.options.invert { " with --invert" } else { "" };
+    reading.note(format_args!("no cell is set under --set '{rule}'{invert}"));
+}
+
+/// Notes a board that is more likely a list of x, y and a value.
+pub(super) fn three_columns(reading: &Reading, width: u64, height: u64) {
+    const LONG: u64 = 16;
+    if width == 3 && height >= LONG && reading.options.kind.is_none() {
+        reading.note(
+            "a long table of three columns was read as a board; if each row is a point, use \
+             --columns 1,2, or confirm with --as board",
+        );
+    }
+}
+
+/// Notes the `count` bands of which only the first was read, or the first three as a colour.
+pub(super) fn other_bands(reading: &Reading, count: usize, is_colour: bool) {
+    let read = if is_colour { "the first three, as a colour, were" } else { "the first was" };
+    reading.note(format_args!("of its {count} bands, only {read} read; choose one with --band"));
+}
+
 pub(super) fn zero_is_nodata(reading: &Reading) {
     reading.note(
         "declares 0 as nodata, so those cells get no count; to take them as empty, \
@@ -63,7 +92,7 @@ pub(super) fn zero_is_nodata(reading: &Reading) {
     );
 }
 
-/// `parts` is a plural, such as "pages".
+/// `parts` is a plural, such as "frames".
 pub(super) fn only_the_first(reading: &Reading, parts: impl Display) {
     reading.note(format_args!(
         "only the first of its {parts} was read; to use another, save it as a file of its own"

@@ -1,27 +1,43 @@
 //! Readers: one file or folder a format.
 
+mod ascii_grid;
+mod cell_size;
+mod compressed;
 mod detect;
 mod doubts;
+mod masked;
+mod memory;
 mod netpbm;
+mod nodata;
 mod npy;
+mod number;
 mod options;
 mod patch;
 mod pictures;
 mod pixels;
 mod png;
 mod reading;
+mod rle;
 mod rule;
 mod shelf;
+mod side;
 mod spool;
 mod store;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tiff;
 mod turned;
+mod unset;
+mod unsupported;
+mod vrt;
+mod xml;
 
 pub(crate) use detect::decode;
+pub use nodata::Nodata;
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
-pub use rule::{Nodata, SetRule};
+pub use rule::SetRule;
 pub(crate) use spool::Spool;
 pub(crate) use stream::Stream;

@@ -5,7 +5,7 @@ use std::io::BufRead;
 
 use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines, scan};
 use super::stream::{BLOCK_BYTES, Stream};
-use super::{Reading, doubts};
+use super::{Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::Raster;
 use crate::units::grouped;
@@ -44,7 +44,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     let format =
         PixelFormat { full_scale: maxval, ..PixelFormat::new(Sample::unsigned(bits), colour) };
     let (row_samples, row_bytes) = (width * format.interleaved, format.row_bytes(width));
-    let classifier = Classifier::new(format, reading);
+    let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
     let maxval = maxval as u16;
 
     if is_plain {
@@ -55,12 +55,8 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     }
     tokens.end_header(row_bytes as u128 * u128::from(size.1))?;
     let rows = RawRows::new(tokens.stream, reading, size, row_bytes, is_netpbm)?;
-    Ok(if is_bitmap || maxval == 255 || maxval == 65535 {
-        scan(rows, classifier, width, size.1)
-    } else {
-        let lines = Bounded { rows, reading: reading.clone(), maxval, next_row: 0 };
-        scan(lines, classifier, width, size.1)
-    })
+    let fills_its_samples = is_bitmap || maxval == 255 || maxval == 65535;
+    if fills_its_samples { rows } else { rows.at_most(maxval) }.raster(classifier, size.1)
 }
 
 fn is_space(byte: u8) -> bool {
@@ -216,6 +212,9 @@ impl Scanlines for Plain<'_> {
     fn next(&mut self, rows: usize) -> Result<&[u8]> {
         let count = rows * self.row_samples;
         self.bytes.clear();
+        let length = count * (1 + usize::from(self.maxval > 255));
+        memory::reserve(&mut self.bytes, length)
+            .map_err(|cause| self.tokens.reading.failed(&cause))?;
         if self.is_bitmap { self.read_digits(count) } else { self.read_numbers(count) }?;
         self.left -= count as u128;
         Ok(&self.bytes)
@@ -232,38 +231,5 @@ impl Scanlines for Plain<'_> {
             tokens.reading.note(format_args!("the text from line {} on was not read", tokens.line));
         }
         Ok(())
-    }
-}
-
-/// Raw rows whose samples have room for more than the maxval.
-struct Bounded<'a> {
-    rows: RawRows<'a>,
-    reading: Reading,
-    maxval: u16,
-    next_row: u64,
-}
-
-impl Scanlines for Bounded<'_> {
-    fn next(&mut self, rows: usize) -> Result<&[u8]> {
-        let bytes = self.rows.next(rows)?;
-        let greatest = |bytes: &[u8]| match self.maxval {
-            ..256 => bytes.iter().copied().fold(0, u8::max).into(),
-            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_be_bytes(pair)).fold(0, u16::max),
-        };
-        if greatest(bytes) > self.maxval {
-            let each_row = bytes.chunks(bytes.len() / rows).map(greatest);
-            let mut above =
-                (self.next_row..).zip(each_row).filter(|(_, value)| *value > self.maxval);
-            let (row, value) = above.next().unwrap_or_default();
-            let cause =
-                format!("row {row} holds {value}, which is above the maxval, {}", self.maxval);
-            return Err(self.reading.fault(cause));
-        }
-        self.next_row += rows as u64;
-        Ok(bytes)
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.rows.finish()
     }
 }

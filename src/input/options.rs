@@ -1,6 +1,8 @@
 //! How an input is to be read.
 
-use super::rule::{Nodata, SetRule};
+use super::cell_size::CellSize;
+use super::{Nodata, SetRule};
+use crate::error::{Error, Result};
 use crate::grid::Kind;
 
 /// How to read an input. The default suits a mask whose set cells are not 0.
@@ -12,6 +14,10 @@ pub struct ReadOptions {
     pub(crate) kind: Option<Kind>,
     pub(crate) prefer_points: bool,
     pub(crate) size: Option<(u64, u64)>,
+    /// From 0.
+    pub(crate) band: Option<usize>,
+    pub(crate) cell: Option<CellSize>,
+    pub(crate) columns: Option<[String; 2]>,
 }
 
 impl ReadOptions {
@@ -56,5 +62,41 @@ impl ReadOptions {
     #[must_use]
     pub fn size(self, width: u64, height: u64) -> Self {
         Self { size: Some((width, height)), ..self }
+    }
+
+    /// Reads this band of an image, page of a TIFF or leading index of an array, from 1.
+    ///
+    /// # Errors
+    /// If it is 0.
+    pub fn band(self, number: usize) -> Result<Self> {
+        let band = number.checked_sub(1).ok_or_else(|| Error::options("bands count from 1"))?;
+        Ok(Self { band: Some(band), ..self })
+    }
+
+    /// Reads points that may have decimals. Each falls in cell ⌊x / size⌋, ⌊y / size⌋, worked out
+    /// in decimal, so that 0.3 / 0.1 is 3.
+    ///
+    /// # Errors
+    /// Unless the size is positive and finite.
+    pub fn cell(self, size: f64) -> Result<Self> {
+        let cell = CellSize::new(size).ok_or_else(|| {
+            Error::options(format_args!("a cell's size must be a positive number, not {size}"))
+        })?;
+        Ok(Self { cell: Some(cell), ..self })
+    }
+
+    /// Reads points from these two columns or keys, each given by name or by number from 1.
+    #[must_use]
+    pub fn columns(self, x: &str, y: &str) -> Self {
+        Self { columns: Some([x, y].map(|name| name.trim().to_owned())), ..self }
+    }
+
+    /// The flag that asks for points, for messages about an input that has none.
+    pub(crate) fn points_flag(&self) -> &'static str {
+        match (self.cell, &self.columns) {
+            (Some(_), _) => "--cell",
+            (None, Some(_)) => "--columns",
+            (None, None) => "--as points",
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Cells that a reader holds for a while before it hands them on.
 
+use std::io;
 use std::ops::Range;
 
+use super::memory;
 use crate::grid::{BitRows, BitView, RowsMut};
 
 /// A rectangle of cells and, for a board with nodata, of which cells are valid.
@@ -11,9 +13,10 @@ pub struct Patch {
 }
 
 impl Patch {
-    pub fn new(width: usize, height: usize, has_nodata: bool) -> Self {
+    pub fn new(width: usize, height: usize, has_nodata: bool) -> io::Result<Self> {
+        memory::check(BitRows::bytes(width, height, 0) * (1 + u64::from(has_nodata)))?;
         let plane = || BitRows::new(width, height, 0);
-        Self { cells: plane(), valid: has_nodata.then(plane) }
+        Ok(Self { cells: plane(), valid: has_nodata.then(plane) })
     }
 
     pub fn rows_mut(&mut self, rows: Range<usize>) -> (RowsMut<'_>, Option<RowsMut<'_>>) {

@@ -8,10 +8,11 @@ use std::io::{self, Cursor, Read};
 use image::codecs::{bmp::BmpDecoder, gif::GifDecoder, jpeg::JpegDecoder};
 use image::{ImageDecoder, ImageError};
 
-use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, Sample, Scanlines, scan};
+use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, RawRows, Sample};
+use super::store::Store;
 use super::stream::Stream;
 use super::turned::Turn;
-use super::{Reading, doubts};
+use super::{Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::Raster;
 use crate::units::grouped;
@@ -71,7 +72,9 @@ pub fn read_jpeg<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>
 
 fn read_whole(mut stream: Stream<'_>, reading: &Reading) -> Result<Vec<u8>> {
     let mut file = Vec::new();
-    stream.read_to_end(&mut file).map_err(|cause| reading.failed(&cause))?;
+    let length = stream.remaining().unwrap_or(0) as usize;
+    let read = memory::reserve(&mut file, length).and_then(|()| stream.read_to_end(&mut file));
+    read.map_err(|cause| reading.failed(&cause))?;
     Ok(file)
 }
 
@@ -148,12 +151,13 @@ fn decode(
         return Err(reading.fault(cause));
     }
     let length = decoder.total_bytes();
-    let fits = length <= MOST_BYTES && Vec::<u8>::new().try_reserve_exact(length as usize).is_ok();
-    if !fits {
+    if length > MOST_BYTES {
         return Err(reading.fault(format_args!(
             "{size} pixels are too many for a format that is decoded whole; convert it to PNG or TIFF"
         )));
     }
+    // The decoders keep up to one more copy of the pixels.
+    memory::check(2 * length).map_err(|cause| reading.failed(&cause))?;
     let pixel = decoder.color_type();
     let channels = usize::from(pixel.channel_count());
     let colour = match palette {
@@ -166,8 +170,9 @@ fn decode(
         alpha: pixel.has_alpha().then_some(channels - 1),
         ..PixelFormat::new(Sample::unsigned(8), colour)
     };
-    let turn =
-        decoder.orientation().ok().and_then(|tag| Turn::from_orientation(tag.to_exif().into()));
+    let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
+    let orientation = decoder.orientation().ok().filter(|_| !reading.is_placed());
+    let turn = orientation.and_then(|tag| Turn::from_orientation(tag.to_exif().into()));
     let mut limits = image::Limits::no_limits();
     // A GIF's frame has a size of its own, which may be wrong too.
     limits.max_alloc = Some(MOST_BYTES.min(most_pixels * 4));
@@ -177,24 +182,13 @@ fn decode(
         decoder.read_image(&mut pixels).map_err(|cause| explain(reading, cause))?;
     }
 
-    let lines = Decoded { pixels, row_bytes: format.row_bytes(width as usize), next: 0 };
-    let raster = scan(lines, Classifier::new(format, reading), width as usize, height.into());
+    let (size, row_bytes) =
+        ((width.into(), height.into()), classifier.format().row_bytes(width as usize));
+    let rows =
+        RawRows::new(Stream::stored(Store::of_bytes(pixels)), reading, size, row_bytes, |_| false)?;
+    let raster = rows.raster(classifier, size.1)?;
     match turn {
         Some(turn) => turn.apply(raster, reading),
         None => Ok(raster),
-    }
-}
-
-struct Decoded {
-    pixels: Vec<u8>,
-    row_bytes: usize,
-    next: usize,
-}
-
-impl Scanlines for Decoded {
-    fn next(&mut self, rows: usize) -> Result<&[u8]> {
-        let start = self.next;
-        self.next += rows * self.row_bytes;
-        Ok(&self.pixels[start..self.next])
     }
 }

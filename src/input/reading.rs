@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 use std::io;
+use std::sync::Arc;
 
 use super::ReadOptions;
-use crate::error::{Error, Result};
-use crate::grid::{Points, Raster, check_size};
+use super::pixels::Sample;
+use super::side::SideFiles;
+use crate::error::{Error, ErrorKind, Result};
+use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
 use crate::notes::Notes;
 
 /// The setting in which one input is read.
@@ -15,9 +18,20 @@ pub struct Reading {
     pub name: String,
     pub options: ReadOptions,
     pub notes: Notes,
+    pub(super) side: Arc<SideFiles>,
+    /// The type of the mosaic that takes this file's values. The file's own mask and alpha then
+    /// mean nothing, since the mosaic says which cells have data.
+    pub(super) mosaic_type: Option<Sample>,
+    /// How many mosaics and compressed streams enclose it.
+    pub(super) depth: usize,
 }
 
 impl Reading {
+    pub fn new(name: String, options: ReadOptions) -> Self {
+        let (notes, side) = Default::default();
+        Self { name, options, notes, side, mosaic_type: None, depth: 0 }
+    }
+
     pub fn note(&self, remark: impl Display) {
         self.notes.push(format!("{}: {remark}", self.name));
     }
@@ -27,14 +41,40 @@ impl Reading {
         Error::input(&self.name, cause)
     }
 
-    /// The error for a read that the system refused.
+    /// The error for a read that the system or a decompressor refused.
     pub fn failed(&self, cause: &io::Error) -> Error {
-        Error::io(&self.name, cause)
+        match cause.kind() {
+            io::ErrorKind::InvalidData => self.fault(cause),
+            _ => Error::io(&self.name, cause),
+        }
     }
 
     /// The width of a board whose declared size is within the limits.
     pub fn checked_width(&self, width: u64, height: u64) -> Result<usize> {
         check_size(width.into(), height.into()).map_err(|cause| self.fault(cause))
+    }
+
+    /// Fails if `--band` asks for more than the input's `count` bands, pages or slices.
+    pub(super) fn band_among(&self, count: u64, noun: &str) -> Result<Option<usize>> {
+        match self.options.band {
+            Some(band) if band as u64 >= count => {
+                let (plural, number) = (if count == 1 { "" } else { "s" }, band + 1);
+                let cause = format!("has {count} {noun}{plural}, so there is no --band {number}");
+                Err(Error::new(ErrorKind::Options, format_args!("{}: {cause}", self.name)))
+            }
+            band => Ok(band),
+        }
+    }
+
+    /// The same, for what is left once `--band` has picked a page or a slice.
+    pub(super) fn without_band(&self) -> Self {
+        Self { options: ReadOptions { band: None, ..self.options.clone() }, ..self.clone() }
+    }
+
+    /// Whether other files show it to be a map. Its rows then stay as they are stored, whatever
+    /// an orientation tag says.
+    pub(super) fn is_placed(&self) -> bool {
+        self.mosaic_type.is_some() || self.side.is_placed() || self.side.mask.is_some()
     }
 }
 
@@ -50,4 +90,20 @@ pub struct Decoded<'a> {
     pub contents: Contents<'a>,
     /// Whether it was JSON or Python rows, which `count` answers in JSON.
     pub is_json: bool,
+    /// For points that were put into cells of some size: the grid in their own units.
+    pub points_geo: Option<GeoTags>,
+    #[cfg_attr(not(test), expect(dead_code, reason = "it holds the defaults of a filter"))]
+    pub rle: Option<RleHeader>,
+}
+
+impl<'a> From<Contents<'a>> for Decoded<'a> {
+    fn from(contents: Contents<'a>) -> Self {
+        Self { contents, is_json: false, points_geo: None, rle: None }
+    }
+}
+
+impl<'a> From<Raster<'a>> for Decoded<'a> {
+    fn from(raster: Raster<'a>) -> Self {
+        Contents::Raster(raster).into()
+    }
 }

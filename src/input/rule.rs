@@ -1,67 +1,21 @@
-//! The rules that say which stored values are set cells, and which are no data.
+//! The rules that say which stored values are set cells.
 
 use std::cmp::Ordering;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use super::number::Number;
 use crate::error::{Error, Result};
 
-/// A stored value. Whole numbers stay exact, since an `f64` cannot tell large ones apart.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Number {
-    Whole(i128),
-    Real(f64),
-}
-
-impl Number {
-    pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim();
-        text.parse().map(Self::Whole).ok().or_else(|| text.parse().map(Self::Real).ok())
-    }
-
-    #[inline]
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Whole(value) => value as f64,
-            Self::Real(value) => value,
-        }
-    }
-
-    pub fn is_nan(self) -> bool {
-        matches!(self, Self::Real(value) if value.is_nan())
-    }
-}
-
-impl PartialEq for Number {
-    fn eq(&self, other: &Self) -> bool {
-        self.partial_cmp(other) == Some(Ordering::Equal)
-    }
-}
-
-impl PartialOrd for Number {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (*self, *other) {
-            (Self::Whole(a), Self::Whole(b)) => a.partial_cmp(&b),
-            (Self::Real(a), Self::Real(b)) => a.partial_cmp(&b),
-            // Rounding can only turn a difference into a tie, and then the float is whole.
-            (Self::Whole(a), Self::Real(b)) => {
-                Some((a as f64).partial_cmp(&b)?.then(a.cmp(&(b as i128))))
-            }
-            (Self::Real(_), Self::Whole(_)) => other.partial_cmp(self).map(Ordering::reverse),
-        }
-    }
-}
-
-impl std::fmt::Display for Number {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Whole(value) => value.fmt(f),
-            Self::Real(value) => write!(f, "{value:?}"),
-        }
-    }
-}
-
-/// Which cells are set. It is parsed from the text that `--set` takes: `nonzero`, `light`,
-/// `dark`, a list of values such as `2,5,7`, or a comparison such as `>=128` or `<0.5`.
+/// Which cells are set. It is parsed from the text that `--set` takes: `nonzero`, `light`, `dark`,
+/// values and ranges such as `41-43,90`, comparisons that must all hold such as `>=1,<100`, or
+/// colours such as `#00ff00`.
+///
+/// ```
+/// let forest: bitsweep::SetRule = "41-43, 90".parse()?;
+/// assert_eq!(forest.to_string(), "41-43,90");
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct SetRule(pub(crate) Rule);
 
@@ -71,18 +25,24 @@ pub(crate) enum Rule {
     Nonzero,
     Light,
     Dark,
-    OneOf(Vec<Number>),
-    /// A value matches when it stands in this order to the bound, or equals it with `or_equal`.
-    Compare {
-        order: Ordering,
-        or_equal: bool,
-        bound: Number,
-    },
+    /// Ranges that include both ends. A lone value is both ends of one.
+    OneOf(Vec<[Number; 2]>),
+    AllOf(Vec<Comparison>),
+    /// Red, green and blue, each from 0 to 255.
+    Colours(Vec<[u8; 3]>),
+}
+
+/// A value passes when it stands in this order to the bound, or equals it with `or_equal`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Comparison {
+    pub order: Ordering,
+    pub or_equal: bool,
+    pub bound: Number,
 }
 
 impl Rule {
     /// Whether a stored grey value matches; `full_scale` is the value shown as white.
-    /// NaN matches no rule.
+    /// NaN matches no rule, and a colour needs more than a value.
     pub fn matches(&self, value: Number, full_scale: f64) -> bool {
         let half = Number::Real(full_scale / 2.0);
         match self {
@@ -90,64 +50,116 @@ impl Rule {
             Self::Nonzero => value != Number::Whole(0),
             Self::Light => value >= half,
             Self::Dark => value < half,
-            Self::OneOf(values) => values.contains(&value),
-            Self::Compare { order, or_equal, bound } => {
-                value.partial_cmp(bound) == Some(*order) || *or_equal && value == *bound
-            }
+            Self::OneOf(ranges) => ranges.iter().any(|&[low, high]| (low..=high).contains(&value)),
+            Self::AllOf(comparisons) => comparisons.iter().all(|test| {
+                value.partial_cmp(&test.bound) == Some(test.order)
+                    || test.or_equal && value == test.bound
+            }),
+            Self::Colours(_) => false,
         }
     }
+
+    /// The values at which the answer of [`Self::matches`] may change.
+    pub fn turns(&self, full_scale: f64) -> Vec<Number> {
+        match self {
+            Self::Nonzero => vec![Number::Whole(0)],
+            Self::Light | Self::Dark => vec![Number::Real(full_scale / 2.0)],
+            Self::OneOf(ranges) => ranges.concat(),
+            Self::AllOf(comparisons) => comparisons.iter().map(|test| test.bound).collect(),
+            Self::Colours(_) => Vec::new(),
+        }
+    }
+
+    /// The same rule with each of its numbers changed.
+    pub fn map(&self, change: impl Fn(Number) -> Number) -> Self {
+        match self {
+            Self::OneOf(ranges) => {
+                Self::OneOf(ranges.iter().map(|ends| ends.map(&change)).collect())
+            }
+            Self::AllOf(comparisons) => {
+                let changed = |test: &Comparison| Comparison { bound: change(test.bound), ..*test };
+                Self::AllOf(comparisons.iter().map(changed).collect())
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
+fn number(text: &str) -> Option<Number> {
+    Number::parse(text).filter(|number| !number.is_nan())
+}
+
+/// A minus may also be a sign or part of an exponent, so each is tried as the range's dash.
+fn range(text: &str) -> Option<[Number; 2]> {
+    let at_dash = |(at, _)| Some([number(&text[..at])?, number(&text[at + 1..])?]);
+    number(text).map(|value| [value; 2]).or_else(|| text.match_indices('-').find_map(at_dash))
+}
+
+fn comparison(text: &str) -> Option<Comparison> {
+    let order = if text.starts_with('<') { Ordering::Less } else { Ordering::Greater };
+    let rest = text.strip_prefix(['<', '>'])?;
+    let bound = number(rest.strip_prefix('=').unwrap_or(rest))?;
+    Some(Comparison { order, or_equal: rest.starts_with('='), bound })
+}
+
+fn colour(text: &str) -> Option<[u8; 3]> {
+    let is_hex = |digits: &&str| digits.len() == 6 && digits.bytes().all(|d| d.is_ascii_hexdigit());
+    let digits = text.strip_prefix('#').filter(is_hex)?;
+    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
+}
+
+fn list<T>(text: &str, item: fn(&str) -> Option<T>) -> Option<Vec<T>> {
+    text.split(',').map(|part| item(part.trim())).collect()
 }
 
 impl FromStr for SetRule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let number = |part: &str| {
-            Number::parse(part).filter(|number| !number.is_nan()).ok_or_else(|| {
-                Error::options(format_args!(
-                    "unknown rule {text:?}; use nonzero, light, dark, values such as 2,5,7, \
-                     or a comparison such as '>=128'"
-                ))
-            })
-        };
-        let compare = |order, rest: &str| {
-            let bound = number(rest.strip_prefix('=').unwrap_or(rest))?;
-            Ok(Rule::Compare { order, or_equal: rest.starts_with('='), bound })
-        };
         let rule = match text.trim().to_ascii_lowercase().as_str() {
-            "nonzero" => Rule::Nonzero,
-            "light" => Rule::Light,
-            "dark" => Rule::Dark,
-            rule if rule.starts_with('>') => compare(Ordering::Greater, &rule[1..])?,
-            rule if rule.starts_with('<') => compare(Ordering::Less, &rule[1..])?,
-            rule => Rule::OneOf(rule.split(',').map(number).collect::<Result<_>>()?),
+            "nonzero" => Some(Rule::Nonzero),
+            "light" => Some(Rule::Light),
+            "dark" => Some(Rule::Dark),
+            rule if rule.starts_with(['<', '>']) => list(rule, comparison).map(Rule::AllOf),
+            rule if rule.starts_with('#') => list(rule, colour).map(Rule::Colours),
+            rule => list(rule, range).map(Rule::OneOf),
         };
-        Ok(Self(rule))
+        if let Some(Rule::OneOf(ranges)) = &rule
+            && let Some([low, high]) = ranges.iter().find(|[low, high]| low > high)
+        {
+            return Err(Error::options(format_args!(
+                "the range {low}-{high} runs backwards; write {high}-{low}"
+            )));
+        }
+        rule.map(Self).ok_or_else(|| {
+            Error::options(format_args!(
+                "unknown rule {text:?}; use nonzero, light, dark, values and ranges such as \
+                 41-43,90, comparisons such as '>=1,<100', or a colour such as '#00ff00'"
+            ))
+        })
     }
 }
 
-/// Which cells have no data. It is parsed from the text that `--nodata` takes: a number, `nan`
-/// or `none`. The default is what a GeoTIFF declares.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Nodata(pub(crate) NodataRule);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) enum NodataRule {
-    #[default]
-    Declared,
-    None,
-    Value(Number),
-}
-
-impl FromStr for Nodata {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        if text.trim().eq_ignore_ascii_case("none") {
-            return Ok(Self(NodataRule::None));
-        }
-        Number::parse(text).map(|value| Self(NodataRule::Value(value))).ok_or_else(|| {
-            Error::options(format_args!("nodata must be a number, nan or none, not {text:?}"))
-        })
+/// The text that parses back to this rule.
+impl Display for SetRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let range = |[low, high]: &[Number; 2]| {
+            if low == high { low.to_string() } else { format!("{low}-{high}") }
+        };
+        let comparison = |Comparison { order, or_equal, bound }: &Comparison| {
+            let sign = if order.is_lt() { '<' } else { '>' };
+            format!("{sign}{}{bound}", if *or_equal { "=" } else { "" })
+        };
+        let colour = |[red, green, blue]: &[u8; 3]| format!("#{red:02x}{green:02x}{blue:02x}");
+        let items: Vec<String> = match &self.0 {
+            Rule::Nonzero => return f.pad("nonzero"),
+            Rule::Light => return f.pad("light"),
+            Rule::Dark => return f.pad("dark"),
+            Rule::OneOf(ranges) => ranges.iter().map(range).collect(),
+            Rule::AllOf(comparisons) => comparisons.iter().map(comparison).collect(),
+            Rule::Colours(colours) => colours.iter().map(colour).collect(),
+        };
+        f.pad(&items.join(","))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Rows lie end to end with no padding, so a cell takes one bit however narrow they are.
 
+use super::memory;
 use super::patch::Patch;
 use super::spool::temporary_file_failed;
 use super::store::{Store, StoreWriter};
@@ -84,7 +85,8 @@ impl Shelf {
             let block = if gap < 1 << 14 { BLOCK_WORDS as u64 } else { 1 };
             self.first_word = start / block * block;
             let end = end.next_multiple_of(block).min(self.store.len() / 8);
-            self.window.resize((end - self.first_word) as usize, 0);
+            memory::resize(&mut self.window, (end - self.first_word) as usize)
+                .map_err(|cause| temporary_file_failed(&cause))?;
             let window = bytemuck::cast_slice_mut(&mut self.window);
             let read = self.store.read_at(self.first_word * 8, window);
             read.map_err(|cause| temporary_file_failed(&cause))?;

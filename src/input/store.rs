@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::spool::{HELD_BYTES, temporary_file_failed};
@@ -11,6 +12,8 @@ use crate::error::Result;
 enum Place {
     Memory(Vec<u8>),
     File(File),
+    /// A file that is opened for each read.
+    Path(PathBuf),
 }
 
 /// A range of bytes. Clones and slices share them; [`Read`] consumes only its own view.
@@ -23,6 +26,14 @@ pub struct Store {
 impl Store {
     pub fn part_of(file: File, start: u64, length: u64) -> Self {
         Self { place: Arc::new(Place::File(file)), range: start..start + length }
+    }
+
+    pub fn at_path(path: PathBuf, length: u64) -> Self {
+        Self { place: Arc::new(Place::Path(path)), range: 0..length }
+    }
+
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self { range: 0..bytes.len() as u64, place: Arc::new(Place::Memory(bytes)) }
     }
 
     pub fn len(&self) -> u64 {
@@ -51,6 +62,7 @@ impl Store {
         match &*self.place {
             Place::Memory(bytes) => (&bytes[start as usize..]).read_exact(target),
             Place::File(file) => read_file_at(file, start, target),
+            Place::Path(path) => read_file_at(&File::open(path)?, start, target),
         }
     }
 }

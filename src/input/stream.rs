@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Reading;
 use super::store::{Store, StoreWriter};
+use super::{Reading, memory};
 use crate::error::{Error, Result};
 use crate::units::grouped;
 
@@ -38,6 +38,8 @@ pub struct Stream<'a> {
     end: usize,
     /// A terminal would wait again if it were read past its end.
     ended: bool,
+    /// Side files and a mosaic's sources are looked for beside it.
+    pub(super) path: Option<PathBuf>,
 }
 
 impl Stream<'static> {
@@ -46,7 +48,17 @@ impl Stream<'static> {
         if path.is_dir() {
             return Err(Error::input(path.display(), "is a folder, not a file"));
         }
-        File::open(path).and_then(Self::opened).map_err(|cause| Error::io(path.display(), &cause))
+        let stream = File::open(path).and_then(Self::opened);
+        let stream = stream.map_err(|cause| Error::io(path.display(), &cause))?;
+        Ok(Self { path: Some(path.to_owned()), ..stream })
+    }
+
+    /// A regular file that is open only while it is read, since a mosaic may have more files
+    /// side by side than a process may hold.
+    pub(super) fn on_demand(path: &Path) -> Result<Self> {
+        let length = path.metadata().map_err(|cause| Error::io(path.display(), &cause))?.len();
+        let stream = Self::stored(Store::at_path(path.to_owned(), length));
+        Ok(Self { path: Some(path.to_owned()), ..stream })
     }
 
     pub fn stdin() -> Self {
@@ -83,7 +95,7 @@ impl<'a> Stream<'a> {
     }
 
     fn new(origin: Origin<'a>) -> Self {
-        Self { origin, buffer: Vec::new(), start: 0, end: 0, ended: false }
+        Self { origin, buffer: Vec::new(), start: 0, end: 0, ended: false, path: None }
     }
 
     /// The next `count` bytes, or all that are left, without consuming them. The buffer grows only
@@ -96,8 +108,8 @@ impl<'a> Stream<'a> {
         while self.end - self.start < count && !self.ended {
             if self.end == self.buffer.len() {
                 let size = count.min(self.end * 2 + BLOCK_BYTES).max(FIRST_BLOCK_BYTES);
-                self.buffer.try_reserve_exact(size - self.end)?;
-                self.buffer.resize(size, 0);
+                memory::resize(&mut self.buffer, size)
+                    .map_err(|_| memory::lacking(count as u64))?;
             }
             // Whatever is read beyond a large request would have to be moved before the next.
             let limit = count.max(FIRST_BLOCK_BYTES).min(self.buffer.len());

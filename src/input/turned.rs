@@ -1,9 +1,9 @@
 //! Boards that are stored by columns, or from another corner than the top left.
 
-use super::Reading;
 use super::patch::{Patch, both};
 use super::shelf::{Shelf, ShelfWriter};
-use crate::error::Result;
+use super::{Reading, memory};
+use crate::error::{Error, Result};
 use crate::grid::{BitRows, Raster, RowSource, RowsMut, bits};
 
 /// The rows that are made at a time. Each batch costs a read for every stored row.
@@ -40,7 +40,8 @@ impl Turn {
         let stored_rows = if stored.width == 0 { 0 } else { stored.height };
         for top in (0..stored_rows).step_by(step) {
             let rows = (stored.height - top).min(step as u64) as usize;
-            let mut patch = Patch::new(stored.width, rows, stored.has_nodata);
+            let mut patch = Patch::new(stored.width, rows, stored.has_nodata)
+                .map_err(|cause| reading.failed(&cause))?;
             let (cells, valid) = patch.rows_mut(0..rows);
             stored.rows.read(cells, valid)?;
             shelves.push(&patch)?;
@@ -78,6 +79,11 @@ impl RowSource for Turned {
             plane.next += height;
         }
         Ok(())
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        self.0.iter_mut().for_each(|plane| plane.next = row);
+        Ok(true)
     }
 }
 
@@ -123,6 +129,8 @@ impl Plane {
         let step = (BATCH_BYTES / 8 / bits::words_for(width)).clamp(1, MOST_BATCH_ROWS) as u64;
         self.batch_top = y / step * step;
         let count = step.min(self.height - self.batch_top) as usize;
+        memory::check(BitRows::bytes(width, count, 0))
+            .map_err(|cause| Error::io("turning the board", &cause))?;
         self.batch.reshape(width, count, 0);
         let mut batch = self.batch.inner_mut();
         let mut blocks = vec![[0; 64]; bits::words_for(count)];

@@ -18,6 +18,11 @@ pub struct Destination<'a> {
     name: String,
     place: Option<Place>,
     target: Target<'a>,
+    /// The path as it was given. Side files are named after it.
+    given: PathBuf,
+    side_files: Vec<Destination<'static>>,
+    /// Side files that describe the earlier file, and go when that is replaced.
+    outdated: Vec<PathBuf>,
 }
 
 type Stream<'a> = Box<dyn Write + Send + 'a>;
@@ -47,18 +52,22 @@ impl<'a> Destination<'a> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let target = Target::open(path).map_err(|cause| Error::io(&name, &cause))?;
-        Ok(Self { name, place: Place::of(path), target })
+        Ok(Self { given: path.to_owned(), ..Self::new(&name, Place::of(path), target) })
     }
 
     /// Standard output.
     pub fn stdout() -> Self {
-        let target = Target::Stream(unbuffered_stdout());
-        Self { name: "standard output".to_owned(), place: Place::stdout(), target }
+        Self::new("standard output", Place::stdout(), Target::Stream(unbuffered_stdout()))
     }
 
     /// Any writer. `name` is what messages call it.
     pub fn writer(writer: impl Write + Send + 'a, name: &str) -> Self {
-        Self { name: name.to_owned(), place: None, target: Target::Stream(Box::new(writer)) }
+        Self::new(name, None, Target::Stream(Box::new(writer)))
+    }
+
+    fn new(name: &str, place: Option<Place>, target: Target<'a>) -> Self {
+        let (given, side_files, outdated) = Default::default();
+        Self { name: name.to_owned(), place, target, given, side_files, outdated }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -68,6 +77,26 @@ impl<'a> Destination<'a> {
     /// The file that it will write or replace.
     pub(crate) fn place(&self) -> Option<&Place> {
         self.place.as_ref()
+    }
+
+    /// Whether it is a regular file, which can have side files.
+    pub(super) fn is_file(&self) -> bool {
+        matches!(self.target, Target::Staged { .. })
+    }
+
+    /// Adds a file with one more extension, which appears when this one does.
+    pub(super) fn add_side_file(&mut self, extension: &str, text: &str) -> Result<()> {
+        let mut side = Destination::file(self.given.with_added_extension(extension))?;
+        side.write(text.as_bytes())?;
+        self.side_files.push(side);
+        Ok(())
+    }
+
+    /// Has the earlier file's side files removed with it. Readers would apply them to this one.
+    pub(super) fn outdate_side_files(&mut self, extensions: &[&str]) {
+        let paths = extensions.iter().map(|extension| self.given.with_added_extension(extension));
+        let is_rewritten = |path: &PathBuf| self.side_files.iter().any(|side| side.given == *path);
+        self.outdated = paths.filter(|path| !is_rewritten(path)).collect();
     }
 
     /// Writes at once, with no buffer in between.
@@ -83,11 +112,17 @@ impl<'a> Destination<'a> {
     }
 
     pub(crate) fn finish(self) -> Result<Finished> {
-        let Self { name, target, .. } = self;
+        let Self { name, target, side_files, outdated, .. } = self;
         match target {
-            Target::Staged { staged, path, .. } => Ok(Finished::staged(staged, move |from| {
-                replace(from, &path).map_err(|cause| Error::io(name, &cause))
-            })),
+            Target::Staged { staged, path, .. } => {
+                let own = Finished::staged(staged, move |from| {
+                    replace(from, &path).map_err(|cause| Error::io(name, &cause))?;
+                    outdated.iter().filter(|path| path.is_file()).try_for_each(|path| {
+                        fs::remove_file(path).map_err(|cause| Error::io(path.display(), &cause))
+                    })
+                });
+                side_files.into_iter().try_fold(own, |all, side| Ok(all.and(side.finish()?)))
+            }
             Target::Stream(mut stream) | Target::HeldBack { mut stream, .. } => {
                 stream.flush().map_err(|cause| Error::io(name, &cause))?;
                 Ok(Finished::already())

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{Destination, Quantity, Sink, Subject, game, netpbm, npy, png, text, tiff};
+use super::{Destination, Quantity, Sink, Subject};
+use super::{game, netpbm, npy, png, rle, side_file, text, tiff};
 use crate::error::{Error, Result};
-use crate::grid::{Extent, ValueType};
+use crate::grid::{Extent, RleHeader, ValueType};
 use crate::keyword::keyword_enum;
 use crate::units::grouped;
 
@@ -29,6 +30,8 @@ keyword_enum! {
         Png = "png",
         /// Compressed TIFF, with the input's georeferencing.
         Tif = "tif",
+        /// Golly's run-length encoding, for a board.
+        Rle = "rle",
     }
 }
 
@@ -59,14 +62,17 @@ impl Format {
                 .then(|| format!("a grid of {} × {}", grouped(width), grouped(height)))
         };
         match (self, quantity.value_type()) {
-            (Self::Game | Self::Pgm | Self::Pbm | Self::Png, ValueType::F32) => {
+            (Self::Game | Self::Pgm | Self::Pbm | Self::Png | Self::Rle, ValueType::F32) => {
                 Some("fractions".into())
             }
             (Self::Pgm | Self::Png, ValueType::U32) => Some(counts_above(u16::MAX.into())),
             (Self::Pbm, _) if matches!(quantity, Quantity::Counts(_)) => Some("counts".into()),
+            (Self::Rle, _) if quantity != Quantity::Cells => Some("counts".into()),
             (Self::Game, _) if quantity == Quantity::Corners => Some("squares' corners".into()),
             (Self::Game, _) if quantity.largest() > 9 => Some(counts_above(9)),
-            (Self::Game | Self::Pbm, _) if subject.has_nodata => Some("cells without data".into()),
+            (Self::Game | Self::Pbm | Self::Rle, _) if subject.has_nodata => {
+                Some("cells without data".into())
+            }
             (Self::Png, _) => sides_within(png::LONGEST_SIDE),
             (Self::Tif, _) => sides_within(tiff::LONGEST_SIDE),
             _ => None,
@@ -84,12 +90,13 @@ impl Format {
 }
 
 /// A sink that writes every cell's value. For one-byte values, `palette` has a colour for each
-/// from 0 to the largest, and then one for nodata.
+/// from 0 to the largest, and then one for nodata. `header` is for RLE.
 pub fn grid_sink<'a>(
     format: Format,
     destination: Destination<'a>,
     subject: &Subject,
     palette: &[[u8; 3]],
+    header: &RleHeader,
 ) -> Result<Box<dyn Sink + 'a>> {
     if let Some(obstacle) = format.obstacle(subject) {
         let others = format.alternatives().iter().filter(|other| other.obstacle(subject).is_none());
@@ -99,6 +106,7 @@ pub fn grid_sink<'a>(
             destination.name()
         )));
     }
+    let destination = side_file::attach(destination, format, subject)?;
     Ok(match format {
         Format::Text => text::sink(&text::SPACES, destination, subject),
         Format::Json => text::sink(&text::JSON, destination, subject),
@@ -109,5 +117,6 @@ pub fn grid_sink<'a>(
         Format::Pbm => netpbm::pbm_sink(destination, subject),
         Format::Png => png::sink(destination, subject, palette),
         Format::Tif => tiff::sink(destination, subject)?,
+        Format::Rle => rle::sink(destination, subject, header),
     })
 }

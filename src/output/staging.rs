@@ -68,14 +68,14 @@ impl Drop for Staged {
 
 /// An output that is fully written and waits to be put in place.
 #[must_use]
-pub struct Finished(Option<(Staged, Install)>);
+pub struct Finished(Vec<(Staged, Install)>);
 
 type Install = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 
 impl Finished {
     /// For a stream, which has no last step.
     pub fn already() -> Self {
-        Self(None)
+        Self(Vec::new())
     }
 
     /// `install` moves the staged path to its place. It must not make or drop a [`Staged`].
@@ -83,13 +83,19 @@ impl Finished {
         staged: Staged,
         install: impl FnOnce(&Path) -> Result<()> + Send + 'static,
     ) -> Self {
-        Self(Some((staged, Box::new(install))))
+        Self(vec![(staged, Box::new(install))])
+    }
+
+    /// Both, to be put in place in this order.
+    pub fn and(mut self, next: Self) -> Self {
+        self.0.extend(next.0);
+        self
     }
 
     /// Puts all in place, with no signal handled in between.
     pub fn commit(outputs: Vec<Self>) -> Result<()> {
         let (staged, installs): (Vec<_>, Vec<_>) =
-            outputs.into_iter().filter_map(|output| output.0).unzip();
+            outputs.into_iter().flat_map(|output| output.0).unzip();
         let _no_discarding = lock(&UNFINISHED);
         staged.iter().zip(installs).try_for_each(|(staged, install)| install(staged.path()))
     }

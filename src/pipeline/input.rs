@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use crate::error::{Error, Result};
 use crate::generate::Generator;
-use crate::grid::{Board, Extent, Kind, Points, Raster};
+use crate::grid::{Board, Extent, GeoTags, Kind, Points, Raster};
 use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
 use crate::notes::Notes;
 use crate::output::Place;
@@ -22,6 +22,8 @@ pub struct Input<'a> {
     pub(crate) notes: Notes,
     pub(crate) place: Option<Place>,
     pub(crate) opened: Instant,
+    /// The grid of points that were put into cells of some size.
+    pub(crate) points_geo: Option<GeoTags>,
     pub(crate) extent: Extent,
     pub(crate) is_json: bool,
 }
@@ -92,18 +94,14 @@ impl<'a> Input<'a> {
             Cells::Points { points, .. } => points.bounds(),
         };
         let (name, notes, opened) = (name.to_owned(), Notes::default(), Instant::now());
-        Self { name, cells, notes, place: None, opened, extent, is_json: false }
+        Self { name, cells, notes, place: None, opened, points_geo: None, extent, is_json: false }
     }
 
     fn decode(stream: Stream<'a>, name: String, options: &ReadOptions) -> Result<Self> {
         let opened = Instant::now();
         // Only points take a size.
         let prefer_points = options.prefer_points || options.size.is_some();
-        let reading = Reading {
-            name,
-            options: options.clone().prefer_points(prefer_points),
-            notes: Notes::default(),
-        };
+        let reading = Reading::new(name, options.clone().prefer_points(prefer_points));
         let decoded = decode(stream, &reading)?;
         let has_value_rules = options.set.is_some() || options.nodata != Nodata::default();
         if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
@@ -119,6 +117,7 @@ impl<'a> Input<'a> {
             notes: reading.notes,
             opened,
             is_json: decoded.is_json,
+            points_geo: decoded.points_geo,
             ..Self::new(&reading.name, cells)
         };
         match options.size {

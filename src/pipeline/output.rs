@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::grid::{Values, Wants};
+use crate::grid::{RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
 use crate::output::{
     Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, grid_sink, list_sink,
@@ -99,7 +99,8 @@ impl<'a> Output<'a> {
     pub(super) fn into_sink(self, subject: &Subject) -> Result<Box<dyn Sink + 'a>> {
         match self.product {
             Product::Grid(destination, format) => {
-                grid_sink(format, destination, subject, &palette(&self.style, subject))
+                let palette = palette(&self.style, subject);
+                grid_sink(format, destination, subject, &palette, &RleHeader::default())
             }
             Product::List(destination) if subject.quantity == Quantity::Corners => {
                 list_sink(destination, subject)

@@ -289,7 +289,7 @@ impl Sweep {
             // To the other jobs, a cell without data is just an empty one.
             has_nodata: matches!(self.quantity, Quantity::Counts(_))
                 && raster.is_some_and(|raster| raster.has_nodata),
-            geo: raster.and_then(|raster| raster.geo.clone()),
+            geo: raster.and_then(|raster| raster.geo.clone()).or(input.points_geo.clone()),
             rule: None,
             notes: input.notes.clone(),
         }

@@ -79,3 +79,15 @@ fn a_result_lies_where_gdal_puts_the_same_window_of_its_input() {
         }
     }
 }
+
+#[test]
+fn points_in_cells_keep_their_own_units() {
+    if !common::has_program("gdalinfo") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.pipe("count - --cell 0.5 -o out.tif", "x,y\n10.2,-3.1\n11.9,-1\n").bytes();
+    let info = info(&scratch, "out.tif");
+    assert_eq!(info["size"], json!([4, 6]));
+    assert_eq!(info["geoTransform"], json!([10.0, 0.5, 0.0, -3.5, 0.0, 0.5]));
+}

@@ -31,10 +31,17 @@ fn parse(run: &Run) -> Read {
         0 | 1 => digit(count == 1),
         _ => '?',
     };
+    let is_about_the_input = |line: &&str| !line.contains("standard output:");
     Read {
         cells: drawn(width, pgm[pgm.len() - width * height..].iter().map(cell)),
-        notes: run.stderr(),
+        notes: run.stderr().split_inclusive('\n').filter(is_about_the_input).collect(),
     }
+}
+
+/// Reads a file that has others beside it. `input` is its name, and any options.
+#[track_caller]
+pub fn read_in(scratch: &Scratch, input: &str) -> Read {
+    parse(&scratch.run(&format!("count {input} {IDENTITY}")))
 }
 
 /// Reads the bytes from a file, and checks that a pipe gives the same cells.

@@ -12,8 +12,11 @@ fn text_that_starts_like_a_signature_is_text() {
 
 #[test]
 fn well_known_forms_are_named() {
-    refused(b"\x1f\x8b\x08\0", "", &["gzip"]);
-    refused(b"PK\x03\x04", "", &[".npz"]);
+    refused(b"BZh91AY&SY", "", &["bzip2"]);
+    refused([&[b'a'; 257][..], b"ustar\0"].concat(), "", &["tar"]);
+    refused("north: 9\nsouth: 0\neast: 9\nwest: 0\nrows: 1\ncols: 3\n1 * 0\n", "", &["GRASS"]);
+    refused("\u{feff}#Life 1.05\r\n#P 0 0\r\n**\r\n", "", &["Life 1.05"]);
+    refused("%%MatrixMarket matrix coordinate real\n2 2 1\n1 1 5\n", "", &["Matrix Market"]);
     refused(b"%PDF-1.7\n", "", &["PDF"]);
     refused(b"RIFF\x10\0\0\0WEBPVP8 ", "", &["WebP"]);
 }
@@ -21,6 +24,7 @@ fn well_known_forms_are_named() {
 #[test]
 fn an_image_is_not_points() {
     refused("P1 2 1 0 1", "--as points", &["--as points"]);
+    refused("P1 2 1 0 1", "--cell 2", &["--cell"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::cells::cells;
+use crate::cells::{cells, digit, drawn, read_in};
 use crate::common::{Run, Scratch, has_program};
 use crate::fixtures::{Band, grey_png};
 
@@ -38,5 +38,170 @@ fn files_from_gdal_translate_are_read_right() {
     for compression in ["CCITTRLE", "CCITTFAX3", "CCITTFAX4"] {
         let file = translate(format!("-co NBITS=1 -co COMPRESS={compression} mask.png"));
         assert!(cells(file, "") == mask.expect(1, None), "{compression}");
+    }
+}
+
+/// Runs GDAL's tools, one after another, and gives the last one's output.
+fn gdal(scratch: &Scratch, commands: &str) -> Run {
+    let run = |line: &str| {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        command.current_dir(scratch.path("")).args(words);
+        let run = Run::of(command, "");
+        run.bytes();
+        run
+    };
+    Vec::from_iter(commands.split(';').map(run)).pop().unwrap()
+}
+
+/// The cells that are 1, and those that have no data, as GDAL reads them.
+fn cells_by_gdal(scratch: &Scratch, name: &str, band: usize) -> String {
+    let options = "-of ENVI -co INTERLEAVE=BSQ -ot Float64 -a_nodata none";
+    gdal(scratch, &format!("gdal_translate {options} -b {band} -b mask,{band} {name} dump.raw"));
+    let header = String::from_utf8(scratch.read("dump.hdr")).unwrap();
+    let width = header.lines().find_map(|line| line.strip_prefix("samples = ")).unwrap();
+    let dump = scratch.read("dump.raw");
+    let numbers = Vec::from_iter(dump.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)));
+    let (values, mask) = numbers.split_at(numbers.len() / 2);
+    let cell = |(&value, &mask): (&f64, &f64)| if mask == 0.0 { '?' } else { digit(value == 1.0) };
+    drawn(width.parse().unwrap(), values.iter().zip(mask).map(cell))
+}
+
+fn position(scratch: &Scratch, name: &str) -> [serde_json::Value; 3] {
+    let info = gdal(scratch, &format!("gdalinfo -json -proj4 {name}")).json();
+    let points = info["gcps"]["gcpList"].as_array().into_iter().flatten();
+    let points =
+        points.map(|point| ["pixel", "line", "x", "y"].map(|key| point[key].clone()).to_vec());
+    [info["geoTransform"].clone(), info["coordinateSystem"]["proj4"].clone(), points.collect()]
+}
+
+/// Has GDAL make a map from `base.tif` in each way, whose last word is the map's name.
+fn compare_with_gdal(ways: &[&str]) {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    let noise = Band::random(70, 50, &[0, 1, 1, 2]);
+    let coast =
+        Band::from_fn(
+            70,
+            50,
+            |x, y| if x + y > 80 || x * y % 31 == 5 { 100 } else { noise.get(x, y) },
+        );
+    for way in ways {
+        let scratch = Scratch::new();
+        scratch.write("coast.png", grey_png(&coast, 8, false));
+        let placed = "-a_srs EPSG:32612 -a_ullr 500000 4001500 502100 4000000";
+        gdal(&scratch, &format!("gdal_translate {placed} -a_nodata 100 coast.png base.tif; {way}"));
+        let name = way.split_whitespace().last().unwrap();
+        let expected = cells_by_gdal(&scratch, name, 1);
+        assert!(expected.contains('?') && expected.contains('1'), "{way}");
+        assert_eq!(read_in(&scratch, &format!("{name} --set 1 --band 1")).cells, expected, "{way}");
+        let place = position(&scratch, name);
+        for output in ["out.tif", "out.png"] {
+            let run = scratch.run(&format!(
+                "count {name} --set 1 --band 1 --radius 0 --include-center -o {output}"
+            ));
+            if !run.stderr().contains("only tif can carry it") {
+                assert_eq!(position(&scratch, output), place, "{way} to {output}");
+            }
+            assert_eq!(cells_by_gdal(&scratch, output, 1), expected, "{way} to {output}");
+        }
+    }
+}
+
+#[test]
+fn nodata_values_are_gdals() {
+    compare_with_gdal(&[
+        "gdal_translate -of COG base.tif a.tif",
+        "gdalwarp -ot Int16 -dstnodata -9999 -co TILED=YES -co BLOCKXSIZE=16 -co BLOCKYSIZE=16 -co SPARSE_OK=YES base.tif a.tif",
+        "gdalwarp -ot Float32 -dstnodata nan base.tif a.tif",
+        "gdalwarp -ot Float32 -dstnodata -3.4028234663852886e38 base.tif b.tif; gdal_translate -a_nodata -3.40282e38 b.tif a.tif",
+        "gdalwarp -ot Float64 -dstnodata -9999.001 base.tif b.tif; gdal_translate -a_nodata -9999 b.tif a.tif",
+        "gdal_translate -co PROFILE=BASELINE -co TFW=YES base.tif a.tif",
+        "gdal_translate -of PNG -co WORLDFILE=YES base.tif a.png",
+        "gdal_translate -of AAIGrid base.tif a.asc",
+        "gdalwarp -ot Float32 -dstnodata -3.40282e38 base.tif b.tif; gdal_translate -of AAIGrid b.tif a.asc",
+    ]);
+}
+
+#[test]
+fn masks_and_alpha_are_gdals() {
+    compare_with_gdal(&[
+        "gdal_translate -a_nodata none -mask mask --config GDAL_TIFF_INTERNAL_MASK YES base.tif a.tif",
+        "gdal_translate -a_nodata none -mask mask --config GDAL_TIFF_INTERNAL_MASK NO base.tif a.tif",
+        "gdal_translate -a_nodata none -mask mask -of COG base.tif a.tif",
+        "gdalwarp -dstalpha -dstnodata None base.tif a.tif",
+        "gdalwarp -dstalpha -dstnodata None -ot UInt16 -co INTERLEAVE=BAND base.tif a.tif",
+        "gdal_translate -a_nodata none -b 1 -b 1 -b 1 -b mask -co PHOTOMETRIC=RGB -co ALPHA=YES base.tif a.tif",
+        "gdal_translate -a_nodata none -b 1 -b mask -of PNG base.tif a.png",
+    ]);
+}
+
+#[test]
+fn positions_are_gdals() {
+    compare_with_gdal(&[
+        "gdal_translate -a_srs EPSG:8857 base.tif a.tif",
+        "gdal_translate -a_srs ESRI:54035 base.tif a.tif",
+        "gdal_translate -a_srs ESRI:54009 -of PNG base.tif a.png",
+        "gdal_translate -a_srs EPSG:4326 -a_ullr 10 60 17 55 -of PNG base.tif a.png",
+        "gdal_translate -mo AREA_OR_POINT=Point base.tif a.tif",
+        "gdal_translate -a_ullr 0 0 700 500 base.tif a.tif",
+        "gdal_translate -gcp 0 0 10 90 -gcp 40 0 55 95 -gcp 0 30 12 40 -of PNG base.tif a.png",
+    ]);
+}
+
+#[test]
+fn mosaics_are_gdals() {
+    let halves = |options: &str, mosaic: &str| {
+        format!(
+            "gdal_translate -srcwin 0 0 40 50 {options} base.tif left.tif; \
+             gdal_translate -srcwin 33 7 37 40 {options} base.tif right.tif; \
+             gdalbuildvrt {mosaic} a.vrt left.tif right.tif; gdalinfo a.vrt"
+        )
+    };
+    compare_with_gdal(&[
+        &halves("-ot Float32", ""),
+        &halves("", "-vrtnodata 2"),
+        &halves("-a_nodata none -mask mask", ""),
+        &halves("-a_nodata none -b 1 -b mask -co ALPHA=YES", ""),
+        &halves("-a_nodata none", "-addalpha"),
+        "gdal_translate -of VRT -srcwin -5 10 60 60 base.tif b.vrt; gdalbuildvrt a.vrt b.vrt; gdalinfo a.vrt",
+    ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_line_that_a_refused_vrt_gives_works() {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("a.png", grey_png(&Band::row(&[1, 0]), 8, false));
+    gdal(&scratch, "gdal_translate -of VRT -outsize 4 1 a.png it's.vrt");
+    let message = scratch.run("count it's.vrt").stderr();
+    let line = &message[message.find("gdal_translate").unwrap()..];
+    let mut command = Command::new("sh");
+    command.current_dir(scratch.path("")).args(["-c", &line.replace("bitsweep", "$0")]);
+    command.arg(env!("CARGO_BIN_EXE_bitsweep"));
+    assert_eq!(Run::of(command, "").text(), "1 1 1 0\n");
+}
+
+#[test]
+fn a_height_models_scale_and_unit_stay_behind() {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("a.png", grey_png(&Band::row(&[1, 0]), 8, false));
+    let band =
+        |name: &str| gdal(&scratch, &format!("gdalinfo -json {name}")).json()["bands"][0].clone();
+    gdal(
+        &scratch,
+        "gdal_translate -a_srs EPSG:32633+5773 -a_ullr 0 1 2 0 -a_scale 0.1 -a_offset 100 a.png a.tif",
+    );
+    scratch.run("count a.tif -o out.tif").bytes();
+    let (input, output) = (band("a.tif"), band("out.tif"));
+    for key in ["scale", "offset", "unit"] {
+        assert!(!input[key].is_null() && output[key].is_null(), "{key}");
     }
 }

@@ -3,15 +3,20 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod ascii_grid;
 mod cells;
+mod compressed;
 mod detection;
 mod fixtures;
 mod gdal;
+mod maps;
+mod mosaics;
 mod mutation;
 mod netpbm;
 mod npy;
 mod pictures;
 mod png;
+mod rle;
 mod rules;
 mod tiff;
 mod tiff_writer;

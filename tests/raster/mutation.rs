@@ -2,7 +2,10 @@
 
 use bitsweep::{Backend, Grid, Input, ReadOptions, Sweep};
 
-use crate::fixtures::{Band, Random, bmp, gif, grey_png, jpeg, npy_of, png_file};
+use crate::common::Scratch;
+use crate::compressed::{gzip, npz, zstd};
+use crate::fixtures::{Band, Random, bmp, gif, grey_png, jpeg, npy, npy_of, png_file};
+use crate::mosaics::{source, vrt};
 use crate::tiff_writer::{DEFLATE, GROUP4, LZW, NONE, PACKBITS, Page, ZSTD, tiff};
 
 fn specimens() -> Vec<Vec<u8>> {
@@ -23,6 +26,10 @@ fn specimens() -> Vec<Vec<u8>> {
         bmp(&classes, 4, &palette),
         gif(&classes, palette, Some(2), 1),
         jpeg(&classes),
+        gzip(&npy_of(&classes, "|u1", false)),
+        zstd(&npy_of(&classes, "|u1", false)),
+        npz(&[("a.npy", &npy("|u1", true, "(2, 1, 3)", &[0, 1, 2, 3, 0, 1]))], false),
+        npz(&[("a.npy", &npy_of(&classes, "<i2", false))], true),
     ];
     for (index, compression) in [NONE, PACKBITS, LZW, DEFLATE, ZSTD, GROUP4].into_iter().enumerate()
     {
@@ -41,12 +48,30 @@ fn specimens() -> Vec<Vec<u8>> {
     files.push(colour.tag(262, &[2]).tag(338, &[2]).tag(339, &[3]).tag(317, &[3]).file());
     let legend = Page::new(&mask, 1).tag(262, &[3]).tag(320, &[0, 9, 0, 9, 0, 999]);
     files.push(tiff(&[legend, Page::new(&mask, 1).tag(254, &[4])], false, false));
+    let scaled = r#"<Item sample="0" role="scale">2</Item>"#;
+    let map =
+        Page::new(&classes, 8).placed().tag(34735, &[1, 1, 0, 2, 1024, 0, 1, 1, 4096, 0, 1, 5]);
+    files.push(map.metadata(scaled).file());
     files
+}
+
+/// Formats in text, whose first lines alone may be another kind of text.
+const TEXTS: [&str; 3] = [
+    "ncols 3\nnrows 2\nxllcenter 5\nyllcorner -1e3\ncellsize 0.5\nNODATA_value -9\n1 0 -9\n2.5 1 0\n",
+    "#C a glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$\n3o!\n",
+    "#CXRLE Pos=-4,-2\nx = 13, y = 4, rule = B3/S23:T20,9\n12bo3$2o10bo!",
+];
+
+pub fn rounds() -> usize {
+    std::env::var("BITSWEEP_MUTATIONS").map_or(300, |text| text.parse().unwrap())
 }
 
 /// A board too large to be worth reading counts as none.
 fn read(file: &[u8], options: &ReadOptions) -> bitsweep::Result<Option<Grid>> {
-    let input = Input::from_reader(file, "input", options)?;
+    cells_of(Input::from_reader(file, "input", options)?)
+}
+
+fn cells_of(input: Input<'_>) -> bitsweep::Result<Option<Grid>> {
     let extent = input.extent();
     if extent.width.max(64).saturating_mul(extent.height.max(1)) > 1 << 22 {
         return Ok(None);
@@ -80,12 +105,11 @@ fn mend_png_checksums(file: &mut [u8]) {
 
 #[test]
 fn damage_gives_a_board_or_one_line_and_never_a_panic() {
-    let rounds = std::env::var("BITSWEEP_MUTATIONS").map_or(300, |text| text.parse().unwrap());
     let plain = ReadOptions::new().prefer_points(true);
     let other = plain.clone().set("light".parse().unwrap()).nodata("1".parse().unwrap());
-    for (index, specimen) in specimens().into_iter().enumerate() {
+    for (index, specimen) in specimens().into_iter().chain(TEXTS.map(Vec::from)).enumerate() {
         let (mut random, mut refusals) = (Random(index as u64), 0);
-        for round in 0..rounds {
+        for round in 0..rounds() {
             let mut file = specimen.clone();
             (0..=random.below(4)).for_each(|_| damage(&mut file, &mut random));
             mend_png_checksums(&mut file);
@@ -99,6 +123,47 @@ fn damage_gives_a_board_or_one_line_and_never_a_panic() {
         }
         assert!(refusals > 0, "the damage to specimen {index} was never noticed");
     }
+}
+
+#[test]
+fn damage_to_a_side_file_or_a_mosaic_gives_a_board_or_one_line() {
+    let scratch = Scratch::new();
+    scratch.write("a.tif", Page::new(&Band::random(5, 4, &[0, 1, 9]), 8).file());
+    let crs = r#"COMPD_CS["a",PROJCS["b",GEOGCS["c"],AUTHORITY["EPSG","32612"]],VERT_CS["d"]]"#;
+    let pam = format!(
+        r#"<PAMDataset><SRS>{crs}</SRS><GCPList><GCP Pixel="0" Line="1" X="2" Y="3"/></GCPList>
+        <PAMRasterBand band="1"><NoDataValue>9</NoDataValue><Scale>2</Scale></PAMRasterBand></PAMDataset>"#
+    );
+    let sources = [
+        source("a.tif", [0, 0, 5, 4], [-1, 0], None),
+        source("a.tif", [1, 1, 4, 3], [3, 2], Some(9)),
+    ];
+    let files = [
+        ("a.vrt", "a.vrt", vrt([8, 6], Some(1), &sources)),
+        ("a.tif", "a.tfw", "30\n0\n0\n-30\n515\n885\n".to_owned()),
+        ("a.tif", "a.prj", crs.to_owned()),
+        ("a.tif", "a.tif.aux.xml", pam),
+    ];
+    let (mut random, mut outcomes) = (Random(7), [0; 2]);
+    for (input, name, text) in files {
+        for _ in 0..rounds() {
+            let mut file = text.clone().into_bytes();
+            // Most damage only breaks the XML, so numbers get some of their own.
+            let digits: Vec<_> = (0..file.len()).filter(|&at| file[at].is_ascii_digit()).collect();
+            let at = digits[random.below(digits.len())];
+            let numbers = ["0", "3", "-2", "1.5", "70", "4000000000", "9e15", "-9e15", "1e99"];
+            file.splice(at..=at, numbers[random.below(numbers.len())].bytes());
+            (0..random.below(2)).for_each(|_| damage(&mut file, &mut random));
+            scratch.write(name, &file);
+            let outcome = Input::open(scratch.path(input), &ReadOptions::new()).and_then(cells_of);
+            outcomes[usize::from(outcome.is_ok())] += 1;
+            if let Err(error) = outcome {
+                assert_eq!(error.to_string().lines().count(), 1, "{error}");
+            }
+        }
+        scratch.write(name, text);
+    }
+    assert!(outcomes.iter().all(|&count| count > 0), "{outcomes:?}");
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn bad_files_are_refused() {
     refused("P4 99999999999999999999 1\n", "", &["width", "too large"]);
     refused("P4\n-3 1\n", "", &["line 2", "width"]);
     refused("P4 8 1\n\0\0\0", "", &["goes on"]);
+    assert_eq!(cells("P5 1 1 255\n\x01\n \r\n\n", ""), "1");
     refused("P5 1 1 0\n\0", "", &["maxval"]);
     refused("P5 1 2 3\n\0\x04", "", &["row 1", "above the maxval"]);
     refused("P2 1 1 3\n4", "", &["line 2", "above the maxval"]);

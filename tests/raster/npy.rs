@@ -29,6 +29,32 @@ fn headers_of_any_version_and_style_are_read() {
     }
 }
 
+#[test]
+fn axes_of_length_one_are_dropped_and_the_leading_one_is_a_band() {
+    for shape in ["(1, 2, 3)", "(2, 3, 1)", "(2, 1, 3)", "(1, 1, 2, 3, 1)"] {
+        assert_eq!(cells(npy("|u1", false, shape, &[1, 0, 0, 0, 1, 1]), ""), "100/011", "{shape}");
+    }
+    let by_rows = npy("|u1", false, "(3, 2, 3)", &[[0; 6], [1, 0, 0, 0, 1, 1], [1; 6]].concat());
+    let by_columns =
+        npy("|u1", true, "(3, 2, 3)", [1, 0, 0, 1, 0, 1].map(|cell| [0, cell, 1]).as_flattened());
+    for file in [by_rows, by_columns] {
+        assert_eq!(cells(&file, "--band 2"), "100/011");
+        assert_eq!(cells(&file, "--band 3"), "111/111");
+    }
+}
+
+#[test]
+fn points_with_decimals_come_from_any_two_columns() {
+    let values = [[9.0, 0.3, -0.05], [9.0, 0.5, 0.0]];
+    let doubles = Band::from_fn(3, 2, |x, y| f64::to_bits(values[y][x]));
+    let singles = Band::from_fn(3, 2, |x, y| (values[y][x] as f32).to_bits().into());
+    for file in [npy_of(&doubles, "<f8", false), npy_of(&singles, ">f4", true)] {
+        assert_eq!(cells(&file, "--columns 2,3 --cell 0.1"), "100/001");
+        refused(&file, "--columns 2,3", &["row 0", "--cell"]);
+        refused(&file, "--columns 2,4", &["1 to 3"]);
+    }
+}
+
 fn two_columns(points: &[[i64; 2]]) -> Band {
     Band::from_fn(2, points.len(), |x, y| points[y][x] as u64)
 }
@@ -88,7 +114,8 @@ fn a_second_array_is_noted() {
 
 #[test]
 fn bad_arrays_are_refused() {
-    refused(npy("|u1", false, "(1, 1, 1)", &[1]), "", &["3-D"]);
+    refused(npy("|u1", false, "(2, 2, 2)", &[1; 8]), "", &["3-D", "--band"]);
+    refused(npy("|u1", false, "(2, 2, 2)", &[1; 8]), "--band 3", &["2 slices"]);
     refused(npy("|u1", false, "(3,)", &[1; 3]), "", &["1-D"]);
     refused(npy("|O", false, "(1, 1)", &[1]), "", &["objects"]);
     refused(npy("<c8", false, "(1, 1)", &[1; 8]), "", &["complex"]);

@@ -79,6 +79,52 @@ fn further_frames_are_noted() {
 }
 
 #[test]
+fn every_filter_is_undone_at_every_size_of_pixel() {
+    use png::{BitDepth, ColorType, Filter};
+    let (width, height) = (301, 400);
+    for colour in [ColorType::Grayscale, ColorType::Rgb, ColorType::Rgba] {
+        for depth in [BitDepth::Eight, BitDepth::Sixteen] {
+            let (bits, channels) = (depth as usize, colour.samples());
+            let band = Band::random(
+                width * channels,
+                height,
+                &[200, 201, 255].map(|it| it * (bits as u64 / 16 * 256 + 1)),
+            );
+            let last = Band::from_fn(width, height, |x, y| band.get((x + 1) * channels - 1, y));
+            for filter in [Filter::Sub, Filter::Up, Filter::Avg, Filter::Paeth] {
+                let mut file = Vec::new();
+                let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+                encoder.set_color(colour);
+                encoder.set_depth(depth);
+                encoder.set_compression(png::Compression::Fast);
+                encoder.set_filter(filter);
+                encoder.write_header().unwrap().write_image_data(&band.packed(bits, true)).unwrap();
+                let set = last.get(0, 0);
+                let found = cells(file, &format!("--band {channels} --set {set}"));
+                assert!(found == last.expect(set, None), "{colour:?} {depth:?} {filter:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_checksum_and_surplus_pixel_is_an_error() {
+    for interlace in [0, 1] {
+        refused(png_file([1, 1], [8, 0, interlace], &[], &[0, 1, 0, 1]), "", &["more pixels"]);
+    }
+    let file = png_file([1, 1], [8, 0, 0], &[(b"tRNS", &[0, 1])], &[0, 1]);
+    let mut key = file.clone();
+    key[42] ^= 1;
+    refused(key, "", &["CRC", "tRNS"]);
+    // The last byte of the Adler-32, under a CRC that is right for it.
+    let (mut adler, end) = (file.clone(), file.len() - 16);
+    adler[end - 1] ^= 1;
+    let checksum = crc32fast::hash(&adler[51..end]);
+    adler[end..end + 4].copy_from_slice(&checksum.to_be_bytes());
+    refused(adler, "", &["damaged", "WrongChecksum"]);
+}
+
+#[test]
 fn bad_files_are_refused() {
     for interlaced in [false, true] {
         let mut file = grey_png(&Band::random(40, 40, &[0, 1]), 8, interlaced);

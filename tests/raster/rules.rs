@@ -1,7 +1,9 @@
 //! `--set`, `--invert` and `--nodata` on each type of sample.
 
-use crate::cells::{cells, noted};
-use crate::fixtures::{Band, npy_of};
+use bitsweep::{Nodata, SetRule};
+
+use crate::cells::{cells, noted, refused};
+use crate::fixtures::{Band, Random, npy_of, png_file};
 
 fn row(dtype: &str, samples: &[u64]) -> Vec<u8> {
     npy_of(&Band::row(samples), dtype, false)
@@ -21,6 +23,10 @@ fn whole_numbers_compare_exactly() {
             ("--set <1000", "111111"),
             ("--set 1.5,256", "000000"),
             ("--nodata=-128 --invert", "?01000"),
+            ("--set=-128--1,64", "110010"),
+            ("--set 1e-3-64", "000110"),
+            ("--set >=0,<=64", "001110"),
+            ("--nodata=-1,127", "1?011?"),
         ] {
             assert_eq!(cells(&file, options), expected, "{dtype} {options}");
         }
@@ -49,6 +55,65 @@ fn floats_match_as_they_were_stored() {
             assert_eq!(cells(&file, options), expected, "{options}");
         }
     }
+}
+
+#[test]
+fn a_colour_is_matched_in_any_kind_of_picture() {
+    let colours = [0, 255, 0, 0, 255, 1, 7, 7, 7];
+    let rgb = png_file([3, 1], [8, 2, 0], &[], &[&[0], &colours[..]].concat());
+    let deep = png_file(
+        [3, 1],
+        [16, 2, 0],
+        &[],
+        &[&[0], colours.map(|it| [it; 2]).as_flattened()].concat(),
+    );
+    let palette = png_file([3, 1], [8, 3, 0], &[(b"PLTE", &colours)], &[0, 0, 1, 2]);
+    for file in [&rgb, &deep, &palette] {
+        assert_eq!(cells(file, "--set #00FF00"), "100");
+        assert_eq!(cells(file, "--set #00ff01,#070707"), "011");
+    }
+    assert_eq!(cells(&rgb, "--band 3"), "011");
+    assert_eq!(cells("P2 2 1 255 7 8", "--set #070707,#080800"), "10");
+    assert_eq!(cells("P1 2 1 1 0", "--set #000000"), "10");
+    refused("1 0 1", "--set #000000", &["no colours"]);
+}
+
+#[test]
+fn a_rule_that_sets_no_cell_is_noted() {
+    noted(row("|u1", &[1, 0, 2]), "--set 4", &["no cell", "--set '4'"]);
+    noted("1 0 2", "--set 4", &["no cell"]);
+    let last = Band::from_fn(70, 900, |x, y| u64::from((x, y) == (69, 899)));
+    noted(npy_of(&last, "|u1", false), "--set 1 --memory 4K", &[]);
+    noted(npy_of(&last, "|u1", false), "--set 1 --region 0,890,9,10", &[]);
+}
+
+#[test]
+fn nan_is_noted_until_nodata_settles_it() {
+    let file = row("<f8", &[1.0, f64::NAN, 0.0].map(f64::to_bits));
+    noted(&file, "", &["--nodata nan"]);
+    noted(&file, "--nodata nan", &[]);
+    noted(&file, "--nodata none", &[]);
+}
+
+#[test]
+fn any_rule_is_refused_or_prints_as_text_that_gives_it_back() {
+    const SCRAPS: [&str; 16] =
+        ["1", "20", "-", "-", ",", ".", "e", "<", ">", "=", " ", "#", "00ff", "inf", "nan", "é"];
+    let (mut random, mut accepted) = (Random(1), 0);
+    for _ in 0..100 * crate::mutation::rounds() {
+        let text: String = (0..=random.below(7)).map(|_| SCRAPS[random.below(16)]).collect();
+        if let Ok(rule) = text.parse::<SetRule>() {
+            assert_eq!(rule.to_string().parse::<SetRule>().unwrap(), rule, "{text}");
+            accepted += 1;
+        }
+        let is_numbers = text.split(',').all(|part| part.trim().parse::<f64>().is_ok());
+        assert_eq!(text.parse::<Nodata>().is_ok(), is_numbers, "{text}");
+    }
+    assert!(accepted > 100);
+    for text in ["5-1", "1,>2", ">1,5", "#00ff0", "1-nan", ""] {
+        assert!(text.parse::<SetRule>().is_err(), "{text}");
+    }
+    assert!(vec!["1"; 17].join(",").parse::<Nodata>().is_err());
 }
 
 #[test]

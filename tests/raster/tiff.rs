@@ -133,6 +133,9 @@ fn bands_are_read_side_by_side_or_in_planes() {
             ..Page::new(&bands[0], 8)
         };
         assert_eq!(cells(page.clone().tag(262, &[2]).tag(338, &[2]).file(), ""), "0110");
+        assert_eq!(cells(page.clone().tag(262, &[2]).tag(338, &[2]).file(), "--band 3"), "0100");
+        assert_eq!(cells(page.file(), "--band 3"), "0101");
+        refused(page.file(), "--band 5", &["4 bands"]);
         let first_band = read(page.file(), "");
         assert_eq!(first_band.cells, "0010");
         assert!(first_band.notes.contains("4 bands"), "{}", first_band.notes);
@@ -163,7 +166,21 @@ fn pages_are_noted_overviews_are_passed_over_and_masks_apply() {
     noted(tiff(&[image.clone(), image.clone()], false, false), "", &["pages"]);
     let file = tiff(&[overview.clone(), image, overview, page(&[0, 1, 1], 4)], false, false);
     noted(&file, "", &[]);
-    assert_eq!(cells(&file, ""), "010");
+    assert_eq!(cells(&file, ""), "?10");
+    assert_eq!(cells(&file, "--nodata none"), "010");
+    assert_eq!(cells(&file, "--nodata 0"), "?1?");
+}
+
+#[test]
+fn a_page_is_chosen_with_its_own_mask() {
+    let page = |samples: &[u64], kind| Page::new(&Band::row(samples), 1).tag(254, &[kind]);
+    let pages = [page(&[1, 0], 0), page(&[1, 1, 0], 0), page(&[1, 0, 1], 4), page(&[0, 1], 0)];
+    let file = tiff(&pages, false, false);
+    for (band, expected) in [(1, "10"), (2, "1?0"), (3, "01")] {
+        assert_eq!(cells(&file, &format!("--band {band}")), expected);
+    }
+    noted(&file, "--band 1", &[]);
+    refused(&file, "--band 4", &["3 pages"]);
 }
 
 #[test]

@@ -51,6 +51,21 @@ impl Page {
         self
     }
 
+    pub fn doubles(self, tag: u64, values: &[f64]) -> Self {
+        self.tag(tag, &Vec::from_iter(values.iter().map(|value| value.to_bits())))
+    }
+
+    /// With cells of 30 from (500, 900).
+    pub fn placed(self) -> Self {
+        self.doubles(33550, &[30.0, 30.0, 0.0]).doubles(33922, &[0.0, 0.0, 0.0, 500.0, 900.0, 0.0])
+    }
+
+    /// With these items in GDAL's own tag.
+    pub fn metadata(self, items: &str) -> Self {
+        let text = format!("<GDALMetadata>{items}</GDALMetadata>\0");
+        self.tag(42112, &Vec::from_iter(text.bytes().map(u64::from)))
+    }
+
     pub fn file(&self) -> Vec<u8> {
         tiff(std::slice::from_ref(self), false, false)
     }
@@ -166,7 +181,8 @@ pub fn tiff(pages: &[Page], big_endian: bool, bigtiff: bool) -> Vec<u8> {
         let mut directory = number(tags.len() as u64, if bigtiff { 64 } else { 16 });
         for (tag, values) in tags {
             let (kind, bits) = match values.iter().max() {
-                _ if tag == 42113 => (2, 8),
+                _ if matches!(tag, 42112 | 42113) => (2, 8),
+                _ if matches!(tag, 33550 | 33922 | 50844) => (12, 64),
                 Some(0x1_0000_0000..) => (16, 64),
                 Some(0x1_0000..) => (4, 32),
                 _ => (3, 16),

@@ -63,7 +63,9 @@ fn the_option_in_a_note_settles_it() {
         ("1,,0\n", "--nodata nan"),
         ("2x2\n*\n *\n", ""),
     ] {
-        assert_eq!(run_cells(text, options).stderr(), "", "{text:?}");
+        let notes = run_cells(text, options).stderr();
+        let about_the_input = notes.lines().find(|note| !note.contains("standard output:"));
+        assert_eq!(about_the_input, None, "{text:?}");
     }
 }
 

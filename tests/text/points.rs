@@ -151,3 +151,41 @@ fn count_takes_points_that_can_be_nothing_else() {
         assert_eq!(cells(text, ""), "100/001", "{text:?}");
     }
 }
+
+#[test]
+fn decimals_fall_in_cells_however_they_are_written() {
+    let points = [["0.3", "-0.1"], ["0.4", "-0.05"], ["0.39999", "0"], ["4e-1", "0.0999"]];
+    let rows = |row: fn(&str, &str) -> String| points.map(|[x, y]| row(x, y)).concat();
+    for (text, options) in [
+        (rows(|x, y| format!("{x},{y}\n")), ""),
+        (format!("x;y\n{}", rows(|x, y| format!("{x};{y}\n").replace('.', ","))), ""),
+        (format!("Latitude,Longitude,ele\n{}", rows(|x, y| format!("{y},{x},3.5\n"))), ""),
+        (
+            format!("A survey\nname,E,N\n{}", rows(|x, y| format!("\"a, b\",{x},{y}\n"))),
+            "--columns e,n",
+        ),
+        (format!("name N E\n{}", rows(|x, y| format!("oak {y} {x}\n"))), "--columns 3,2"),
+        (rows(|x, y| format!("{x}\t{y}\t7\n")), "--columns 1,2"),
+        (format!("[{}]", rows(|x, y| format!("[7,{x},{y}],"))), "--columns 2,3"),
+        (format!("[[\"b\",\"a\"],{}]", rows(|x, y| format!("[{y},{x}],"))), "--columns a,b"),
+        (rows(|x, y| format!("{{\"lat\":{y},\"lng\":{x}}}\n")), ""),
+        (rows(|x, y| format!("{{\"u\":{x},\"v\":{y},\"x\":0}}\n")), "--columns u,v"),
+    ] {
+        for saved in crate::savings(&text) {
+            let found = summary(saved, &format!("--cell 0.1 {options}"));
+            assert_eq!(found, "2×2 at [3,-1]: 4 set, 1 squares", "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_list_of_places_is_no_board() {
+    let track = "latitude,longitude,ele\n52.52,13.40,34.5\n52.53,13.41,35.0\n";
+    crate::run_cells(track, "").fails_with(&["line 2", "--cell"]);
+    crate::run_cells(track, "--columns lat,lon").fails_with(&["\"lat\"", "--columns"]);
+    crate::run_cells(track, "--cell 1 --as board").fails_with(&["--cell is for points"]);
+    crate::run_cells(track, "--cell 0").fails_with(&["positive"]);
+    let triples: String = (0..20).map(|x| format!("{x} 5 1\n")).collect();
+    assert!(crate::run_cells(&triples, "--set 1").stderr().contains("--columns 1,2"));
+    assert_eq!(crate::run_cells(&triples, "--set 1 --as board").stderr(), "");
+}

@@ -26,7 +26,10 @@ impl Header {
             Ok(_) => Err(reading.fault("is cut off in its .npy header")),
             Err(cause) => Err(reading.failed(&cause)),
         };
-        let length = match next(MAGIC.len() + 2)?[MAGIC.len()] {
+        if next(MAGIC.len())? != MAGIC {
+            return Err(reading.fault("holds no .npy array"));
+        }
+        let length = match next(2)?[0] {
             1 => next(2)?,
             2 | 3 => next(4)?,
             version => {

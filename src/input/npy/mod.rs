@@ -1,38 +1,33 @@
-//! NumPy's `.npy`: a board in either order, or N × 2 points.
+//! NumPy's `.npy`: a board in either order, or a point a row.
 
 mod header;
+mod npz;
 
 use header::Header;
 pub use header::MAGIC;
+pub use npz::only_array;
 
+use super::cell_size::Decimal;
+use super::number::Number;
 use super::patch::Patch;
-use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines, scan};
-use super::rule::Number;
+use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines};
 use super::shelf::ShelfWriter;
 use super::stream::{BLOCK_BYTES, Stream};
 use super::turned::Turn;
-use super::{Contents, Reading, doubts};
+use super::{Contents, Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Points, Raster};
 
 pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Contents<'a>> {
     let header = Header::read(&mut stream, reading)?;
     let options = &reading.options;
-    let (width, height) = match header.shape[..] {
-        [height, width] => (width, height),
-        [0] => (0, 0),
-        ref shape => {
-            let advice = if shape.len() > 2 { "save one slice of it" } else { "reshape it first" };
-            return Err(reading.fault(format_args!(
-                "is a {}-D array of shape {shape:?}, but a board has 2 dimensions; {advice}",
-                shape.len()
-            )));
-        }
-    };
-    let array = Array { header, width: reading.checked_width(width, height)?, height, reading };
+    let [slices, height, width] = sides(&header.shape, reading)?;
+    let slice = reading.band_among(slices, "slice")?.unwrap_or(0) as u64;
+    let width = reading.checked_width(width, height.saturating_mul(slices))?;
+    let array = Array { header, width, height, slices, slice, reading };
     let kind = match options.kind {
         Some(kind) => kind,
-        None if width != 2 || array.header.is_bool => Kind::Board,
+        None if width != 2 || slices > 1 || array.header.is_bool => Kind::Board,
         None if height == 0 && options.prefer_points => Kind::Points,
         None if height == 0 => Kind::Board,
         None => {
@@ -48,10 +43,35 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Contents<'a
     }
 }
 
+/// The slices, rows and columns of an array, once its extra axes of length 1 are gone.
+fn sides(shape: &[u64], reading: &Reading) -> Result<[u64; 3]> {
+    let mut sides = shape.to_vec();
+    while sides.len() > 2 && sides.pop_if(|side| *side == 1).is_some() {}
+    let most = if reading.options.band.is_some() { 3 } else { 2 };
+    while let Some(axis) = sides.iter().position(|&side| side == 1).filter(|_| sides.len() > most) {
+        sides.remove(axis);
+    }
+    let advice = match sides[..] {
+        [0] => return Ok([1, 0, 0]),
+        [height, width] => return Ok([1, height, width]),
+        [slices, height, width] if most == 3 => return Ok([slices, height, width]),
+        [_, _, _] => "choose its first index with --band",
+        [] | [_] => "reshape it first",
+        _ => "save one slice of it",
+    };
+    Err(reading.fault(format_args!(
+        "is a {}-D array of shape {shape:?}, but a board has 2 dimensions; {advice}",
+        shape.len()
+    )))
+}
+
 struct Array<'r> {
     header: Header,
     width: usize,
     height: u64,
+    /// The length of the leading axis, and the index on it that is read.
+    slices: u64,
+    slice: u64,
     reading: &'r Reading,
 }
 
@@ -62,21 +82,15 @@ impl Array<'_> {
 
     fn rows<'a>(&self, stream: Stream<'a>) -> Result<RawRows<'a>> {
         let (size, row_bytes) =
-            ((self.width as u64, self.height), self.width * self.sample_bytes());
+            ((self.width as u64, self.height * self.slices), self.width * self.sample_bytes());
         RawRows::new(stream, self.reading, size, row_bytes, |rest| rest.starts_with(MAGIC))
-    }
-
-    /// How many samples to take at each read, so as to take `total` in all.
-    fn blocks(&self, total: u64) -> impl Iterator<Item = usize> + use<> {
-        let step = BLOCK_BYTES / self.sample_bytes();
-        (0..total).step_by(step).map(move |first| (total - first).min(step as u64) as usize)
     }
 
     fn holds_only_zero_and_one(&self, stream: Stream<'_>) -> Result<bool> {
         let mut rows = self.rows(stream)?;
-        for count in self.blocks(2 * self.height) {
+        for count in blocks(2 * self.height, self.sample_bytes()) {
             let mut values = values(self.header.sample, rows.bytes(count * self.sample_bytes())?);
-            if !values.all(|value| matches!(coordinate(value), Some(0 | 1))) {
+            if !values.all(|value| matches!(whole(value), Some(0 | 1))) {
                 return Ok(false);
             }
         }
@@ -89,55 +103,114 @@ impl Array<'_> {
         if self.header.is_bool {
             format.full_scale = 1;
         }
-        let mut classifier = Classifier::new(format, self.reading);
-        if !self.header.by_columns || self.width <= 1 || self.height <= 1 {
-            return Ok(scan(rows, classifier, self.width, self.height));
+        if !self.header.is_bool {
+            doubts::three_columns(self.reading, self.width as u64, self.height);
+        }
+        let (reading, cells) = (self.reading, self.width as u64 * self.height);
+        if self.header.by_columns {
+            // The slices' samples then lie side by side, as a picture's channels do.
+            (format.interleaved, format.first) = (self.slices as usize, self.slice as usize);
+        }
+        let mut classifier = Classifier::new(format, reading)?;
+        let is_flat = self.slices == 1 && (self.width <= 1 || self.height <= 1);
+        if !self.header.by_columns || is_flat {
+            rows.skip(u128::from(self.slice * cells) * self.sample_bytes() as u128)?;
+            return rows.raster(classifier, self.height);
         }
         let mut shelves = ShelfWriter::new(classifier.has_nodata());
-        for count in self.blocks(self.width as u64 * self.height) {
-            let mut patch = Patch::new(count, 1, classifier.has_nodata());
+        let cell_bytes = classifier.format().row_bytes(1);
+        for count in blocks(cells, cell_bytes) {
+            let mut patch = Patch::new(count, 1, classifier.has_nodata())
+                .map_err(|cause| reading.failed(&cause))?;
             let (cells, valid) = patch.rows_mut(0..1);
-            classifier.fill(rows.bytes(count * self.sample_bytes())?, cells, valid);
+            classifier.fill(rows.bytes(count * cell_bytes)?, cells, valid);
             shelves.push(&patch)?;
         }
         rows.finish()?;
         Ok(Turn::TRANSPOSE.raster(shelves.finish()?, self.width, self.height))
     }
 
+    /// The columns of x and y.
+    fn axes(&self) -> Result<[usize; 2]> {
+        let Self { width, reading, .. } = *self;
+        let index =
+            |name: &String| name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < width);
+        let cause = match reading.options.columns.as_ref().map(|names| names.each_ref().map(index))
+        {
+            _ if self.slices > 1 => "has 3 dimensions, but points have 2".to_owned(),
+            _ if self.height == 0 => return Ok([0, 1]),
+            None if width == 2 => return Ok([0, 1]),
+            Some([Some(x), Some(y)]) => return Ok([x, y]),
+            None => format!("has {width} columns, but points have 2; choose them with --columns"),
+            Some(_) => format!("has no names, so --columns takes two numbers from 1 to {width}"),
+        };
+        Err(reading.fault(cause))
+    }
+
     fn points(&self, stream: Stream<'_>) -> Result<Points> {
-        if self.width != 2 && self.height > 0 {
-            let cause =
-                format!("has {} columns, but points have 2; leave out --as points", self.width);
-            return Err(self.reading.fault(cause));
-        }
+        let (axes, sample) = (self.axes()?, self.header.sample);
         let mut rows = self.rows(stream)?;
         let mut chunks: Vec<Vec<[i64; 2]>> = Vec::new();
-        // By columns, all the x come before any y.
-        let sweeps = if self.header.by_columns { &[0..1, 1..2][..] } else { &[const { 0..2 }] };
-        for axes in sweeps {
-            let mut row = 0_u64;
-            for (index, count) in self.blocks(self.height).enumerate() {
-                let bytes = rows.bytes(count * axes.len() * self.sample_bytes())?;
-                let mut values = values(self.header.sample, bytes);
+        // By columns, a pass over the rows gives one column; otherwise it gives all.
+        let step = if self.header.by_columns { 1 } else { self.width.max(1) };
+        let row_bytes = step * self.sample_bytes();
+        for first in (0..self.width).step_by(step).filter(|_| self.height > 0) {
+            let mut top = 0;
+            for (index, count) in blocks(self.height, row_bytes).enumerate() {
+                let bytes = rows.bytes(count * row_bytes)?;
                 if index == chunks.len() {
-                    chunks.push(vec![[0; 2]; count]);
+                    chunks.push(Vec::new());
+                    memory::resize(&mut chunks[index], count).map_err(|_| {
+                        self.reading.failed(&memory::lacking(self.height.saturating_mul(16)))
+                    })?;
                 }
-                for point in &mut chunks[index] {
-                    for (slot, value) in point[axes.clone()].iter_mut().zip(&mut values) {
-                        *slot = coordinate(value).ok_or_else(|| self.no_coordinate(row, value))?;
+                for axis in (0..2).filter(|&axis| (first..first + step).contains(&axes[axis])) {
+                    for (row, point) in chunks[index].iter_mut().enumerate() {
+                        let stored = sample.fetch(bytes, row * step + axes[axis] - first);
+                        point[axis] =
+                            self.coordinate(sample.value(sample.key(stored)), top + row as u64)?;
                     }
-                    row += 1;
                 }
+                top += count as u64;
             }
         }
         rows.finish()?;
         Ok(Points::from_chunks(chunks))
     }
 
-    fn no_coordinate(&self, row: u64, value: Number) -> Error {
-        let cause = format!("a coordinate must be a whole number within i64, not {value}");
-        Error::input(format_args!("{}, row {row}", self.reading.name), cause)
+    #[inline]
+    fn coordinate(&self, value: Number, row: u64) -> Result<i64> {
+        let cell = self.reading.options.cell;
+        let found = cell.map_or_else(
+            || whole(value),
+            |_| {
+                // A float stands for the shortest decimal that gives it: 0.3, and not 0.2999….
+                let text = match value {
+                    Number::Real(real) if self.header.sample.bits == 32 => {
+                        format!("{:e}", real as f32)
+                    }
+                    _ => value.to_string(),
+                };
+                Decimal::parse(text.as_bytes(), false)?.cell(cell).ok()
+            },
+        );
+        found.ok_or_else(|| {
+            let cause = match cell {
+                Some(_) => format!("the cell of {value} is not within i64"),
+                None => format!(
+                    "a coordinate must be a whole number within i64, not {value}; for decimals, \
+                     give a cell's size with --cell"
+                ),
+            };
+            Error::input(format_args!("{}, row {row}", self.reading.name), cause)
+        })
     }
+}
+
+/// How many items of this size to take at each read, so as to take `total` in all.
+fn blocks(total: u64, item_bytes: usize) -> impl Iterator<Item = usize> {
+    let step = BLOCK_BYTES.div_ceil(item_bytes);
+    (0..total).step_by(step).map(move |first| (total - first).min(step as u64) as usize)
 }
 
 fn values(sample: Sample, bytes: &[u8]) -> impl Iterator<Item = Number> {
@@ -145,7 +218,7 @@ fn values(sample: Sample, bytes: &[u8]) -> impl Iterator<Item = Number> {
     (0..count).map(move |index| sample.value(sample.key(sample.fetch(bytes, index))))
 }
 
-fn coordinate(value: Number) -> Option<i64> {
+fn whole(value: Number) -> Option<i64> {
     match value {
         Number::Whole(whole) => whole.try_into().ok(),
         Number::Real(real) => {

@@ -5,11 +5,10 @@ use super::sieve::Sieve;
 use super::{Colour, PixelFormat, Seen};
 use crate::error::Result;
 use crate::grid::{RowsMut, bits};
+use crate::input::number::Number;
 use crate::input::patch::both;
-use crate::input::rule::{NodataRule, Number, Rule, SetRule};
-use crate::input::store::Store;
-use crate::input::{Reading, doubts};
-use crate::workers;
+use crate::input::rule::{Rule, SetRule};
+use crate::input::{Reading, doubts, vrt};
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
 const NARROW: usize = 2048;
@@ -23,19 +22,25 @@ pub struct Classifier {
 }
 
 impl Classifier {
-    pub fn new(format: PixelFormat, reading: &Reading) -> Self {
+    pub fn new(mut format: PixelFormat, reading: &Reading) -> Result<Self> {
         let options = &reading.options;
-        if options.nodata.0 == NodataRule::Declared && format.nodata == Some(Number::Whole(0)) {
+        if reading.mosaic_type.is_some() {
+            vrt::check_type(format.band_type.unwrap_or(format.sample), reading)?;
+            format = format.bare();
+        } else if options.nodata.is_declared() && format.nodata == Some(Number::Whole(0)) {
             doubts::zero_is_nodata(reading);
         }
-        if let (Colour::Rgb, Some(SetRule(Rule::OneOf(_) | Rule::Compare { .. }))) =
+        if let (Colour::Rgb, Some(SetRule(Rule::OneOf(_) | Rule::AllOf(_)))) =
             (&format.colour, &options.set)
         {
-            reading.note("is a colour picture, so --set is compared with each pixel's brightness");
+            reading.note(
+                "is a colour picture, so --set is compared with each pixel's brightness; \
+                 --band takes one channel, and --set '#rrggbb' one colour",
+            );
         }
-        let sieve = Sieve::new(format, options);
+        let sieve = Sieve::new(format, reading);
         let (bilevel, seen) = (Bilevel::new(&sieve), Seen::default());
-        Self { sieve, bilevel, reading: reading.clone(), seen }
+        Ok(Self { sieve, bilevel, reading: reading.clone(), seen })
     }
 
     pub fn format(&self) -> &PixelFormat {
@@ -81,6 +86,9 @@ impl Classifier {
 
     /// Takes in what [`Self::classify`] saw, in the board's order.
     pub fn record(&mut self, seen: Seen) {
+        if seen.any_nan && !self.seen.any_nan && !self.reading.options.nodata.is_none() {
+            doubts::undeclared_nan(&self.reading);
+        }
         let already_noted = self.seen.second.is_some();
         self.seen.merge(seen);
         let (false, Some(first), Some(second)) = (already_noted, self.seen.first, self.seen.second)
@@ -95,7 +103,7 @@ impl Classifier {
                 doubts::several_colours(
                     reading,
                     format!("{a} and {b}"),
-                    "--set light or --set dark",
+                    "--set light, --set dark or --set '#rrggbb'",
                 );
             }
             Colour::Palette(_) => {
@@ -113,24 +121,12 @@ impl Classifier {
         self.record(self.classify(&[bytes], row_bytes, cells, valid));
     }
 
-    /// [`Self::fill`] on all threads, for blocks of rows that lie end to end in `stored`.
-    pub fn fill_from<'a>(
-        &mut self,
-        stored: &Store,
-        blocks: impl Iterator<Item = (RowsMut<'a>, Option<RowsMut<'a>>)>,
-    ) -> Result<()> {
-        let mut end = 0;
-        let placed = blocks.map(|(cells, valid)| {
-            let (offset, row_bytes) = (end, self.format().row_bytes(cells.width()));
-            end += (row_bytes * cells.height()) as u64;
-            (offset, row_bytes, cells, valid)
-        });
-        let seen = workers::map(placed, |(offset, row_bytes, cells, valid)| {
-            let mut bytes = vec![0; row_bytes * cells.height()];
-            stored.read_at(offset, &mut bytes).map_err(|cause| self.reading.failed(&cause))?;
-            Ok(self.classify(&[&bytes], row_bytes, cells, valid))
-        });
-        seen.into_iter().try_for_each(|seen| seen.map(|seen| self.record(seen)))
+    /// Whether a pixel with this value in every channel is set, and whether it has data.
+    pub fn uniform(&self, value: Number) -> ([bool; 2], Seen) {
+        let pixels = self.format().sample.eight_of(value).repeat(self.format().interleaved);
+        let (mut cells, mut valid, mut seen) = ([0], [0], self.seen);
+        self.sieve.run(&[&pixels[..]; 4], 8, &mut cells, Some(&mut valid), &mut seen);
+        ([cells[0] & 1 == 1, valid[0] & 1 == 1], seen)
     }
 
     /// Adds the notes that need the whole board.

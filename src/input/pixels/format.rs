@@ -1,7 +1,9 @@
 //! How a format lays out its pixels, and what they show.
 
 use super::Sample;
-use crate::input::rule::Number;
+use crate::error::Result;
+use crate::input::Reading;
+use crate::input::number::Number;
 
 /// One colour of a palette, at 16 bits a channel.
 #[derive(Debug, Clone, Copy)]
@@ -36,6 +38,8 @@ pub struct PixelFormat {
     pub sample: Sample,
     /// The samples that a pixel has side by side. Channel `c` is in plane `c / interleaved`.
     pub interleaved: usize,
+    /// The first channel that holds the colour.
+    pub first: usize,
     pub colour: Colour,
     pub full_scale: u64,
     /// The channel that holds opacity.
@@ -44,21 +48,61 @@ pub struct PixelFormat {
     pub transparent: Option<[u64; 3]>,
     /// What the file declares.
     pub nodata: Option<Number>,
+    /// The type that GDAL gives the band, if it is not `sample`. Nodata is matched in it.
+    pub band_type: Option<Sample>,
+    /// In a map, transparent pixels have no data. In a picture they are empty.
+    pub is_map: bool,
 }
 
 impl PixelFormat {
     /// Just the channels that the colour needs.
     pub fn new(sample: Sample, colour: Colour) -> Self {
-        let full_scale = sample.full_scale();
-        let (alpha, transparent, nodata) = (None, None, None);
-        let format =
-            Self { sample, interleaved: 0, colour, full_scale, alpha, transparent, nodata };
+        let format = Self {
+            sample,
+            interleaved: 0,
+            first: 0,
+            colour,
+            full_scale: sample.full_scale(),
+            alpha: None,
+            transparent: None,
+            nodata: None,
+            band_type: None,
+            is_map: false,
+        };
         Self { interleaved: format.colour_channels(), ..format }
     }
 
     /// With one more channel, of opacity.
     pub fn with_alpha(self) -> Self {
         Self { alpha: Some(self.interleaved), interleaved: self.interleaved + 1, ..self }
+    }
+
+    /// A picture's format once `--band` and its side files have had their say.
+    pub fn for_reading(mut self, reading: &Reading) -> Result<Self> {
+        let is_indexed = matches!(self.colour, Colour::Palette(_));
+        let bands = if is_indexed { 1 } else { self.interleaved };
+        let band = reading.band_among(bands as u64, "band")?;
+        if let Some(band) = band.filter(|_| bands > 1) {
+            self.alpha = self.alpha.filter(|&alpha| alpha != band);
+            self = Self { first: band, colour: Colour::BlackIsZero, transparent: None, ..self };
+        }
+        let info = reading.side.pam.band(self.first);
+        info.note_scale(reading);
+        Ok(Self { nodata: info.nodata, is_map: reading.is_placed(), ..self })
+    }
+
+    /// Just the stored values, as a mosaic takes them.
+    pub(super) fn bare(self) -> Self {
+        let colour = match self.colour {
+            Colour::Palette(palette) => Colour::Legend(palette),
+            colour => colour,
+        };
+        Self { colour, alpha: None, transparent: None, ..self }
+    }
+
+    /// The alpha of an opaque pixel. GDAL writes 255 in its wider types.
+    pub(super) fn opaque(&self) -> u64 {
+        if self.sample.bits > 16 { self.full_scale.min(255) } else { self.full_scale }
     }
 
     pub fn colour_channels(&self) -> usize {

@@ -9,7 +9,7 @@ use crate::grid::bits;
 
 use super::Sample;
 use super::keys::Key;
-use crate::input::rule::Number;
+use crate::input::number::Number;
 
 /// With more ranges than this, a look-up beats a vector pass for each.
 const MOST_PASSES: usize = 8;

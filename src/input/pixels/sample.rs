@@ -4,7 +4,7 @@
 //! is then a few ranges of keys, and one comparison loop serves every type.
 
 use crate::grid::bits::low_mask;
-use crate::input::rule::Number;
+use crate::input::number::Number;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -46,6 +46,16 @@ impl Sample {
             Encoding::Unsigned => self.last_key(),
             Encoding::Signed => self.last_key() >> 1,
             Encoding::Float => 1,
+        }
+    }
+
+    /// Whether every value of `other` is one of this type too.
+    pub fn holds(self, other: Self) -> bool {
+        match (self.encoding, other.encoding) {
+            (own, theirs) if own == theirs => self.bits >= other.bits,
+            (Encoding::Signed, Encoding::Unsigned) => self.bits > other.bits,
+            (Encoding::Float, _) => self.float_layout().0 >= other.bits - 1,
+            _ => false,
         }
     }
 

@@ -4,10 +4,12 @@ use std::cmp::Ordering;
 
 use super::key_set::{KeySet, mark_range};
 use super::keys::{self, Key};
-use super::{Colour, Encoding, PaletteEntry, PixelFormat, Sample, Seen, brightness};
+use super::passing::{self, Passing};
+use super::{Colour, PixelFormat, Seen, brightness, tolerance};
 use crate::grid::bits;
-use crate::input::ReadOptions;
-use crate::input::rule::{NodataRule, Number, Rule};
+use crate::input::Reading;
+use crate::input::number::Number;
+use crate::input::rule::{Comparison, Rule};
 
 /// The words of cells that are worked on at a time. Their keys stay in the first-level cache.
 const STRIPE_WORDS: usize = 32;
@@ -20,106 +22,54 @@ pub struct Sieve {
     invert: bool,
     /// No rule was named, so a second nonzero value is worth a note.
     watch_values: bool,
-    /// The values that pass the rule. In a colour picture, any channel's, or the brightness.
-    passing: KeySet,
-    by_brightness: bool,
+    passing: Passing,
     nan: KeySet,
-    nodata: Option<KeySet>,
+    /// A pixel has no data if one of these holds all of its channels.
+    nodata: Vec<KeySet>,
     transparent_entries: KeySet,
-    faint_alpha: KeySet,
-}
-
-/// `rule` with each of its numbers changed.
-fn converted(rule: &Rule, change: impl Fn(Number) -> Number) -> Rule {
-    match *rule {
-        Rule::OneOf(ref values) => Rule::OneOf(values.iter().copied().map(change).collect()),
-        Rule::Compare { order, or_equal, bound } => {
-            Rule::Compare { order, or_equal, bound: change(bound) }
-        }
-        _ => rule.clone(),
-    }
-}
-
-fn passing_values(rule: &Rule, sample: Sample, full_scale: f64) -> KeySet {
-    let rule = converted(rule, |number| sample.rounded(number));
-    let turns = match &rule {
-        Rule::Nonzero => &[Number::Whole(0)],
-        Rule::Light | Rule::Dark => &[Number::Real(full_scale / 2.0)],
-        Rule::OneOf(values) => values.as_slice(),
-        Rule::Compare { bound, .. } => std::slice::from_ref(bound),
-    };
-    KeySet::of_values(sample, turns, |value| rule.matches(value, full_scale))
-}
-
-fn passing_entries(
-    palette: &[PaletteEntry],
-    sample: Sample,
-    test: impl Fn(PaletteEntry) -> bool,
-) -> KeySet {
-    let entry = |key: u64| palette.get(key as usize).copied().unwrap_or(PaletteEntry::BLACK);
-    KeySet::of_keys(sample, palette.len(), |key| test(entry(key)))
-}
-
-fn passing(rule: &Rule, format: &PixelFormat) -> KeySet {
-    let (sample, full_scale) = (format.sample, format.full_scale as f64);
-    match (&format.colour, rule) {
-        (Colour::Palette(palette), Rule::Nonzero)
-        | (Colour::Palette(palette) | Colour::Legend(palette), Rule::Light | Rule::Dark) => {
-            passing_entries(palette, sample, |entry| {
-                let parts = brightness::of_levels(entry.rgb.map(u32::from));
-                rule.matches(Number::Whole(parts.into()), (brightness::PARTS * 65535).into())
-            })
-        }
-        (Colour::WhiteIsZero, Rule::Light | Rule::Dark) => {
-            let or_equal = *rule == Rule::Light;
-            let order = if or_equal { Ordering::Less } else { Ordering::Greater };
-            let bound = match sample.encoding {
-                Encoding::Float => Number::Real(full_scale / 2.0),
-                _ => Number::Whole((format.full_scale / 2).into()),
-            };
-            passing_values(&Rule::Compare { order, or_equal, bound }, sample, full_scale)
-        }
-        (Colour::Rgb, _) if *rule != Rule::Nonzero => {
-            let parts = f64::from(brightness::PARTS);
-            let rule =
-                converted(rule, |number| Number::Real(sample.rounded(number).to_f64() * parts));
-            passing_values(&rule, brightness::sample_for(sample), full_scale * parts)
-        }
-        _ => passing_values(rule, sample, full_scale),
-    }
+    transparent_alpha: KeySet,
+    transparent_is_nodata: bool,
 }
 
 impl Sieve {
-    pub fn new(format: PixelFormat, options: &ReadOptions) -> Self {
-        let sample = format.sample;
-        let rule = options.set.as_ref().map_or(&Rule::Nonzero, |set| &set.0);
-        let nodata = match options.nodata.0 {
-            NodataRule::Declared => format.nodata,
-            NodataRule::None => None,
-            NodataRule::Value(value) => Some(value),
+    pub fn new(format: PixelFormat, reading: &Reading) -> Self {
+        let (sample, options) = (format.sample, &reading.options);
+        let declared = format.nodata.filter(|_| reading.mosaic_type.is_none());
+        let nodata = options.nodata.values(declared);
+        let matching =
+            |values| tolerance::matching(sample, format.band_type.unwrap_or(sample), values);
+        let values_a_set = if format.colour_channels() == 1 { usize::MAX } else { 1 };
+        let transparent_entries = match &format.colour {
+            Colour::Palette(palette) => passing::entries(palette, sample, |e| e.transparent),
+            _ => KeySet::default(),
         };
+        let has_transparency = format.alpha.is_some()
+            || format.transparent.is_some()
+            || !transparent_entries.is_empty();
+        let transparent_is_nodata = has_transparency && format.is_map && !options.nodata.is_none();
+        // To GDAL, a pixel with any opacity at all has data.
+        let not_above_zero =
+            Comparison { order: Ordering::Less, or_equal: true, bound: Number::Whole(0) };
+        let faint =
+            if transparent_is_nodata { Rule::AllOf(vec![not_above_zero]) } else { Rule::Dark };
         Self {
             invert: options.invert,
             watch_values: options.set.is_none(),
-            passing: passing(rule, &format),
-            by_brightness: matches!(format.colour, Colour::Rgb) && *rule != Rule::Nonzero,
+            passing: Passing::new(
+                options.set.as_ref().map_or(&Rule::Nonzero, |set| &set.0),
+                &format,
+            ),
             nan: KeySet::of_values(sample, &[], Number::is_nan),
-            nodata: nodata.map(|nodata| {
-                let nodata = sample.rounded(nodata);
-                let same = |value: Number| value == nodata || value.is_nan() && nodata.is_nan();
-                KeySet::of_values(sample, &[nodata], same)
-            }),
-            transparent_entries: match &format.colour {
-                Colour::Palette(palette) => passing_entries(palette, sample, |e| e.transparent),
-                _ => KeySet::default(),
-            },
-            faint_alpha: passing_values(&Rule::Dark, sample, format.full_scale as f64),
+            nodata: nodata.chunks(values_a_set).map(matching).collect(),
+            transparent_entries,
+            transparent_alpha: passing::values(&faint, sample, format.opaque() as f64),
+            transparent_is_nodata,
             format,
         }
     }
 
     pub fn has_nodata(&self) -> bool {
-        self.nodata.is_some()
+        !self.nodata.is_empty() || self.transparent_is_nodata
     }
 
     /// Sorts the first `count` pixels of the planes. The bits past `count` are left arbitrary.
@@ -150,7 +100,7 @@ impl Sieve {
         let format = &self.format;
         let cells = &mut cells[..bits::words_for(count)];
         let (colours, room) = (format.colour_channels(), cells.len().min(STRIPE_WORDS));
-        let channels = (0..colours).chain(format.alpha);
+        let channels = (format.first..format.first + colours).chain(format.alpha);
         let mut buffer = vec![[K::default(); 64]; room * channels.clone().count()];
         for (index, cells) in cells.chunks_mut(STRIPE_WORDS).enumerate() {
             let first = index * STRIPE_WORDS * 64;
@@ -179,10 +129,19 @@ impl Sieve {
         seen: &mut Seen,
     ) -> Stripe {
         let mut passed = [0; STRIPE_WORDS];
-        if self.by_brightness {
-            brightness::mark(&self.passing, self.format.sample, colours, &mut passed);
-        } else {
-            colours.iter().for_each(|keys| self.passing.mark(keys, &mut passed));
+        match &self.passing {
+            Passing::AnyChannel(set) => colours.iter().for_each(|keys| set.mark(keys, &mut passed)),
+            Passing::Brightness(set) => {
+                brightness::mark(set, self.format.sample, colours, &mut passed)
+            }
+            Passing::Colours(wanted) => {
+                for sets in wanted {
+                    let is_in = |channel: usize, keys: &_, words: &mut Stripe| {
+                        sets[channel].mark(keys, words)
+                    };
+                    add(&mut passed, in_every(colours, is_in));
+                }
+            }
         }
 
         let mut barred = match self.format.transparent {
@@ -190,16 +149,24 @@ impl Sieve {
             None => [0; STRIPE_WORDS],
         };
         self.transparent_entries.mark(colours[0], &mut barred);
-        self.faint_alpha.mark(alpha, &mut barred);
+        self.transparent_alpha.mark(alpha, &mut barred);
         bits::clear_from(&mut barred, count);
-        seen.any_transparent |= any(&barred);
 
-        let missing = match &self.nodata {
-            Some(nodata) => in_every(colours, |_, keys, words| nodata.mark(keys, words)),
-            None => [0; STRIPE_WORDS],
-        };
+        let mut missing = [0; STRIPE_WORDS];
+        if self.transparent_is_nodata {
+            missing = barred;
+        } else {
+            seen.any_transparent |= any(&barred);
+        }
+        for set in &self.nodata {
+            add(&mut missing, in_every(colours, |_, keys, words| set.mark(keys, words)));
+        }
         if !self.nan.is_empty() {
-            colours.iter().for_each(|keys| self.nan.mark(keys, &mut barred));
+            let mut nan = [0; STRIPE_WORDS];
+            colours.iter().for_each(|keys| self.nan.mark(keys, &mut nan));
+            bits::clear_from(&mut nan, count);
+            seen.any_nan |= nan.iter().zip(missing).any(|(nan, missing)| nan & !missing != 0);
+            add(&mut barred, nan);
         }
         let mut open: Stripe = std::array::from_fn(|word| !(barred[word] | missing[word]));
         bits::clear_from(&mut open, count);
@@ -214,6 +181,10 @@ impl Sieve {
         }
         missing
     }
+}
+
+fn add(words: &mut Stripe, more: Stripe) {
+    words.iter_mut().zip(more).for_each(|(word, more)| *word |= more);
 }
 
 fn any(words: &[u64]) -> bool {

@@ -3,7 +3,7 @@
 use super::canvas::{Canvas, Padding};
 use super::drawing::{not_a_mark, pack_marks};
 use super::fields::Separator;
-use super::header::{AXES, Axes, Columns, Naming, find_axes};
+use super::header::{AXES, Axes, Columns, Naming, chosen_axes, find_axes, no_such_columns};
 use super::outline::{self, Container, Record};
 use super::point_list::PointList;
 use super::records::Records;
@@ -37,8 +37,12 @@ pub fn read(scanner: Scanner<'_>, reading: &Reading) -> Result<Contents<'static>
     Ok(contents)
 }
 
-fn axes_among(names: &[Vec<u8>]) -> Axes {
-    find_axes(&Vec::from_iter(names.iter().map(Vec::as_slice)))
+fn axes_among(names: &[Vec<u8>], reading: &Reading) -> Result<Axes> {
+    let names = Vec::from_iter(names.iter().map(Vec::as_slice));
+    let Some(wanted) = &reading.options.columns else { return Ok(find_axes(&names)) };
+    let columns =
+        chosen_axes(wanted, &names).ok_or_else(|| reading.fault(no_such_columns(wanted)))?;
+    Ok(Axes::Both(columns, Naming::Exact))
 }
 
 /// `first` is the start of the first row. Bare tuples such as `(0, 0), (0, 1)` are points.
@@ -49,9 +53,13 @@ fn read_rows(
     reading: &Reading,
 ) -> Result<Contents<'static>> {
     let kind = reading.options.kind;
-    if let Axes::Both(columns, _) = axes_among(first) {
-        records.next_record(false)?;
-        while records.next_cell()? {}
+    if let Axes::Both(columns, _) = axes_among(first, reading)? {
+        if columns.axes.iter().any(|&index| Value::parse(&first[index], false).is_none())
+            || reading.options.columns.is_none()
+        {
+            records.next_record(false)?;
+            while records.next_cell()? {}
+        }
         return match kind {
             Some(Kind::Board) => read_board(records, false, reading),
             _ => read_points(records, columns, reading)?.finish(false, reading),
@@ -93,6 +101,7 @@ fn read_board(
     } else if records.is_flat() {
         reading.note("a list with no rows in it was read as a board of one row");
     }
+    canvas.weigh_as_triples(widths.width());
     canvas.finish(widths.width()).map(Contents::Raster)
 }
 
@@ -127,8 +136,8 @@ fn read_strings(records: &mut Records<'_>, reading: &Reading) -> Result<Contents
     canvas.finish(widths.width()).map(Contents::Raster)
 }
 
-fn last_coordinate(tokens: &Tokens<'_>) -> Result<i64> {
-    coordinate(&tokens.text, false).map_err(|cause| tokens.fault(cause))
+fn last_coordinate(tokens: &Tokens<'_>, reading: &Reading) -> Result<i64> {
+    coordinate(&tokens.text, false, reading.options.cell).map_err(|cause| tokens.fault(cause))
 }
 
 fn read_points(
@@ -141,7 +150,7 @@ fn read_points(
         let (place, mut point, mut count) = (records.tokens.place, [0; 2], 0);
         while records.next_cell()? {
             if let Some(axis) = columns.axis_at(count) {
-                point[axis] = last_coordinate(&records.tokens)?;
+                point[axis] = last_coordinate(&records.tokens, reading)?;
             }
             count += 1;
             records.skip_comma();
@@ -149,7 +158,7 @@ fn read_points(
         if count != columns.count {
             return Err(place.fault(reading, columns.misfit(count)));
         }
-        list.push(point);
+        list.try_push(point, reading)?;
     }
     Ok(list)
 }
@@ -161,10 +170,12 @@ fn read_objects(
     reading: &Reading,
 ) -> Result<Contents<'static>> {
     kinds::require(reading, Kind::Points, "a list of objects, which are always points")?;
-    let names = match axes_among(keys) {
-        Axes::Both(columns, naming) if naming != Naming::Exact => {
-            let [x, y] = columns.axes.map(|index| &keys[index][..]);
-            reading.note(format_args!("{} was read as x and {} as y", quoted(x), quoted(y)));
+    let names = match axes_among(keys, reading)? {
+        Axes::Both(columns, naming) => {
+            let [x, y] = columns.axes.map(|index| keys[index].trim_ascii());
+            if naming != Naming::Exact {
+                reading.note(format_args!("{} was read as x and {} as y", quoted(x), quoted(y)));
+            }
             [x, y]
         }
         _ => AXES.map(str::as_bytes),
@@ -180,7 +191,7 @@ fn read_objects(
                     return Err(tokens.fault(format_args!("the key {} comes twice", quoted(&key))));
                 }
                 (Token::Word | Token::String, Some(axis)) if tokens.is_whole() => {
-                    point[axis] = Some(last_coordinate(tokens)?);
+                    point[axis] = Some(last_coordinate(tokens, reading)?);
                 }
                 (value @ (Token::Word | Token::String | Token::Open(_)), None) => {
                     tokens.skip_value(value)?
@@ -194,7 +205,7 @@ fn read_objects(
                 place.fault(reading, format_args!("this object has no {}", quoted(names[axis])))
             })
         });
-        list.push([x?, y?]);
+        list.try_push([x?, y?], reading)?;
     }
     list.finish(false, reading)
 }

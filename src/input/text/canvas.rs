@@ -4,8 +4,9 @@ use super::scanner::Place;
 use super::value::{Value, not_a_value};
 use crate::error::Result;
 use crate::grid::{BitRows, MAX_WIDTH, Raster, RowSource, RowsMut, bits};
-use crate::input::rule::{NodataRule, Number, Rule};
-use crate::input::{Reading, Spool, doubts};
+use crate::input::number::Number;
+use crate::input::rule::Rule;
+use crate::input::{Reading, Spool, doubts, memory};
 
 const NAN: Number = Number::Real(f64::NAN);
 
@@ -21,7 +22,7 @@ type Planes = [u64; 2];
 pub struct Canvas<'a> {
     reading: &'a Reading,
     rule: Rule,
-    nodata: Option<Number>,
+    nodata: Vec<Number>,
     /// 64 cells each of 0, of 1 and of padding.
     zeros: Planes,
     ones: Planes,
@@ -58,10 +59,7 @@ impl<'a> Canvas<'a> {
         let mut canvas = Self {
             reading,
             rule: reading.options.set.clone().map(|rule| rule.0).unwrap_or_default(),
-            nodata: match reading.options.nodata.0 {
-                NodataRule::Value(value) => Some(value),
-                NodataRule::Declared | NodataRule::None => None,
-            },
+            nodata: reading.options.nodata.values(None),
             zeros: [0; 2],
             ones: [0; 2],
             padding: [0; 2],
@@ -83,8 +81,8 @@ impl<'a> Canvas<'a> {
 
     /// 64 cells of this value.
     fn judge(&self, value: Number) -> Planes {
-        let is_nodata = |nodata: Number| nodata == value || nodata.is_nan() && value.is_nan();
-        let is_valid = !self.nodata.is_some_and(is_nodata);
+        let is_nodata = |&nodata: &Number| nodata == value || nodata.is_nan() && value.is_nan();
+        let is_valid = !self.nodata.iter().any(is_nodata);
         let passes = self.rule.matches(value, 1.0) != self.reading.options.invert;
         [is_valid && !value.is_nan() && passes, is_valid].map(|bit| u64::from(bit).wrapping_neg())
     }
@@ -106,9 +104,13 @@ impl<'a> Canvas<'a> {
             self.reading.checked_width(self.column(), self.height + 1)?;
         }
         for (row, word) in
-            self.row.iter_mut().zip(planes).take(1 + usize::from(self.nodata.is_some()))
+            self.row.iter_mut().zip(planes).take(1 + usize::from(!self.nodata.is_empty()))
         {
             let word = word & bits::low_mask(count);
+            if row.len() == row.capacity() {
+                memory::reserve(row, 2 * row.len() + 4)
+                    .map_err(|cause| self.reading.failed(&cause))?;
+            }
             match row.last_mut() {
                 Some(last) if shift > 0 => {
                     *last |= word << shift;
@@ -182,11 +184,11 @@ impl<'a> Canvas<'a> {
         let words = self.column / 64;
         if self.spools.is_empty() || words > self.spool_words {
             self.spool_words = words.max(2 * self.spool_words);
-            self.spools.push(Spool::new(64 * self.spool_words, self.nodata.is_some()));
+            self.spools.push(Spool::new(64 * self.spool_words, !self.nodata.is_empty()));
         }
         let [cells, valid] = &mut self.row;
         cells.resize(self.spool_words, self.padding[0]);
-        let valid = self.nodata.map(|_| {
+        let valid = (!self.nodata.is_empty()).then(|| {
             valid.resize(self.spool_words, self.padding[1]);
             &valid[..]
         });
@@ -206,16 +208,27 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
+    /// Notes a table that may as well be a list of x, y and a value.
+    pub fn weigh_as_triples(&self, width: u64) {
+        if self.seen.beyond_zero_and_one {
+            doubts::three_columns(self.reading, width, self.height);
+        }
+    }
+
     /// The board, with each row cut or padded to `width`.
     pub fn finish(self, width: u64) -> Result<Raster<'static>> {
         let Self { reading, height, padding, seen, .. } = self;
+        if matches!(self.rule, Rule::Colours(_)) {
+            return Err(reading.fault("is text, which has no colours; give --set a value"));
+        }
         if let (Some(place), Some(_)) = (seen.mark, seen.nonzero) {
             return Err(place.fault(reading, "a mark of a drawing stands among numbers"));
         }
         if let (Some(first), Some(second)) = (seen.nonzero, seen.other_nonzero) {
             doubts::several_values(reading, first, second);
         }
-        if let (Some(place), false) = (seen.missing, self.nodata.is_some_and(Number::is_nan)) {
+        if let (Some(place), false) = (seen.missing, self.nodata.iter().any(|value| value.is_nan()))
+        {
             reading.note(format_args!(
                 "cells with no value, as at {place}, are not set; to leave them out, use --nodata nan"
             ));
@@ -233,7 +246,7 @@ impl<'a> Canvas<'a> {
                 scratch: [(); 2].map(|()| BitRows::new(0, 0, 0)),
             }),
         };
-        Ok(Raster { width, height, has_nodata: self.nodata.is_some(), geo: None, rows })
+        Ok(Raster { width, height, has_nodata: !self.nodata.is_empty(), geo: None, rows })
     }
 }
 

@@ -14,7 +14,7 @@ pub fn decoded<'a>(mut reader: impl Read + 'a) -> io::Result<impl Read + 'a> {
         _ => b"",
     };
     let marked = missing_mark.chain(Cursor::new(start)).chain(reader);
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(marked))
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(marked))
 }
 
 /// How many of the last bytes [`tidy`] cannot judge before it sees what follows them.

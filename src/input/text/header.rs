@@ -39,6 +39,8 @@ pub enum Naming {
     Within,
     /// `col` and `row`
     Grid,
+    /// `lon` and `lat`, or `easting` and `northing`
+    Map,
 }
 
 /// What a list of names says of the axes.
@@ -56,12 +58,42 @@ fn axis_of(name: &[u8]) -> Option<(usize, Naming)> {
     match name {
         "col" | "column" => Some((0, Naming::Grid)),
         "row" => Some((1, Naming::Grid)),
-        _ => find(name).map(|axis| (axis, Naming::Exact)).or_else(|| {
-            let name = name.replace("coord", " ").replace("pos", " ");
-            let mut axes = name.split(|c: char| !c.is_alphanumeric()).filter_map(find);
-            axes.next().filter(|_| axes.next().is_none()).map(|axis| (axis, Naming::Within))
-        }),
+        _ => find(name)
+            .map(|axis| (axis, Naming::Exact))
+            .or_else(|| {
+                let name = name.replace("coord", " ").replace("pos", " ");
+                let mut axes = name.split(|c: char| !c.is_alphanumeric()).filter_map(find);
+                axes.next().filter(|_| axes.next().is_none()).map(|axis| (axis, Naming::Within))
+            })
+            .or_else(|| map_axis(name).map(|axis| (axis, Naming::Map))),
     }
+}
+
+fn map_axis(name: &str) -> Option<usize> {
+    let of_word = |word: &str| match word {
+        "lon" | "long" | "lng" | "easting" => Some(0),
+        "lat" | "northing" => Some(1),
+        _ => ["longitude", "latitude"].iter().position(|end| word.ends_with(end)),
+    };
+    let mut axes = name.split(|c: char| !c.is_alphabetic()).filter_map(of_word);
+    axes.next().filter(|_| axes.next().is_none())
+}
+
+/// The columns that `--columns` asks for among these names, if both are there.
+pub fn chosen_axes(wanted: &[String; 2], names: &[&[u8]]) -> Option<Columns> {
+    let index = |wanted: &String| match wanted.parse::<usize>() {
+        Ok(number) => number.checked_sub(1).filter(|&index| index < names.len()),
+        Err(_) => {
+            names.iter().position(|name| name.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes()))
+        }
+    };
+    let axes = [index(&wanted[0])?, index(&wanted[1])?];
+    (axes[0] != axes[1]).then_some(Columns { axes, count: names.len() })
+}
+
+/// Why [`chosen_axes`] found none.
+pub fn no_such_columns([x, y]: &[String; 2]) -> String {
+    format!("it has no two columns {x:?} and {y:?}; --columns takes names, or numbers from 1")
 }
 
 pub fn find_axes(names: &[&[u8]]) -> Axes {
@@ -76,7 +108,7 @@ pub fn find_axes(names: &[&[u8]]) -> Axes {
     };
     let count = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let mut fault = None;
-    for naming in [Naming::Exact, Naming::Within, Naming::Grid] {
+    for naming in [Naming::Exact, Naming::Within, Naming::Grid, Naming::Map] {
         match (&columns_of(0, naming)[..], &columns_of(1, naming)[..]) {
             (&[x], &[y]) => return Axes::Both(Columns { axes: [x, y], count }, naming),
             (&[a, b, ..], [_, ..]) | ([_], &[a, b, ..]) => {

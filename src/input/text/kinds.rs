@@ -31,7 +31,9 @@ pub fn no_cells(reading: &Reading) -> Result<Contents<'static>> {
 pub fn require(reading: &Reading, kind: Kind, what: &str) -> Result<()> {
     match reading.options.kind {
         Some(asked) if asked != kind => {
-            Err(reading.fault(format_args!("is {what}; leave out --as {asked}")))
+            let flag =
+                if asked == Kind::Points { reading.options.points_flag() } else { "--as board" };
+            Err(reading.fault(format_args!("is {what}; leave out {flag}")))
         }
         _ => Ok(()),
     }

@@ -5,14 +5,14 @@ use super::header::{Axes, Columns, find_axes};
 use super::line::{Line, Shape, has_word, is_aside};
 use super::scanner::line_fault;
 use super::size_line::SizeLine;
-use super::value::{Value, coordinate};
+use super::value::{Value, whole};
 use super::widths::note_bare_row;
 use super::window::sample;
 
 use crate::error::Result;
 use crate::grid::Kind;
 use crate::input::Reading;
-use crate::input::rule::Number;
+use crate::input::number::Number;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
@@ -49,11 +49,11 @@ pub fn as_flag(text: &[u8]) -> Option<bool> {
 
 /// Whether these are 0, 1, 2… or 1, 2, 3…, and two at least.
 fn counts_up<'a>(mut fields: impl Iterator<Item = &'a [u8]>) -> bool {
-    let Some(Ok(first @ (0 | 1))) = fields.next().map(|field| coordinate(field, false)) else {
+    let Some(Ok(first @ (0 | 1))) = fields.next().map(whole) else {
         return false;
     };
     let mut rest = fields.zip(first + 1..).peekable();
-    rest.peek().is_some() && rest.all(|(field, number)| coordinate(field, false) == Ok(number))
+    rest.peek().is_some() && rest.all(|(field, number)| whole(field) == Ok(number))
 }
 
 pub fn is_numbered(rows: &[&[u8]], separator: Separator) -> bool {
@@ -130,7 +130,7 @@ pub fn unnamed(
     let is_board = cells.any(|cell| Value::parse(cell, false).is_some_and(Value::is_only_a_cell));
     let is_pairs = width == margin + 2 && !is_board && !(is_sparse && model.fields > 2);
     if !is_pairs && reading.options.kind == Some(Kind::Points) {
-        let cause = "points need two columns of numbers, or a header that names x and y";
+        let cause = "points need two columns of numbers, a header that names x and y, or --columns";
         return Err(line_fault(reading, lines[first_row].number, cause));
     }
     if starts_bare && !is_sparse && !is_pairs {
@@ -207,10 +207,7 @@ fn numbered_header(lines: &[Line<'_>], separator: Separator, reading: &Reading) 
     } else if is_corner {
         // Rows that were filtered or sorted keep their old numbers.
         let has_large_label = |row: &&[u8]| {
-            separator
-                .split(row)
-                .take(1)
-                .any(|label| coordinate(label, false).is_ok_and(|label| label > 1))
+            separator.split(row).take(1).any(|label| whole(label).is_ok_and(|label| label > 1))
         };
         let starts_at_zero = names.clone().nth(1) == Some(b"0");
         (has_labels || corner.is_empty() && starts_at_zero && rows.iter().any(has_large_label))
@@ -247,10 +244,10 @@ fn worded_header(
         return Ok(None);
     }
     if let Axes::Faulty(cause) = find_axes(&names)
-        && reading.options.kind.is_none()
+        && (reading.options.kind.is_none() || reading.options.cell.is_some())
         && !(separator == Separator::SPACE && has_word(header.text) && count > 3)
     {
-        let advice = "to read the columns as they stand, use --as points or --as board";
+        let advice = "choose with --columns, or read the columns as they stand with --as points or --as board";
         return Err(line_fault(reading, header.number, format_args!("{cause}; {advice}")));
     }
     let is_index = ["id", "index", "row", "unnamed: 0"]

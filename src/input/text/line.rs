@@ -49,6 +49,12 @@ pub fn is_comment(text: &[u8]) -> bool {
     }
 }
 
+/// The line without the marker that makes it a comment, if it is one.
+pub fn uncommented(text: &[u8]) -> &[u8] {
+    let marker = text.iter().take_while(|byte| b"#/% ".contains(byte)).count();
+    if is_comment(text) { &text[marker..] } else { text }
+}
+
 /// `DIV/0!`, `NAME?`, `N/A` and the like, after their `#`.
 fn is_spreadsheet_error(text: &[u8]) -> bool {
     let name = text.iter().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'/' | b'0')).count();

@@ -5,6 +5,7 @@
 
 mod brackets;
 mod canvas;
+mod chosen;
 mod drawing;
 mod drawn;
 mod encoding;
@@ -32,17 +33,15 @@ mod window;
 
 use std::io::Read;
 
+pub(super) use self::encoding::decoded;
 use self::scanner::Scanner;
 use self::survey::Form;
+pub(super) use self::value::quoted;
 use super::{Contents, Decoded, Reading};
 use crate::error::Result;
 
-/// Reads a text to its end, since neither its height nor its faults are known before.
-pub(crate) fn read<'a>(
-    reader: Box<dyn Read + Send + 'a>,
-    reading: &Reading,
-) -> Result<Decoded<'a>> {
-    let reader = encoding::decoded(reader).map_err(|cause| reading.failed(&cause))?;
+/// Reads a [`decoded`] text to its end, since neither its height nor its faults are known before.
+pub(super) fn read(reader: impl Read, reading: &Reading) -> Result<Decoded<'static>> {
     let mut scanner = Scanner::new(reader, reading);
     let form = survey::find_start(&mut scanner, reading)?;
     let is_json = matches!(form, Form::Brackets);
@@ -52,5 +51,5 @@ pub(crate) fn read<'a>(
         Form::Drawing(size) => Contents::Raster(drawing::read(scanner, size, reading)?),
         Form::Table(layout) => table::read(scanner, &layout, reading)?,
     };
-    Ok(Decoded { contents, is_json })
+    Ok(Decoded { is_json, ..contents.into() })
 }

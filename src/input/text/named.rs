@@ -3,7 +3,7 @@
 use super::fields::Separator;
 use super::header::{Axes, Columns, Naming, find_axes};
 use super::layout::{Layout, Role, as_flag, is_numbered};
-use super::line::{Line, Shape, is_comment};
+use super::line::{Line, Shape, is_comment, uncommented};
 use super::outline;
 use super::value::quoted;
 use super::window::sample;
@@ -62,9 +62,8 @@ pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
 }
 
 fn axes_in(text: &[u8]) -> Option<(Vec<&[u8]>, Columns, Naming, Separator)> {
-    let marker = text.iter().take_while(|byte| b"#/% ".contains(byte)).count();
-    let text = if is_comment(text) { &text[marker..] } else { text };
-    if !text.iter().any(|byte| b"yYwW".contains(byte)) {
+    let text = uncommented(text);
+    if !text.iter().any(|byte| b"yYwWtT".contains(byte)) {
         return None;
     }
     let readings = Separator::ALL.into_iter().filter_map(|separator| {

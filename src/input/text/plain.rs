@@ -9,6 +9,7 @@ use super::header::{Columns, is_total};
 use super::scanner::Scanner;
 use super::value::signed;
 use crate::error::Result;
+use crate::input::cell_size::{CellSize, Decimal};
 
 #[inline(always)]
 fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
@@ -70,15 +71,16 @@ pub fn points(
     range: Range<usize>,
     separator: Separator,
     columns: Columns,
+    cell: Option<CellSize>,
     mut take: impl FnMut([i64; 2]),
 ) -> (usize, u64) {
     let (mut at, mut lines) = (range.start, 0);
     while at < range.end {
         let line = match columns {
-            Columns::PAIR => bare_pair(bytes, at, separator),
+            Columns::PAIR if cell.is_none() => bare_pair(bytes, at, separator),
             _ => None,
         };
-        match line.or_else(|| point_line(bytes, at, separator, columns)) {
+        match line.or_else(|| point_line(bytes, at, separator, columns, cell)) {
             Some((point, next)) => {
                 take(point);
                 at = next;
@@ -105,6 +107,7 @@ fn point_line(
     mut at: usize,
     separator: Separator,
     columns: Columns,
+    cell: Option<CellSize>,
 ) -> Option<([i64; 2], usize)> {
     let mut point = [0; 2];
     for column in 0..columns.count {
@@ -112,7 +115,10 @@ fn point_line(
             at += usize::from(separator != Separator::SPACE);
         }
         let start = separator.skip_blanks(bytes, at);
-        if let Some(axis) = columns.axis_at(column) {
+        if let (Some(axis), Some(_)) = (columns.axis_at(column), cell) {
+            at = start + bytes[start..].iter().position(|&byte| separator.ends_field(byte))?;
+            point[axis] = Decimal::parse(&bytes[start..at], false)?.cell(cell).ok()?;
+        } else if let Some(axis) = columns.axis_at(column) {
             (point[axis], at) = integer(bytes, start)?;
             at += if bytes[at..].starts_with(b".0") { 2 } else { 0 };
         } else {

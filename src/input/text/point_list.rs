@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::grid::Points;
-use crate::input::{Contents, Reading, doubts};
+use crate::input::{Contents, Reading, doubts, memory};
 
 /// A vector that doubled as it grew would waste up to half of its memory.
 const CHUNK_POINTS: usize = 1 << 16;
@@ -25,6 +25,24 @@ impl PointList {
     pub fn add_chunk(&mut self, mut chunk: Vec<[i64; 2]>) {
         chunk.shrink_to_fit();
         self.full.push(chunk);
+    }
+
+    /// Fails while there is still memory to say so. Call it before every few megabytes of text.
+    pub fn check_memory(&self, reading: &Reading) -> Result<()> {
+        const SPARE_BYTES: u64 = 80 << 20;
+        let held = self.count() * size_of::<[i64; 2]>() as u64;
+        memory::check(SPARE_BYTES.min(2 * held))
+            .map_err(|_| reading.failed(&memory::lacking(held + SPARE_BYTES)))
+    }
+
+    /// Adds a point, and now and then checks the memory.
+    #[inline]
+    pub fn try_push(&mut self, point: [i64; 2], reading: &Reading) -> Result<()> {
+        if self.open.len() == CHUNK_POINTS {
+            self.check_memory(reading)?;
+        }
+        self.push(point);
+        Ok(())
     }
 
     pub fn count(&self) -> u64 {

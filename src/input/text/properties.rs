@@ -10,7 +10,6 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::error::{ErrorKind, Result};
 use crate::grid::{Board, Kind};
 use crate::input::{Contents, ReadOptions, Reading};
-use crate::notes::Notes;
 
 #[derive(Debug, PartialEq)]
 enum Found {
@@ -28,9 +27,8 @@ impl Read for Trickle<'_> {
 }
 
 fn read(text: &[u8], step: usize, options: &ReadOptions) -> Result<Found> {
-    let reading =
-        Reading { name: "text".into(), options: options.clone(), notes: Notes::default() };
-    Ok(match super::read(Box::new(Trickle(text, step)), &reading)?.contents {
+    let reading = Reading::new("text".into(), options.clone());
+    Ok(match super::read(super::decoded(Trickle(text, step)).unwrap(), &reading)?.contents {
         Contents::Raster(raster) => Found::Board(Board::from_raster(raster)?),
         Contents::Points(points) => Found::Points(points.into_sorted()),
     })
@@ -176,6 +174,9 @@ fn any_options() -> impl Strategy<Value = ReadOptions> {
         plain(),
         plain().prefer_points(true),
         plain().kind(Kind::Points),
+        plain().kind(Kind::Points).cell(0.25).unwrap(),
+        plain().kind(Kind::Points).columns("2", "1"),
+        plain().kind(Kind::Points).columns("y", "1").cell(3.0).unwrap(),
         plain().kind(Kind::Board).invert(true).nodata("0".parse().unwrap()),
     ])
 }

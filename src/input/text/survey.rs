@@ -1,13 +1,14 @@
 //! Tells the form of a text from its first lines, and finds where the data starts.
 
 use super::drawn::{self, is_drawn};
+use super::header::no_such_columns;
 use super::layout::{self, Layout};
 use super::line::{Line, Shape, has_word, is_aside, is_drawing, is_underline};
 use super::scanner::{Scanner, line_fault};
 use super::size_line::{Size, SizeLine};
 use super::value::quoted;
 use super::window::{WINDOW_BYTES, WINDOW_LINES, lines_of, sample, window};
-use super::{named, outline};
+use super::{chosen, named, outline};
 use crate::error::Result;
 use crate::input::Reading;
 
@@ -49,13 +50,17 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             note_titles(above, reading);
             return Ok(Some((Form::Brackets, line.offset + column)));
         }
-        if let Some(layout) = named::layout(onward, reading) {
+        let points = match &reading.options.columns {
+            Some(wanted) => chosen::layout(onward, wanted),
+            None => named::layout(onward, reading).map(|layout| (layout, 1)),
+        };
+        if let Some((layout, header_lines)) = points {
             note_titles(above, reading);
-            let rows = lines[index + 1..].iter().find(|line| !is_underline(line.text));
+            let rows = onward[header_lines..].iter().find(|line| !is_underline(line.text));
             let offset = rows.map_or(lines[lines.len() - 1].end(), |line| line.offset);
             return Ok(Some((Form::Table(layout), offset)));
         }
-        if !is_content {
+        if !is_content || reading.options.columns.is_some() {
             continue;
         }
         if let Some(start) = below_size_line(onward, reading)? {
@@ -68,6 +73,9 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
         if Shape::of(line.text).is_clean() {
             return table_start(lines, index, None, reading).map(Some);
         }
+    }
+    if let (Some(wanted), Some(_)) = (&reading.options.columns, lines.first()) {
+        return Err(reading.fault(no_such_columns(wanted)));
     }
     // Rows that all start with `#` or hold only `-` were taken for asides so far.
     if let Some(index) = lines.iter().position(|line| is_drawing(line.text)) {

@@ -11,7 +11,7 @@ use super::line::is_comment;
 use super::plain;
 use super::point_list::PointList;
 use super::scanner::{Place, Scanner, line_fault};
-use super::value::coordinate;
+use super::value::{coordinate, whole};
 use super::widths::{RowWidth, Widths, note_bare_row, note_gap};
 use crate::error::Result;
 use crate::grid::{Kind, Raster};
@@ -136,6 +136,7 @@ impl Table<'_, '_> {
         if layout.role == Role::Pairs {
             canvas.weigh_as_points(true)?;
         }
+        canvas.weigh_as_triples(width);
         canvas.finish(width)
     }
 
@@ -169,18 +170,20 @@ impl Table<'_, '_> {
     /// Threads take the plain lines that each piece starts with. The rest is read in order, which
     /// also shows whether the next piece really starts a row or lies within quotes.
     fn read_points(mut self, columns: Columns) -> Result<PointList> {
-        let separator = self.layout.separator;
+        let (separator, cell) = (self.layout.separator, self.reading.options.cell);
         let block_bytes =
             PIECE_BYTES * (4 * workers::threads()).clamp(*PIECES.start(), *PIECES.end());
         let mut list = PointList::default();
         while !self.scanner.ahead(block_bytes)?.is_empty() {
+            list.check_memory(self.reading)?;
             let (base, bytes) = (self.scanner.offset(), self.scanner.ready());
             let parsed = workers::map(pieces(bytes), |range| {
                 let mut chunk =
                     Vec::with_capacity(memchr::memchr_iter(b'\n', &bytes[range.clone()]).count());
-                let taken = plain::points(bytes, range.clone(), separator, columns, |point| {
-                    chunk.push(point)
-                });
+                let taken =
+                    plain::points(bytes, range.clone(), separator, columns, cell, |point| {
+                        chunk.push(point)
+                    });
                 (range, chunk, taken)
             });
             for (range, chunk, (length, lines)) in parsed {
@@ -203,7 +206,7 @@ impl Table<'_, '_> {
         columns: Columns,
         list: &mut PointList,
     ) -> Result<()> {
-        let separator = self.layout.separator;
+        let (separator, cell) = (self.layout.separator, self.reading.options.cell);
         while self.scanner.offset() < end
             && let Some(line) = self.next_row(columns.axis_at(0).is_none())?
         {
@@ -212,7 +215,7 @@ impl Table<'_, '_> {
             }
             let rest = 0..end.saturating_sub(self.scanner.offset()) as usize;
             let (length, lines) =
-                plain::points(self.scanner.ready(), rest, separator, columns, |point| {
+                plain::points(self.scanner.ready(), rest, separator, columns, cell, |point| {
                     list.push(point)
                 });
             self.scanner.advance_lines(length, lines);
@@ -228,7 +231,7 @@ impl Table<'_, '_> {
         while self.next_field(|text| {
             match columns.axis_at(fields) {
                 Some(axis) if !text.is_empty() => {
-                    point[axis] = Some(coordinate(text, layout.decimal_comma))
+                    point[axis] = Some(coordinate(text, layout.decimal_comma, reading.options.cell))
                 }
                 None if fields == 0 => adds_up = is_total(text),
                 _ => {}
@@ -251,7 +254,7 @@ impl Table<'_, '_> {
         }
         let [x, y] = [0, 1].map(|axis| {
             let place = Place { line, column: columns.axes[axis] as u64 + 1 };
-            let value = point[axis].take().unwrap_or_else(|| coordinate(b"", false));
+            let value = point[axis].take().unwrap_or_else(|| whole(b""));
             value.map_err(|cause| place.fault(reading, cause))
         });
         Ok(Some([x?, y?]))

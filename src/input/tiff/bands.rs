@@ -2,9 +2,12 @@
 
 use super::directory::{Directory, Tag};
 use crate::error::Result;
-use crate::input::Reading;
+use crate::grid::GeoTags;
+use crate::input::nodata::parse_declared;
+use crate::input::number::Number;
 use crate::input::pixels::{Colour, Encoding, PaletteEntry, PixelFormat, Sample};
-use crate::input::rule::{NodataRule, Number};
+use crate::input::side::BandInfo;
+use crate::input::{Reading, doubts, xml};
 
 pub struct Bands {
     pub format: PixelFormat,
@@ -15,36 +18,76 @@ pub struct Bands {
 }
 
 impl Bands {
-    pub fn read(directory: &Directory<'_>, reading: &Reading) -> Result<Self> {
+    pub fn read(
+        directory: &Directory<'_>,
+        geo: Option<&GeoTags>,
+        reading: &Reading,
+    ) -> Result<Self> {
         let sample = sample(directory)?;
-        let mut format = PixelFormat::new(sample, colour(directory, sample)?);
+        let mut colour = colour(directory, sample)?;
         let count = directory.number(Tag::SAMPLES)?.unwrap_or(1);
-        let colours = format.colour_channels();
-        if !(colours as u64..=u16::MAX.into()).contains(&count) {
+        let is_rgb = matches!(colour, Colour::Rgb);
+        if !(if is_rgb { 3 } else { 1 }..=u16::MAX.into()).contains(&count) {
             return Err(reading.fault(format_args!("is damaged: it has {count} samples a pixel")));
         }
-        let count = count as usize;
-        let extras = directory.numbers(Tag::EXTRA_SAMPLES)?;
-        let extras = (count.saturating_sub(extras.len())..count).zip(extras);
-        let mut alphas = extras.filter(|&(band, role)| band >= colours && matches!(role, 1 | 2));
-        let alpha = alphas.next().map(|(band, _)| band);
-        if count > colours + usize::from(alpha.is_some()) {
-            let read =
-                if colours == 1 { "the first was" } else { "the first three, as a colour, were" };
-            reading.note(format_args!(
-                "of its {count} bands, only {read} read; take out another with gdal_translate -b"
-            ));
+        let (band, count) = (reading.band_among(count, "band")?, count as usize);
+        let infos = infos(directory, count, is_rgb, reading)?;
+        let shows_colour = band.is_none() && BandInfo::are_rgb(&infos);
+        let first = band.unwrap_or(0);
+        if is_rgb && !shows_colour || first > 0 {
+            colour = Colour::BlackIsZero;
         }
-        format.nodata = nodata(directory, reading)?;
+        let mut format = PixelFormat::new(sample, colour);
+        format.is_map = reading.is_placed() || geo.is_some_and(GeoTags::is_placed);
+        let colours = first..first + format.colour_channels();
+        // In a map, only the last band can be its alpha.
+        let least_alpha = colours.end.max(if format.is_map { count - 1 } else { 0 });
+        let alpha = (least_alpha..count).find(|&band| infos[band].has_role("alpha"));
+        if band.is_none() && count > colours.len() + usize::from(alpha.is_some()) {
+            doubts::other_bands(reading, count, colours.len() > 1);
+        }
+        let [scale, offset] =
+            geo.and_then(GeoTags::height_scale).map_or([None; 2], |pair| pair.map(Some));
+        let info = infos[first].clone().or(BandInfo { scale, offset, ..BandInfo::default() });
+        info.note_scale(reading);
+        format.nodata = info.nodata.or(nodata(directory, reading)?);
 
         if directory.number(Tag::PLANAR)? == Some(2) {
-            let format = PixelFormat { interleaved: 1, alpha: alpha.map(|_| colours), ..format };
-            let planes = (0..colours).chain(alpha).collect();
+            let format =
+                PixelFormat { interleaved: 1, alpha: alpha.map(|_| colours.len()), ..format };
+            let planes = colours.chain(alpha).collect();
             return Ok(Self { format, stored_planes: count as u64, planes });
         }
-        let format = PixelFormat { interleaved: count, alpha, ..format };
+        let format = PixelFormat { interleaved: count, first, alpha, ..format };
         Ok(Self { format, stored_planes: 1, planes: vec![0] })
     }
+}
+
+/// Each band as GDAL sees it: by the `.aux.xml`, else by its own tag, else by TIFF's tags.
+fn infos(
+    directory: &Directory<'_>,
+    count: usize,
+    is_rgb: bool,
+    reading: &Reading,
+) -> Result<Vec<BandInfo>> {
+    let mut roles = vec![None; count];
+    let extras = directory.numbers(Tag::EXTRA_SAMPLES)?;
+    for (role, extra) in roles[count.saturating_sub(extras.len())..].iter_mut().zip(extras) {
+        *role = matches!(extra, 1 | 2).then_some("alpha");
+    }
+    if is_rgb {
+        roles[..3].copy_from_slice(&BandInfo::RGB.map(Some));
+    }
+    let text = directory.text(Tag::METADATA)?;
+    // GDAL passes over metadata that it cannot parse, too.
+    let mut items = xml::parse(&String::from_utf8_lossy(&text))
+        .map(|document| BandInfo::from_items(document.root_element()))
+        .unwrap_or_default();
+    let info = |(band, role): (usize, Option<&str>)| {
+        let by_tags = BandInfo { role: role.map(str::to_owned), ..BandInfo::default() };
+        reading.side.pam.band(band).or(items.remove(&band).unwrap_or_default()).or(by_tags)
+    };
+    Ok(roles.into_iter().enumerate().map(info).collect())
 }
 
 fn sample(directory: &Directory<'_>) -> Result<Sample> {
@@ -102,13 +145,9 @@ fn legend(directory: &Directory<'_>, sample: Sample) -> Result<Colour> {
 fn nodata(directory: &Directory<'_>, reading: &Reading) -> Result<Option<Number>> {
     let text = directory.text(Tag::NODATA)?;
     let text = String::from_utf8_lossy(&text);
-    let text = text.trim_matches(['\0', ' ']).to_ascii_lowercase();
-    // Windows prints "1.#QNAN" and "-1.#IND", and some locales a decimal comma.
-    let number = match text.as_str() {
-        text if text.contains("nan") || text.contains("#ind") => Some(Number::Real(f64::NAN)),
-        text => Number::parse(&text.replace("1.#inf", "inf").replace(',', ".")),
-    };
-    if number.is_none() && !text.is_empty() && reading.options.nodata.0 == NodataRule::Declared {
+    let text = text.trim_matches(['\0', ' ']);
+    let number = parse_declared(text);
+    if number.is_none() && !text.is_empty() && reading.options.nodata.is_declared() {
         let text: String = text.chars().take(40).collect();
         reading
             .note(format_args!("its nodata value, {text:?}, is no number; give one with --nodata"));

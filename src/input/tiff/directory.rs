@@ -1,9 +1,9 @@
 //! The directories of TIFF and BigTIFF: lists of tagged values.
 
 use crate::error::Result;
-use crate::input::Reading;
 use crate::input::pixels::Sample;
 use crate::input::store::Store;
+use crate::input::{Reading, memory};
 
 /// A tag's number, and its name for messages.
 #[derive(Debug, Clone, Copy)]
@@ -39,10 +39,16 @@ impl Tag {
     pub const GEO_KEYS: Self = Self(34735, "GeoKeyDirectory");
     pub const GEO_DOUBLES: Self = Self(34736, "GeoDoubleParams");
     pub const GEO_TEXT: Self = Self(34737, "GeoAsciiParams");
+    pub const METADATA: Self = Self(42112, "GDAL_METADATA");
     pub const NODATA: Self = Self(42113, "GDAL_NODATA");
+    pub const RPC: Self = Self(50844, "RPCCoefficient");
 }
 
 const DOUBLE: u64 = 12;
+
+pub fn is_tiff(start: &[u8]) -> bool {
+    matches!(start, [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..])
+}
 
 /// A TIFF file, past its header.
 #[derive(Clone)]
@@ -59,6 +65,9 @@ impl Tiff {
     pub fn open(store: Store, reading: &Reading) -> Result<(Self, u64)> {
         let mut tiff = Self { store, big_endian: false, reading: reading.clone(), offset_bytes: 4 };
         let header = tiff.bytes("header", 0, 4)?;
+        if !is_tiff(&header) {
+            return Err(reading.fault("is not a TIFF"));
+        }
         tiff.big_endian = header[0] == b'M';
         if header.contains(&b'+') {
             tiff.offset_bytes = 8;
@@ -80,9 +89,10 @@ impl Tiff {
 
     fn bytes(&self, what: &str, offset: u64, length: u64) -> Result<Vec<u8>> {
         let part = self.part(what, offset, length)?;
-        let mut bytes = vec![0; length as usize];
-        part.read_at(0, &mut bytes).map_err(|cause| self.reading.failed(&cause))?;
-        Ok(bytes)
+        let mut bytes = Vec::new();
+        let read =
+            memory::resize(&mut bytes, length as usize).and_then(|()| part.read_at(0, &mut bytes));
+        read.map(|()| bytes).map_err(|cause| self.reading.failed(&cause))
     }
 
     fn number(&self, bytes: &[u8]) -> u64 {
@@ -114,13 +124,19 @@ pub struct Directory<'t> {
 }
 
 impl Directory<'_> {
+    fn entry(&self, tag: Tag) -> Option<&[u8]> {
+        let mut entries = self.entries.chunks_exact(4 + 2 * self.tiff.offset_bytes);
+        entries.find(|entry| self.tiff.number(&entry[..2]) == u64::from(tag.0))
+    }
+
+    pub fn has(&self, tag: Tag) -> bool {
+        self.entry(tag).is_some()
+    }
+
     /// A tag's values as bytes, and the size of one. They must be doubles exactly if `doubles`.
     fn values(&self, tag: Tag, doubles: bool) -> Result<(Vec<u8>, usize)> {
         let (tiff, word) = (self.tiff, self.tiff.offset_bytes);
-        let mut entries = self.entries.chunks_exact(4 + 2 * word);
-        let Some(entry) = entries.find(|entry| tiff.number(&entry[..2]) == u64::from(tag.0)) else {
-            return Ok((Vec::new(), 1));
-        };
+        let Some(entry) = self.entry(tag) else { return Ok((Vec::new(), 1)) };
         let size = match (tiff.number(&entry[2..4]), doubles) {
             (1 | 2 | 6 | 7, false) => 1,
             (3 | 8, false) => 2,
@@ -141,7 +157,11 @@ impl Directory<'_> {
 
     fn words(&self, tag: Tag, doubles: bool) -> Result<Vec<u64>> {
         let (bytes, size) = self.values(tag, doubles)?;
-        Ok(bytes.chunks_exact(size).map(|value| self.tiff.number(value)).collect())
+        let mut words = Vec::new();
+        memory::reserve(&mut words, bytes.len() / size)
+            .map_err(|cause| self.tiff.reading.failed(&cause))?;
+        words.extend(bytes.chunks_exact(size).map(|value| self.tiff.number(value)));
+        Ok(words)
     }
 
     pub fn text(&self, tag: Tag) -> Result<Vec<u8>> {

@@ -9,6 +9,7 @@ use fax::maps::{Mode, black, mode, white};
 use fax::{BitReader, ByteReader};
 
 use crate::grid::bits;
+use crate::input::memory;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaxKind {
@@ -40,7 +41,8 @@ pub struct Fax<R> {
 impl<R: Read> Fax<R> {
     pub fn new(input: R, kind: FaxKind, width: usize) -> io::Result<Self> {
         let codes = ByteReader::new(BufReader::new(input.chain(PADDING)).bytes())?;
-        let (changes, above, row) = Default::default();
+        let (changes, above, mut row) = Default::default();
+        memory::reserve(&mut row, bits::words_for(width))?;
         Ok(Self { codes, kind, width: width as i64, changes, above, row, left: 0 })
     }
 

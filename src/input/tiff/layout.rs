@@ -104,11 +104,18 @@ impl Layout {
         self.height.div_ceil(self.chunk_height)
     }
 
+    /// The image's row at which a chunk starts.
+    pub fn top(&self, chunk: usize) -> u64 {
+        (chunk / self.across()) as u64 * self.chunk_height
+    }
+
     /// How many of a chunk's columns and rows are inside the image.
     pub fn visible(&self, chunk: usize) -> (usize, u64) {
         let left = chunk % self.across() * self.chunk_width;
-        let top = (chunk / self.across()) as u64 * self.chunk_height;
-        (self.chunk_width.min(self.width - left), self.chunk_height.min(self.height - top))
+        (
+            self.chunk_width.min(self.width - left),
+            self.chunk_height.min(self.height - self.top(chunk)),
+        )
     }
 
     /// A chunk's stored bytes; `None` if it is sparse.

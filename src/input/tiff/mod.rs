@@ -1,4 +1,4 @@
-//! TIFF, BigTIFF and GeoTIFF: the first full image, with its mask and its place on the Earth.
+//! TIFF, BigTIFF and GeoTIFF: one full image, with its mask and its place on the Earth.
 
 mod bands;
 mod chunk;
@@ -9,76 +9,128 @@ mod layout;
 mod predictor;
 mod rows;
 
+use std::collections::HashSet;
+
 use bands::Bands;
 use codec::Codec;
+pub use directory::is_tiff;
 use directory::{Directory, Tag, Tiff};
 use layout::Layout;
 use rows::ChunkRows;
 
+use super::Reading;
+use super::masked::{mask_reading, masked};
 use super::pixels::Classifier;
-use super::rule::{Nodata, NodataRule, Rule, SetRule};
 use super::stream::Stream;
 use super::turned::Turn;
-use super::{ReadOptions, Reading, doubts};
 use crate::error::Result;
-use crate::grid::{BitRows, GeoTags, Raster, RowSource, RowsMut};
+use crate::grid::{GeoTags, Raster};
 
 /// The bits of NewSubfileType.
 const OVERVIEW: u64 = 1;
 const MASK: u64 = 4;
 
-/// More than any image's overviews and their masks. It also ends a chain that loops.
-const MOST_DIRECTORIES: usize = 128;
+/// More than any page's overviews and their masks.
+const MOST_DIRECTORIES_A_PAGE: usize = 128;
 
 pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
     let (tiff, first) = Tiff::open(stream.into_store(reading)?, reading)?;
-    let (image, mask) = first_image(&tiff, first)?;
-    let geo = geo_tags(&image)?;
-    let mut raster = open(&image, reading)?;
-    if let Some(mask) = mask {
-        raster = masked(raster, &mask, reading)?;
-    }
-    match (Turn::from_orientation(image.number(Tag::ORIENTATION)?.unwrap_or(1)), geo) {
-        (Some(turn), None) => turn.apply(raster, reading),
-        (turn, geo) => {
-            if turn.is_some() {
-                reading.note("its orientation tag was ignored, since its georeferencing places the rows as stored");
-            }
-            Ok(Raster { geo, ..raster })
+    let (mut page, mut reading) = (Page::find(&tiff, first, 0)?, reading.clone());
+    match reading.options.band {
+        Some(index) if page.has_next && !has_bands(&page.image)? => {
+            (page, reading) = (Page::find(&tiff, first, index)?, reading.without_band());
         }
+        None if page.has_next => {
+            reading.note("only the first of its pages was read; choose one with --band");
+        }
+        _ => {}
+    }
+    let mut geo = reading.side.position(geo_tags(&page.image)?);
+    let mut raster = open(&page.image, geo.as_ref(), &reading)?;
+    geo.iter_mut().for_each(GeoTags::drop_heights);
+    raster = match page.mask.filter(|_| reading.mosaic_type.is_none()) {
+        Some(mask) => {
+            masked(raster, open(&mask, None, &mask_reading(reading.name.clone()))?, &reading)
+        }
+        None => with_side_mask(raster, &reading)?,
+    };
+    match Turn::from_orientation(page.image.number(Tag::ORIENTATION)?.unwrap_or(1)) {
+        Some(turn) if geo.is_none() && !reading.is_placed() => return turn.apply(raster, &reading),
+        Some(_) => reading.note(
+            "its orientation tag was ignored, since its georeferencing places the rows as stored",
+        ),
+        None => {}
+    }
+    Ok(Raster { geo, ..raster })
+}
+
+/// A board of any format under the `.msk` file beside it, which is a TIFF.
+pub fn with_side_mask<'a>(image: Raster<'a>, reading: &Reading) -> Result<Raster<'a>> {
+    let Some(path) = reading.side.mask.as_ref().filter(|_| reading.mosaic_type.is_none()) else {
+        return Ok(image);
+    };
+    let mut own = mask_reading(path.display().to_string());
+    let (tiff, first) = Tiff::open(Stream::on_demand(path)?.into_store(&own)?, &own)?;
+    let mask = tiff.directory(first)?;
+    if has_bands(&mask)? {
+        own.options.band = reading.options.band.or(Some(0));
+    }
+    Ok(masked(image, open(&mask, None, &own)?, reading))
+}
+
+fn has_bands(directory: &Directory<'_>) -> Result<bool> {
+    Ok(directory.number(Tag::SAMPLES)?.unwrap_or(1) > 1)
+}
+
+/// A directory that is neither an overview nor a mask.
+struct Page<'t> {
+    image: Directory<'t>,
+    mask: Option<Directory<'t>>,
+    has_next: bool,
+}
+
+impl<'t> Page<'t> {
+    fn find(tiff: &'t Tiff, first: u64, index: usize) -> Result<Self> {
+        let (mut image, mut mask, mut count) = (None, None, 0);
+        let (mut offset, mut visited) = (first, HashSet::new());
+        while offset != 0
+            && count <= index.saturating_add(1)
+            && visited.len() < MOST_DIRECTORIES_A_PAGE * (count + 1)
+            && visited.insert(offset)
+        {
+            let directory = tiff.directory(offset)?;
+            offset = directory.next;
+            match directory.number(Tag::SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
+                0 => {
+                    image = image.or((count == index).then_some(directory));
+                    count += 1;
+                }
+                MASK if image.is_some() && mask.is_none() => mask = Some(directory),
+                _ => {}
+            }
+        }
+        if image.is_none() && index > 0 {
+            tiff.reading.band_among(count as u64, "page")?;
+        }
+        let image = image.map_or_else(|| tiff.directory(first), Ok)?;
+        Ok(Self { image, mask, has_next: count > index.saturating_add(1) })
     }
 }
 
-/// The first directory that is neither an overview nor a mask, and its mask if it has one.
-fn first_image(tiff: &Tiff, first: u64) -> Result<(Directory<'_>, Option<Directory<'_>>)> {
-    let (mut image, mut mask, mut visited) = (None, None, Vec::new());
-    let mut offset = first;
-    while offset != 0 && !visited.contains(&offset) && visited.len() < MOST_DIRECTORIES {
-        let directory = tiff.directory(offset)?;
-        visited.push(std::mem::replace(&mut offset, directory.next));
-        match directory.number(Tag::SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
-            0 if image.is_none() => image = Some(directory),
-            0 => {
-                doubts::only_the_first(&tiff.reading, "pages");
-                break;
-            }
-            MASK if image.is_some() && mask.is_none() => mask = Some(directory),
-            _ => {}
-        }
-    }
-    Ok((image.map_or_else(|| tiff.directory(first), Ok)?, mask))
-}
-
-fn open(directory: &Directory<'_>, reading: &Reading) -> Result<Raster<'static>> {
+fn open(
+    directory: &Directory<'_>,
+    geo: Option<&GeoTags>,
+    reading: &Reading,
+) -> Result<Raster<'static>> {
     if let Some(depth @ 2..) = directory.number(Tag::DEPTH)? {
         return Err(
             reading.fault(format_args!("is a 3-D volume of {depth} slices; save one of them"))
         );
     }
     let codec = Codec::read(directory)?;
-    let bands = Bands::read(directory, reading)?;
+    let bands = Bands::read(directory, geo, reading)?;
     let layout = Layout::read(directory, codec, &bands)?;
-    ChunkRows::raster(layout, Classifier::new(bands.format, reading))
+    ChunkRows::raster(layout, Classifier::new(bands.format, reading)?, reading)
 }
 
 fn geo_tags(directory: &Directory<'_>) -> Result<Option<GeoTags>> {
@@ -91,43 +143,8 @@ fn geo_tags(directory: &Directory<'_>) -> Result<Option<GeoTags>> {
         keys: directory.numbers(Tag::GEO_KEYS)?.into_iter().map(|key| key as u16).collect(),
         double_params: directory.doubles(Tag::GEO_DOUBLES)?,
         ascii_params,
+        wkt: None,
+        has_rpcs: directory.has(Tag::RPC),
     };
     Ok((tags != GeoTags::default()).then_some(tags))
-}
-
-fn masked<'a>(image: Raster<'a>, mask: &Directory<'_>, reading: &Reading) -> Result<Raster<'a>> {
-    let options = ReadOptions::new().set(SetRule(Rule::Nonzero)).nodata(Nodata(NodataRule::None));
-    let mask = open(mask, &Reading { options, ..reading.clone() })?;
-    if (mask.width, mask.height) != (image.width, image.height) {
-        reading.note("its transparency mask was ignored, since it is not the size of the image");
-        return Ok(image);
-    }
-    let rows = Masked { image: image.rows, mask: mask.rows, opaque: BitRows::new(0, 0, 0) };
-    Ok(Raster { rows: Box::new(rows), ..image })
-}
-
-/// An image whose cells are empty wherever its transparency mask is 0.
-struct Masked<'a> {
-    image: Box<dyn RowSource + 'a>,
-    mask: Box<dyn RowSource>,
-    opaque: BitRows,
-}
-
-impl RowSource for Masked<'_> {
-    fn read(&mut self, mut cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let height = cells.height();
-        let Some(all) = cells.chunks(height.max(1)).pop() else { return Ok(()) };
-        self.image.read(all, valid)?;
-        self.opaque.reshape(cells.width(), height, 0);
-        self.mask.read(self.opaque.inner_mut(), None)?;
-        for y in 0..height {
-            let opaque = self.opaque.view().row(y);
-            cells.row(y).iter_mut().zip(opaque).for_each(|(cells, opaque)| *cells &= opaque);
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.image.finish()
-    }
 }

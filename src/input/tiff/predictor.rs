@@ -3,6 +3,7 @@
 use super::codec::Codec;
 use super::directory::{Directory, Tag};
 use crate::error::Result;
+use crate::input::memory;
 use crate::input::pixels::{Encoding, Key, PixelFormat, Sample};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,12 +28,17 @@ impl Predictor {
         }
     }
 
-    pub fn undo(self, format: &PixelFormat, rows: &mut [u8], row_bytes: usize) {
+    pub fn undo(
+        self,
+        format: &PixelFormat,
+        rows: &mut [u8],
+        row_bytes: usize,
+    ) -> std::io::Result<()> {
         let PixelFormat { sample, interleaved, .. } = *format;
         let mut planes = Vec::new();
         for row in rows.chunks_exact_mut(row_bytes) {
             match (self, sample.bits) {
-                (Self::None, _) => return,
+                (Self::None, _) => break,
                 (Self::Horizontal, 8) => add_up::<u8>(row, interleaved, false),
                 (Self::Horizontal, 16) => add_up::<u16>(row, interleaved, sample.big_endian),
                 (Self::Horizontal, 32) => add_up::<u32>(row, interleaved, sample.big_endian),
@@ -40,6 +46,7 @@ impl Predictor {
                 (Self::Float, _) => {
                     add_up::<u8>(row, interleaved, false);
                     planes.clear();
+                    memory::reserve(&mut planes, row_bytes)?;
                     planes.extend_from_slice(row);
                     let size = sample.bits / 8;
                     for (rank, plane) in planes.chunks_exact(row_bytes / size).enumerate() {
@@ -51,6 +58,7 @@ impl Predictor {
                 }
             }
         }
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
-//! Gives an image's rows in order, decoding a batch of chunks ahead on all threads.
+//! Gives any rectangle of an image, decoding a batch of its chunks on all threads.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::chunk::{Chunk, Piece};
 use super::layout::Layout;
@@ -8,6 +9,7 @@ use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::patch::both;
 use crate::input::pixels::{Classifier, Seen};
+use crate::input::{Reading, memory};
 use crate::workers;
 
 /// The pixel bytes that one task decodes, at least, and that each thread gets in a batch.
@@ -18,91 +20,121 @@ const THREAD_BYTES: u64 = 1 << 22;
 const BATCH_BYTES: u64 = 16 << 20;
 const MOST_BATCH_CHUNKS: u64 = 1 << 13;
 
-/// Decoded rows, as one piece for each chunk across.
+/// Decoded rows, as one piece for each selected chunk across.
 struct Slab {
+    rows: Range<u64>,
     pieces: Vec<Piece>,
-    rows: usize,
-    handed_out: usize,
 }
 
 pub struct ChunkRows {
     layout: Layout,
     classifier: Classifier,
-    slabs: VecDeque<Slab>,
-    /// The first row that is not yet decoded.
+    /// The row to hand out next.
     next: u64,
-    /// The chunks that hold it, if they were too tall to be decoded at once.
+    /// The columns of chunks that are selected.
+    across: Range<usize>,
+    slabs: VecDeque<Slab>,
+    /// The chunks of the last slab, if they were too tall to be decoded at once.
     open: Vec<Chunk>,
+    /// The rows handed out since the last jump. No more than that is decoded ahead, so that a
+    /// small read stays cheap. `None` for a mosaic's source, which is one of many that are open.
+    in_order: Option<u64>,
+    /// Whether some cells may have been passed over.
+    has_gaps: bool,
 }
 
 /// Some rows to decode from a chunk, which may be open already.
 struct Job {
     index: usize,
     chunk: Option<Chunk>,
-    rows: usize,
+    rows: Range<u64>,
 }
 
 impl ChunkRows {
-    /// Decodes the first batch at once, so that a header which lies fails before the run starts.
-    pub fn raster(layout: Layout, classifier: Classifier) -> Result<Raster<'static>> {
+    pub fn raster(
+        layout: Layout,
+        classifier: Classifier,
+        reading: &Reading,
+    ) -> Result<Raster<'static>> {
         let (width, height, has_nodata) = (layout.width, layout.height, classifier.has_nodata());
-        let mut rows =
-            Self { layout, classifier, slabs: VecDeque::new(), next: 0, open: Vec::new() };
         if width > 0 && height > 0 {
-            rows.decode_batch()?;
+            // A header that lies about the width then fails before the run starts.
+            Chunk::open(&layout, 0, 0)?.decode(&layout, &classifier, 0..1)?;
         }
+        let rows = Self {
+            across: 0..layout.across(),
+            layout,
+            classifier,
+            next: 0,
+            slabs: VecDeque::new(),
+            open: Vec::new(),
+            in_order: (reading.depth == 0).then_some(0),
+            has_gaps: false,
+        };
         Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(rows) })
     }
 
-    /// The heights of the next batch's slabs.
-    fn plan(&self) -> Vec<usize> {
+    /// The rows of the next batch's slabs, when `asked` more rows are to be handed out.
+    fn plan(&self, asked: u64) -> Vec<Range<u64>> {
         let layout = &self.layout;
-        let (across, left) = (layout.across() as u64, layout.height - self.next);
+        let (across, height) = (self.across.len() as u64, layout.chunk_height.min(layout.height));
+        let chunk_end = |row: u64| layout.height.min((row / height + 1) * height);
         let cell_planes = 1 + u64::from(self.classifier.has_nodata());
         let chunk_row_cells = bits::words_for(layout.chunk_width) as u64 * 8 * cell_planes;
-        let height = layout.chunk_height.min(layout.height);
         let chunk_cells = chunk_row_cells.saturating_mul(height);
         let slab_cells = chunk_cells.saturating_mul(across);
+        let ahead = self.in_order.unwrap_or(0);
         if slab_cells > BATCH_BYTES && chunk_cells > layout.codec.state_bytes() {
-            let rows = (BATCH_BYTES / 4 / (chunk_row_cells * across)).max(1);
-            return vec![rows.min(height - self.next % height).min(left) as usize];
+            let rows = (BATCH_BYTES / 4 / (chunk_row_cells * across)).clamp(1, asked.max(ahead));
+            let slice = self.next..chunk_end(self.next).min(self.next + rows);
+            return vec![slice];
         }
         let threads = workers::threads() as u64;
         let slab_pixels = (layout.row_bytes as u64).saturating_mul(height * across);
-        let wanted =
+        let for_all_threads =
             (threads * THREAD_BYTES).div_ceil(slab_pixels).max((2 * threads).div_ceil(across));
-        let slabs = wanted.min(BATCH_BYTES / slab_cells).min(MOST_BATCH_CHUNKS / across).max(1);
-        let tops = (0..left).step_by(height as usize).take(slabs as usize);
-        tops.map(|top| height.min(left - top) as usize).collect()
+        let end = layout.height.min(self.next + asked.max(ahead.min(for_all_threads * height)));
+        let most = (BATCH_BYTES / slab_cells).min(MOST_BATCH_CHUNKS / across).max(1);
+        let slab_from = |top: u64| (top < end).then(|| top..chunk_end(top));
+        let slabs = std::iter::successors(slab_from(self.next), |slab| slab_from(slab.end));
+        slabs.take(most as usize).collect()
     }
 
-    fn decode_batch(&mut self) -> Result<()> {
-        let heights = self.plan();
-        let (layout, classifier) = (&self.layout, &self.classifier);
-        let across = layout.across();
-        let first = (self.next / layout.chunk_height) as usize * across;
+    fn decode_batch(&mut self, asked: u64) -> Result<()> {
+        self.slabs.clear();
+        let slabs = self.plan(asked);
+        let (layout, classifier, across) = (&self.layout, &self.classifier, self.across.len());
+        // Sparse tiles take no room in the file, so its length is no bound on this.
+        let job_memory = size_of::<(Job, Piece, Seen, Chunk)>() as u64;
+        memory::check(job_memory * across as u64)
+            .map_err(|cause| layout.tiff.reading.failed(&cause))?;
         let mut open = std::mem::take(&mut self.open).into_iter();
-        let job = |offset: usize| Job {
-            index: first + offset,
-            chunk: open.next(),
-            rows: heights[offset / across],
+        let job = |offset: usize| {
+            let rows = slabs[offset / across].clone();
+            let first = (rows.start / layout.chunk_height) as usize * layout.across();
+            let index = first + self.across.start + offset % across;
+            Job {
+                index,
+                chunk: open.next().filter(|chunk| chunk.leads_to(index, rows.start)),
+                rows,
+            }
         };
-        let mut jobs = (0..heights.len() * across).map(job);
-        let job_bytes = (layout.row_bytes as u64).saturating_mul(heights[0] as u64);
+        let mut jobs = (0..slabs.len() * across).map(job);
+        let job_bytes = (layout.row_bytes as u64).saturating_mul(layout.chunk_height);
         let jobs_a_task = TASK_BYTES.div_ceil(job_bytes) as usize;
         let tasks = std::iter::from_fn(|| {
             Some(jobs.by_ref().take(jobs_a_task).collect::<Vec<_>>())
                 .filter(|task| !task.is_empty())
         });
-        let run = |job: Job| -> Result<(Piece, Seen, Option<Chunk>)> {
-            let mut chunk = job.chunk.map_or_else(|| Chunk::open(layout, job.index), Ok)?;
-            let (piece, seen) = chunk.decode(layout, classifier, job.rows)?;
+        let run = |Job { index, chunk, rows }: Job| -> Result<(Piece, Seen, Option<Chunk>)> {
+            let mut chunk = chunk.map_or_else(|| Chunk::open(layout, index, rows.start), Ok)?;
+            let (piece, seen) = chunk.decode(layout, classifier, rows)?;
             Ok((piece, seen, (!chunk.has_ended()).then_some(chunk)))
         };
         let done = workers::map(tasks, |task| task.into_iter().map(run).collect::<Vec<_>>());
 
         let mut done = done.into_iter().flatten();
-        for rows in heights {
+        for rows in slabs {
             let mut pieces = Vec::with_capacity(across);
             for result in done.by_ref().take(across) {
                 let (piece, seen, chunk) = result?;
@@ -110,29 +142,30 @@ impl ChunkRows {
                 self.open.extend(chunk);
                 pieces.push(piece);
             }
-            self.slabs.push_back(Slab { pieces, rows, handed_out: 0 });
-            self.next += rows as u64;
+            self.slabs.push_back(Slab { rows, pieces });
         }
         Ok(())
     }
-}
 
-impl Slab {
-    /// Copies the next `count` rows of one plane to `target`, from its row `top` on.
-    fn copy(&self, plane: usize, step: usize, target: &mut RowsMut<'_>, top: usize, count: usize) {
-        for (piece, left) in self.pieces.iter().zip((0..).step_by(step)) {
-            let (Piece::Rows(patch) | Piece::Uniform(patch)) = piece;
-            let Some(source) = patch.planes().nth(plane) else { continue };
+    /// Copies one plane of a slab, from the next row on, to some rows of `target`.
+    fn copy(&self, slab: &Slab, plane: usize, target: &mut RowsMut<'_>, rows: Range<usize>) {
+        let (step, first) = (self.layout.chunk_width, (self.next - slab.rows.start) as usize);
+        let [left, right] = [self.across.start, self.across.end].map(|chunk| chunk * step);
+        let words = left / 64..bits::words_for(right.min(target.width()));
+        rows.clone().for_each(|y| target.row(y)[words.clone()].fill(0));
+        for (piece, left) in slab.pieces.iter().zip((left..).step_by(step)) {
             let width = step.min(target.width() - left);
-            for y in 0..count {
-                let row = target.row(top + y);
-                match piece {
-                    Piece::Rows(_) => {
-                        bits::copy(source.row(self.handed_out + y), 0, row, left, width)
+            match piece {
+                Piece::Rows(patch) => {
+                    let Some(source) = patch.planes().nth(plane) else { continue };
+                    for (from, y) in (first..).zip(rows.clone()) {
+                        bits::copy(source.row(from), 0, target.row(y), left, width);
                     }
-                    Piece::Uniform(_) if source.get(0, 0) => bits::fill(row, left..left + width),
-                    Piece::Uniform(_) => {}
                 }
+                Piece::Uniform(planes) if planes[plane] => {
+                    rows.clone().for_each(|y| bits::fill(target.row(y), left..left + width));
+                }
+                Piece::Uniform(_) => {}
             }
         }
     }
@@ -140,30 +173,54 @@ impl Slab {
 
 impl RowSource for ChunkRows {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let height = if cells.width() == 0 { 0 } else { cells.height() };
+        let height = cells.height();
+        if self.across.is_empty() {
+            self.next += height as u64;
+            return Ok(());
+        }
         let mut targets: Vec<_> = both(cells, valid).collect();
         let mut top = 0;
         while top < height {
-            let Some(slab) = self.slabs.front_mut() else {
-                self.decode_batch()?;
+            while self.slabs.pop_front_if(|slab| !slab.rows.contains(&self.next)).is_some() {}
+            let Some(slab) = self.slabs.front() else {
+                self.decode_batch((height - top) as u64)?;
                 continue;
             };
             // A few rows at a time, so that the pieces of a row meet it in the cache.
-            let count = (slab.rows - slab.handed_out).min(height - top).min(16);
+            let count = ((slab.rows.end - self.next).min(16) as usize).min(height - top);
             for (plane, target) in targets.iter_mut().enumerate() {
-                (top..top + count).for_each(|y| target.row(y).fill(0));
-                slab.copy(plane, self.layout.chunk_width, target, top, count);
+                self.copy(slab, plane, target, top..top + count);
             }
-            (top, slab.handed_out) = (top + count, slab.handed_out + count);
-            if slab.handed_out == slab.rows {
-                self.slabs.pop_front();
-            }
+            (top, self.next) = (top + count, self.next + count as u64);
+            self.in_order = self.in_order.map(|rows| rows + count as u64);
         }
         Ok(())
     }
 
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        if row != self.next {
+            (self.next, self.has_gaps) = (row, true);
+            self.in_order = self.in_order.map(|_| 0);
+        }
+        Ok(true)
+    }
+
+    fn select_columns(&mut self, columns: Range<usize>) {
+        let step = self.layout.chunk_width;
+        // Whole words are filled in.
+        let end = columns.end.next_multiple_of(64).min(self.layout.width);
+        let across = columns.start / 64 * 64 / step..end.div_ceil(step);
+        if across != self.across {
+            (self.across, self.has_gaps) = (across, true);
+            self.slabs.clear();
+            self.open.clear();
+        }
+    }
+
     fn finish(&mut self) -> Result<()> {
-        self.classifier.finish();
+        if !self.has_gaps {
+            self.classifier.finish();
+        }
         Ok(())
     }
 }

@@ -1,37 +1,31 @@
 //! PNG, streamed row by row. An interlaced picture is first put aside as bits.
 
-use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom};
+mod filter;
+mod lines;
 
-use png::{ColorType, Decoder, DecodingError, Info, Limits, Reader};
+use png::{ColorType, Info};
 
+use self::lines::Lines;
 use super::patch::{Patch, both};
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, Sample, Scanlines, scan};
 use super::shelf::{Shelf, ShelfWriter};
 use super::stream::{BLOCK_BYTES, Stream};
 use super::{Reading, doubts};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 
 /// The most that deflate can expand.
 pub const DEFLATE_RATIO: u64 = 1032;
 
-pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
-    let in_header = |cause| explain(reading, "before its first row", cause);
-    let start = stream.peek(64).map_err(|cause| reading.failed(&cause))?;
-    let header = Decoder::new(Cursor::new(start)).read_header_info().map_err(in_header)?.clone();
-    let size = (u64::from(header.width), u64::from(header.height));
+pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
+    let (mut lines, info) = Lines::open(stream, reading)?;
+    let size = (u64::from(info.width), u64::from(info.height));
     let width = reading.checked_width(size.0, size.1)?;
-    let row_bytes = header.raw_row_length() - 1;
+    let row_bytes = info.raw_row_length() - 1;
     let least_bytes = row_bytes as u128 * u128::from(size.1) / u128::from(DEFLATE_RATIO);
-    stream.check_room(reading, size, least_bytes)?;
+    lines.stream().check_room(reading, size, least_bytes)?;
 
-    let limits = Limits { bytes: Limits::default().bytes.saturating_add(row_bytes) };
-    let mut decoder = Decoder::new_with_limits(Unseekable(stream), limits);
-    decoder.set_ignore_text_chunk(true);
-    decoder.set_ignore_iccp_chunk(true);
-    let reader = decoder.read_info().map_err(in_header)?;
-    let info = reader.info();
-    if info.frame_control.is_some_and(|frame| (frame.width, frame.height) != header.size()) {
+    if info.frame_control.is_some_and(|frame| (frame.width, frame.height) != info.size()) {
         return Err(reading.fault("is damaged: its first frame is not the size of the picture"));
     }
     let still = u32::from(info.frame_control.is_none());
@@ -39,24 +33,13 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
         doubts::only_the_first(reading, "frames");
     }
     let format =
-        pixel_format(info).ok_or_else(|| reading.fault("is damaged: it has no palette"))?;
-    let classifier = Classifier::new(format, reading);
-    let lines = Lines { reader, reading: reading.clone(), row_bytes, row: 0, bytes: Vec::new() };
-    if header.interlaced {
-        deinterlace(lines, classifier, width, size.1)
-    } else {
-        Ok(scan(lines, classifier, width, size.1))
+        pixel_format(&info).ok_or_else(|| reading.fault("is damaged: it has no palette"))?;
+    let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
+    if info.interlaced {
+        return deinterlace(lines, classifier, (width, size.1), reading);
     }
-}
-
-fn explain(reading: &Reading, place: &str, cause: DecodingError) -> Error {
-    match cause {
-        DecodingError::IoError(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
-            reading.fault(format_args!("is cut off {place}"))
-        }
-        DecodingError::IoError(cause) => reading.failed(&cause),
-        cause => reading.fault(format_args!("is damaged {place}: {cause}")),
-    }
+    lines.start(row_bytes);
+    Ok(scan(lines, classifier, width, size.1))
 }
 
 fn pixel_format(info: &Info<'_>) -> Option<PixelFormat> {
@@ -87,57 +70,6 @@ fn pixel_format(info: &Info<'_>) -> Option<PixelFormat> {
     })
 }
 
-/// The decoder asks for `Seek`, but never uses it.
-struct Unseekable<'a>(Stream<'a>);
-
-impl Read for Unseekable<'_> {
-    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
-        self.0.read(target)
-    }
-}
-
-impl BufRead for Unseekable<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        self.0.fill_buf()
-    }
-
-    fn consume(&mut self, count: usize) {
-        self.0.consume(count);
-    }
-}
-
-impl Seek for Unseekable<'_> {
-    fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-}
-
-struct Lines<'a> {
-    reader: Reader<Unseekable<'a>>,
-    reading: Reading,
-    /// Of the current pass, in an interlaced picture.
-    row_bytes: usize,
-    row: u64,
-    bytes: Vec<u8>,
-}
-
-impl Scanlines for Lines<'_> {
-    fn next(&mut self, rows: usize) -> Result<&[u8]> {
-        self.bytes.resize(rows * self.row_bytes, 0);
-        for row in self.bytes.chunks_exact_mut(self.row_bytes) {
-            let explain = |cause| explain(&self.reading, &format!("at row {}", self.row), cause);
-            self.reader.read_row(row).map_err(explain)?;
-            self.row += 1;
-        }
-        Ok(&self.bytes)
-    }
-
-    /// The last rows' checksum comes after them.
-    fn finish(&mut self) -> Result<()> {
-        self.reader.finish().map_err(|cause| explain(&self.reading, "after its last row", cause))
-    }
-}
-
 /// Adam7's passes, as the first column and row, and the steps between columns and rows.
 const PASSES: [([usize; 2], [usize; 2]); 7] = [
     ([0, 0], [8, 8]),
@@ -161,8 +93,8 @@ struct Pass {
 fn deinterlace(
     mut lines: Lines<'_>,
     mut classifier: Classifier,
-    width: usize,
-    height: u64,
+    (width, height): (usize, u64),
+    reading: &Reading,
 ) -> Result<Raster<'static>> {
     let has_nodata = classifier.has_nodata();
     let (mut writer, mut passes, mut offset) = (ShelfWriter::new(has_nodata), Vec::new(), 0);
@@ -172,13 +104,15 @@ fn deinterlace(
         if width == 0 {
             continue;
         }
-        lines.row_bytes = classifier.format().row_bytes(width);
-        let batch = BLOCK_BYTES.div_ceil(lines.row_bytes);
+        let row_bytes = classifier.format().row_bytes(width);
+        lines.start(row_bytes);
+        let batch = BLOCK_BYTES.div_ceil(row_bytes);
         for top in (0..height).step_by(batch) {
             let rows = batch.min(height - top);
             lines.row = (first[1] + top * step[1]) as u64;
             let bytes = lines.next(rows)?;
-            let mut patch = Patch::new(width, rows, has_nodata);
+            let mut patch =
+                Patch::new(width, rows, has_nodata).map_err(|cause| reading.failed(&cause))?;
             let (cells, valid) = patch.rows_mut(0..rows);
             classifier.fill(bytes, cells, valid);
             writer.push(&patch)?;
@@ -219,6 +153,11 @@ impl RowSource for Woven {
             }
         }
         Ok(())
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        self.next = row as usize;
+        Ok(true)
     }
 }
 

@@ -1,0 +1,218 @@
+//! Golly's run-length encoding of a pattern of two states.
+
+use std::fmt::Display;
+use std::io::{self, BufRead};
+
+use super::pixels::{Classifier, Colour, PixelFormat, Sample, Scanlines, scan};
+use super::stream::Stream;
+use super::text::quoted;
+use super::{Decoded, Reading, memory};
+use crate::error::{Error, Result};
+use crate::grid::{RleHeader, bits};
+use crate::units::grouped;
+
+/// The comments and the header.
+const MOST_HEADER_BYTES: usize = 1 << 20;
+
+/// The comments, and the first line that is none.
+fn split_header(text: &[u8]) -> (&[u8], &[u8]) {
+    let mut lines = text.split_inclusive(|byte| b"\r\n".contains(byte));
+    let is_comment = |line: &&[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
+    let length = lines.clone().take_while(is_comment).map(<[u8]>::len).sum();
+    (&text[..length], lines.find(|line| !is_comment(line)).unwrap_or_default())
+}
+
+fn without_blanks(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).split_whitespace().collect()
+}
+
+/// The width, the height and the rest of a line such as `x = 3, y = 3, rule = B3/S23`.
+fn sides(line: &[u8]) -> Option<(u64, u64, String)> {
+    let line = line.trim_ascii_start().starts_with(b"x").then(|| without_blanks(line))?;
+    let (width, rest) = line.strip_prefix("x=")?.split_once(",y=")?;
+    let (height, rest) = rest.split_once(',').unwrap_or((rest, ""));
+    Some((width.parse().ok()?, height.parse().ok()?, rest.to_owned()))
+}
+
+pub fn is_rle(stream: &mut Stream<'_>) -> io::Result<bool> {
+    let text = stream.peek(MOST_HEADER_BYTES)?;
+    let (comments, line) = split_header(text);
+    // A list of labelled points starts alike, but goes on with another such line.
+    let next = split_header(&text[comments.len() + line.len()..]).1;
+    Ok(sides(line).is_some() && sides(next).is_none())
+}
+
+/// The size of a grid such as `T30,20`, or of `P30` with equal sides.
+fn bounded_grid(grid: &str) -> Option<(u64, u64)> {
+    let sides = grid.strip_prefix(['T', 't', 'P', 'p'])?;
+    let (width, height) = sides.split_once(',').unwrap_or((sides, sides));
+    Some((width.parse().ok()?, height.parse().ok()?))
+        .filter(|&(width, height)| width > 0 && height > 0)
+}
+
+/// Where `#CXRLE Pos=-2,5` puts the pattern's first cell.
+fn position(comments: &[u8]) -> Option<[i64; 2]> {
+    let comments = String::from_utf8_lossy(comments);
+    let mut words = comments
+        .split(['\r', '\n'])
+        .filter(|line| line.starts_with("#CXRLE"))
+        .flat_map(str::split_whitespace);
+    let (x, y) = words.find_map(|word| word.strip_prefix("Pos="))?.split_once(',')?;
+    Some([x.parse().ok()?, y.parse().ok()?])
+}
+
+pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
+    let text = stream.peek(MOST_HEADER_BYTES).map_err(|cause| reading.failed(&cause))?;
+    let (comments, line) = split_header(text);
+    let (own_width, own_height, rest) =
+        sides(line).ok_or_else(|| reading.fault("has no RLE header"))?;
+    let rule = rest.strip_prefix("rule=").unwrap_or_default();
+    let (rule, grid) = rule.split_once(':').map_or((rule, None), |(rule, grid)| (rule, Some(grid)));
+    let (size, corner) = match grid {
+        None => ((own_width, own_height), [0; 2]),
+        Some(grid) => {
+            let size = bounded_grid(grid).ok_or_else(|| {
+                reading.fault(format_args!(
+                    "its grid, {}, is not supported; only a torus or a plane with both sides, as \
+                     in :T30,20 and :P30,20",
+                    quoted(grid.as_bytes())
+                ))
+            })?;
+            // Golly puts the origin in the middle of the grid, and by default of the pattern too.
+            let centred = [own_width, own_height].map(|side| -((side / 2) as i64));
+            let [x, y] = position(comments).unwrap_or(centred);
+            (size, [x.saturating_add((size.0 / 2) as i64), y.saturating_add((size.1 / 2) as i64)])
+        }
+    };
+    let header = RleHeader {
+        rule: (!rule.is_empty()).then(|| rule.to_owned()),
+        is_torus: grid.is_some_and(|grid| grid.starts_with(['T', 't'])),
+    };
+    let length = comments.len() + line.len();
+    let line = 1 + memchr::memchr_iter(b'\n', &text[..length]).count() as u64;
+    stream.consume(length);
+
+    let width = reading.checked_width(size.0, size.1)?;
+    let runs = Runs {
+        stream,
+        reading: reading.clone(),
+        width,
+        height: size.1,
+        left: corner[0],
+        at: corner,
+        count: None,
+        line,
+        in_comment: false,
+        has_ended: false,
+        next_row: 0,
+        words: Vec::new(),
+        bytes: Vec::new(),
+    };
+    let format = PixelFormat::new(Sample::unsigned(1), Colour::BlackIsZero);
+    let raster = scan(runs, Classifier::new(format, reading)?, width, size.1);
+    Ok(Decoded { rle: Some(header), ..raster.into() })
+}
+
+struct Runs<'a> {
+    stream: Stream<'a>,
+    reading: Reading,
+    width: usize,
+    height: u64,
+    /// The board's column at which the pattern's rows start.
+    left: i64,
+    /// The column and the row of the next run.
+    at: [i64; 2],
+    /// The digits that have come before it.
+    count: Option<i64>,
+    line: u64,
+    in_comment: bool,
+    has_ended: bool,
+    next_row: u64,
+    words: Vec<u64>,
+    bytes: Vec<u8>,
+}
+
+impl Runs<'_> {
+    /// Reads the runs up to the end of `row`, and puts that row's into `words`.
+    fn read_through(&mut self, row: i64) -> Result<()> {
+        let Self { stream, reading, at: [x, y], count, line, in_comment, has_ended, .. } = self;
+        let fault = |line: u64, cause: &dyn Display| -> Error {
+            reading.fault(format_args!("line {line}: {cause}"))
+        };
+        while *y <= row && !*has_ended {
+            let text = stream.fill_buf().map_err(|cause| reading.failed(&cause))?;
+            if text.is_empty() {
+                return Err(fault(*line, &"is cut off: the pattern does not end with \"!\""));
+            }
+            let mut taken = 0;
+            while taken < text.len() && *y <= row && !*has_ended {
+                let byte = text[taken];
+                taken += 1;
+                match byte {
+                    b'\n' | b'\r' => {
+                        (*line, *in_comment) = (*line + u64::from(byte == b'\n'), false)
+                    }
+                    _ if *in_comment => {}
+                    b'0'..=b'9' => {
+                        let tens = count.unwrap_or(0).saturating_mul(10);
+                        *count = Some(tens.saturating_add((byte - b'0').into()));
+                    }
+                    b'b' | b'.' => *x = x.saturating_add(count.take().unwrap_or(1)),
+                    b'o' | b'A' => {
+                        let end = x.saturating_add(count.take().unwrap_or(1));
+                        if *x < 0 || end > self.width as i64 || !(0..self.height as i64).contains(y)
+                        {
+                            let (width, height) = (grouped(self.width), grouped(self.height));
+                            return Err(fault(
+                                *line,
+                                &format_args!(
+                                    "a cell lies outside the {width} × {height} that its header declares"
+                                ),
+                            ));
+                        }
+                        bits::fill(&mut self.words, *x as usize..end as usize);
+                        *x = end;
+                    }
+                    b'$' => (*x, *y) = (self.left, y.saturating_add(count.take().unwrap_or(1))),
+                    b'!' => *has_ended = true,
+                    b'#' => *in_comment = true,
+                    b' ' | b'\t' => {}
+                    _ => {
+                        let found = quoted(&[byte]);
+                        return Err(fault(
+                            *line,
+                            &format_args!("{found} is not b, o, $ or !; only two states are read"),
+                        ));
+                    }
+                }
+            }
+            stream.consume(taken);
+        }
+        Ok(())
+    }
+}
+
+impl Scanlines for Runs<'_> {
+    fn next(&mut self, rows: usize) -> Result<&[u8]> {
+        let row_bytes = self.width.div_ceil(8);
+        self.bytes.clear();
+        memory::resize(&mut self.words, bits::words_for(self.width))
+            .and_then(|()| memory::reserve(&mut self.bytes, rows * row_bytes))
+            .map_err(|cause| self.reading.failed(&cause))?;
+        for _ in 0..rows {
+            self.words.fill(0);
+            self.read_through(self.next_row as i64)?;
+            self.next_row += 1;
+            bits::swap_file_order(&mut self.words);
+            self.bytes.extend_from_slice(&bytemuck::cast_slice(&self.words)[..row_bytes]);
+        }
+        Ok(&self.bytes)
+    }
+
+    /// Golly lets any text follow the end.
+    fn finish(&mut self) -> Result<()> {
+        memory::resize(&mut self.words, bits::words_for(self.width))
+            .map_err(|cause| self.reading.failed(&cause))?;
+        self.read_through(i64::MAX)
+    }
+}

@@ -1,0 +1,78 @@
+//! What GDAL knows about a band besides its samples.
+
+use std::collections::BTreeMap;
+
+use roxmltree::Node;
+
+use crate::input::nodata::parse_declared;
+use crate::input::number::Number;
+use crate::input::{Reading, xml};
+
+#[derive(Debug, Clone, Default)]
+pub struct BandInfo {
+    pub nodata: Option<Number>,
+    /// GDAL's colour interpretation in lower case: "red", "alpha", "undefined" and so on.
+    pub role: Option<String>,
+    pub scale: Option<f64>,
+    pub offset: Option<f64>,
+}
+
+impl BandInfo {
+    pub const RGB: [&str; 3] = ["red", "green", "blue"];
+
+    /// From a band's element in an `.aux.xml` or a VRT.
+    pub fn read(band: Node<'_, '_>) -> Result<Self, String> {
+        Ok(Self {
+            nodata: xml::parsed(band, "NoDataValue", parse_declared)?,
+            role: xml::value(band, "ColorInterp").map(str::to_ascii_lowercase),
+            scale: xml::number(band, "Scale")?,
+            offset: xml::number(band, "Offset")?,
+        })
+    }
+
+    /// From the XML in a TIFF's GDAL_METADATA tag, by the bands' indices.
+    pub fn from_items(metadata: Node<'_, '_>) -> BTreeMap<usize, Self> {
+        let mut bands = BTreeMap::<usize, Self>::new();
+        for item in xml::children(metadata, "Item") {
+            let Ok(Some(index)) = xml::number(item, "sample") else { continue };
+            let (band, text) = (bands.entry(index).or_default(), item.text().unwrap_or("").trim());
+            match xml::value(item, "role") {
+                Some("colorinterp") => band.role = Some(text.to_ascii_lowercase()),
+                Some("scale") => band.scale = text.parse().ok(),
+                Some("offset") => band.offset = text.parse().ok(),
+                _ => {}
+            }
+        }
+        bands
+    }
+
+    /// Whether the first three bands make a colour.
+    pub fn are_rgb(bands: &[Self]) -> bool {
+        bands.len() >= 3 && bands.iter().zip(Self::RGB).all(|(band, role)| band.has_role(role))
+    }
+
+    /// With its gaps filled from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            nodata: self.nodata.or(other.nodata),
+            role: self.role.or(other.role),
+            scale: self.scale.or(other.scale),
+            offset: self.offset.or(other.offset),
+        }
+    }
+
+    pub fn has_role(&self, role: &str) -> bool {
+        self.role.as_deref() == Some(role)
+    }
+
+    /// A GIS shows scaled values, so a rule written for those would match the wrong cells.
+    pub fn note_scale(&self, reading: &Reading) {
+        let (scale, offset) = (self.scale.unwrap_or(1.0), self.offset.unwrap_or(0.0));
+        if (scale, offset) != (1.0, 0.0) {
+            reading.note(format_args!(
+                "has a scale of {scale} and an offset of {offset}, but --set and --nodata look at \
+                 the stored values, before those apply"
+            ));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What GDAL keeps in files beside a raster: its position, its nodata and its mask.
+
+mod bands;
+mod pam;
+mod wkt;
+mod world;
+
+use std::path::{Path, PathBuf};
+
+pub use bands::BandInfo;
+pub use pam::Pam;
+
+use super::{Reading, xml};
+use crate::error::{Error, Result};
+use crate::grid::{GeoTags, GeoTransform};
+
+/// No real side file comes near this.
+const MOST_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, Default)]
+pub struct SideFiles {
+    /// From `NAME.aux.xml`. It overrides what the file itself says.
+    pub pam: Pam,
+    /// `NAME.msk`.
+    pub mask: Option<PathBuf>,
+    /// These two only fill in what the file leaves out.
+    world: Option<GeoTransform>,
+    prj: Option<String>,
+    has_rpcs: bool,
+}
+
+impl SideFiles {
+    /// Reads those that lie beside `path`.
+    pub fn find(path: &Path, reading: &Reading) -> Result<Self> {
+        let mut side = Self { mask: appended(path, "msk"), ..Self::default() };
+        if let Some(path) = appended(path, "aux.xml") {
+            let text = read_text(&path)?;
+            let pam = xml::parse(&text).and_then(|document| Pam::read(document.root_element()));
+            side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
+        }
+        // `map.asc.gz` goes with `map.prj`.
+        let is_packed = path.extension().is_some_and(|last| last == "gz" || last == "zst");
+        let path = if is_packed { path.with_extension("") } else { path.to_owned() };
+        if let Some(path) = world::extensions(&path).iter().find_map(|end| beside(&path, end)) {
+            side.world = world::parse(&read_text(&path)?);
+            if side.world.is_none() {
+                reading.note(format_args!("{} is no world file, and was not read", path.display()));
+            }
+        }
+        if let Some(path) = beside(&path, "prj") {
+            side.prj = Some(read_text(&path)?).filter(|text| wkt::is_wkt(text));
+            if side.prj.is_none() {
+                let path = path.display();
+                reading.note(format_args!("{path} is not WKT, so no output will carry it"));
+            }
+        }
+        side.has_rpcs = beside(&path, "rpb").is_some() || has_rpc_text(&path);
+        Ok(side)
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.world.is_some() || self.pam.transform.is_some() || !self.pam.control_points.is_empty()
+    }
+
+    /// The position of a file that says `own` about itself.
+    pub fn position(&self, own: Option<GeoTags>) -> Option<GeoTags> {
+        let mut geo = own.unwrap_or_default();
+        let has_grid = !geo.tie_points.is_empty() || !geo.transformation.is_empty();
+        if let Some(world) = self.world.filter(|_| !has_grid) {
+            geo.set_transform(world);
+        }
+        self.pam.apply(&mut geo);
+        // Without a grid, a `.prj` more likely belongs to a shapefile of the same name.
+        if let Some(prj) = &self.prj
+            && geo.is_placed()
+            && !geo.has_crs_keys()
+            && geo.wkt.is_none()
+        {
+            wkt::apply(prj, &mut geo);
+        }
+        geo.has_rpcs |= self.has_rpcs;
+        (geo != GeoTags::default()).then_some(geo)
+    }
+}
+
+fn in_either_case(extension: &str, name: impl Fn(&str) -> PathBuf) -> Option<PathBuf> {
+    let cases = [extension.to_ascii_lowercase(), extension.to_ascii_uppercase()];
+    cases.iter().map(|extension| name(extension)).find(|path| path.is_file())
+}
+
+/// The file with one more extension, if it exists.
+fn appended(path: &Path, extension: &str) -> Option<PathBuf> {
+    in_either_case(extension, |extension| path.with_added_extension(extension))
+}
+
+/// The file with another extension, if it exists.
+fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
+    in_either_case(extension, |extension| path.with_extension(extension))
+        .filter(|side| side != path)
+}
+
+fn has_rpc_text(path: &Path) -> bool {
+    let name = |end: &str| {
+        let mut name = path.with_extension("").into_os_string();
+        name.push(end);
+        name.into()
+    };
+    in_either_case("_rpc.txt", name).is_some()
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let text = std::fs::File::open(path).and_then(|file| xml::read_text(file, MOST_BYTES));
+    text.map_err(|cause| Error::io(path.display(), &cause))
+}

@@ -1,0 +1,221 @@
+//! A VRT's band: its type, and which part of which file goes where.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use roxmltree::Node;
+
+use super::{Vrt, refusal, tile};
+use crate::error::Result;
+use crate::input::nodata::parse_declared;
+use crate::input::number::Number;
+use crate::input::pixels::{Encoding, Sample};
+use crate::input::side::BandInfo;
+use crate::input::xml;
+
+/// How far from a whole cell `gdalbuildvrt`'s arithmetic may leave an offset.
+const ROUNDING: f64 = 1e-3;
+
+/// The elements of a source that leave its values as they are.
+const PLAIN: [&str; 7] = [
+    "SourceFilename",
+    "SourceBand",
+    "SourceProperties",
+    "SrcRect",
+    "DstRect",
+    "NODATA",
+    "UseMaskBand",
+];
+
+pub struct Band {
+    pub sample: Sample,
+    pub nodata: Option<Number>,
+    /// Later ones cover earlier ones.
+    pub sources: Vec<Source>,
+    /// Whether the sources are read as colour pictures.
+    pub is_colour: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Source {
+    pub path: PathBuf,
+    /// From 0.
+    pub band: usize,
+    pub part: Part,
+    /// Where it lies in the mosaic.
+    pub columns: Range<usize>,
+    pub rows: Range<u64>,
+    /// The file's column and row that come first.
+    pub first: (usize, u64),
+    pub see_through: SeeThrough,
+}
+
+/// What a source takes from its file's band.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Part {
+    Values,
+    /// Which cells have data.
+    Mask,
+    /// Only the space that it covers, as in the band that `gdalbuildvrt -addalpha` adds.
+    Footprint,
+}
+
+/// The cells of a source that leave what is under them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum SeeThrough {
+    Nowhere,
+    Value(Number),
+    /// Those that have no data in its file.
+    Masked,
+}
+
+impl Band {
+    pub fn read(node: Node<'_, '_>, is_mask: bool, vrt: &Vrt<'_>) -> Result<Self> {
+        let reading = vrt.reading;
+        if let Some(class) = xml::value(node, "subClass").filter(|&it| it != "VRTSourcedRasterBand")
+        {
+            return Err(refusal(reading, format_args!("its band is a {class:?}")));
+        }
+        let name = xml::value(node, "dataType").unwrap_or("Byte");
+        let sample = sample(name)
+            .ok_or_else(|| reading.fault(format_args!("its type, {name:?}, is not supported")))?;
+        let is_source =
+            |child: &Node<'_, '_>| child.tag_name().name().to_ascii_lowercase().ends_with("source");
+        let mut sources = Vec::new();
+        for source in node.children().filter(is_source) {
+            sources.extend(Source::read(source, is_mask, vrt)?);
+        }
+        let nodata = BandInfo::read(node).map_err(|cause| reading.fault(cause))?.nodata;
+        Ok(Self { sample, nodata, sources, is_colour: false })
+    }
+
+    /// Makes this red band a colour, if the others are the green and the blue of the same files.
+    pub fn join_colours(&mut self, [green, blue]: [Self; 2]) {
+        let is_channel = |other: &Self, band: usize| {
+            let pairs = self.sources.iter().zip(&other.sources);
+            self.sources.len() == other.sources.len()
+                && pairs.into_iter().all(|(red, other)| {
+                    (&red.path, &red.columns, &red.rows, red.first, band)
+                        == (&other.path, &other.columns, &other.rows, other.first, other.band)
+                })
+        };
+        self.is_colour = is_channel(self, 0) && is_channel(&green, 1) && is_channel(&blue, 2);
+    }
+}
+
+fn sample(name: &str) -> Option<Sample> {
+    let name = name.to_ascii_lowercase().replace("byte", "uint8");
+    let (kind, bits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    let (encoding, bits) = match (kind, bits.parse().ok()?) {
+        ("uint", bits @ (8 | 16 | 32 | 64)) => (Encoding::Unsigned, bits),
+        ("int", bits @ (8 | 16 | 32 | 64)) => (Encoding::Signed, bits),
+        ("float", bits @ (16 | 32 | 64)) => (Encoding::Float, bits),
+        _ => return None,
+    };
+    Some(Sample { encoding, bits, big_endian: false })
+}
+
+impl Source {
+    /// `None` if it lies outside the mosaic.
+    fn read(node: Node<'_, '_>, is_in_mask: bool, vrt: &Vrt<'_>) -> Result<Option<Self>> {
+        let damaged = |cause: String| vrt.reading.fault(cause);
+        let refuse = |why: &str| {
+            refusal(vrt.reading, format_args!("the source at {} {why}", xml::line(node)))
+        };
+        if !xml::is_named(node, "SimpleSource") && !xml::is_named(node, "ComplexSource") {
+            return Err(refuse(&format!("is a {}", node.tag_name().name())));
+        }
+        let [ratio, offset] =
+            ["ScaleRatio", "ScaleOffset"].map(|name| xml::number::<f64>(node, name));
+        let is_footprint =
+            is_in_mask && ratio == Ok(Some(0.0)) && offset.is_ok_and(|it| it > Some(0.0));
+        let is_plain = |child: Node<'_, '_>| {
+            PLAIN.iter().any(|name| xml::is_named(child, name))
+                || is_footprint && child.tag_name().name().starts_with("Scale")
+        };
+        if let Some(other) = node.children().find(|&child| child.is_element() && !is_plain(child)) {
+            return Err(refuse(&format!("has a {}", other.tag_name().name())));
+        }
+
+        let name: String = xml::required(node, "SourceFilename").map_err(damaged)?;
+        let is_relative = xml::child(node, "SourceFilename")
+            .is_some_and(|file| xml::value(file, "relativeToVRT") == Some("1"));
+        let path = if is_relative { vrt.folder.join(&name) } else { name.clone().into() };
+        if !path.is_file() {
+            // Such as /vsicurl/https://… and NETCDF:"a.nc":rain. A drive's colon comes second.
+            if name.starts_with("/vsi") || name.rfind(':').is_some_and(|at| at > 1) {
+                return Err(refuse(&format!("is {name:?}")));
+            }
+            return Err(damaged(format!("{}: there is no file {path:?}", xml::line(node))));
+        }
+        let (band, is_mask) =
+            xml::parsed(node, "SourceBand", source_band).map_err(damaged)?.unwrap_or((0, false));
+        let part = match (is_footprint, is_mask) {
+            (true, _) => Part::Footprint,
+            (_, true) if is_in_mask => Part::Mask,
+            (_, true) => return Err(refuse("takes a mask for values")),
+            _ => Part::Values,
+        };
+        let see_through = match xml::parsed(node, "NODATA", parse_declared).map_err(damaged)? {
+            _ if xml::is_named(node, "SimpleSource") => SeeThrough::Nowhere,
+            Some(value) => SeeThrough::Value(value),
+            None if xml::value(node, "UseMaskBand").is_some_and(is_true) => SeeThrough::Masked,
+            None => SeeThrough::Nowhere,
+        };
+
+        let [from, to] =
+            ["SrcRect", "DstRect"].map(|name| xml::child(node, name).map(rectangle).transpose());
+        let (from, to) = match (from.map_err(damaged)?, to.map_err(damaged)?) {
+            (Some(Some(from)), Some(Some(to))) if from[2..] == to[2..] => (from, to),
+            (None, None) => {
+                let (width, height) = tile::size_of_file(&path, vrt.reading)?;
+                let whole = [0, 0, width as i64, height as i64];
+                (whole, whole)
+            }
+            _ => return Err(refuse("is resampled")),
+        };
+        // What lies before the file's first cell, or outside the mosaic, is cut off.
+        let [columns, rows] =
+            [(0, vrt.width as i64), (1, vrt.height as i64)].map(|(axis, side)| {
+                let start = to[axis].max(to[axis] - from[axis]).max(0);
+                (start..(to[axis] + to[axis + 2]).min(side), start + from[axis] - to[axis])
+            });
+        Ok((!columns.0.is_empty() && !rows.0.is_empty()).then_some(Self {
+            path,
+            band,
+            part,
+            columns: columns.0.start as usize..columns.0.end as usize,
+            rows: rows.0.start as u64..rows.0.end as u64,
+            first: (columns.1 as usize, rows.1 as u64),
+            see_through,
+        }))
+    }
+}
+
+fn is_true(text: &str) -> bool {
+    !["false", "no", "off", "0"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// The band's index, and whether it is the band's mask that is meant, as in `mask,1`.
+fn source_band(text: &str) -> Option<(usize, bool)> {
+    let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
+    match text.strip_prefix("mask") {
+        Some("") => Some((0, true)),
+        Some(rest) => Some((index(rest.strip_prefix(',')?)?, true)),
+        None => Some((index(text)?, false)),
+    }
+}
+
+/// Its x, y, width and height; `None` unless they are whole cells.
+fn rectangle(node: Node<'_, '_>) -> Result<Option<[i64; 4]>, String> {
+    let mut whole = [0; 4];
+    for (slot, name) in whole.iter_mut().zip(["xOff", "yOff", "xSize", "ySize"]) {
+        let value: f64 = xml::required(node, name)?;
+        let is_whole = (value - value.round()).abs() <= ROUNDING && value.abs() < 2_f64.powi(53);
+        if !is_whole {
+            return Ok(None);
+        }
+        *slot = value.round() as i64;
+    }
+    Ok(Some(whole))
+}

@@ -1,0 +1,223 @@
+//! Paints a band's sources over each other, as bits, in any rectangle.
+
+use std::ops::Range;
+
+use super::Vrt;
+use super::band::{Band, Part, SeeThrough, Source};
+use super::tile::Tile;
+use crate::error::Result;
+use crate::grid::{Raster, RowSource, RowsMut, bits};
+use crate::input::number::Number;
+use crate::input::patch::{Patch, both};
+use crate::input::pixels::{Classifier, Colour, PixelFormat, Sample};
+use crate::input::rule::Rule;
+use crate::input::{Nodata, ReadOptions, Reading, SetRule};
+use crate::notes::Notes;
+use crate::workers;
+
+/// The cells that the sources give at a time.
+const BATCH_CELLS: usize = 1 << 26;
+
+const CELLS: usize = 0;
+const VALID: usize = 1;
+
+pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'static>> {
+    let Vrt { width, height, .. } = *vrt;
+    let options = &reading.options;
+    // In GDAL a gap holds the nodata value, or else 0.
+    let format =
+        PixelFormat { nodata: band.nodata, ..PixelFormat::new(band.sample, Colour::BlackIsZero) };
+    let filler = Classifier::new(format, reading)?.uniform(band.nodata.unwrap_or(Number::Whole(0)));
+    let gap = if options.nodata.is_none() { filler.0 } else { [false; 2] };
+    let nodata = options.nodata.values(band.nodata.filter(|_| reading.mosaic_type.is_none()));
+
+    let is_overlaid = any_overlap(&band.sources);
+    let area =
+        |source: &Source| source.columns.len() as u64 * (source.rows.end - source.rows.start);
+    let is_covered = !is_overlaid
+        && band.sources.iter().all(|source| source.see_through == SeeThrough::Nowhere)
+        && band.sources.iter().map(area).sum::<u64>() == width as u64 * height;
+    let has_nodata = (!is_covered || !nodata.is_empty()) && !options.nodata.is_none();
+    let layer = |source| Layer::new(source, &band, &nodata, is_overlaid, reading);
+    let layers = band.sources.iter().cloned().map(layer).collect();
+    let notes = Some(reading.notes.clone());
+    let rows = Mosaic { layers, gap, notes, next: 0, columns: 0..width };
+    Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(rows) })
+}
+
+fn any_overlap(sources: &[Source]) -> bool {
+    let mut by_top: Vec<&Source> = sources.iter().collect();
+    by_top.sort_by_key(|source| source.rows.start);
+    by_top.iter().enumerate().any(|(index, upper)| {
+        let mut beside = by_top[index + 1..].iter().take_while(|it| it.rows.start < upper.rows.end);
+        beside.any(|it| !overlap(&it.columns, &upper.columns).is_empty())
+    })
+}
+
+fn overlap<T: Ord + Copy>(a: &Range<T>, b: &Range<T>) -> Range<T> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+/// A source, and the readers of its file.
+struct Layer {
+    source: Source,
+    tile: Tile,
+    /// A second reading of the file, where the first cannot tell which cells are see-through.
+    opacity: Option<Tile>,
+}
+
+impl Layer {
+    /// `nodata` has the values that mean no data in the mosaic.
+    fn new(
+        source: Source,
+        band: &Band,
+        nodata: &[Number],
+        is_overlaid: bool,
+        mosaic: &Reading,
+    ) -> Self {
+        let mut options = ReadOptions {
+            band: (!band.is_colour).then_some(source.band),
+            kind: None,
+            ..mosaic.options.clone()
+        };
+        let own_mask = ReadOptions { nodata: Nodata::default(), ..options.clone() };
+        let with_nodata = |values: &[Number]| match values {
+            [] if !mosaic.options.nodata.is_none() => Some(Nodata::default()),
+            values => Nodata::of(values),
+        };
+        let tile = |options, mosaic_type| Tile::new(&source.path, options, mosaic_type, mosaic);
+        options.nodata = with_nodata(nodata).unwrap_or_default();
+        let opacity = match source.see_through {
+            SeeThrough::Nowhere => None,
+            SeeThrough::Masked => Some(tile(own_mask.clone(), None)),
+            SeeThrough::Value(clear) => {
+                let is_clear = |value: &Number| *value == clear || value.is_nan() && clear.is_nan();
+                // With only gaps under it, a cell without data may as well be see-through.
+                let is_one_reading = !is_overlaid || nodata.iter().all(is_clear);
+                match with_nodata(&[nodata, &[clear]].concat()).filter(|_| is_one_reading) {
+                    Some(either) => {
+                        options.nodata = either;
+                        None
+                    }
+                    None => {
+                        let nodata = with_nodata(&[clear]).unwrap_or_default();
+                        Some(tile(ReadOptions { nodata, ..options.clone() }, Some(band.sample)))
+                    }
+                }
+            }
+        };
+        let tile = match source.part {
+            Part::Values => tile(options, Some(band.sample)),
+            Part::Mask => tile(own_mask, None),
+            Part::Footprint => {
+                tile(options.set(SetRule(Rule::AllOf(Vec::new()))), Some(Sample::DOUBLE))
+            }
+        };
+        Self { source, tile, opacity }
+    }
+
+    /// The file's cells, and its opacity if that is read apart, for this part of the mosaic.
+    fn read(
+        &mut self,
+        columns: &Range<usize>,
+        rows: &Range<u64>,
+    ) -> Result<(Patch, Option<Patch>)> {
+        let (left, top) = self.in_file(columns.start, rows.start);
+        let mut read = |tile: &mut Tile| {
+            tile.read(left..left + columns.len(), top..top + (rows.end - rows.start))
+        };
+        Ok((read(&mut self.tile)?, self.opacity.as_mut().map(&mut read).transpose()?))
+    }
+
+    fn in_file(&self, x: usize, y: u64) -> (usize, u64) {
+        let Source { first, columns, rows, .. } = &self.source;
+        (first.0 + (x - columns.start), first.1 + (y - rows.start))
+    }
+}
+
+struct Mosaic {
+    layers: Vec<Layer>,
+    /// Whether a cell that no source covers is set, and whether it has data.
+    gap: [bool; 2],
+    /// Gone once a source's notes were passed on, since the others' would be alike.
+    notes: Option<Notes>,
+    next: u64,
+    columns: Range<usize>,
+}
+
+impl Mosaic {
+    /// Fills the next rows into `targets`, from their row `top` on.
+    fn paint(&mut self, targets: &mut [RowsMut<'_>], top: usize, count: usize) -> Result<()> {
+        let rows = self.next..self.next + count as u64;
+        self.next = rows.end;
+        let words = self.columns.start / 64..bits::words_for(self.columns.end);
+        for (target, gap) in targets.iter_mut().zip(self.gap) {
+            (top..top + count)
+                .for_each(|y| target.row(y)[words.clone()].fill(u64::from(gap).wrapping_neg()));
+        }
+        let met = self.layers.iter_mut().filter_map(|layer| {
+            let part =
+                (overlap(&layer.source.columns, &self.columns), overlap(&layer.source.rows, &rows));
+            if part.0.is_empty() || part.1.is_empty() {
+                both(&mut layer.tile, layer.opacity.as_mut()).for_each(Tile::close);
+                return None;
+            }
+            Some((layer, part))
+        });
+        let read = workers::map(met, |(layer, part)| (layer.read(&part.0, &part.1), layer, part));
+        for (patches, layer, (columns, own_rows)) in read {
+            let own_notes = layer.tile.take_notes();
+            if let Some(notes) = self.notes.take_if(|_| !own_notes.is_empty()) {
+                own_notes.into_iter().for_each(|note| notes.push(note));
+            }
+            let (patch, opacity) = patches?;
+            let is_solid = layer.source.see_through == SeeThrough::Nowhere;
+            let opaque =
+                opacity.as_ref().unwrap_or(&patch).planes().nth(VALID).filter(|_| !is_solid);
+            let from = layer.in_file(columns.start, own_rows.start).0;
+            let first = top + (own_rows.start - rows.start) as usize;
+            let planes =
+                patch.planes().skip(if layer.source.part == Part::Mask { VALID } else { CELLS });
+            for (target, plane) in targets.iter_mut().zip(planes) {
+                for y in 0..plane.height() {
+                    let (source, row) = (plane.row(y), target.row(first + y));
+                    match opaque {
+                        Some(opaque) => blend(source, opaque.row(y), from, row, columns.clone()),
+                        None => bits::copy(source, from, row, columns.start, columns.len()),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// As [`bits::copy`], but only the cells that are set in `opaque`.
+fn blend(source: &[u64], opaque: &[u64], from: usize, target: &mut [u64], columns: Range<usize>) {
+    let mut x = columns.start;
+    while x < columns.end {
+        let (step, from) = ((64 - x % 64).min(columns.end - x), from + (x - columns.start));
+        let mask = (bits::word_at(opaque, from) & bits::low_mask(step)) << (x % 64);
+        target[x / 64] = target[x / 64] & !mask | bits::word_at(source, from) << (x % 64) & mask;
+        x += step;
+    }
+}
+
+impl RowSource for Mosaic {
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        let (height, step) = (cells.height(), BATCH_CELLS.div_ceil(cells.width().max(64)));
+        let mut targets: Vec<_> = both(cells, valid).collect();
+        (0..height)
+            .step_by(step)
+            .try_for_each(|top| self.paint(&mut targets, top, step.min(height - top)))
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        self.next = row;
+        Ok(true)
+    }
+
+    fn select_columns(&mut self, columns: Range<usize>) {
+        self.columns = columns;
+    }
+}

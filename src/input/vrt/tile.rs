@@ -1,0 +1,103 @@
+//! One file of a mosaic. It is opened when its rows are reached, and closed when they are left.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::grid::{Raster, bits};
+use crate::input::patch::Patch;
+use crate::input::pixels::Sample;
+use crate::input::stream::{BLOCK_BYTES, Stream};
+use crate::input::{Contents, ReadOptions, Reading, detect};
+use crate::units::grouped;
+
+pub struct Tile {
+    path: PathBuf,
+    reading: Reading,
+    open: Option<Box<Open>>,
+}
+
+struct Open {
+    raster: Raster<'static>,
+    next: u64,
+}
+
+/// The width and the height of a file that a mosaic, read in `mosaic`, takes whole.
+pub fn size_of_file(path: &Path, mosaic: &Reading) -> Result<(usize, u64)> {
+    let raster = Tile::new(path, ReadOptions::new(), None, mosaic).open()?.raster;
+    Ok((raster.width, raster.height))
+}
+
+impl Tile {
+    pub fn new(
+        path: &Path,
+        options: ReadOptions,
+        mosaic_type: Option<Sample>,
+        mosaic: &Reading,
+    ) -> Self {
+        let name = path.display().to_string().replace(char::is_control, " ");
+        let reading =
+            Reading { mosaic_type, depth: mosaic.depth + 1, ..Reading::new(name, options) };
+        Self { path: path.to_owned(), reading, open: None }
+    }
+
+    fn open(&self) -> Result<Box<Open>> {
+        match detect::open(Stream::on_demand(&self.path)?, &self.reading)?.contents {
+            Contents::Raster(raster) => Ok(Box::new(Open { raster, next: 0 })),
+            Contents::Points(_) => {
+                Err(self.reading.fault("holds points, so no mosaic can take it"))
+            }
+        }
+    }
+
+    pub fn close(&mut self) {
+        self.open = None;
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        self.reading.notes.take()
+    }
+
+    /// These whole rows with both planes, of which only `columns` are sure to be filled in.
+    pub fn read(&mut self, columns: Range<usize>, rows: Range<u64>) -> Result<Patch> {
+        let mut open = self.open.take().map_or_else(|| self.open(), Ok)?;
+        let Raster { width, height, .. } = open.raster;
+        if columns.end > width || rows.end > height {
+            return Err(self.reading.fault(format_args!(
+                "is {} × {}, which is less than its mosaic takes from it",
+                grouped(width),
+                grouped(height)
+            )));
+        }
+        if open.next != rows.start && open.raster.rows.skip_to(rows.start)? {
+            open.next = rows.start;
+        } else if open.next > rows.start {
+            open = self.open()?;
+        }
+        open.raster.rows.select_columns(columns);
+        let step = BLOCK_BYTES.div_ceil(8 * bits::words_for(width)) as u64;
+        while open.next < rows.start {
+            open.read(step.min(rows.start - open.next), &self.reading)?;
+        }
+        let patch = open.read(rows.end - rows.start, &self.reading)?;
+        self.open = (open.next < height).then_some(open);
+        Ok(patch)
+    }
+}
+
+impl Open {
+    fn read(&mut self, count: u64, reading: &Reading) -> Result<Patch> {
+        let mut patch = Patch::new(self.raster.width, count as usize, true)
+            .map_err(|cause| reading.failed(&cause))?;
+        let (cells, mut valid) = patch.rows_mut(0..count as usize);
+        if let Some(all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
+            all_valid.into_rows().for_each(|row| row.fill(!0));
+        }
+        self.raster.rows.read(cells, valid)?;
+        self.next += count;
+        if self.next == self.raster.height {
+            self.raster.rows.finish()?;
+        }
+        Ok(patch)
+    }
+}
