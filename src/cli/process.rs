@@ -52,15 +52,22 @@ fn watch() -> Option<impl FnOnce() -> i32 + Send> {
     use signal_hook::consts::{SIGHUP, SIGXFSZ};
     // Once handled, passing `ulimit -f` is a failed write like a full disk.
     signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default()).ok()?;
-    // Under `nohup` a hang-up must stay ignored, and only Linux says whether it is.
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status
-        .lines()
-        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    let hangup = ignored.filter(|mask| mask >> (SIGHUP - 1) & 1 == 0).map(|_| SIGHUP);
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup)).ok()?;
+    // Under `nohup`, or in a script's background job, the parent wants a signal ignored.
+    let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(wanted).ok()?;
     Some(move || signals.forever().next().unwrap_or(SIGTERM))
+}
+
+/// Neither the standard library nor `signal_hook` can tell.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 #[cfg(not(unix))]

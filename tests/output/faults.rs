@@ -40,6 +40,24 @@ fn a_signal_removes_the_temporary_files() {
 }
 
 #[test]
+fn a_signal_that_the_parent_ignored_stays_ignored() {
+    for signal in ["INT", "TERM", "HUP"] {
+        let scratch = with_an_earlier_file();
+        let script = format!("trap '' {signal}; exec \"$0\" {TWO_OUTPUTS}");
+        let mut command = Command::new("sh");
+        command.current_dir(scratch.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_bitsweep")]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(&half_a_board()).unwrap();
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        stdin.write_all(&vec![0; 4 << 20]).unwrap();
+        drop(stdin);
+        assert!(child.wait().unwrap().success(), "{signal}");
+    }
+}
+
+#[test]
 fn a_cut_off_input_replaces_nothing() {
     let scratch = with_an_earlier_file();
     scratch.pipe(TWO_OUTPUTS, half_a_board()).fails_with(&["standard input"]);
