@@ -15,7 +15,7 @@ pub struct InputArgs {
 
     /// Which cells are set: nonzero (the default), light, dark, values such as 41-43,90, '>=1,<100' or '#00ff00'
     #[arg(long, value_name = "RULE", allow_hyphen_values = true, help_heading = "Input")]
-    pub set: Option<SetRule>,
+    pub set: Vec<SetRule>,
     /// Swap set and empty
     #[arg(long, help_heading = "Input")]
     invert: bool,
@@ -50,9 +50,7 @@ impl InputArgs {
     pub fn read_options(&self) -> bitsweep::Result<ReadOptions> {
         let mut options =
             ReadOptions::new().invert(self.invert).nodata(self.nodata.unwrap_or_default());
-        if let Some(rule) = &self.set {
-            options = options.set(rule.clone());
-        }
+        options = options.sets(self.set.clone());
         if let Some(kind) = self.kind {
             options = options.kind(kind);
         }

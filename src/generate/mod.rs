@@ -111,7 +111,14 @@ impl Generator {
     /// Streams the board. The work starts with the first read.
     pub(crate) fn raster(&self) -> Raster<'static> {
         let rows = Box::new(GeneratedRows::new(self.clone(), fearless_simd::Level::new()));
-        Raster { width: self.width, height: self.height, has_nodata: false, geo: None, rows }
+        Raster {
+            width: self.width,
+            height: self.height,
+            has_nodata: false,
+            geo: None,
+            rules: Vec::new(),
+            rows,
+        }
     }
 
     fn cells(&self) -> u64 {

@@ -154,6 +154,7 @@ impl Board {
             height: board.borrow().height() as u64,
             has_nodata: false,
             geo: None,
+            rules: Vec::new(),
             rows: Box::new(BoardRows { board, next: 0 }),
         }
     }

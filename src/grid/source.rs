@@ -14,6 +14,17 @@ pub trait RowSource: Send {
     /// 1 for each cell that has data. A cell without data is never set.
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()>;
 
+    /// As [`Self::read`], with one board for each of the [`Raster`]'s rules. Of several, `read`
+    /// gives the first.
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let [board] = boards else { unreachable!("a source with several rules has its own way") };
+        self.read(board.reborrow(), valid)
+    }
+
     /// Makes `row` the next to be read, forwards or back, and says whether this source can do that.
     fn skip_to(&mut self, _row: u64) -> Result<bool> {
         Ok(false)
@@ -36,6 +47,8 @@ pub struct Raster<'a> {
     pub height: u64,
     pub has_nodata: bool,
     pub geo: Option<GeoTags>,
+    /// The text of each `--set` rule that was named. Each makes a board, and none makes one too.
+    pub rules: Vec<String>,
     pub rows: Box<dyn RowSource + 'a>,
 }
 

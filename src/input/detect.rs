@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::side::SideFiles;
 use super::stream::Stream;
 use super::{Contents, Decoded, Reading, ascii_grid, compressed, netpbm, npy, pictures, png, rle};
-use super::{text, tiff, unset, unsupported, vrt};
+use super::{stacked, text, tiff, unset, unsupported, vrt};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Raster};
 
@@ -90,7 +90,7 @@ fn open_text<'a>(
     if rle::is_rle(&mut stream).map_err(failed)? {
         return rle::read(stream, &for_board(None, reading)?);
     }
-    text::read(stream, reading)
+    stacked::read_text(stream, reading)
 }
 
 /// The setting for a format that is always a board, with the files that lie beside `path`.

@@ -9,7 +9,7 @@ use crate::grid::Kind;
 
 /// Notes that the input looks like a class map, unless a rule was named.
 pub(crate) fn several_values(reading: &Reading, first: Number, second: Number) {
-    if reading.options.set.is_none() {
+    if reading.options.sets.is_empty() {
         reading.note(format_args!(
             "holds more than one nonzero value (such as {first} and {second}), and all are taken \
              alike; choose with --set, as in --set {first}, or confirm with --set nonzero"

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::patch::Patch;
+use super::patch::{Patch, Planes};
 use super::rule::Rule;
 use super::{Nodata, ReadOptions, Reading, SetRule};
 use crate::error::Result;
@@ -37,19 +37,27 @@ struct Masked<'a> {
 }
 
 impl RowSource for Masked<'_> {
-    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
-        let (width, height) = (cells.width(), cells.height());
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        mut valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let (width, height) = (boards[0].width(), boards[0].height());
         let image_valid = valid.as_mut().filter(|_| self.image_has_nodata);
-        self.image.read(cells.reborrow(), image_valid.map(RowsMut::reborrow))?;
-        let mut mask =
-            Patch::new(width, height, false).map_err(|cause| self.reading.failed(&cause))?;
-        let (mut mask, _) = mask.rows_mut(0..height);
+        self.image.read_boards(boards, image_valid.map(RowsMut::reborrow))?;
+        let mut mask = Patch::empty(width, height, &Planes::new(1, false))
+            .map_err(|cause| self.reading.failed(&cause))?;
+        let mut mask = mask.boards[0].inner_mut();
         self.mask.read(mask.reborrow(), None)?;
         let keep = |row: &mut [u64], mask: &[u64]| {
             row.iter_mut().zip(mask).for_each(|(word, mask)| *word &= mask);
         };
         for y in 0..height {
-            keep(cells.row(y), mask.row(y));
+            boards.iter_mut().for_each(|cells| keep(cells.row(y), mask.row(y)));
             match &mut valid {
                 Some(valid) if self.image_has_nodata => keep(valid.row(y), mask.row(y)),
                 Some(valid) => valid.row(y).copy_from_slice(mask.row(y)),

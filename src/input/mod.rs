@@ -22,6 +22,7 @@ mod rule;
 mod shelf;
 mod side;
 mod spool;
+mod stacked;
 mod store;
 mod stream;
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::grid::Kind;
 /// How to read an input. The default suits a mask whose set cells are not 0.
 #[derive(Debug, Clone, Default)]
 pub struct ReadOptions {
-    pub(crate) set: Option<SetRule>,
+    pub(crate) sets: Vec<SetRule>,
     pub(crate) invert: bool,
     pub(crate) nodata: Nodata,
     pub(crate) kind: Option<Kind>,
@@ -30,7 +30,14 @@ impl ReadOptions {
     /// an input with several nonzero values.
     #[must_use]
     pub fn set(self, rule: SetRule) -> Self {
-        Self { set: Some(rule), ..self }
+        self.sets([rule])
+    }
+
+    /// Makes a board for each rule, all from one reading of the input. They take the place of any
+    /// earlier rules.
+    #[must_use]
+    pub fn sets(self, rules: impl IntoIterator<Item = SetRule>) -> Self {
+        Self { sets: rules.into_iter().collect(), ..self }
     }
 
     /// Swaps set and empty. NaN, nodata and transparent pixels stay empty.
@@ -89,6 +96,10 @@ impl ReadOptions {
     #[must_use]
     pub fn columns(self, x: &str, y: &str) -> Self {
         Self { columns: Some([x, y].map(|name| name.trim().to_owned())), ..self }
+    }
+
+    pub(crate) fn rule_names(&self) -> Vec<String> {
+        self.sets.iter().map(SetRule::to_string).collect()
     }
 
     /// The flag that asks for points, for messages about an input that has none.

@@ -80,6 +80,7 @@ impl Reading {
 
 /// What an input holds. A raster has `set`, `invert` and `nodata` applied. Points are as they
 /// were read: `size` and `invert` apply when they become a board.
+#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub enum Contents<'a> {
     Raster(Raster<'a>),
     Points(Points),

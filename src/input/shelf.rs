@@ -3,7 +3,7 @@
 //! Rows lie end to end with no padding, so a cell takes one bit however narrow they are.
 
 use super::memory;
-use super::patch::Patch;
+use super::patch::{Patch, Planes};
 use super::spool::temporary_file_failed;
 use super::store::{Store, StoreWriter};
 use crate::error::Result;
@@ -13,7 +13,7 @@ const BLOCK_WORDS: usize = 1 << 13;
 
 /// Fills one [`Shelf`] for each plane.
 pub struct ShelfWriter {
-    planes: Vec<PlaneWriter>,
+    planes: Planes<PlaneWriter>,
 }
 
 struct PlaneWriter {
@@ -43,28 +43,28 @@ impl PlaneWriter {
 }
 
 impl ShelfWriter {
-    pub fn new(has_nodata: bool) -> Self {
-        let plane = |_| PlaneWriter {
+    pub fn new(planes: &Planes<()>) -> Self {
+        let plane = |_: &()| PlaneWriter {
             store: StoreWriter::default(),
             block: vec![0; BLOCK_WORDS],
             filled: 0,
         };
-        Self { planes: (0..=u8::from(has_nodata)).map(plane).collect() }
+        Self { planes: planes.map(plane) }
     }
 
     pub fn push(&mut self, patch: &Patch) -> Result<()> {
-        for (writer, plane) in self.planes.iter_mut().zip(patch.planes()) {
+        for (writer, plane) in self.planes.with(&patch.views()) {
             (0..plane.height()).try_for_each(|y| writer.push(plane.row(y), plane.width()))?;
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Vec<Shelf>> {
+    pub fn finish(self) -> Result<Planes<Shelf>> {
         let finish = |mut writer: PlaneWriter| {
             writer.flush()?;
             Ok(Shelf { store: writer.store.finish()?, window: Vec::new(), first_word: 0 })
         };
-        self.planes.into_iter().map(finish).collect()
+        self.planes.try_map(finish)
     }
 }
 

@@ -54,7 +54,14 @@ impl Spool {
 
     pub fn into_raster(self) -> Result<Raster<'static>> {
         let Self { width, height, has_nodata, .. } = self;
-        Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(self.into_rows()?) })
+        Ok(Raster {
+            width,
+            height,
+            has_nodata,
+            geo: None,
+            rules: Vec::new(),
+            rows: Box::new(self.into_rows()?),
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Sources that seek give any rectangle, many times, in any order.
+//! Sources, driven as the pipeline drives them.
 
 use std::io::Write;
 
@@ -7,9 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::patch::Patch;
+use super::patch::{Patch, Planes};
 use super::{Contents, ReadOptions, Reading, Stream, decode};
-use crate::grid::{RleHeader, bits};
+use crate::grid::{BitView, RleHeader, bits};
 
 /// Wide enough for a few columns to be worth reading alone.
 const WIDTH: usize = 5003;
@@ -18,6 +18,17 @@ const HEIGHT: usize = 70;
 /// 0, 1, or 2 for no data. Beyond the board it gives a tile's padding.
 fn value(x: usize, y: usize) -> u8 {
     (((x * 7919 + y * 104_729 + x * y) >> 3) % 3) as u8
+}
+
+fn two_rules() -> ReadOptions {
+    ReadOptions::new()
+        .sets(["1", "<1"].map(|rule| rule.parse().unwrap()))
+        .nodata("2".parse().unwrap())
+}
+
+/// What [`two_rules`] make of a cell: its two boards, and whether it has data.
+fn expected(x: usize, y: usize) -> [bool; 3] {
+    [value(x, y) == 1, value(x, y) == 0, value(x, y) != 2]
 }
 
 fn pixels(left: usize, top: usize, width: usize, height: usize) -> Vec<u8> {
@@ -95,7 +106,7 @@ fn any_rectangle_is_read_in_any_order() {
     ] {
         let path = folder.path().join(name);
         std::fs::write(&path, file).unwrap();
-        let reading = Reading::new(name.into(), ReadOptions::new().nodata("2".parse().unwrap()));
+        let reading = Reading::new(name.into(), two_rules());
         let config = Config {
             cases: 12,
             rng_seed: RngSeed::Fixed(2),
@@ -113,16 +124,16 @@ fn any_rectangle_is_read_in_any_order() {
                 let height = 1 + height.index(HEIGHT - y);
                 raster.rows.select_columns(x..x + width);
                 prop_assert!(raster.rows.skip_to(y as u64)?);
-                let mut patch = Patch::new(WIDTH, height, true)?;
+                let mut patch = Patch::empty(WIDTH, height, &Planes::of(&raster))?;
                 for rows in [0..height / 2, height / 2..height] {
-                    let (cells, valid) = patch.rows_mut(rows);
-                    raster.rows.read(cells, valid)?;
+                    let Planes { mut boards, valid } = patch.rows_mut(rows);
+                    raster.rows.read_boards(&mut boards, valid)?;
                 }
-                let planes = Vec::from_iter(patch.planes());
+                let planes = Vec::from_iter(patch.iter_mut().map(|plane| plane.view()));
                 let is_right = |at: usize| {
                     let (x, row) = (x + at % width, at / width);
-                    let found = [0, 1].map(|plane| bits::get(planes[plane].row(row), x));
-                    found == [value(x, y + row) == 1, value(x, y + row) != 2]
+                    let found = [0, 1, 2].map(|plane| bits::get(planes[plane].row(row), x));
+                    found == expected(x, y + row)
                 };
                 prop_assert!((0..width * height).all(is_right), "{} at {}, {}", name, x, y);
             }
@@ -145,4 +156,55 @@ fn an_rle_header_gives_its_rule_and_its_grid() {
         let header = decode(Stream::reader(text.as_bytes()), &reading).unwrap().rle;
         assert_eq!(header, Some(RleHeader { rule: rule.map(str::to_owned), is_torus }));
     }
+}
+
+/// Each plane's cells, row by row, and the notes.
+fn read_whole(file: &[u8], options: ReadOptions) -> (Vec<Vec<bool>>, Vec<String>) {
+    let reading = Reading::new("file".into(), options);
+    let Contents::Raster(mut raster) = decode(Stream::reader(file), &reading).unwrap().contents
+    else {
+        panic!("a board");
+    };
+    assert_eq!(raster.rules, reading.options.rule_names());
+    let (width, height) = (raster.width, raster.height as usize);
+    let mut patch = Patch::empty(width, height, &Planes::of(&raster)).unwrap();
+    for rows in [0..1, 1..height] {
+        let Planes { mut boards, valid } = patch.rows_mut(rows);
+        raster.rows.read_boards(&mut boards, valid).unwrap();
+    }
+    raster.rows.finish().unwrap();
+    let cells = |view: BitView<'_>| {
+        (0..width * height).map(|at| bits::get(view.row(at / width), at % width)).collect()
+    };
+    (patch.iter_mut().map(|plane| cells(plane.view())).collect(), reading.notes.take())
+}
+
+#[test]
+fn every_way_of_reading_gives_a_board_for_each_rule() {
+    let (width, height) = (70, 9);
+    let all = pixels(0, 0, width, height);
+    let line = |row: &[u8]| Vec::from_iter(row.iter().map(u8::to_string)).join(" ") + "\n";
+    let table: String = all.chunks(width).map(line).collect();
+    let npy = format!("{{'descr':'|u1','fortran_order':True,'shape':({height},{width})}}");
+    let columns = Vec::from_iter((0..width).flat_map(|x| pixels(x, 0, 1, height)));
+    let planes = [0, 1, 2].map(|plane| {
+        Vec::from_iter((0..width * height).map(|at| expected(at % width, at / width)[plane]))
+    });
+    for file in [
+        [format!("P5 {width} {height} 2\n").as_bytes(), &all].concat(),
+        [b"\x93NUMPY\x01\0", &[npy.len() as u8, 0][..], npy.as_bytes(), &columns].concat(),
+        format!("ncols {width}\nnrows {height}\ncellsize 1\n{table}").into_bytes(),
+        table.into_bytes(),
+    ] {
+        let start = file[..9].escape_ascii();
+        assert!(read_whole(&file, two_rules()) == (planes.to_vec(), vec![]), "{start}");
+    }
+}
+
+#[test]
+fn each_rule_that_sets_nothing_is_noted() {
+    let rules = ["7", "1", "0", "8-9"].map(|rule| rule.parse().unwrap());
+    let (boards, notes) = read_whole(b"P4 1 2\n\x80\0", ReadOptions::new().sets(rules));
+    assert_eq!(boards, [[false, false], [true, false], [false, true], [false, false]]);
+    assert!(matches!(&notes[..], [a, b] if a.contains("'7'") && b.contains("'8-9'")), "{notes:?}");
 }

@@ -1,6 +1,6 @@
 //! Boards that are stored by columns, or from another corner than the top left.
 
-use super::patch::{Patch, both};
+use super::patch::{Patch, Planes, Targets};
 use super::shelf::{Shelf, ShelfWriter};
 use super::{Reading, memory};
 use crate::error::{Error, Result};
@@ -35,49 +35,62 @@ impl Turn {
         let sides = (stored.width as u64, stored.height);
         let (width, height) = if self.transpose { (sides.1, sides.0) } else { sides };
         let width = reading.checked_width(width, height)?;
-        let mut shelves = ShelfWriter::new(stored.has_nodata);
+        let planes = Planes::of(&stored);
+        let mut shelves = ShelfWriter::new(&planes);
         let step = (1_usize << 20).div_ceil(stored.width.max(64));
         let stored_rows = if stored.width == 0 { 0 } else { stored.height };
         for top in (0..stored_rows).step_by(step) {
             let rows = (stored.height - top).min(step as u64) as usize;
-            let mut patch = Patch::new(stored.width, rows, stored.has_nodata)
+            let mut patch = Patch::empty(stored.width, rows, &planes)
                 .map_err(|cause| reading.failed(&cause))?;
-            let (cells, valid) = patch.rows_mut(0..rows);
-            stored.rows.read(cells, valid)?;
+            let Planes { mut boards, valid } = patch.rows_mut(0..rows);
+            stored.rows.read_boards(&mut boards, valid)?;
             shelves.push(&patch)?;
         }
         stored.rows.finish()?;
-        Ok(self.raster(shelves.finish()?, width, height))
+        Ok(self.raster(shelves.finish()?, width, height, reading))
     }
 
     /// The upright board, of the given size, whose stored cells are on the shelves.
-    pub fn raster(self, shelves: Vec<Shelf>, width: usize, height: u64) -> Raster<'static> {
-        let plane = |shelf| Plane {
-            shelf,
+    pub fn raster(
+        self,
+        shelves: Planes<Shelf>,
+        width: usize,
+        height: u64,
+        reading: &Reading,
+    ) -> Raster<'static> {
+        let plane = |shelf: &Shelf| Plane {
+            shelf: shelf.clone(),
             turn: self,
             height,
             batch: BitRows::new(width, 0, 0),
             batch_top: 0,
             next: 0,
         };
-        let has_nodata = shelves.len() > 1;
-        let rows = Box::new(Turned(shelves.into_iter().map(plane).collect()));
-        Raster { width, height, has_nodata, geo: None, rows }
+        let (has_nodata, rules) = (shelves.valid.is_some(), reading.options.rule_names());
+        let rows = Box::new(Turned(shelves.map(plane)));
+        Raster { width, height, has_nodata, geo: None, rules, rows }
     }
 }
 
-struct Turned(Vec<Plane>);
+struct Turned(Planes<Plane>);
 
 impl RowSource for Turned {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let (width, height) = (cells.width(), cells.height() as u64);
-        let mut wanted = both(cells, valid).filter(|_| width > 0);
-        for plane in &mut self.0 {
-            if let Some(rows) = wanted.next() {
-                plane.read(rows)?;
-            }
-            plane.next += height;
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
+        let height = targets.height() as u64;
+        if targets.width() > 0 {
+            self.0.with_mut(&mut targets).try_for_each(|(plane, rows)| plane.read(rows))?;
         }
+        self.0.iter_mut().for_each(|plane| plane.next += height);
         Ok(())
     }
 
@@ -98,7 +111,7 @@ struct Plane {
 }
 
 impl Plane {
-    fn read(&mut self, mut rows: RowsMut<'_>) -> Result<()> {
+    fn read(&mut self, rows: &mut RowsMut<'_>) -> Result<()> {
         let width = rows.width();
         for index in 0..rows.height() {
             let y = self.next + index as u64;

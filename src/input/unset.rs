@@ -7,13 +7,13 @@ use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 
 pub fn watched<'a>(raster: Raster<'a>, reading: &Reading) -> Raster<'a> {
-    if reading.options.set.is_none() || raster.width == 0 {
+    if reading.options.sets.is_empty() || raster.width == 0 {
         return raster;
     }
     let Raster { rows, width, height, .. } = raster;
     let reading = reading.clone();
-    let watch =
-        Watch { rows, reading, width, height, next: 0, is_whole: true, empty_rows: Some(0) };
+    let empty_rows = vec![Some(0); reading.options.sets.len()];
+    let watch = Watch { rows, reading, width, height, next: 0, is_whole: true, empty_rows };
     Raster { rows: Box::new(watch), ..raster }
 }
 
@@ -25,23 +25,32 @@ struct Watch<'a> {
     next: u64,
     /// Whether every column is selected.
     is_whole: bool,
-    /// The rows from the top that are known to be empty; `None` once the question is settled.
-    empty_rows: Option<u64>,
+    /// For each board, the rows from the top that are known to be empty; `None` once one is not.
+    empty_rows: Vec<Option<u64>>,
 }
 
 impl RowSource for Watch<'_> {
-    fn read(&mut self, mut cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.rows.read(cells.reborrow(), valid)?;
-        let rows = self.next..self.next + cells.height() as u64;
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        self.rows.read_boards(boards, valid)?;
+        let rows = self.next..self.next + boards[0].height() as u64;
         self.next = rows.end;
-        if self.is_whole && self.empty_rows.is_some_and(|count| rows.contains(&count)) {
-            let is_empty =
-                (0..cells.height()).all(|y| bits::count(cells.row(y), 0..self.width) == 0);
-            self.empty_rows = is_empty.then_some(rows.end);
-            if let (Some(rule), true) =
-                (&self.reading.options.set, is_empty && rows.end == self.height)
-            {
-                doubts::nothing_set(&self.reading, rule);
+        let watched = self.empty_rows.iter_mut().zip(&self.reading.options.sets);
+        for (cells, (empty_rows, rule)) in boards.iter_mut().zip(watched) {
+            if self.is_whole && empty_rows.is_some_and(|count| rows.contains(&count)) {
+                let is_empty =
+                    (0..cells.height()).all(|y| bits::count(cells.row(y), 0..self.width) == 0);
+                *empty_rows = is_empty.then_some(rows.end);
+                if is_empty && rows.end == self.height {
+                    doubts::nothing_set(&self.reading, rule);
+                }
             }
         }
         Ok(())

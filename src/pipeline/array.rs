@@ -220,6 +220,7 @@ impl<'a, T: Element> From<Array<'a, T>> for Input<'a> {
             height: array.height as u64,
             has_nodata: array.nodata.is_some(),
             geo: None,
+            rules: Vec::new(),
             rows: Box::new(ArrayRows { array, next: 0 }),
         };
         Self::new("board", Cells::Raster(raster))

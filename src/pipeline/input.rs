@@ -103,7 +103,7 @@ impl<'a> Input<'a> {
         let prefer_points = options.prefer_points || options.size.is_some();
         let reading = Reading::new(name, options.clone().prefer_points(prefer_points));
         let decoded = decode(stream, &reading)?;
-        let has_value_rules = options.set.is_some() || options.nodata != Nodata::default();
+        let has_value_rules = !options.sets.is_empty() || options.nodata != Nodata::default();
         if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
             reading.note("holds points, which have no values, so --set and --nodata change nothing; for a board, use --as board");
         }

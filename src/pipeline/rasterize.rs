@@ -62,6 +62,7 @@ impl SortedPoints {
             height: self.frame.height as u64,
             has_nodata: false,
             geo: None,
+            rules: Vec::new(),
             rows: Box::new(PointRows { points: self.clone(), invert, next: 0 }),
         }
     }

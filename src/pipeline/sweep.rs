@@ -243,6 +243,9 @@ impl Sweep {
         let reporter = Reporter { notes: input.notes.clone(), observer: self.observer.clone() };
         let (job, opened) = (self.job(), input.opened);
         check_apart(&outputs, input.place.as_ref())?;
+        if matches!(&input.cells, Cells::Raster(raster) if raster.rules.len() > 1) {
+            return Err(Error::options("this job takes one --set rule"));
+        }
         let scene = Scene::new(
             &input,
             job,

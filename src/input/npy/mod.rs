@@ -117,17 +117,16 @@ impl Array<'_> {
             rows.skip(u128::from(self.slice * cells) * self.sample_bytes() as u128)?;
             return rows.raster(classifier, self.height);
         }
-        let mut shelves = ShelfWriter::new(classifier.has_nodata());
+        let mut shelves = ShelfWriter::new(&classifier.planes());
         let cell_bytes = classifier.format().row_bytes(1);
         for count in blocks(cells, cell_bytes) {
-            let mut patch = Patch::new(count, 1, classifier.has_nodata())
+            let mut patch = Patch::empty(count, 1, &classifier.planes())
                 .map_err(|cause| reading.failed(&cause))?;
-            let (cells, valid) = patch.rows_mut(0..1);
-            classifier.fill(rows.bytes(count * cell_bytes)?, cells, valid);
+            classifier.fill(rows.bytes(count * cell_bytes)?, patch.rows_mut(0..1));
             shelves.push(&patch)?;
         }
         rows.finish()?;
-        Ok(Turn::TRANSPOSE.raster(shelves.finish()?, self.width, self.height))
+        Ok(Turn::TRANSPOSE.raster(shelves.finish()?, self.width, self.height, reading))
     }
 
     /// The columns of x and y.

@@ -5,12 +5,12 @@ use fearless_simd::{Level, dispatch};
 use super::Seen;
 use super::sieve::Sieve;
 use crate::grid::{RowsMut, bits};
+use crate::input::patch::{Planes, Targets};
 
 #[derive(Debug)]
 pub struct Bilevel {
     /// What a stored 0 and a stored 1 become, in every bit of a word.
-    cells: [u64; 2],
-    valid: [u64; 2],
+    answers: Planes<[u64; 2]>,
     /// What meeting each level adds to the doubts; `None` if neither can raise one.
     sightings: Option<[Seen; 2]>,
 }
@@ -22,28 +22,24 @@ impl Bilevel {
         if format.pixel_bits() != 1 || format.colour_channels() != 1 || format.alpha.is_some() {
             return None;
         }
-        let (mut cells, mut valid, mut seen) = ([0; 2], [0; 2], [Seen::default(); 2]);
+        let mut answers = Planes::new(sieve.planes().boards.len(), true).map(|()| [0; 2]);
+        let mut seen = [Seen::default(); 2];
         for (level, byte) in [0, 0xff].into_iter().enumerate() {
-            let (cells, valid) = (&mut cells[level..], &mut valid[level..]);
-            sieve.run(&[&[byte; 8]], 64, cells, Some(valid), &mut seen[level]);
+            for (answer, &is_one) in answers.with(&sieve.uniform(&[byte], &mut seen[level])) {
+                answer[level] = u64::from(is_one).wrapping_neg();
+            }
             seen[level].levels[level] = true;
         }
         let mut both = seen[0];
         both.merge(seen[1]);
         let sightings = (both.second.is_some() || both.any_transparent).then_some(seen);
-        Some(Self { cells, valid, sightings })
+        Some(Self { answers, sightings })
     }
 
-    pub fn rows(
-        &self,
-        bytes: &[u8],
-        row_bytes: usize,
-        mut cells: RowsMut<'_>,
-        valid: Option<RowsMut<'_>>,
-        seen: &mut Seen,
-    ) {
+    pub fn rows(&self, bytes: &[u8], row_bytes: usize, mut targets: Targets<'_>, seen: &mut Seen) {
         if let Some(sightings) = self.sightings.filter(|_| seen.levels != [true; 2]) {
-            translate(bytes, row_bytes, [0, !0], &mut cells);
+            let cells = &mut targets.boards[0];
+            translate(bytes, row_bytes, [0, !0], cells);
             let width = cells.width();
             for y in 0..cells.height() {
                 let ones = bits::count(cells.row(y), 0..width);
@@ -54,9 +50,8 @@ impl Bilevel {
                 }
             }
         }
-        translate(bytes, row_bytes, self.cells, &mut cells);
-        if let Some(mut valid) = valid {
-            translate(bytes, row_bytes, self.valid, &mut valid);
+        for (rows, &answers) in targets.with(&self.answers) {
+            translate(bytes, row_bytes, answers, rows);
         }
     }
 }

@@ -4,10 +4,10 @@ use super::bilevel::Bilevel;
 use super::sieve::Sieve;
 use super::{Colour, PixelFormat, Seen};
 use crate::error::Result;
-use crate::grid::{RowsMut, bits};
+use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
-use crate::input::patch::both;
-use crate::input::rule::{Rule, SetRule};
+use crate::input::patch::{Planes, Targets};
+use crate::input::rule::Rule;
 use crate::input::{Reading, doubts, vrt};
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
@@ -30,8 +30,8 @@ impl Classifier {
         } else if options.nodata.is_declared() && format.nodata == Some(Number::Whole(0)) {
             doubts::zero_is_nodata(reading);
         }
-        if let (Colour::Rgb, Some(SetRule(Rule::OneOf(_) | Rule::AllOf(_)))) =
-            (&format.colour, &options.set)
+        if matches!(format.colour, Colour::Rgb)
+            && options.sets.iter().any(|set| matches!(set.0, Rule::OneOf(_) | Rule::AllOf(_)))
         {
             reading.note(
                 "is a colour picture, so --set is compared with each pixel's brightness; \
@@ -47,38 +47,41 @@ impl Classifier {
         &self.sieve.format
     }
 
-    pub fn has_nodata(&self) -> bool {
-        self.sieve.has_nodata()
+    /// The planes that it can fill.
+    pub fn planes(&self) -> Planes<()> {
+        self.sieve.planes()
     }
 
-    /// Fills `cells` from rows that lie `row_bytes` apart in each plane. Any thread may call it;
+    /// The board whose rows `source` makes with this classifier.
+    pub fn raster<'a, S: RowSource + 'a>(
+        self,
+        width: usize,
+        height: u64,
+        source: impl FnOnce(Self) -> S,
+    ) -> Raster<'a> {
+        let (has_nodata, rules) =
+            (self.planes().valid.is_some(), self.reading.options.rule_names());
+        Raster { width, height, has_nodata, geo: None, rules, rows: Box::new(source(self)) }
+    }
+
+    /// Fills `targets` from rows that lie `row_bytes` apart in each plane. Any thread may call it;
     /// what it returns goes to [`Self::record`].
     #[must_use]
-    pub fn classify(
-        &self,
-        planes: &[&[u8]],
-        row_bytes: usize,
-        mut cells: RowsMut<'_>,
-        mut valid: Option<RowsMut<'_>>,
-    ) -> Seen {
+    pub fn classify(&self, planes: &[&[u8]], row_bytes: usize, mut targets: Targets<'_>) -> Seen {
         let mut seen = self.seen;
-        let (width, height) = (cells.width(), cells.height());
+        let (width, height) = (targets.width(), targets.height());
         if let Some(bilevel) = &self.bilevel {
-            bilevel.rows(planes[0], row_bytes, cells, valid, &mut seen);
+            bilevel.rows(planes[0], row_bytes, targets, &mut seen);
         } else if width < NARROW && width * self.format().pixel_bits() == row_bytes * 8 {
-            let joined = || vec![0; bits::words_for(width * height)];
-            let (mut all_cells, mut all_valid) = (joined(), valid.is_some().then(joined));
             let count = width * height;
-            self.sieve.run(planes, count, &mut all_cells, all_valid.as_deref_mut(), &mut seen);
-            for (joined, rows) in both((all_cells, cells), all_valid.zip(valid)) {
-                split(&joined, rows);
-            }
+            let mut joined = targets.map(|_| vec![0; bits::words_for(count)]);
+            self.sieve.run(planes, count, joined.map_mut(Vec::as_mut_slice), &mut seen);
+            targets.with(&joined).for_each(|(rows, joined)| split(joined, rows));
         } else {
             let mut row = planes.to_vec();
             for y in 0..height {
                 row.iter_mut().zip(planes).for_each(|(row, plane)| *row = &plane[y * row_bytes..]);
-                let valid = valid.as_mut().map(|valid| valid.row(y));
-                self.sieve.run(&row, width, cells.row(y), valid, &mut seen);
+                self.sieve.run(&row, width, targets.map_mut(|rows| rows.row(y)), &mut seen);
             }
         }
         seen
@@ -116,17 +119,16 @@ impl Classifier {
     }
 
     /// [`Self::classify`] and [`Self::record`], for whole rows end to end on one thread.
-    pub fn fill(&mut self, bytes: &[u8], cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) {
-        let row_bytes = self.format().row_bytes(cells.width());
-        self.record(self.classify(&[bytes], row_bytes, cells, valid));
+    pub fn fill(&mut self, bytes: &[u8], targets: Targets<'_>) {
+        let row_bytes = self.format().row_bytes(targets.width());
+        self.record(self.classify(&[bytes], row_bytes, targets));
     }
 
-    /// Whether a pixel with this value in every channel is set, and whether it has data.
-    pub fn uniform(&self, value: Number) -> ([bool; 2], Seen) {
+    /// Whether a pixel with this value in every channel is set in each plane.
+    pub fn uniform(&self, value: Number) -> (Planes<bool>, Seen) {
         let pixels = self.format().sample.eight_of(value).repeat(self.format().interleaved);
-        let (mut cells, mut valid, mut seen) = ([0], [0], self.seen);
-        self.sieve.run(&[&pixels[..]; 4], 8, &mut cells, Some(&mut valid), &mut seen);
-        ([cells[0] & 1 == 1, valid[0] & 1 == 1], seen)
+        let mut seen = self.seen;
+        (self.sieve.uniform(&pixels, &mut seen), seen)
     }
 
     /// Adds the notes that need the whole board.
@@ -137,7 +139,7 @@ impl Classifier {
     }
 }
 
-fn split(joined: &[u64], mut rows: RowsMut<'_>) {
+fn split(joined: &[u64], rows: &mut RowsMut<'_>) {
     let width = rows.width();
     for y in 0..rows.height() {
         for (index, word) in rows.row(y).iter_mut().enumerate() {

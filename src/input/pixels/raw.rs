@@ -6,7 +6,7 @@ use super::{Classifier, Scanlines, scan};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
 use crate::input::memory;
-use crate::input::patch::{Patch, both};
+use crate::input::patch::{Patch, Targets};
 use crate::input::store::Store;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Reading, doubts};
@@ -69,7 +69,7 @@ impl<'a> RawRows<'a> {
 
     /// The board that the next `height` rows make. Any further rows are passed over.
     pub fn raster(mut self, classifier: Classifier, height: u64) -> Result<Raster<'a>> {
-        let (width, has_nodata) = (self.width, classifier.has_nodata());
+        let width = self.width;
         let Some(store) = self.stream.next_stored((self.total - self.taken) as u64) else {
             return Ok(scan(self, classifier, width, height));
         };
@@ -77,9 +77,16 @@ impl<'a> RawRows<'a> {
         self.finish()?;
         let Self { reading, row_bytes, maxval, .. } = self;
         let (next, columns) = (0, 0..width);
-        let rows =
-            StoredRows { store, classifier, reading, width, row_bytes, maxval, next, columns };
-        Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(rows) })
+        Ok(classifier.raster(width, height, |classifier| StoredRows {
+            store,
+            classifier,
+            reading,
+            width,
+            row_bytes,
+            maxval,
+            next,
+            columns,
+        }))
     }
 
     pub fn skip(&mut self, mut count: u128) -> Result<()> {
@@ -173,32 +180,38 @@ impl StoredRows {
     }
 
     /// Fills rows that are as wide as the selection.
-    fn fill(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
+    fn fill(&mut self, mut targets: Targets<'_>) -> Result<()> {
         let length = self.classifier.format().row_bytes(self.columns.len());
         let step = BLOCK_BYTES.div_ceil(length);
-        let mut valid = valid.iter_mut().flat_map(|valid| valid.chunks(step));
-        let blocks = cells.chunks(step).into_iter().map(|cells| (cells, valid.next()));
-        let seen =
-            workers::map((self.next..).step_by(step).zip(blocks), |(top, (cells, valid))| {
-                let bytes = self.fetch(top, cells.height())?;
-                Ok(self.classifier.classify(&[&bytes], length, cells, valid))
-            });
+        let blocks = (self.next..).step_by(step).zip(targets.chunks(step));
+        let seen = workers::map(blocks, |(top, block)| {
+            let bytes = self.fetch(top, block.height())?;
+            Ok(self.classifier.classify(&[&bytes], length, block))
+        });
         seen.into_iter().try_for_each(|seen| seen.map(|seen| self.classifier.record(seen)))
     }
 }
 
 impl RowSource for StoredRows {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let height = cells.height();
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
+        let height = targets.height();
         match self.columns.len() {
             0 => {}
-            width if width == cells.width() => self.fill(cells, valid)?,
+            width if width == targets.width() => self.fill(targets)?,
             width => {
-                let mut patch = Patch::new(width, height, valid.is_some())
+                let mut patch = Patch::empty(width, height, &targets)
                     .map_err(|cause| self.reading.failed(&cause))?;
-                let (patch_cells, patch_valid) = patch.rows_mut(0..height);
-                self.fill(patch_cells, patch_valid)?;
-                for (mut target, source) in both(cells, valid).zip(patch.planes()) {
+                self.fill(patch.rows_mut(0..height))?;
+                for (target, source) in targets.with(&patch.views()) {
                     for y in 0..height {
                         let words = source.row(y);
                         target.row(y)[self.columns.start / 64..][..words.len()]

@@ -3,6 +3,7 @@
 use super::Classifier;
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
+use crate::input::patch::Targets;
 use crate::input::stream::BLOCK_BYTES;
 
 pub trait Scanlines: Send {
@@ -22,8 +23,7 @@ pub fn scan<'a>(
     width: usize,
     height: u64,
 ) -> Raster<'a> {
-    let has_nodata = classifier.has_nodata();
-    Raster { width, height, has_nodata, geo: None, rows: Box::new(Scan { lines, classifier }) }
+    classifier.raster(width, height, |classifier| Scan { lines, classifier })
 }
 
 struct Scan<S> {
@@ -32,15 +32,22 @@ struct Scan<S> {
 }
 
 impl<S: Scanlines> RowSource for Scan<S> {
-    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
-        let row_bytes = self.classifier.format().row_bytes(cells.width());
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
+        let row_bytes = self.classifier.format().row_bytes(targets.width());
         if row_bytes == 0 {
             return Ok(());
         }
-        let step = BLOCK_BYTES.div_ceil(row_bytes);
-        let mut valid = valid.iter_mut().flat_map(|valid| valid.chunks(step));
-        for cells in cells.chunks(step) {
-            self.classifier.fill(self.lines.next(cells.height())?, cells, valid.next());
+        for block in targets.chunks(BLOCK_BYTES.div_ceil(row_bytes)) {
+            self.classifier.fill(self.lines.next(block.height())?, block);
         }
         Ok(())
     }

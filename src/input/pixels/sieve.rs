@@ -9,6 +9,7 @@ use super::{Colour, PixelFormat, Seen, brightness, tolerance};
 use crate::grid::bits;
 use crate::input::Reading;
 use crate::input::number::Number;
+use crate::input::patch::Planes;
 use crate::input::rule::{Comparison, Rule};
 
 /// The words of cells that are worked on at a time. Their keys stay in the first-level cache.
@@ -22,7 +23,8 @@ pub struct Sieve {
     invert: bool,
     /// No rule was named, so a second nonzero value is worth a note.
     watch_values: bool,
-    passing: Passing,
+    /// One for each board.
+    passing: Vec<Passing>,
     nan: KeySet,
     /// A pixel has no data if one of these holds all of its channels.
     nodata: Vec<KeySet>,
@@ -54,11 +56,11 @@ impl Sieve {
             if transparent_is_nodata { Rule::AllOf(vec![not_above_zero]) } else { Rule::Dark };
         Self {
             invert: options.invert,
-            watch_values: options.set.is_none(),
-            passing: Passing::new(
-                options.set.as_ref().map_or(&Rule::Nonzero, |set| &set.0),
-                &format,
-            ),
+            watch_values: options.sets.is_empty(),
+            passing: match &options.sets[..] {
+                [] => vec![Passing::new(&Rule::Nonzero, &format)],
+                sets => sets.iter().map(|set| Passing::new(&set.0, &format)).collect(),
+            },
             nan: KeySet::of_values(sample, &[], Number::is_nan),
             nodata: nodata.chunks(values_a_set).map(matching).collect(),
             transparent_entries,
@@ -68,68 +70,75 @@ impl Sieve {
         }
     }
 
-    pub fn has_nodata(&self) -> bool {
-        !self.nodata.is_empty() || self.transparent_is_nodata
+    /// The planes that it can fill.
+    pub fn planes(&self) -> Planes<()> {
+        Planes::new(self.passing.len(), !self.nodata.is_empty() || self.transparent_is_nodata)
     }
 
     /// Sorts the first `count` pixels of the planes. The bits past `count` are left arbitrary.
-    pub fn run(
-        &self,
-        planes: &[&[u8]],
-        count: usize,
-        cells: &mut [u64],
-        valid: Option<&mut [u64]>,
-        seen: &mut Seen,
-    ) {
+    pub fn run(&self, planes: &[&[u8]], count: usize, words: Planes<&mut [u64]>, seen: &mut Seen) {
         match self.format.sample.bits {
-            ..=8 => self.run_as::<u8>(planes, count, cells, valid, seen),
-            9..=16 => self.run_as::<u16>(planes, count, cells, valid, seen),
-            17..=32 => self.run_as::<u32>(planes, count, cells, valid, seen),
-            _ => self.run_as::<u64>(planes, count, cells, valid, seen),
+            ..=8 => self.run_as::<u8>(planes, count, words, seen),
+            9..=16 => self.run_as::<u16>(planes, count, words, seen),
+            17..=32 => self.run_as::<u32>(planes, count, words, seen),
+            _ => self.run_as::<u64>(planes, count, words, seen),
         }
+    }
+
+    /// What eight like pixels become in each plane, the valid cells' too.
+    pub fn uniform(&self, pixels: &[u8], seen: &mut Seen) -> Planes<bool> {
+        let mut words = Planes::new(self.passing.len(), true).map(|()| [0]);
+        self.run(&[pixels; 4], 8, words.map_mut(|word| &mut word[..]), seen);
+        words.map(|word| word[0] & 1 == 1)
     }
 
     fn run_as<K: Key>(
         &self,
         planes: &[&[u8]],
         count: usize,
-        cells: &mut [u64],
-        mut valid: Option<&mut [u64]>,
+        mut words: Planes<&mut [u64]>,
         seen: &mut Seen,
     ) {
         let format = &self.format;
-        let cells = &mut cells[..bits::words_for(count)];
-        let (colours, room) = (format.colour_channels(), cells.len().min(STRIPE_WORDS));
+        let length = bits::words_for(count);
+        let (colours, room) = (format.colour_channels(), length.min(STRIPE_WORDS));
         let channels = (format.first..format.first + colours).chain(format.alpha);
         let mut buffer = vec![[K::default(); 64]; room * channels.clone().count()];
-        for (index, cells) in cells.chunks_mut(STRIPE_WORDS).enumerate() {
-            let first = index * STRIPE_WORDS * 64;
-            let count = (count - first).min(STRIPE_WORDS * 64);
+        let flip = if self.invert { !0 } else { 0 };
+        for start in (0..length).step_by(STRIPE_WORDS) {
+            let stripe = start..length.min(start + STRIPE_WORDS);
+            let (first, count) = (start * 64, (count - start * 64).min(STRIPE_WORDS * 64));
             let mut loaded: [&[[K; 64]]; 4] = Default::default();
             let slots = loaded.iter_mut().zip(buffer.chunks_mut(room));
             for ((slot, keys), channel) in slots.zip(channels.clone()) {
                 keys::load(format, planes, channel, first, &mut keys.as_flattened_mut()[..count]);
-                *slot = &keys[..cells.len()];
+                *slot = &keys[..stripe.len()];
             }
-            let missing = self.stripe(&loaded[..colours], loaded[colours], count, cells, seen);
-            if let Some(valid) = &mut valid {
-                let valid = &mut valid[index * STRIPE_WORDS..][..cells.len()];
-                valid.iter_mut().zip(missing).for_each(|(valid, missing)| *valid = !missing);
+            let (colours, alpha) = (&loaded[..colours], loaded[colours]);
+            let (open, missing) = self.exclude(colours, alpha, count, seen);
+            for (board, passing) in words.boards.iter_mut().zip(&self.passing) {
+                let (passed, cells) = (self.pass(passing, colours), &mut board[stripe.clone()]);
+                for (word, cells) in cells.iter_mut().enumerate() {
+                    *cells = (passed[word] ^ flip) & open[word];
+                }
+                seen.any_set |= any(cells);
+                if self.watch_values && seen.second.is_none() {
+                    watch(colours, std::array::from_fn(|word| passed[word] & open[word]), seen);
+                }
+            }
+            if let Some(valid) = &mut words.valid {
+                valid[stripe]
+                    .iter_mut()
+                    .zip(missing)
+                    .for_each(|(valid, missing)| *valid = !missing);
             }
         }
     }
 
-    /// Fills in `cells`, and gives those without data.
-    fn stripe<K: Key>(
-        &self,
-        colours: &[&[[K; 64]]],
-        alpha: &[[K; 64]],
-        count: usize,
-        cells: &mut [u64],
-        seen: &mut Seen,
-    ) -> Stripe {
+    /// The pixels that pass a rule.
+    fn pass<K: Key>(&self, passing: &Passing, colours: &[&[[K; 64]]]) -> Stripe {
         let mut passed = [0; STRIPE_WORDS];
-        match &self.passing {
+        match passing {
             Passing::AnyChannel(set) => colours.iter().for_each(|keys| set.mark(keys, &mut passed)),
             Passing::Brightness(set) => {
                 brightness::mark(set, self.format.sample, colours, &mut passed)
@@ -143,7 +152,17 @@ impl Sieve {
                 }
             }
         }
+        passed
+    }
 
+    /// The pixels that any rule may set, and those without data.
+    fn exclude<K: Key>(
+        &self,
+        colours: &[&[[K; 64]]],
+        alpha: &[[K; 64]],
+        count: usize,
+        seen: &mut Seen,
+    ) -> (Stripe, Stripe) {
         let mut barred = match self.format.transparent {
             Some(pixel) => equal_to(pixel, colours),
             None => [0; STRIPE_WORDS],
@@ -170,16 +189,7 @@ impl Sieve {
         }
         let mut open: Stripe = std::array::from_fn(|word| !(barred[word] | missing[word]));
         bits::clear_from(&mut open, count);
-
-        let flip = if self.invert { !0 } else { 0 };
-        for (word, cells) in cells.iter_mut().enumerate() {
-            *cells = (passed[word] ^ flip) & open[word];
-        }
-        seen.any_set |= any(cells);
-        if self.watch_values && seen.second.is_none() {
-            watch(colours, std::array::from_fn(|word| passed[word] & open[word]), seen);
-        }
-        missing
+        (open, missing)
     }
 }
 

@@ -6,7 +6,7 @@ mod lines;
 use png::{ColorType, Info};
 
 use self::lines::Lines;
-use super::patch::{Patch, both};
+use super::patch::{Patch, Planes, Targets};
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, Sample, Scanlines, scan};
 use super::shelf::{Shelf, ShelfWriter};
 use super::stream::{BLOCK_BYTES, Stream};
@@ -87,7 +87,7 @@ struct Pass {
     width: usize,
     /// Where its cells start on the shelves.
     offset: u64,
-    shelves: Vec<Shelf>,
+    shelves: Planes<Shelf>,
 }
 
 fn deinterlace(
@@ -96,8 +96,8 @@ fn deinterlace(
     (width, height): (usize, u64),
     reading: &Reading,
 ) -> Result<Raster<'static>> {
-    let has_nodata = classifier.has_nodata();
-    let (mut writer, mut passes, mut offset) = (ShelfWriter::new(has_nodata), Vec::new(), 0);
+    let planes = classifier.planes();
+    let (mut writer, mut passes, mut offset) = (ShelfWriter::new(&planes), Vec::new(), 0);
     for (first, step) in PASSES {
         let sides = [width, height as usize];
         let [width, height] = [0, 1].map(|i| sides[i].saturating_sub(first[i]).div_ceil(step[i]));
@@ -112,19 +112,25 @@ fn deinterlace(
             lines.row = (first[1] + top * step[1]) as u64;
             let bytes = lines.next(rows)?;
             let mut patch =
-                Patch::new(width, rows, has_nodata).map_err(|cause| reading.failed(&cause))?;
-            let (cells, valid) = patch.rows_mut(0..rows);
-            classifier.fill(bytes, cells, valid);
+                Patch::empty(width, rows, &planes).map_err(|cause| reading.failed(&cause))?;
+            classifier.fill(bytes, patch.rows_mut(0..rows));
             writer.push(&patch)?;
         }
-        passes.push(Pass { first, step, width, offset, shelves: Vec::new() });
+        passes.push((first, step, width, offset));
         offset += width as u64 * height as u64;
     }
     lines.finish()?;
     classifier.finish();
     let shelves = writer.finish()?;
-    passes.iter_mut().for_each(|pass| pass.shelves.clone_from(&shelves));
-    Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(Woven { passes, next: 0 }) })
+    let pass = |(first, step, width, offset)| Pass {
+        first,
+        step,
+        width,
+        offset,
+        shelves: shelves.clone(),
+    };
+    let passes = passes.into_iter().map(pass).collect();
+    Ok(classifier.raster(width, height, |_| Woven { passes, next: 0 }))
 }
 
 /// Weaves the passes into whole rows.
@@ -135,18 +141,25 @@ struct Woven {
 
 impl RowSource for Woven {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
         let top = self.next;
-        self.next += cells.height();
-        for (plane, mut rows) in both(cells, valid).enumerate() {
-            for y in top..self.next {
-                let row = rows.row(y - top);
-                row.fill(0);
-                for pass in self.passes.iter_mut().filter(|pass| y % pass.step[1] == pass.first[1])
-                {
-                    let start = pass.offset + (y / pass.step[1]) as u64 * pass.width as u64;
-                    let (words, first) = pass.shelves[plane].fetch(start, pass.width, 0)?;
+        self.next += targets.height();
+        for y in top..self.next {
+            targets.iter_mut().for_each(|rows| rows.row(y - top).fill(0));
+            for pass in self.passes.iter_mut().filter(|pass| y % pass.step[1] == pass.first[1]) {
+                let start = pass.offset + (y / pass.step[1]) as u64 * pass.width as u64;
+                for (rows, shelf) in targets.with_mut(&mut pass.shelves) {
+                    let (words, first) = shelf.fetch(start, pass.width, 0)?;
                     let starts = (first..first + pass.width).step_by(64 / pass.step[0]);
-                    for (word, x) in row.iter_mut().zip(starts) {
+                    for (word, x) in rows.row(y - top).iter_mut().zip(starts) {
                         *word |= spread(bits::word_at(words, x), pass.step[0]) << pass.first[0];
                     }
                 }

@@ -58,7 +58,7 @@ impl<'a> Canvas<'a> {
     pub fn new(reading: &'a Reading, padding: Padding) -> Self {
         let mut canvas = Self {
             reading,
-            rule: reading.options.set.clone().map(|rule| rule.0).unwrap_or_default(),
+            rule: reading.options.sets.first().map(|rule| rule.0.clone()).unwrap_or_default(),
             nodata: reading.options.nodata.values(None),
             zeros: [0; 2],
             ones: [0; 2],
@@ -246,7 +246,8 @@ impl<'a> Canvas<'a> {
                 scratch: [(); 2].map(|()| BitRows::new(0, 0, 0)),
             }),
         };
-        Ok(Raster { width, height, has_nodata: !self.nodata.is_empty(), geo: None, rows })
+        let (has_nodata, rules) = (!self.nodata.is_empty(), reading.options.rule_names());
+        Ok(Raster { width, height, has_nodata, geo: None, rules, rows })
     }
 }
 

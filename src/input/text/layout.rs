@@ -216,7 +216,7 @@ fn numbered_header(lines: &[Line<'_>], separator: Separator, reading: &Reading) 
         (has_labels && rows.len() > 1 && header.text.starts_with(b" ")).then_some(true)?
     } else {
         let is_wide = corner == b"0" && shape.filled > 2 && separator != Separator::SPACE;
-        (is_wide && rows.len() > 1 && reading.options.set.is_none() && is_binary())
+        (is_wide && rows.len() > 1 && reading.options.sets.is_empty() && is_binary())
             .then_some(false)?
     };
     reading.note(format_args!(

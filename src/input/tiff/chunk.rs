@@ -8,15 +8,15 @@ use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::input::memory;
 use crate::input::number::Number;
-use crate::input::patch::Patch;
+use crate::input::patch::{Patch, Planes};
 use crate::input::pixels::{Classifier, Seen};
 use crate::input::stream::BLOCK_BYTES;
 
 /// Some rows of a chunk, as cells.
 pub enum Piece {
     Rows(Patch),
-    /// A sparse chunk: whether its cells are set, and whether they have data.
-    Uniform([bool; 2]),
+    /// A sparse chunk: what all of its cells are in each plane.
+    Uniform(Planes<bool>),
 }
 
 /// A chunk that is being read.
@@ -82,7 +82,7 @@ impl Chunk {
         rows: usize,
     ) -> io::Result<(Piece, Seen)> {
         let (row_bytes, step) = (layout.row_bytes, BLOCK_BYTES.div_ceil(layout.row_bytes));
-        let mut patch = Patch::new(layout.visible(self.index).0, rows, classifier.has_nodata())?;
+        let mut patch = Patch::empty(layout.visible(self.index).0, rows, &classifier.planes())?;
         let (mut blocks, mut seen) = (vec![Vec::new(); self.planes.len()], Seen::default());
         for top in (0..rows).step_by(step) {
             let bottom = rows.min(top + step);
@@ -99,8 +99,7 @@ impl Chunk {
                 (top..bottom).for_each(|_| block.extend(pattern.iter().cycle().take(row_bytes)));
             }
             let planes: Vec<&[u8]> = blocks.iter().map(Vec::as_slice).collect();
-            let (cells, valid) = patch.rows_mut(top..bottom);
-            seen.merge(classifier.classify(&planes, row_bytes, cells, valid));
+            seen.merge(classifier.classify(&planes, row_bytes, patch.rows_mut(top..bottom)));
         }
         if self.has_ended() && layout.codec == Codec::Deflate {
             // Its checksum comes after the rows that overhang the image.

@@ -7,7 +7,7 @@ use super::chunk::{Chunk, Piece};
 use super::layout::Layout;
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
-use crate::input::patch::both;
+use crate::input::patch::Targets;
 use crate::input::pixels::{Classifier, Seen};
 use crate::input::{Reading, memory};
 use crate::workers;
@@ -56,12 +56,12 @@ impl ChunkRows {
         classifier: Classifier,
         reading: &Reading,
     ) -> Result<Raster<'static>> {
-        let (width, height, has_nodata) = (layout.width, layout.height, classifier.has_nodata());
+        let (width, height) = (layout.width, layout.height);
         if width > 0 && height > 0 {
             // A header that lies about the width then fails before the run starts.
             Chunk::open(&layout, 0, 0)?.decode(&layout, &classifier, 0..1)?;
         }
-        let rows = Self {
+        Ok(classifier.raster(width, height, |classifier| Self {
             across: 0..layout.across(),
             layout,
             classifier,
@@ -70,8 +70,7 @@ impl ChunkRows {
             open: Vec::new(),
             in_order: (reading.depth == 0).then_some(0),
             has_gaps: false,
-        };
-        Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(rows) })
+        }))
     }
 
     /// The rows of the next batch's slabs, when `asked` more rows are to be handed out.
@@ -79,7 +78,7 @@ impl ChunkRows {
         let layout = &self.layout;
         let (across, height) = (self.across.len() as u64, layout.chunk_height.min(layout.height));
         let chunk_end = |row: u64| layout.height.min((row / height + 1) * height);
-        let cell_planes = 1 + u64::from(self.classifier.has_nodata());
+        let cell_planes = self.classifier.planes().len() as u64;
         let chunk_row_cells = bits::words_for(layout.chunk_width) as u64 * 8 * cell_planes;
         let chunk_cells = chunk_row_cells.saturating_mul(height);
         let slab_cells = chunk_cells.saturating_mul(across);
@@ -147,25 +146,29 @@ impl ChunkRows {
         Ok(())
     }
 
-    /// Copies one plane of a slab, from the next row on, to some rows of `target`.
-    fn copy(&self, slab: &Slab, plane: usize, target: &mut RowsMut<'_>, rows: Range<usize>) {
+    /// Copies a slab, from the next row on, to some rows of `targets`.
+    fn copy(&self, slab: &Slab, targets: &mut Targets<'_>, rows: Range<usize>) {
         let (step, first) = (self.layout.chunk_width, (self.next - slab.rows.start) as usize);
         let [left, right] = [self.across.start, self.across.end].map(|chunk| chunk * step);
-        let words = left / 64..bits::words_for(right.min(target.width()));
-        rows.clone().for_each(|y| target.row(y)[words.clone()].fill(0));
+        let words = left / 64..bits::words_for(right.min(self.layout.width));
+        for target in targets.iter_mut() {
+            rows.clone().for_each(|y| target.row(y)[words.clone()].fill(0));
+        }
         for (piece, left) in slab.pieces.iter().zip((left..).step_by(step)) {
-            let width = step.min(target.width() - left);
+            let width = step.min(self.layout.width - left);
             match piece {
                 Piece::Rows(patch) => {
-                    let Some(source) = patch.planes().nth(plane) else { continue };
-                    for (from, y) in (first..).zip(rows.clone()) {
-                        bits::copy(source.row(from), 0, target.row(y), left, width);
+                    for (target, source) in targets.with(patch) {
+                        for (from, y) in (first..).zip(rows.clone()) {
+                            bits::copy(source.view().row(from), 0, target.row(y), left, width);
+                        }
                     }
                 }
-                Piece::Uniform(planes) if planes[plane] => {
-                    rows.clone().for_each(|y| bits::fill(target.row(y), left..left + width));
+                Piece::Uniform(planes) => {
+                    for (target, _) in targets.with(planes).filter(|(_, is_set)| **is_set) {
+                        rows.clone().for_each(|y| bits::fill(target.row(y), left..left + width));
+                    }
                 }
-                Piece::Uniform(_) => {}
             }
         }
     }
@@ -173,12 +176,20 @@ impl ChunkRows {
 
 impl RowSource for ChunkRows {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let height = cells.height();
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
+        let height = targets.height();
         if self.across.is_empty() {
             self.next += height as u64;
             return Ok(());
         }
-        let mut targets: Vec<_> = both(cells, valid).collect();
         let mut top = 0;
         while top < height {
             while self.slabs.pop_front_if(|slab| !slab.rows.contains(&self.next)).is_some() {}
@@ -188,9 +199,7 @@ impl RowSource for ChunkRows {
             };
             // A few rows at a time, so that the pieces of a row meet it in the cache.
             let count = ((slab.rows.end - self.next).min(16) as usize).min(height - top);
-            for (plane, target) in targets.iter_mut().enumerate() {
-                self.copy(slab, plane, target, top..top + count);
-            }
+            self.copy(slab, &mut targets, top..top + count);
             (top, self.next) = (top + count, self.next + count as u64);
             self.in_order = self.in_order.map(|rows| rows + count as u64);
         }

@@ -8,7 +8,7 @@ use super::tile::Tile;
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
-use crate::input::patch::{Patch, both};
+use crate::input::patch::{Patch, Planes, Targets};
 use crate::input::pixels::{Classifier, Colour, PixelFormat, Sample};
 use crate::input::rule::Rule;
 use crate::input::{Nodata, ReadOptions, Reading, SetRule};
@@ -18,9 +18,6 @@ use crate::workers;
 /// The cells that the sources give at a time.
 const BATCH_CELLS: usize = 1 << 26;
 
-const CELLS: usize = 0;
-const VALID: usize = 1;
-
 pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'static>> {
     let Vrt { width, height, .. } = *vrt;
     let options = &reading.options;
@@ -28,7 +25,7 @@ pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'st
     let format =
         PixelFormat { nodata: band.nodata, ..PixelFormat::new(band.sample, Colour::BlackIsZero) };
     let filler = Classifier::new(format, reading)?.uniform(band.nodata.unwrap_or(Number::Whole(0)));
-    let gap = if options.nodata.is_none() { filler.0 } else { [false; 2] };
+    let gap = if options.nodata.is_none() { filler.0 } else { filler.0.map(|_| false) };
     let nodata = options.nodata.values(band.nodata.filter(|_| reading.mosaic_type.is_none()));
 
     let is_overlaid = any_overlap(&band.sources);
@@ -42,7 +39,14 @@ pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'st
     let layers = band.sources.iter().cloned().map(layer).collect();
     let notes = Some(reading.notes.clone());
     let rows = Mosaic { layers, gap, notes, next: 0, columns: 0..width };
-    Ok(Raster { width, height, has_nodata, geo: None, rows: Box::new(rows) })
+    Ok(Raster {
+        width,
+        height,
+        has_nodata,
+        geo: None,
+        rules: options.rule_names(),
+        rows: Box::new(rows),
+    })
 }
 
 fn any_overlap(sources: &[Source]) -> bool {
@@ -137,8 +141,8 @@ impl Layer {
 
 struct Mosaic {
     layers: Vec<Layer>,
-    /// Whether a cell that no source covers is set, and whether it has data.
-    gap: [bool; 2],
+    /// What a cell that no source covers is in each plane.
+    gap: Planes<bool>,
     /// Gone once a source's notes were passed on, since the others' would be alike.
     notes: Option<Notes>,
     next: u64,
@@ -147,11 +151,11 @@ struct Mosaic {
 
 impl Mosaic {
     /// Fills the next rows into `targets`, from their row `top` on.
-    fn paint(&mut self, targets: &mut [RowsMut<'_>], top: usize, count: usize) -> Result<()> {
+    fn paint(&mut self, targets: &mut Targets<'_>, top: usize, count: usize) -> Result<()> {
         let rows = self.next..self.next + count as u64;
         self.next = rows.end;
         let words = self.columns.start / 64..bits::words_for(self.columns.end);
-        for (target, gap) in targets.iter_mut().zip(self.gap) {
+        for (target, &gap) in targets.with(&self.gap) {
             (top..top + count)
                 .for_each(|y| target.row(y)[words.clone()].fill(u64::from(gap).wrapping_neg()));
         }
@@ -159,7 +163,7 @@ impl Mosaic {
             let part =
                 (overlap(&layer.source.columns, &self.columns), overlap(&layer.source.rows, &rows));
             if part.0.is_empty() || part.1.is_empty() {
-                both(&mut layer.tile, layer.opacity.as_mut()).for_each(Tile::close);
+                layer.opacity.iter_mut().chain([&mut layer.tile]).for_each(Tile::close);
                 return None;
             }
             Some((layer, part))
@@ -172,13 +176,14 @@ impl Mosaic {
             }
             let (patch, opacity) = patches?;
             let is_solid = layer.source.see_through == SeeThrough::Nowhere;
-            let opaque =
-                opacity.as_ref().unwrap_or(&patch).planes().nth(VALID).filter(|_| !is_solid);
+            let opaque = opacity.as_ref().unwrap_or(&patch).views().valid.filter(|_| !is_solid);
             let from = layer.in_file(columns.start, own_rows.start).0;
             let first = top + (own_rows.start - rows.start) as usize;
-            let planes =
-                patch.planes().skip(if layer.source.part == Part::Mask { VALID } else { CELLS });
-            for (target, plane) in targets.iter_mut().zip(planes) {
+            let mut planes = patch.views();
+            if layer.source.part == Part::Mask {
+                planes.boards = Vec::from_iter(planes.valid);
+            }
+            for (target, plane) in targets.with(&planes) {
                 for y in 0..plane.height() {
                     let (source, row) = (plane.row(y), target.row(first + y));
                     match opaque {
@@ -205,8 +210,16 @@ fn blend(source: &[u64], opaque: &[u64], from: usize, target: &mut [u64], column
 
 impl RowSource for Mosaic {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let (height, step) = (cells.height(), BATCH_CELLS.div_ceil(cells.width().max(64)));
-        let mut targets: Vec<_> = both(cells, valid).collect();
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut targets = Targets::lent(boards, valid);
+        let (height, step) = (targets.height(), BATCH_CELLS.div_ceil(targets.width().max(64)));
         (0..height)
             .step_by(step)
             .try_for_each(|top| self.paint(&mut targets, top, step.min(height - top)))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::grid::{Raster, bits};
-use crate::input::patch::Patch;
+use crate::input::patch::{Patch, Planes};
 use crate::input::pixels::Sample;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Contents, ReadOptions, Reading, detect};
@@ -58,7 +58,7 @@ impl Tile {
         self.reading.notes.take()
     }
 
-    /// These whole rows with both planes, of which only `columns` are sure to be filled in.
+    /// These whole rows with the valid cells' plane too, of which only `columns` are sure to be filled in.
     pub fn read(&mut self, columns: Range<usize>, rows: Range<u64>) -> Result<Patch> {
         let mut open = self.open.take().map_or_else(|| self.open(), Ok)?;
         let Raster { width, height, .. } = open.raster;
@@ -87,13 +87,14 @@ impl Tile {
 
 impl Open {
     fn read(&mut self, count: u64, reading: &Reading) -> Result<Patch> {
-        let mut patch = Patch::new(self.raster.width, count as usize, true)
+        let planes = Planes::new(self.raster.rules.len(), true);
+        let mut patch = Patch::empty(self.raster.width, count as usize, &planes)
             .map_err(|cause| reading.failed(&cause))?;
-        let (cells, mut valid) = patch.rows_mut(0..count as usize);
+        let Planes { mut boards, mut valid } = patch.rows_mut(0..count as usize);
         if let Some(all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
             all_valid.into_rows().for_each(|row| row.fill(!0));
         }
-        self.raster.rows.read(cells, valid)?;
+        self.raster.rows.read_boards(&mut boards, valid)?;
         self.next += count;
         if self.next == self.raster.height {
             self.raster.rows.finish()?;
