@@ -117,6 +117,9 @@ pub struct JobArgs {
     /// The grid's format
     #[arg(long, value_name = "FORMAT", value_parser = word(Format::ALL, Format::name), help_heading = "Results")]
     pub to: Option<Format>,
+    /// Make the grid coarser: the mean of each N × N cells, or their maximum with --reduce max
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Results")]
+    pub block: Option<u32>,
     /// Print the summary, in place of what standard output would have shown
     #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Results")]
     pub stats: Option<StatsForm>,

@@ -30,6 +30,10 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     let prints_unasked = !is_named && squares.is_none() && args.stats.is_none();
     let grid = grid.or(prints_unasked.then_some(stdout));
 
+    if args.block.is_some() && grid.is_none() {
+        return Err(Failure::usage("--block makes the grid coarser; name its file with -o"));
+    }
+
     // Outputs are opened first, so that a bad one is found before a long read.
     let style = args.figure.style()?;
     let mut sweep = with_resources(sweep, &args.resources);
@@ -50,9 +54,10 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
 
     let mut form = args.stats;
     let extent = args.region.unwrap_or(input.extent());
+    let side = u128::from(args.block.unwrap_or(1));
     if prints_unasked
         && std::io::stdout().is_terminal()
-        && (extent.width > READABLE.0 || extent.height > READABLE.1)
+        && (extent.width > READABLE.0 * side || extent.height > READABLE.1 * side)
     {
         (grid, form) = (None, Some(StatsForm::Text));
         if !args.resources.quiet {
@@ -63,7 +68,9 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
         }
     }
     let format = format.unwrap_or(if input.is_json() { Format::Json } else { Format::Text });
-    outputs.extend(grid.map(|destination| Output::grid(destination, format)));
+    if let Some(grid) = grid.map(|destination| Output::grid(destination, format)) {
+        outputs.push(args.block.into_iter().try_fold(grid, Output::block)?);
+    }
 
     sweep =
         sweep.backend(args.backend).kernel(args.kernel).verify(args.verify).stats(form.is_some());

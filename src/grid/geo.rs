@@ -91,6 +91,43 @@ impl GeoTags {
         self.retain_keys(|key| key != RASTER_TYPE);
     }
 
+    /// The position of the part whose first cell is at `column` and `row`.
+    pub fn cropped(mut self, column: f64, row: f64) -> Self {
+        match (&self.pixel_scale[..], &mut self.tie_points[..]) {
+            // Some readers take a lone tie point for the first cell, so it moves on the ground.
+            (&[scale_x, scale_y, ..], [_, _, _, x, y, _]) if scale_y > 0.0 => {
+                *x += column * scale_x;
+                *y -= row * scale_y;
+            }
+            // Control points stay on the ground. So does the tie point of a negative scale, whose
+            // meaning readers disagree on.
+            (_, points) => {
+                for [point_column, point_row, ..] in points.as_chunks_mut::<6>().0 {
+                    *point_column -= column;
+                    *point_row -= row;
+                }
+            }
+        }
+        for [by_column, by_row, _, offset] in self.transformation.as_chunks_mut().0 {
+            *offset += *by_column * column + *by_row * row;
+        }
+        self
+    }
+
+    /// The position of a grid whose cells are blocks of so many columns and rows.
+    pub fn coarsened(mut self, columns: f64, rows: f64) -> Self {
+        if let Some([x, a, b, y, c, d]) = self.transform() {
+            self.set_transform([x, a * columns, b * rows, y, c * columns, d * rows]);
+        } else {
+            let (half, mut points) = (self.half_cell(), self.tie_points.clone());
+            for [column, row, ..] in points.as_chunks_mut::<6>().0 {
+                (*column, *row) = ((*column + half) / columns, (*row + half) / rows);
+            }
+            self.set_control_points(points);
+        }
+        self
+    }
+
     /// Whether the keys describe a coordinate system.
     pub fn has_crs_keys(&self) -> bool {
         self.entries().iter().any(|&[key, ..]| key == MODEL_TYPE || key >= GEOGRAPHIC_CRS)

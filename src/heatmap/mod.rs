@@ -17,7 +17,9 @@ pub use colormap::Colormap;
 pub(crate) use figure::figure_sink;
 pub(crate) use scale::palette;
 pub(crate) use style::Meaning;
-pub use style::{ColorScale, FigureFormat, Heatmap, Reduce};
+pub use style::{ColorScale, FigureFormat, Heatmap};
+
+pub use crate::output::Reduce;
 pub(crate) use tiles::{TileFolder, tiles_sink};
 
 use crate::grid::Values;

@@ -5,20 +5,8 @@ use super::caption::printable;
 use crate::error::{Error, Result};
 use crate::grid::ValueType;
 use crate::keyword::keyword_enum;
-use crate::output::Quantity;
+use crate::output::{Quantity, Reduce};
 use crate::units::grouped;
-
-keyword_enum! {
-    /// How the cells under one pixel become one value. Cells without data are left out.
-    #[derive(Default)]
-    Reduce, "reduction" {
-        /// Their mean.
-        #[default]
-        Mean = "mean",
-        /// The largest, so that a lone cell shows at any scale.
-        Max = "max",
-    }
-}
 
 keyword_enum! {
     /// How values are spread over the colormap.

@@ -4,14 +4,10 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::SpooledTempFile;
-
 use super::place::{self, Place};
+use super::spill::Spill;
 use super::{Finished, Staged};
 use crate::error::{Error, Result};
-
-/// How much of a held-back stream stays in memory. The rest goes to a temporary file.
-const HELD_BYTES: usize = 4 << 20;
 
 /// Where an output's bytes go: a file that appears whole or not at all, or a stream.
 pub struct Destination<'a> {
@@ -34,10 +30,10 @@ enum Target<'a> {
         path: PathBuf,
     },
     Stream(Stream<'a>),
-    /// A stream that must wait for its first bytes.
+    /// A stream whose bytes do not come in order.
     HeldBack {
         stream: Stream<'a>,
-        held: SpooledTempFile,
+        held: Spill,
     },
 }
 
@@ -106,7 +102,7 @@ impl<'a> Destination<'a> {
                 reserve(file, bytes.len()).and_then(|()| file.write_all(bytes))
             }
             Target::Stream(stream) => stream.write_all(bytes),
-            Target::HeldBack { held, .. } => held.write_all(bytes).map_err(in_temporary_folder),
+            Target::HeldBack { held, .. } => return held.write(bytes),
         };
         written.map_err(|cause| Error::io(&self.name, &cause))
     }
@@ -123,25 +119,36 @@ impl<'a> Destination<'a> {
                 });
                 side_files.into_iter().try_fold(own, |all, side| Ok(all.and(side.finish()?)))
             }
-            Target::Stream(mut stream) | Target::HeldBack { mut stream, .. } => {
+            Target::HeldBack { stream, held } => {
+                let mut direct = Self::new(&name, None, Target::Stream(stream));
+                held.drain(|bytes| direct.write(bytes))?;
+                direct.finish()
+            }
+            Target::Stream(mut stream) => {
                 stream.flush().map_err(|cause| Error::io(name, &cause))?;
                 Ok(Finished::already())
             }
         }
     }
 
-    /// Leaves the first `length` bytes to [`Self::finish_with_head`].
-    pub(super) fn with_late_head(mut self, length: usize) -> Result<Self> {
+    /// Allows [`Self::write_at`]. A stream then gets nothing until the end.
+    pub(super) fn seekable(mut self) -> Self {
         if let Target::Stream(stream) = self.target {
-            self.target = Target::HeldBack { stream, held: SpooledTempFile::new(HELD_BYTES) };
+            self.target = Target::HeldBack { stream, held: Spill::new() };
         }
-        self.write(&vec![0; length])?;
-        Ok(self)
+        self
     }
 
-    pub(super) fn finish_with_head(mut self, head: &[u8]) -> Result<Finished> {
-        self.target.write_head(head).map_err(|cause| Error::io(&self.name, &cause))?;
-        self.finish()
+    pub(super) fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        match &mut self.target {
+            Target::Staged { file, .. } => {
+                file.seek(SeekFrom::Start(offset))
+                    .map_err(|cause| Error::io(&self.name, &cause))?;
+            }
+            Target::HeldBack { held, .. } => held.seek(offset)?,
+            Target::Stream(_) => unreachable!("a seekable stream is held back"),
+        }
+        self.write(bytes)
     }
 }
 
@@ -187,18 +194,6 @@ impl Target<'_> {
         }
         Ok(Self::Staged { file, staged, path })
     }
-
-    fn write_head(&mut self, head: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Staged { file, .. } => file.rewind().and_then(|()| file.write_all(head)),
-            Self::HeldBack { stream, held } => {
-                held.seek(SeekFrom::Start(head.len() as u64))?;
-                stream.write_all(head)?;
-                io::copy(&mut io::BufReader::with_capacity(1 << 18, held), stream).map(drop)
-            }
-            Self::Stream(_) => unreachable!("a stream with a late head is held back"),
-        }
-    }
 }
 
 /// Allocates a large write's blocks in one go, which saves ext4 a seventh of the write's time.
@@ -225,11 +220,6 @@ fn replace(staged: &Path, path: &Path) -> io::Result<()> {
         }
     }
     fs::rename(staged, path)
-}
-
-fn in_temporary_folder(cause: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    io::Error::new(cause.kind(), format!("a temporary file in {}: {cause}", folder.display()))
 }
 
 /// Gives a new file the owner and permissions of the one that it will replace, as far as this

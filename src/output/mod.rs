@@ -1,5 +1,6 @@
 //! Writers: one file a format.
 
+mod blocks;
 mod deflate;
 mod destination;
 mod encoder;
@@ -14,10 +15,15 @@ mod rle;
 mod samples;
 mod side_file;
 mod sink;
+mod spill;
 mod staging;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tiff;
 
+pub use blocks::Reduce;
+pub(crate) use blocks::block_sink;
 pub(crate) use deflate::deflate_runs;
 pub use destination::Destination;
 pub use format::Format;

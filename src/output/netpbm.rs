@@ -13,7 +13,7 @@ pub fn pbm_sink<'a>(destination: Destination<'a>, subject: &Subject) -> Box<dyn 
 
 pub fn pgm_sink<'a>(destination: Destination<'a>, subject: &Subject) -> Box<dyn Sink + 'a> {
     let Extent { width, height, .. } = subject.extent;
-    let value_type = subject.quantity.value_type();
+    let value_type = subject.value_type;
     // Readers rescale any maxval but the type's largest.
     let maxval = value_type.nodata();
     let file = Plain::new(destination, format!("P5\n{width} {height}\n{maxval}\n"), b"");

@@ -1,6 +1,6 @@
 //! PNG at a pixel a cell, whose palette index or grey level is the value.
 
-use super::deflate::{Deflater, Search};
+use super::deflate::Deflater;
 use super::encoder::{Container, Encoder, Encoding, Plain, Span};
 use super::samples::{Bits, is_smooth, push_each, push_each_pair};
 use super::{Destination, Finished, Quantity, Sink, Subject};
@@ -41,7 +41,7 @@ pub fn sink<'a>(
     let bytes = (height * (1 + (width * lines.cell_bits() as u128).div_ceil(8))) as u64;
     let png = Png {
         file: Plain::new(destination, head(subject, lines.cell_bits() as u8, palette), END_CHUNK),
-        deflater: Deflater::new(Search::Runs, bytes, bytes),
+        deflater: Deflater::new(bytes),
         chunk: Vec::new(),
     };
     Encoder::boxed(lines, png, subject)
@@ -88,7 +88,7 @@ fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
         }
         push_chunk(b"PLTE", colours.as_flattened(), &mut head);
     } else if subject.has_nodata {
-        push_chunk(b"tRNS", &u16::MAX.to_be_bytes(), &mut head);
+        push_chunk(b"tRNS", &(subject.value_type.nodata() as u16).to_be_bytes(), &mut head);
     }
     head
 }
@@ -108,7 +108,7 @@ impl Scanlines {
         match subject.quantity.largest() {
             0..=1 if !subject.has_nodata => Self::Bits(Bits::of(subject)),
             2..=15 if !subject.has_nodata => Self::Nibbles,
-            _ if is_smooth(subject) => Self::Differences(subject.quantity.value_type()),
+            _ if is_smooth(subject) => Self::Differences(subject.value_type),
             _ => Self::Bytes,
         }
     }
@@ -169,7 +169,7 @@ struct Png<'a> {
 
 impl Container for Png<'_> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.deflater.push(bytes, |compressed, _| {
+        self.deflater.push(bytes, |compressed| {
             self.chunk.clear();
             push_chunk(b"IDAT", compressed, &mut self.chunk);
             self.file.write(&self.chunk)

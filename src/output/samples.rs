@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::encoder::{Encoding, Span};
 use super::{Quantity, Subject};
-use crate::grid::{Values, Wants, bits};
+use crate::grid::{ValueType, Values, Wants, bits};
 
 /// Appends `N` bytes for each item.
 #[inline(always)]
@@ -43,7 +43,8 @@ fn push_all<const N: usize>(samples: impl ExactSizeIterator<Item = [u8; N]>, out
 
 /// Whether neighbouring values are so alike that their differences compress better than they do.
 pub fn is_smooth(subject: &Subject) -> bool {
-    matches!(subject.quantity, Quantity::Counts(window) if window.radius > 1 && !window.fraction)
+    matches!(subject.quantity, Quantity::Counts(window) if window.radius > 1)
+        && subject.value_type != ValueType::F32
 }
 
 /// The values as they lie in memory.
@@ -53,7 +54,7 @@ pub struct Native {
 
 impl Native {
     pub fn of(subject: &Subject) -> Self {
-        Self { cell_bits: 8 * subject.quantity.value_type().size() }
+        Self { cell_bits: 8 * subject.value_type.size() }
     }
 }
 
@@ -95,7 +96,7 @@ pub enum Bits {
 
 impl Bits {
     pub fn of(subject: &Subject) -> Self {
-        if subject.quantity == Quantity::Cells { Self::Cells } else { Self::Nonzero }
+        if subject.is_board() { Self::Cells } else { Self::Nonzero }
     }
 }
 
@@ -109,20 +110,25 @@ impl Encoding for Bits {
     }
 
     fn encode(&self, span: &Span<'_>, out: &mut Vec<u8>) {
-        const STEP: usize = 1 << 13;
-        let mut buffer = [0; STEP / 64];
-        for start in (0..span.columns.len()).step_by(STEP) {
-            let count = STEP.min(span.columns.len() - start);
-            let words = &mut buffer[..bits::words_for(count)];
-            match self {
-                Self::Cells => bits::copy(span.cells(), start, words, 0, count),
-                Self::Nonzero => {
-                    bits::pack_nonzero(&span.values().bytes()[start..][..count], words)
+        match self {
+            Self::Cells => push_bits(span.cells(), span.columns.len(), out),
+            Self::Nonzero => {
+                let mut words = [0; 128];
+                for values in span.values().bytes().chunks(64 * words.len()) {
+                    bits::pack_nonzero(values, &mut words[..bits::words_for(values.len())]);
+                    push_bits(&words, values.len(), out);
                 }
             }
-            bits::clear_from(words, count);
-            bits::swap_file_order(words);
-            out.extend_from_slice(&bytemuck::cast_slice(words)[..count.div_ceil(8)]);
         }
+    }
+}
+
+/// Appends the first `count` cells, the first highest, padded to a byte by zeros.
+pub fn push_bits(words: &[u64], count: usize, out: &mut Vec<u8>) {
+    let end = out.len() + count.div_ceil(8);
+    push_each(&words[..bits::words_for(count)], out, |word| word.reverse_bits().to_be_bytes());
+    out.truncate(end);
+    if let (Some(last), used @ 1..) = (out.last_mut(), count % 8) {
+        *last &= !(0xFF >> used);
     }
 }

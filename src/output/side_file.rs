@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Destination, Format, Subject};
 use crate::error::Result;
-use crate::grid::{Extent, GeoTags, ValueType};
+use crate::grid::{GeoTags, ValueType};
 
 /// Gives an output the side file that it needs, and notes what it loses all the same.
 pub fn attach<'a>(
@@ -14,19 +14,20 @@ pub fn attach<'a>(
 ) -> Result<Destination<'a>> {
     let name = destination.name().to_owned();
     let note = |remark: &str| subject.notes.push(format!("{name}: {remark}"));
-    let value_type = subject.quantity.value_type();
+    let value_type = subject.value_type;
     // NaN and null speak for themselves.
     let has_marker = subject.has_nodata && value_type != ValueType::F32;
-    let mut undeclared =
-        (has_marker && !matches!(format, Format::Tif | Format::Json)).then(|| value_type.nodata());
+    let mut undeclared = (has_marker
+        && !matches!(format, Format::Tif | Format::Cog | Format::Json))
+    .then(|| value_type.nodata());
 
-    if matches!(format, Format::Tif | Format::Png | Format::Pgm | Format::Pbm) {
+    if matches!(format, Format::Tif | Format::Cog | Format::Png | Format::Pgm | Format::Pbm) {
         let mut elements = String::new();
-        if let Some(geo) = &subject.geo {
-            elements = position(geo, subject.extent, format, note);
+        if let Some(geo) = subject.own_geo() {
+            elements = position(&geo, format, note);
         }
         if !elements.is_empty() && !destination.is_file() {
-            let lost = if format == Format::Tif { "coordinate system" } else { "position" };
+            let lost = if format.is_tiff() { "coordinate system" } else { "position" };
             note(&format!(
                 "the input's {lost} needs a side file, so it is lost; name a file with -o"
             ));
@@ -50,14 +51,14 @@ pub fn attach<'a>(
 }
 
 /// The elements for those parts of a position that the format itself cannot hold.
-fn position(geo: &GeoTags, extent: Extent, format: Format, note: impl Fn(&str)) -> String {
+fn position(geo: &GeoTags, format: Format, note: impl Fn(&str)) -> String {
     if geo.has_rpcs {
         note(
             "the input's RPCs or geolocation arrays are not carried over; warp it first, as with gdalwarp",
         );
     }
     let wkt = geo.wkt.as_deref().map(escaped);
-    if format == Format::Tif {
+    if format.is_tiff() {
         let crs = wkt.filter(|_| !geo.has_crs_keys());
         return crs.map(|crs| format!("  <SRS>{crs}</SRS>\n")).unwrap_or_default();
     }
@@ -65,10 +66,8 @@ fn position(geo: &GeoTags, extent: Extent, format: Format, note: impl Fn(&str)) 
     if crs.is_none() && geo.has_crs_keys() {
         note("the input's coordinate system has no EPSG code, so only tif can carry it");
     }
-    let (column, row) = (extent.x as f64, extent.y as f64);
     let mut elements = String::new();
     if let Some([x, a, b, y, c, d]) = geo.transform() {
-        let (x, y) = (x + column * a + row * b, y + column * c + row * d);
         elements.extend(crs.map(|crs| format!("  <SRS>{crs}</SRS>\n")));
         let _ = writeln!(
             elements,
@@ -77,7 +76,7 @@ fn position(geo: &GeoTags, extent: Extent, format: Format, note: impl Fn(&str)) 
     } else if !geo.tie_points.is_empty() {
         let _ = writeln!(elements, r#"  <GCPList Projection="{}">"#, crs.unwrap_or_default());
         for [pixel, line, _, x, y, z] in geo.tie_points.as_chunks().0 {
-            let (pixel, line) = (pixel + geo.half_cell() - column, line + geo.half_cell() - row);
+            let (pixel, line) = (pixel + geo.half_cell(), line + geo.half_cell());
             let _ = writeln!(
                 elements,
                 r#"    <GCP Pixel="{pixel}" Line="{line}" X="{x}" Y="{y}" Z="{z}"/>"#
@@ -88,8 +87,7 @@ fn position(geo: &GeoTags, extent: Extent, format: Format, note: impl Fn(&str)) 
     elements
 }
 
-fn escaped(text: &str) -> String {
-    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;")];
-    let text = text.replace(char::is_control, " ");
-    entities.iter().fold(text, |text, (plain, entity)| text.replace(*plain, entity))
+/// The text as it may stand in an XML element or attribute.
+pub fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(text.replace(char::is_control, " ")).into_owned()
 }

@@ -34,12 +34,16 @@ impl Quantity {
     }
 }
 
-/// The grid that a sink is about to get.
+/// A layer of the grid that a sink is about to get. All layers have one extent and position.
 #[derive(Debug, Clone)]
 pub struct Subject {
     /// What messages call the input.
     pub name: String,
     pub quantity: Quantity,
+    /// The type that the values arrive in: the widest that any layer needs.
+    pub value_type: ValueType,
+    /// What tells this layer from the others, such as "41-43, radius 3". It may be empty.
+    pub layer_name: String,
     pub kind: Kind,
     /// In the input's coordinates: for a board, `x` and `y` are a region's first column and row.
     /// Either side may be 0. It passes `check_size` unless the results come scattered.
@@ -52,11 +56,25 @@ pub struct Subject {
     pub notes: Notes,
 }
 
-/// The results for some whole rows. It has at least the parts that the sink wants.
+impl Subject {
+    /// Whether one bit a cell holds it, so that the slabs' cells are all that it needs.
+    pub fn is_board(&self) -> bool {
+        self.quantity == Quantity::Cells && self.value_type == ValueType::U8 && !self.has_nodata
+    }
+
+    /// The position of the grid itself, which is a part of the input's.
+    pub fn own_geo(&self) -> Option<GeoTags> {
+        self.geo.clone().map(|geo| geo.cropped(self.extent.x as f64, self.extent.y as f64))
+    }
+}
+
+/// One layer's results for some whole rows. It has at least the parts that the sink wants.
 #[derive(Debug, Clone, Copy)]
 pub struct Slab<'a> {
     /// The number of its first row, from the top of the extent.
     pub top: u64,
+    /// The same rows come for each layer in turn, from 0.
+    pub layer: usize,
     /// The input's cells, which also give the slab's size.
     pub cells: BitView<'a>,
     /// Empty unless wanted.

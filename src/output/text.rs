@@ -71,7 +71,7 @@ pub fn sink<'a>(
     destination: Destination<'a>,
     subject: &Subject,
 ) -> Box<dyn Sink + 'a> {
-    let (value_type, largest) = (subject.quantity.value_type(), subject.quantity.largest());
+    let (value_type, largest) = (subject.value_type, subject.quantity.largest());
     let is_one_digit = largest <= 9 && !subject.has_nodata;
     let mut numbers = Numbers { style, value_type, is_one_digit, spellings: Vec::new() };
     if value_type.size() <= 2 {

@@ -74,7 +74,7 @@ fn no_cells(run: &mut Run<'_, '_>) -> Result<Totals> {
     if run.area.height > 0 {
         let cells = BitRows::new(0, run.area.height as usize, 0);
         let (cells, values) = (cells.view(), Values::from_bytes(run.task.job.value_type(), &[]));
-        let slab = Slab { top: 0, cells, values, anchors: Some(cells), blocks: None };
+        let slab = Slab { top: 0, layer: 0, cells, values, anchors: Some(cells), blocks: None };
         run.sinks.feed(|sink| sink.accept(&slab))?;
     }
     Ok(Totals::default())
@@ -137,6 +137,7 @@ fn stream(
         sinks.feed(|sink| {
             sink.accept(&Slab {
                 top: slot.rows.start,
+                layer: 0,
                 cells: cells_of(board, &slot.planes, &slot.rows),
                 values: Values::from_bytes(
                     value_type,

@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::grid::{RleHeader, Values, Wants};
+use crate::grid::{BlockSize, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
 use crate::output::{
-    Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, grid_sink, list_sink,
+    Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, block_sink, grid_sink,
+    list_sink,
 };
 
 /// One product of a [`Sweep`](crate::Sweep). Any number of them are made in the same pass.
 pub struct Output<'a> {
     product: Product<'a>,
     style: Heatmap,
+    block: Option<BlockSize>,
 }
 
 enum Product<'a> {
@@ -69,14 +71,32 @@ impl<'a> Output<'a> {
         Self::new(Product::Sink(sink))
     }
 
-    /// Sets the look of a figure or of tiles, or the palette of a PNG grid.
+    /// Sets the look of a figure or of tiles, the palette of a PNG grid, or the reduction of
+    /// [blocks](Self::block).
     #[must_use]
     pub fn style(self, style: &Heatmap) -> Self {
         Self { style: style.clone(), ..self }
     }
 
+    /// Makes a grid coarser: one `f32` for each block of so many cells a side. It is their mean, or
+    /// what the [style](Self::style) reduces them by, and NaN if none has data. Blocks start at the
+    /// first cell, so the last may be smaller.
+    ///
+    /// # Errors
+    /// If it is 0, or the output is no [`Self::grid`].
+    pub fn block(self, cells: u32) -> Result<Self> {
+        match self.product {
+            _ if cells == 0 => Err(Error::options("a block is at least 1 cell a side")),
+            Product::Grid(..) => Ok(Self {
+                block: Some(BlockSize { width: cells as usize, height: cells.into() }),
+                ..self
+            }),
+            _ => Err(Error::options("only a grid can be made of blocks")),
+        }
+    }
+
     fn new(product: Product<'a>) -> Self {
-        Self { product, style: Heatmap::default() }
+        Self { product, style: Heatmap::default(), block: None }
     }
 
     /// Whether it needs every cell's value, however thinly the input is spread.
@@ -100,7 +120,14 @@ impl<'a> Output<'a> {
         match self.product {
             Product::Grid(destination, format) => {
                 let palette = palette(&self.style, subject);
-                grid_sink(format, destination, subject, &palette, &RleHeader::default())
+                let layers = std::slice::from_ref(subject);
+                let grid = |layers: &[Subject]| {
+                    grid_sink(format, destination, layers, &palette, &RleHeader::default())
+                };
+                match self.block {
+                    Some(side) => block_sink(side, self.style.reduce, layers, grid),
+                    None => grid(layers),
+                }
             }
             Product::List(destination) if subject.quantity == Quantity::Corners => {
                 list_sink(destination, subject)
@@ -125,6 +152,12 @@ impl std::fmt::Debug for Output<'_> {
 pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Result<()> {
     if outputs.iter().filter(|output| matches!(output.product, Product::Heatmap(_))).count() > 1 {
         return Err(Error::options("one pass draws one figure"));
+    }
+    let takes_blocks = |output: &&Output<'_>| {
+        output.block.is_some() || matches!(output.product, Product::Heatmap(_))
+    };
+    if outputs.iter().filter(takes_blocks).count() > 1 {
+        return Err(Error::options("one pass makes one grid of blocks, or one figure"));
     }
     check_files_apart(outputs.iter().filter_map(Output::destination), input)
 }

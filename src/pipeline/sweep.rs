@@ -287,6 +287,8 @@ impl Sweep {
         Subject {
             name: input.name.clone(),
             quantity: self.quantity,
+            value_type: self.quantity.value_type(),
+            layer_name: String::new(),
             kind: input.kind(),
             extent,
             // To the other jobs, a cell without data is just an empty one.

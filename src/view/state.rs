@@ -58,7 +58,8 @@ impl State {
     }
 
     pub fn subject(&self, recipe: Recipe) -> Subject {
-        Subject { quantity: self.setup.quantity(recipe), ..self.subject.clone() }
+        let quantity = self.setup.quantity(recipe);
+        Subject { quantity, value_type: quantity.value_type(), ..self.subject.clone() }
     }
 
     pub fn schedule(&self) -> MutexGuard<'_, Schedule> {

@@ -1,5 +1,6 @@
 //! Grid formats, destinations and generated boards, through the real binary.
 
+mod blocks;
 mod boards;
 #[path = "../common/mod.rs"]
 mod common;

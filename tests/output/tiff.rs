@@ -8,7 +8,7 @@ use crate::boards::Case;
 use crate::common::{self, Run, Scratch};
 
 /// Runs one of GDAL's tools, which must have nothing to warn of.
-fn gdal(scratch: &Scratch, program: &str, args: &str) -> Run {
+pub fn gdal(scratch: &Scratch, program: &str, args: &str) -> Run {
     let mut command = Command::new(program);
     command.current_dir(scratch.path("")).args(args.split(' ')).env("GDAL_PAM_ENABLED", "NO");
     let run = Run::of(command, "");
@@ -16,7 +16,7 @@ fn gdal(scratch: &Scratch, program: &str, args: &str) -> Run {
     run
 }
 
-fn info(scratch: &Scratch, name: &str) -> Value {
+pub fn info(scratch: &Scratch, name: &str) -> Value {
     gdal(scratch, "gdalinfo", &format!("-json {name}")).json()
 }
 
@@ -26,8 +26,8 @@ fn gdal_reads_every_value_and_the_nodata() {
         return;
     }
     let scratch = Scratch::new();
-    for case in Case::all() {
-        scratch.run(&format!("{} -o out.tif", case.command(&scratch))).bytes();
+    for (case, format) in Case::all().into_iter().flat_map(|case| [(case, "tif"), (case, "cog")]) {
+        scratch.run(&format!("{} -o out.tif --to {format}", case.command(&scratch))).bytes();
         gdal(&scratch, "gdal_translate", "-q -of ENVI out.tif out.raw");
         let mut expected = case.native_bytes();
         // GDAL makes no raw file shorter than two bytes.

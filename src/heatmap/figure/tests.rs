@@ -15,6 +15,8 @@ fn layer(rule: &str, radius: u32) -> Subject {
     Subject {
         name: "maps/cover.tif".into(),
         quantity: Quantity::Counts(window),
+        value_type: window.value_type(),
+        layer_name: String::new(),
         kind: Kind::Board,
         extent: Extent::new(0, 0, SIDE as u64, SIDE as u64),
         has_nodata: false,
@@ -44,7 +46,14 @@ impl Drawn {
         for top in [0, SIDE as u64 / 2] {
             for (layer, &value) in values.iter().enumerate() {
                 let values = Values::F32(&vec![value; SIDE * SIDE / 2]);
-                let slab = Slab { top, cells: cells.view(), values, anchors: None, blocks: None };
+                let slab = Slab {
+                    top,
+                    layer: 0,
+                    cells: cells.view(),
+                    values,
+                    anchors: None,
+                    blocks: None,
+                };
                 sink.accept_layer(layer, &slab).unwrap();
             }
         }

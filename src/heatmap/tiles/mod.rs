@@ -188,6 +188,8 @@ mod tests {
         let subject = Subject {
             name: String::new(),
             quantity: Quantity::Counts(Window::default()),
+            value_type: Window::default().value_type(),
+            layer_name: String::new(),
             kind: Kind::Board,
             extent: Extent::new(0, 0, width as u64, height as u64),
             has_nodata: false,
@@ -203,7 +205,14 @@ mod tests {
             let mut sink = TileSink::new(&Heatmap::new(), folder, &subject, memory).unwrap();
             for (index, rows) in values.chunks(width * band).enumerate() {
                 let (top, values) = ((index * band) as u64, Values::U8(rows));
-                let slab = Slab { top, cells: cells.view(), values, anchors: None, blocks: None };
+                let slab = Slab {
+                    top,
+                    layer: 0,
+                    cells: cells.view(),
+                    values,
+                    anchors: None,
+                    blocks: None,
+                };
                 sink.accept(&slab).unwrap();
             }
             let spilled = fs::read_dir(sink.folder.scratch()).unwrap().count() - 1;

@@ -20,27 +20,49 @@ const MOST_PIECES: usize = 64;
 /// Deflate, with a 32 KiB window.
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
 
-#[derive(Clone, Default)]
-struct Piece {
-    input: Vec<u8>,
-    output: Vec<u8>,
+/// A part of a stream, compressed by itself.
+pub struct Piece {
+    bytes: Vec<u8>,
+    /// The checksum and the length of its input.
     checksum: u32,
-    starts_stream: bool,
-    ends_stream: bool,
+    length: u64,
+    is_last: bool,
 }
 
 impl Piece {
-    fn compress(&mut self, search: Search) {
-        self.output.clear();
-        if self.starts_stream {
-            self.output.extend(ZLIB_HEADER);
-        }
+    pub fn new(search: Search, input: &[u8], is_last: bool) -> Self {
+        let mut bytes = Vec::new();
         match search {
-            Search::Runs => runs::compress(&self.input, self.ends_stream, &mut self.output),
-            Search::Repeats => compress_repeats(&self.input, self.ends_stream, &mut self.output),
+            Search::Runs => runs::compress(input, is_last, &mut bytes),
+            Search::Repeats => compress_repeats(input, is_last, &mut bytes),
         }
-        self.checksum = adler32(1, &self.input);
+        Self { bytes, checksum: adler32(1, input), length: input.len() as u64, is_last }
     }
+
+    pub fn is_last(&self) -> bool {
+        self.is_last
+    }
+
+    /// Appends it to a stream whose checksum so far is `checksum`, or which has yet to start.
+    fn append(&self, checksum: &mut Option<u32>, out: &mut Vec<u8>) {
+        if checksum.is_none() {
+            out.extend(ZLIB_HEADER);
+        }
+        out.extend_from_slice(&self.bytes);
+        let sum =
+            checksum.insert(adler32_combine(checksum.unwrap_or(1), self.checksum, self.length));
+        if self.is_last {
+            out.extend(sum.to_be_bytes());
+        }
+    }
+}
+
+/// One zlib stream from all of its pieces.
+pub fn join(pieces: &[Piece]) -> Vec<u8> {
+    let length: usize = pieces.iter().map(|piece| piece.bytes.len()).sum();
+    let (mut stream, mut checksum) = (Vec::with_capacity(length + 6), None);
+    pieces.iter().for_each(|piece| piece.append(&mut checksum, &mut stream));
+    stream
 }
 
 /// As [`runs::compress`], with zlib's search.
@@ -66,79 +88,50 @@ pub enum Search {
 
 /// One zlib stream from a small input that has little but runs.
 pub fn deflate_runs(input: &[u8]) -> Vec<u8> {
-    let mut stream = ZLIB_HEADER.to_vec();
-    let pieces = input.len().div_ceil(PIECE_BYTES).max(1);
-    for index in 0..pieces {
-        let piece = &input[index * PIECE_BYTES..input.len().min((index + 1) * PIECE_BYTES)];
-        runs::compress(piece, index + 1 == pieces, &mut stream);
-    }
-    stream.extend(adler32(1, input).to_be_bytes());
-    stream
+    in_pieces(Search::Runs, input)
 }
 
-/// Compresses an input of known length into one zlib stream, or several end to end.
+fn in_pieces(search: Search, input: &[u8]) -> Vec<u8> {
+    let piece = |start: usize| {
+        let end = input.len().min(start + PIECE_BYTES);
+        Piece::new(search, &input[start..end], end == input.len())
+    };
+    join(&Vec::from_iter((0..input.len().max(1)).step_by(PIECE_BYTES).map(piece)))
+}
+
+/// Compresses an input of known length, which has little but runs, as it arrives.
 pub struct Deflater {
-    search: Search,
-    /// The input of each stream but the last, which may have less.
-    stream_bytes: u64,
-    total_bytes: u64,
-    /// The input before the piece that is being filled.
-    position: u64,
-    pieces: Vec<Piece>,
-    full_pieces: usize,
-    /// Of the current stream, up to the pieces that wait.
-    checksum: u32,
+    /// The input that has yet to come, and that which waits for a whole batch of pieces.
+    left: u64,
+    waiting: Vec<u8>,
+    checksum: Option<u32>,
 }
 
 impl Deflater {
-    pub fn new(search: Search, stream_bytes: u64, total_bytes: u64) -> Self {
-        let pieces = vec![Piece::default(); (4 * workers::threads()).min(MOST_PIECES)];
-        Self { search, stream_bytes, total_bytes, position: 0, pieces, full_pieces: 0, checksum: 1 }
+    pub fn new(total_bytes: u64) -> Self {
+        Self { left: total_bytes, waiting: Vec::new(), checksum: None }
     }
 
-    /// Takes more input. `emit` gets the output in order, with whether it ends a stream, and has
-    /// had all of it once the input is complete.
-    pub fn push(
-        &mut self,
-        mut bytes: &[u8],
-        mut emit: impl FnMut(&[u8], bool) -> Result<()>,
-    ) -> Result<()> {
-        while !bytes.is_empty() {
-            assert!(self.position < self.total_bytes, "more input than was announced");
-            let in_stream = self.position % self.stream_bytes;
-            let stream_rest = (self.stream_bytes - in_stream).min(self.total_bytes - self.position);
-            let length = stream_rest.min(PIECE_BYTES as u64) as usize;
-            let piece = &mut self.pieces[self.full_pieces];
-            let (taken, rest) = bytes.split_at(bytes.len().min(length - piece.input.len()));
-            piece.input.reserve_exact(length - piece.input.len());
-            piece.input.extend_from_slice(taken);
-            bytes = rest;
-            if piece.input.len() == length {
-                piece.starts_stream = in_stream == 0;
-                piece.ends_stream = stream_rest == length as u64;
-                self.position += length as u64;
-                self.full_pieces += 1;
-            }
-            if self.full_pieces == self.pieces.len() || self.position == self.total_bytes {
-                self.flush(&mut emit)?;
-            }
+    /// Takes more input. `emit` gets the stream in order, and has had all of it once the input is
+    /// complete.
+    pub fn push(&mut self, bytes: &[u8], mut emit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.left = self.left.checked_sub(bytes.len() as u64).expect("the announced length");
+        self.waiting.extend_from_slice(bytes);
+        let (length, is_end) = (self.waiting.len(), self.left == 0);
+        if length < (4 * workers::threads()).min(MOST_PIECES) * PIECE_BYTES && !is_end {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn flush(&mut self, mut emit: impl FnMut(&[u8], bool) -> Result<()>) -> Result<()> {
-        let batch = &mut self.pieces[..std::mem::take(&mut self.full_pieces)];
-        workers::map(&mut *batch, |piece| piece.compress(self.search));
-        for piece in batch {
-            let length = piece.input.len() as u64;
-            self.checksum = adler32_combine(self.checksum, piece.checksum, length);
-            if piece.ends_stream {
-                piece.output.extend(std::mem::replace(&mut self.checksum, 1).to_be_bytes());
-            }
-            emit(&piece.output, piece.ends_stream)?;
-            piece.input.clear();
-        }
-        Ok(())
+        let ready = if is_end { length } else { length - length % PIECE_BYTES };
+        let inputs = self.waiting[..ready].chunks(PIECE_BYTES).zip(1..);
+        let pieces = workers::map(inputs, |(input, number)| {
+            Piece::new(Search::Runs, input, is_end && number * PIECE_BYTES >= length)
+        });
+        self.waiting.drain(..ready);
+        pieces.iter().try_for_each(|piece| {
+            let mut out = Vec::new();
+            piece.append(&mut self.checksum, &mut out);
+            emit(&out)
+        })
     }
 }
 
@@ -152,32 +145,27 @@ mod tests {
 
     use super::*;
 
-    /// The streams, from input that arrives `step` bytes at a time.
-    fn deflate(search: Search, input: &[u8], stream_bytes: usize, step: usize) -> Vec<Vec<u8>> {
-        let mut deflater = Deflater::new(search, stream_bytes as u64, input.len() as u64);
-        let (mut streams, mut current) = (Vec::new(), Vec::new());
+    /// The stream from input that arrives `step` bytes at a time.
+    fn streamed(input: &[u8], step: usize) -> Vec<u8> {
+        let (mut deflater, mut stream) = (Deflater::new(input.len() as u64), Vec::new());
         for part in input.chunks(step) {
-            let collect = |bytes: &[u8], ends_stream: bool| {
-                current.extend_from_slice(bytes);
-                streams.extend(ends_stream.then(|| std::mem::take(&mut current)));
+            let collect = |bytes: &[u8]| {
+                stream.extend_from_slice(bytes);
                 Ok(())
             };
             deflater.push(part, collect).unwrap();
         }
-        streams
+        stream
     }
 
-    fn assert_round_trip(input: &[u8], stream_bytes: usize) {
+    fn assert_round_trip(input: &[u8]) {
+        assert!(streamed(input, 777) == deflate_runs(input));
         for search in [Search::Runs, Search::Repeats] {
-            let streams = deflate(search, input, stream_bytes, input.len());
-            assert!(streams == deflate(search, input, stream_bytes, 777));
-            assert_eq!(streams.len(), input.len().div_ceil(stream_bytes));
-            for (stream, expected) in streams.iter().zip(input.chunks(stream_bytes)) {
-                let mut decoder = flate2::bufread::ZlibDecoder::new(&stream[..]);
-                let mut found = Vec::new();
-                decoder.read_to_end(&mut found).unwrap();
-                assert!(found == expected && decoder.into_inner().is_empty());
-            }
+            let stream = in_pieces(search, input);
+            let (mut decoder, mut found) =
+                (flate2::bufread::ZlibDecoder::new(&stream[..]), Vec::new());
+            decoder.read_to_end(&mut found).unwrap();
+            assert!(found == input && decoder.into_inner().is_empty());
         }
     }
 
@@ -185,15 +173,15 @@ mod tests {
     fn every_length_of_run_at_every_alignment_round_trips() {
         for length in 1..=800 {
             let run = |lead: u8| (1..=lead).chain(std::iter::repeat_n(0, length));
-            assert_round_trip(&(0..=8).flat_map(run).collect::<Vec<_>>(), PIECE_BYTES);
+            assert_round_trip(&(0..=8).flat_map(run).collect::<Vec<_>>());
         }
     }
 
     #[test]
     fn streams_of_several_pieces_round_trip() {
         let input: Vec<u8> = (0..3 * PIECE_BYTES as u64).map(|n| (n * n / 999_983) as u8).collect();
-        for stream_bytes in [PIECE_BYTES - 1, PIECE_BYTES, PIECE_BYTES + 1, input.len()] {
-            assert_round_trip(&input, stream_bytes);
+        for length in [PIECE_BYTES - 1, PIECE_BYTES, PIECE_BYTES + 1, input.len()] {
+            assert_round_trip(&input[..length]);
         }
     }
 
@@ -201,13 +189,13 @@ mod tests {
     fn fibonacci_frequencies_still_get_short_enough_codes() {
         let counts = std::iter::successors(Some((1, 2)), |&(a, b)| Some((b, a + b)));
         let bytes = counts.zip(1..=22).flat_map(|((count, _), byte)| vec![[byte, 0]; count]);
-        assert_round_trip(bytes.collect::<Vec<_>>().as_flattened(), PIECE_BYTES);
+        assert_round_trip(bytes.collect::<Vec<_>>().as_flattened());
     }
 
     #[test]
     fn a_constant_input_shrinks_nearly_as_far_as_deflate_can() {
         let input = vec![7; 4 * PIECE_BYTES];
-        assert!(deflate(Search::Runs, &input, input.len(), 1 << 16)[0].len() < input.len() / 700);
+        assert!(deflate_runs(&input).len() < input.len() / 700);
     }
 
     proptest! {
@@ -220,10 +208,9 @@ mod tests {
         #[test]
         fn mixed_runs_and_noise_round_trip(
             runs in vec((prop_oneof![0..2_u8, any::<u8>()], prop_oneof![1..3_usize, 1..40_usize]), 1..600),
-            stream_bytes in 200..5000_usize,
         ) {
             let input: Vec<u8> = runs.into_iter().flat_map(|(byte, n)| vec![byte; n]).collect();
-            assert_round_trip(&input, stream_bytes);
+            assert_round_trip(&input);
         }
     }
 }

@@ -1,0 +1,190 @@
+//! Cuts each layer's rows into strips or tiles, both called chunks, and deflates them.
+//!
+//! A file has every layer's first chunk, then every layer's second, and so on. Its bytes therefore
+//! do not depend on how many rows arrive at a time.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+use crate::grid::ValueType;
+use crate::output::Subject;
+use crate::output::deflate::{self, PIECE_BYTES, Piece, Search};
+use crate::output::samples::{is_smooth, push_each_pair};
+use crate::units::byte_size;
+use crate::workers;
+
+/// How samples become a chunk's bytes.
+#[derive(Clone, Copy)]
+pub struct Coding {
+    pub sample_bits: usize,
+    /// Whether each sample is stored less the one to its left: TIFF's predictor 2.
+    pub takes_differences: bool,
+    search: Search,
+}
+
+impl Coding {
+    pub const BITS: Self = Self { sample_bits: 1, takes_differences: false, search: Search::Runs };
+
+    pub fn of_values(layers: &[Subject]) -> Self {
+        let value_type = layers[0].value_type;
+        Self {
+            sample_bits: 8 * value_type.size(),
+            takes_differences: layers.iter().any(is_smooth),
+            // A window gives few distinct fractions, so their four bytes recur.
+            search: if value_type == ValueType::F32 { Search::Repeats } else { Search::Runs },
+        }
+    }
+
+    pub fn row_bytes(self, width: u64) -> usize {
+        (width * self.sample_bits as u64).div_ceil(8) as usize
+    }
+
+    /// Appends some bytes of a chunk's row. Those past the end of `row` are padding.
+    fn push(self, row: &[u8], bytes: Range<usize>, out: &mut Vec<u8>) {
+        let end = out.len() + bytes.len();
+        let (before, own) = row[..bytes.end.min(row.len())].split_at(bytes.start.min(row.len()));
+        macro_rules! push_differences {
+            ($type:ty) => {
+                push_each_pair(
+                    before.last_chunk().copied().unwrap_or_default(),
+                    own.as_chunks().0,
+                    out,
+                    |left, sample| {
+                        <$type>::from_ne_bytes(sample)
+                            .wrapping_sub(<$type>::from_ne_bytes(left))
+                            .to_ne_bytes()
+                    },
+                )
+            };
+        }
+        match self.sample_bits {
+            _ if !self.takes_differences || own.is_empty() => out.extend_from_slice(own),
+            8 => push_differences!(u8),
+            16 => push_differences!(u16),
+            _ => push_differences!(u32),
+        }
+        out.resize(end, 0);
+    }
+}
+
+/// The chunks of one image.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub coding: Coding,
+    /// The image's width and height, and a chunk's.
+    pub size: [u64; 2],
+    pub chunk: [u64; 2],
+    /// Tiles are padded below the image's last row, and strips are not.
+    pub is_tiled: bool,
+}
+
+impl Layout {
+    pub fn row_bytes(&self) -> usize {
+        self.coding.row_bytes(self.size[0])
+    }
+
+    /// Deflates whole rows of chunks on all threads.
+    fn compress(&self, rows: &[u8]) -> Vec<Vec<u8>> {
+        let (row_bytes, chunk_row_bytes) = (self.row_bytes(), self.coding.row_bytes(self.chunk[0]));
+        let mut tasks = Vec::new();
+        for rows in rows.chunks(row_bytes * self.chunk[1] as usize) {
+            let height =
+                if self.is_tiled { self.chunk[1] as usize } else { rows.len() / row_bytes };
+            let length = height * chunk_row_bytes;
+            for left in (0..row_bytes).step_by(chunk_row_bytes) {
+                let columns = left..row_bytes.min(left + chunk_row_bytes);
+                for start in (0..length).step_by(PIECE_BYTES) {
+                    let end = length.min(start + PIECE_BYTES);
+                    tasks.push((rows, columns.clone(), start..end, end == length));
+                }
+            }
+        }
+        let pieces = workers::map(tasks, |(rows, columns, bytes, is_last)| {
+            let mut input = Vec::with_capacity(bytes.len());
+            for y in bytes.start / chunk_row_bytes..bytes.end.div_ceil(chunk_row_bytes) {
+                let row = rows.get(y * row_bytes..).and_then(|rest| rest.get(columns.clone()));
+                let first = y * chunk_row_bytes;
+                let part =
+                    bytes.start.saturating_sub(first)..chunk_row_bytes.min(bytes.end - first);
+                self.coding.push(row.unwrap_or_default(), part, &mut input);
+            }
+            Piece::new(self.coding.search, &input, is_last)
+        });
+        pieces.split_inclusive(Piece::is_last).map(deflate::join).collect()
+    }
+}
+
+#[derive(Clone, Default)]
+struct Layer {
+    /// The rows that have come so far, and those of them that do not yet fill their chunks.
+    rows: u64,
+    pending: Vec<u8>,
+    compressed: VecDeque<Vec<u8>>,
+}
+
+pub struct Chunker {
+    pub layout: Layout,
+    layers: Vec<Layer>,
+}
+
+impl Chunker {
+    /// `name` is the output's, for the error if a row of chunks does not fit in memory.
+    pub fn new(layout: Layout, layer_count: usize, name: &str) -> Result<Self> {
+        let mut layers = vec![Layer::default(); layer_count];
+        let rows = layout.chunk[1].min(layout.size[1]) as usize;
+        let room = if rows > 1 { rows * layout.row_bytes() } else { 0 };
+        if layers.iter_mut().any(|layer| layer.pending.try_reserve_exact(room).is_err()) {
+            let needed = byte_size(room as u64 * layer_count as u64);
+            let cause =
+                format!("{rows} rows of it need {needed} of memory, which is not available");
+            return Err(Error::io(
+                name,
+                &std::io::Error::new(std::io::ErrorKind::OutOfMemory, cause),
+            ));
+        }
+        Ok(Self { layout, layers })
+    }
+
+    /// Takes a layer's next rows. `completed` gets them back as they fill whole rows of chunks.
+    pub fn push(&mut self, layer: usize, mut rows: &[u8], mut completed: impl FnMut(&[u8])) {
+        let (layout, layer) = (&self.layout, &mut self.layers[layer]);
+        let step = layout.row_bytes() * layout.chunk[1] as usize;
+        layer.rows += (rows.len() / layout.row_bytes()) as u64;
+        let is_end = layer.rows == layout.size[1];
+        let mut complete = |rows: &[u8]| {
+            layer.compressed.extend(layout.compress(rows));
+            completed(rows);
+        };
+        if !layer.pending.is_empty() {
+            let (first, rest) = rows.split_at(rows.len().min(step - layer.pending.len()));
+            layer.pending.extend_from_slice(first);
+            rows = rest;
+            if layer.pending.len() == step || is_end {
+                complete(&layer.pending);
+                layer.pending.clear();
+            }
+        }
+        let (whole, rest) = rows.split_at(rows.len() - if is_end { 0 } else { rows.len() % step });
+        if !whole.is_empty() {
+            complete(whole);
+        }
+        layer.pending.extend_from_slice(rest);
+    }
+
+    /// Hands over the chunks that are next in the file.
+    pub fn drain(&mut self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        while self.layers.iter().all(|layer| !layer.compressed.is_empty()) {
+            let mut next = self.layers.iter_mut().filter_map(|layer| layer.compressed.pop_front());
+            next.try_for_each(|chunk| write(&chunk))?;
+        }
+        Ok(())
+    }
+
+    /// The offsets and the lengths of chunks that lie in the file's order, in a directory's order.
+    pub fn by_layer(&self, chunks: &[Range<u64>]) -> (Vec<u64>, Vec<u64>) {
+        let count = self.layers.len();
+        let in_order = (0..count).flat_map(|layer| chunks.iter().skip(layer).step_by(count));
+        in_order.map(|chunk| (chunk.start, chunk.end - chunk.start)).unzip()
+    }
+}

@@ -1,0 +1,78 @@
+//! An overview's values: the mean of each 2 × 2 cells, with those that have no data left out.
+//!
+//! Halves round to even. Rounding them up would raise each level by an eighth of a unit.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::grid::ValueType;
+use crate::workers;
+
+/// The bytes that one thread makes at a time.
+const TASK_BYTES: usize = 1 << 16;
+
+/// Halves whole rows both ways. A last row or column with no partner stands for both.
+pub fn halved(rows: &[u8], row_bytes: usize, value_type: ValueType) -> Vec<u8> {
+    let half_bytes = (row_bytes / value_type.size()).div_ceil(2) * value_type.size();
+    let mut halved = vec![0; (rows.len() / row_bytes).div_ceil(2) * half_bytes];
+    let step = TASK_BYTES.div_ceil(half_bytes);
+    let tasks = halved.chunks_mut(step * half_bytes).zip(rows.chunks(2 * step * row_bytes));
+    workers::map(tasks, |(halved, rows)| {
+        for (out, pair) in halved.chunks_mut(half_bytes).zip(rows.chunks(2 * row_bytes)) {
+            let pair = [&pair[..row_bytes], &pair[pair.len() - row_bytes..]];
+            dispatch!(Level::new(), _ => match value_type {
+                ValueType::U8 => halve(pair, out, mean_of_bytes),
+                ValueType::U16 => halve(pair, out, mean_of_shorts),
+                ValueType::U32 => halve(pair, out, mean_of_longs),
+                ValueType::F32 => halve(pair, out, mean_of_floats),
+            });
+        }
+    });
+    halved
+}
+
+#[inline(always)]
+fn halve<const N: usize>(rows: [&[u8]; 2], out: &mut [u8], mean: impl Fn([[u8; N]; 4]) -> [u8; N]) {
+    let [(upper, upper_odd), (lower, lower_odd)] = rows.map(|row| row.as_chunks().0.as_chunks());
+    let (out, last) = out.as_chunks_mut().0.split_at_mut(upper.len());
+    for (out, (&[a, b], &[c, d])) in out.iter_mut().zip(upper.iter().zip(lower)) {
+        *out = mean([a, b, c, d]);
+    }
+    if let ([out], &[a], &[c]) = (last, upper_odd, lower_odd) {
+        *out = mean([a, a, c, c]);
+    }
+}
+
+/// Adding 2^23 to a small `f32`, or 2^52 to an `f64`, leaves it rounded in the low bits. Unlike a
+/// cast, that becomes vector code.
+macro_rules! mean_of_counts {
+    ($name:ident, $count:ty, $sum:ty, $float:ty) => {
+        #[inline(always)]
+        fn $name(cells: [[u8; size_of::<$count>()]; 4]) -> [u8; size_of::<$count>()] {
+            const ROUNDER: $float = (1_u64 << (<$float>::MANTISSA_DIGITS - 1)) as $float;
+            let (mut sum, mut valid): ($sum, $sum) = (0, 0);
+            for cell in cells {
+                let count = <$count>::from_ne_bytes(cell);
+                sum += if count == <$count>::MAX { 0 } else { count.into() };
+                valid += <$sum>::from(count != <$count>::MAX);
+            }
+            let mean = (sum as $float / valid as $float + ROUNDER).to_bits() as $count;
+            if valid == 0 { <$count>::MAX } else { mean }.to_ne_bytes()
+        }
+    };
+}
+
+mean_of_counts!(mean_of_bytes, u8, i16, f32);
+mean_of_counts!(mean_of_shorts, u16, i32, f32);
+mean_of_counts!(mean_of_longs, u32, i64, f64);
+
+#[inline(always)]
+fn mean_of_floats(cells: [[u8; 4]; 4]) -> [u8; 4] {
+    let (mut sum, mut valid) = (0.0, 0.0);
+    for cell in cells {
+        let value = f32::from_ne_bytes(cell);
+        sum += if value.is_nan() { 0.0 } else { value };
+        valid += if value.is_nan() { 0.0 } else { 1.0 };
+    }
+    // The sign of the NaN that 0 / 0 gives depends on the processor.
+    if valid == 0.0 { f32::NAN } else { sum / valid }.to_ne_bytes()
+}
