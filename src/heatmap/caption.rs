@@ -5,7 +5,7 @@ use std::path::Path;
 use super::ground::{Ground, distance};
 use super::style::Meaning;
 use super::{Heatmap, Reduce};
-use crate::grid::{Edge, Window};
+use crate::grid::{Edge, ValueType, Window};
 use crate::output::{Quantity, Subject};
 use crate::units::grouped;
 
@@ -37,8 +37,7 @@ impl Captions {
             Vec::from_iter(own_rule.into_iter().chain(own_window)).join(", ")
         };
 
-        // A plain board is a minefield. Anything else needs to say what its set cells are.
-        let is_plain = first.geo.is_none() && layers.iter().all(|layer| layer.rule.is_none());
+        let is_plain = layers.iter().all(is_plain);
         let title = match &style.title {
             Some(title) => title.clone(),
             None if is_plain => plain_title(*quantity).to_owned(),
@@ -56,11 +55,24 @@ impl Captions {
         let panels = layers.iter().map(panel).collect();
         let mark = match quantity {
             Quantity::Corners => "point",
-            _ if is_plain => "mine",
+            _ if is_minefield(layers) => "mine",
             _ => "set cell",
         };
         Self { title, name: printable(file.unwrap_or(name)), facts, panels, mark }
     }
+}
+
+/// Whether it is just a board. A map, or values under a rule, must say what its set cells are.
+fn is_plain(layer: &Subject) -> bool {
+    layer.geo.is_none() && layer.rule.is_none()
+}
+
+/// Whether set cells are drawn as mines, which have room for two digits and hide most of a cell.
+pub fn is_minefield(layers: &[Subject]) -> bool {
+    let is_short = |quantity: Quantity| {
+        quantity.value_type() == ValueType::U8 && quantity.largest() < 100
+    };
+    layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
 }
 
 fn plain_title(quantity: Quantity) -> &'static str {

@@ -93,7 +93,9 @@ function showCommand() {
   const least = spans.map(([from, to], a) => coordinate(a, a === 1 && grid.isYUpward ? to - 1 : from));
   const size = spans.map(([from, to]) => to - from);
   const region = String(size) === String(grid.size) ? "" : ` --region ${least},${size}`;
-  setText("command", report ? `${report.command}${region} --heatmap view.png` : fault);
+  const command = report ? `${report.command}${region} --heatmap view.png` : (fault ?? "");
+  // In boxes, so that no line ends between a flag's dashes.
+  byId("command").replaceChildren(...command.split(/( )/).map((word) => (word === " " ? word : element("span", {}, word))));
   setText("copy", "Copy");
   document.querySelector("dialog").showModal();
 }

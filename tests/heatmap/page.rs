@@ -71,7 +71,11 @@ fn the_readout_gives_exact_values_of_every_type() {
             let value = grid.at(x, y) as f32;
             let value = if value.is_nan() { "no data".into() } else { value.to_string() };
             let point = [(x as f64 - 1100.0) / 4.0, (y as f64 - 150.0) / 4.0];
-            let mark = if job.starts_with("count") { " · mine" } else { " · point" };
+            let mark = match job {
+                _ if job.starts_with("squares") => " · point",
+                _ if job.contains("--radius") || job.contains("--fraction") => " · set cell",
+                _ => " · mine",
+            };
             let mark = if board.at(x, y) == 1.0 { mark } else { "" };
             page.expect_readout(point, &format!("column {x}, row {y}: {value}{mark}"));
         }
@@ -131,6 +135,18 @@ fn the_closest_zoom_shows_each_cells_colour_and_digit() {
         );
     }
     page.browser.expect(LEGEND, "set neighbours|8|7|6|5|4|3|2|1|0|mine");
+}
+
+#[test]
+fn a_set_cell_that_is_no_mine_has_a_dot_and_keeps_its_colour() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch.write("in.pgm", pgm(9, 9, |x, _| u8::from(x < 5)));
+    page.make("count in.pgm --fraction --colormap grey --range 0:1");
+    page.open("#x=4&y=4&zoom=80");
+    page.press("Escape");
+    let (dot, in_set, in_empty) = ([-26.0, -26.0], [0.0, 20.0], [54.0, -26.0]);
+    page.expect_pixels(&[dot, in_set, in_empty], |colour| colour[0], vec![0, 159, 96]);
+    page.browser.expect(&format!("{LEGEND}.endsWith('|set cell')"), true);
 }
 
 #[test]

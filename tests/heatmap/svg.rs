@@ -59,6 +59,16 @@ fn a_small_boards_digits_are_text() {
 }
 
 #[test]
+fn set_cells_under_long_values_are_dots() {
+    let scratch = Scratch::new();
+    scratch.pipe("count - --fraction --heatmap a.svg", "*..\n..*\n").bytes();
+    let svg = String::from_utf8(scratch.read("a.svg")).unwrap();
+    assert!(svg.contains("2 set cells<") && !svg.contains("mine"), "{svg}");
+    // Two in the plot and one in the legend, each with a rim and no spikes.
+    assert_eq!([svg.matches("<circle").count(), svg.matches("stroke=").count()], [6, 0]);
+}
+
+#[test]
 fn a_users_words_stay_text() {
     let scratch = Scratch::new();
     scratch.write("<b>&.txt", "*.\n");

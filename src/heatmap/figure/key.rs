@@ -21,6 +21,7 @@ pub enum Symbol {
     Swatch(Rgb),
     Dot(Rgb),
     Mine,
+    SetCell,
     Square,
 }
 
@@ -79,6 +80,7 @@ impl<'a> Key<'a> {
                 }
                 Symbol::Dot(colour) => symbols::draw_dot(canvas, place.centre(), 0.55 * em, colour),
                 Symbol::Mine => symbols::draw_mine(canvas, place.centre(), 1.7 * em),
+                Symbol::SetCell => symbols::draw_set_cell(canvas, place.centre(), 0.25 * em),
                 Symbol::Square => symbols::draw_square(canvas, place, stroke),
             }
             write_label(canvas, pen, label, [area.left, place.centre()[1]]);

@@ -4,11 +4,12 @@ use super::geometry::Geometry;
 use super::key::{Key, Symbol};
 use super::plane::Plane;
 use super::plot::{self, block_rect};
-use super::symbols::{draw_dot, draw_mine, draw_square};
+use super::symbols::{draw_dot, draw_mine, draw_set_cell, draw_square};
+use crate::heatmap::caption::is_minefield;
 use crate::heatmap::draw::{Align, Canvas, INK, MUTED, Pen, Rect, Rgb, WHITE, ink_on, mix};
 use crate::heatmap::scale::Scale;
 use crate::heatmap::{Colormap, Heatmap};
-use crate::output::Quantity;
+use crate::output::{Quantity, Subject};
 use crate::units::grouped;
 
 /// The fewest pixels along a cell that leave room for a mark.
@@ -25,15 +26,18 @@ const GAME_LINE: Rgb = [150; 3];
 pub enum Marks {
     /// Each cell with its value, and a mine on each set cell.
     Mines,
+    /// The same with a small dot for a mine, which leaves a map's colours to be seen.
+    Dots,
     /// Points, the unit squares between them, and their corners.
     Squares,
 }
 
 impl Marks {
-    pub fn choose(style: &Heatmap, quantity: Quantity, geometry: Geometry) -> Option<Self> {
-        match quantity {
+    pub fn choose(style: &Heatmap, layers: &[Subject], geometry: Geometry) -> Option<Self> {
+        match layers[0].quantity {
             _ if style.bare || geometry.zoom() < LEAST_ZOOM => None,
-            Quantity::Counts(_) => Some(Self::Mines),
+            Quantity::Counts(_) if is_minefield(layers) => Some(Self::Mines),
+            Quantity::Counts(_) => Some(Self::Dots),
             Quantity::Corners => Some(Self::Squares),
             Quantity::Cells => None,
         }
@@ -46,7 +50,7 @@ impl Marks {
             format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
         };
         match self {
-            Self::Mines => vec![tally(&plane.set, noun)],
+            Self::Mines | Self::Dots => vec![tally(&plane.set, noun)],
             Self::Squares => vec![tally(&plane.set, noun), tally(&plane.anchors, "unit square")],
         }
     }
@@ -55,6 +59,7 @@ impl Marks {
     pub fn explain(self, key: &mut Key<'_>, noun: &str) {
         match self {
             Self::Mines => key.entries.push((Symbol::Mine, noun.into())),
+            Self::Dots => key.entries.push((Symbol::SetCell, noun.into())),
             Self::Squares => {
                 key.bar = None;
                 let dot = |count: u8| Symbol::Dot(key.scale.point_colour(count.into()));
@@ -73,14 +78,14 @@ impl Marks {
         map: Colormap,
     ) {
         match self {
-            Self::Mines => draw_cells(canvas, area, plane, scale, map == Colormap::Minesweeper),
             Self::Squares => draw_squares(canvas, area, plane, scale),
+            _ => draw_cells(canvas, area, plane, scale, self, map == Colormap::Minesweeper),
         }
     }
 }
 
 /// In the game's style the digits take the colours, and the cells are plain.
-fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_game: bool) {
+fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, marks: Marks, is_game: bool) {
     let zoom = plane.geometry.zoom() as f32;
     let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
     let label = |value: f32| if is_whole { value.to_string() } else { fraction_label(value) };
@@ -109,9 +114,13 @@ fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, is_
             canvas.fill(Rect { top: cell.bottom() - 1.0, height: 1.0, ..cell }, line);
         }
         let centre = cell.centre().map(|at| if has_digits { at - 0.5 } else { at });
-        if plane.set[index] {
+        if plane.set[index] && marks == Marks::Mines {
             draw_mine(canvas, centre, zoom * if has_digits { 1.0 } else { 0.62 });
             ink = WHITE;
+        } else if plane.set[index] {
+            let aside = if has_digits { 0.32 * zoom } else { 0.0 };
+            let radius = zoom * if has_digits { 0.07 } else { 0.14 };
+            draw_set_cell(canvas, centre.map(|at| at - aside), radius.max(1.0));
         }
         if has_digits && !value.is_nan() {
             Pen::new(size, ink).write(canvas, &label(value), centre, Align::Middle);

@@ -46,11 +46,11 @@ struct FigureSink<'a> {
 
 impl<'a> FigureSink<'a> {
     fn new(style: &Heatmap, destination: Destination<'a>, layers: &[Subject]) -> Self {
-        let Subject { extent, kind, quantity, .. } = layers[0];
+        let Subject { extent, kind, .. } = layers[0];
         let (mut wants, mut marks, mut gatherers) = (Wants::default(), None, Vec::new());
         if extent.cells() > 0 {
             let geometry = Geometry::new(extent, style.size, layers.len(), kind == Kind::Points);
-            marks = Marks::choose(style, quantity, geometry);
+            marks = Marks::choose(style, layers, geometry);
             wants = Wants {
                 values: !geometry.is_reduced(),
                 anchors: marks == Some(Marks::Squares),

@@ -19,6 +19,12 @@ pub fn draw_mine(canvas: &mut Canvas, [x, y]: Point, side: f32) {
     }
 }
 
+/// Black with a light rim, as a mine is.
+pub fn draw_set_cell(canvas: &mut Canvas, centre: Point, radius: f32) {
+    canvas.disc(centre, radius + (radius / 4.0).max(0.6), WHITE);
+    canvas.disc(centre, radius, BLACK);
+}
+
 pub fn draw_square(canvas: &mut Canvas, square: Rect, stroke: f32) {
     canvas.fill(square.grown(stroke / 2.0), SQUARE_EDGE);
     canvas.fill(square.grown(-stroke / 2.0), SQUARE);

@@ -132,7 +132,7 @@ function goTo(event) {
 function start(tiles) {
   source = tiles;
   Object.assign(byId("place"), {
-    placeholder: `Go to ${AXIS_NAMES.join(", ")}`,
+    placeholder: AXIS_NAMES.join(", "),
     ariaLabel: `Go to ${AXIS_NAMES.join(" and ")}`,
     oninput: (event) => event.target.setCustomValidity(""),
   });

@@ -48,6 +48,15 @@ function mineStamp(side, hasSpikes) {
   });
 }
 
+/** Any other set cell has a small dot, which leaves its colour to be seen. */
+function setCellStamp(radius) {
+  const outer = radius + Math.max(radius / 4, 0.6);
+  return stamp(2 * outer + 2, (pen) => {
+    disc(pen, outer, "#fff");
+    disc(pen, radius, "#000");
+  });
+}
+
 /** With a dark rim, so that a light dot shows on white. */
 function dotStamp(radius, colour) {
   return stamp(2 * radius + 2, (pen) => {
@@ -97,7 +106,7 @@ function drawMarks(frame) {
       };
     },
   };
-  (grid.dots ? drawSquares : drawMines)(frame, ink);
+  (grid.dots ? drawSquares : drawCounts)(frame, ink);
 }
 
 /** Lines along each box's rows and columns, `offset` into their cells. */
@@ -110,18 +119,21 @@ function drawLattice(frame, boxes, offset, thickness, fillStyle) {
   }
 }
 
-function drawMines(frame, { eachCell, boxes, put, writer }) {
+function drawCounts(frame, { eachCell, boxes, put, writer }) {
   const characters = grid.isWhole ? String(grid.largest).length : 5;
   const size = view.zoom * Math.min(0.45, 1.05 / characters);
   const inks = size >= LEAST_TEXT && source.level(0)?.inks;
   if (inks) drawLattice(frame, boxes, 0, 1, "#fff5");
-  const mine = mineStamp(view.zoom * devicePixelRatio, Boolean(inks));
+  const side = view.zoom * devicePixelRatio;
+  const mark = grid.isMinefield ? mineStamp(side, Boolean(inks)) : setCellStamp(Math.max(side * (inks ? 0.07 : 0.14), 1));
+  const aside = inks && !grid.isMinefield ? 0.32 : 0;
   const write = writer(size);
   eachCell((column, row, value, isSet) => {
-    if (isSet) put(mine, column, row);
+    if (isSet) put(mark, column - aside, row - aside);
     if (!inks || Number.isNaN(value)) return;
     const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
-    write(cellLabel(value), column, row, isBlack && !isSet, isSet ? 0.62 : 0.9);
+    const isMine = isSet && grid.isMinefield;
+    write(cellLabel(value), column, row, isBlack && !isMine, isMine ? 0.62 : 0.9);
   });
 }
 

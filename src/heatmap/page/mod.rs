@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::caption::Captions;
+use super::caption::{Captions, is_minefield};
 use super::draw::{BLACK, Rgb, ink_on};
 use super::legend::Legend;
 use super::pyramid::{Pyramid, SIDE};
@@ -39,14 +39,15 @@ pub struct About {
     largest: u32,
     /// What a set cell is called.
     mark: &'static str,
+    is_minefield: bool,
     /// For `squares`, the colour of a point at which so many meet.
     dots: Option<[Rgb; 5]>,
 }
 
 impl About {
     pub fn new(style: &Heatmap, subject: &Subject) -> Self {
-        let Captions { title, name, facts, mark, .. } =
-            Captions::new(style, std::slice::from_ref(subject));
+        let layers = std::slice::from_ref(subject);
+        let Captions { title, name, facts, mark, .. } = Captions::new(style, layers);
         let (pyramid, quantity) = (Pyramid::new(subject), subject.quantity);
         let scale = Scale::new(style, Range::nominal(style, quantity), Scale::ALL_SHADES);
         let dots = [0.0, 1.0, 2.0, 3.0, 4.0].map(|corners| scale.point_colour(corners));
@@ -62,6 +63,7 @@ impl About {
             is_whole: Meaning { quantity, reduce: None }.is_whole(),
             largest: quantity.largest(),
             mark,
+            is_minefield: is_minefield(layers),
             dots: (quantity == Quantity::Corners).then_some(dots),
         }
     }

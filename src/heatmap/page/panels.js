@@ -63,7 +63,7 @@ function showLegend(depth) {
   } else {
     if (bar) steps = [...remark(bar.above), colourBar(bar, level.shades), ...remark(bar.below)];
     steps.push(...swatches.map(([colour, text]) => entry(element("i", { style: `background: ${css(colour)}` }), text)));
-    if (hasMarks()) marks = [entry(mineStamp(side, true), grid.mark)];
+    if (hasMarks()) marks = [entry(grid.isMinefield ? mineStamp(side, true) : stamp(side, (pen) => disc(pen, side / 5, "#000")), grid.mark)];
   }
   byId("legend").replaceChildren(
     element("h2", {}, heading),
