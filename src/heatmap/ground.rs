@@ -9,9 +9,12 @@ const MODEL_TYPE: u16 = 1024;
 const GEOGRAPHIC: u16 = 2;
 const ANGULAR_UNITS: u16 = 2054;
 const DEGREE: u16 = 9102;
-const PROJECTED_CRS: u16 = 3072;
 const LINEAR_UNITS: u16 = 3076;
 const WEB_MERCATOR: u16 = 3857;
+
+/// Each unit of length's code, symbol and size in metres.
+const LENGTHS: [(u16, &str, f64); 4] =
+    [(9001, "m", 1.0), (9002, "ft", 0.3048), (9003, "US ft", 1200.0 / 3937.0), (9036, "km", 1e3)];
 
 // WGS 84.
 const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
@@ -31,17 +34,39 @@ pub enum Unit {
 
 impl Unit {
     fn of(tags: &GeoTags) -> Self {
-        let length = |symbol, metres| Self::Length { symbol, metres };
-        match (key(tags, MODEL_TYPE), key(tags, ANGULAR_UNITS), key(tags, LINEAR_UNITS)) {
-            (Some(GEOGRAPHIC), None | Some(DEGREE), _) => Self::Degrees,
-            _ if key(tags, PROJECTED_CRS) == Some(WEB_MERCATOR) => Self::WebMercator,
-            (.., Some(9001)) => length("m", 1.0),
-            (.., Some(9002)) => length("ft", 0.3048),
-            (.., Some(9003)) => length("US ft", 1200.0 / 3937.0),
-            (.., Some(9036)) => length("km", 1000.0),
+        let stated = LENGTHS.iter().find(|length| tags.key(LINEAR_UNITS) == Some(length.0));
+        match (tags.key(MODEL_TYPE), tags.epsg(), stated, &tags.wkt) {
+            (Some(GEOGRAPHIC), ..) if matches!(tags.key(ANGULAR_UNITS), None | Some(DEGREE)) => {
+                Self::Degrees
+            }
+            (_, Some(WEB_MERCATOR), ..) => Self::WebMercator,
+            (.., Some(&(_, symbol, metres)), _) => Self::Length { symbol, metres },
+            (.., Some(wkt)) => Self::of_wkt(wkt).unwrap_or(Self::Unknown),
+            (_, Some(code), ..) if is_in_metres(code) => Self::Length { symbol: "m", metres: 1.0 },
             _ => Self::Unknown,
         }
     }
+
+    /// The last unit in the text is that of the axes. It gives its size in metres or in radians.
+    fn of_wkt(wkt: &str) -> Option<Self> {
+        let size = wkt.rsplit_once("UNIT[")?.1.split([',', ']']).nth(1)?;
+        let size: f64 = size.trim().parse().ok()?;
+        let is = |known: f64| (size / known - 1.0).abs() < 1e-7;
+        if wkt.starts_with("GEOG") {
+            return is(1_f64.to_radians()).then_some(Self::Degrees);
+        }
+        if wkt.contains("Mercator_Auxiliary_Sphere") {
+            return Some(Self::WebMercator);
+        }
+        let &(_, symbol, metres) = LENGTHS.iter().find(|length| is(length.2))?;
+        Some(Self::Length { symbol, metres })
+    }
+}
+
+/// GeoTIFF 1.1 leaves the unit to the EPSG code. These are the UTM zones on WGS 84, ETRS89 and
+/// NAD83, and the equal-area grids of Europe and the United States.
+fn is_in_metres(code: u16) -> bool {
+    matches!(code, 32601..=32660 | 32701..=32760 | 25828..=25838 | 26901..=26923 | 3035 | 5070)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,7 +83,7 @@ pub struct Ground {
 impl Ground {
     pub fn of(subject: &Subject) -> Option<Self> {
         let tags = subject.geo.as_ref()?;
-        let [x, a, b, y, c, d] = transform(tags)?;
+        let [x, a, b, y, c, d] = tags.transform()?;
         let (column, row) = (subject.extent.x as f64, subject.extent.y as f64);
         let corner = [x + column * a + row * b, y + column * c + row * d];
         let is_upright = b == 0.0 && c == 0.0;
@@ -113,26 +138,32 @@ impl Ground {
     }
 }
 
-fn key(tags: &GeoTags, number: u16) -> Option<u16> {
-    let mut entries = tags.keys.as_chunks::<4>().0.iter().skip(1);
-    entries.find(|entry| entry[..2] == [number, 0]).map(|entry| entry[3])
-}
-
-/// GDAL's geotransform.
-fn transform(tags: &GeoTags) -> Option<[f64; 6]> {
-    match (&tags.pixel_scale[..], &tags.tie_points[..], &tags.transformation[..]) {
-        (&[width, height, ..], &[column, row, _, x, y, ..], _) => {
-            Some([x - column * width, width, 0.0, y + row * height, 0.0, -height])
-        }
-        (_, _, &[a, b, _, x, c, d, _, y, ..]) => Some([x, a, b, y, c, d]),
-        _ => None,
-    }
-}
-
 /// Such as `390 m` or `1.5 km`.
 pub fn distance(metres: f64) -> String {
     match metres {
         ..1000.0 => format!("{} m", ticks::rounded(metres, 3)),
         _ => format!("{} km", ticks::rounded(metres / 1000.0, 3)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_unit_comes_from_a_key_a_code_or_well_known_text() {
+        let keys = |code: u16| vec![1, 1, 0, 2, MODEL_TYPE, 0, 1, 1, 3072, 0, 1, code];
+        let coded = |code| Unit::of(&GeoTags { keys: keys(code), ..GeoTags::default() });
+        assert_eq!(coded(32612), Unit::Length { symbol: "m", metres: 1.0 });
+        assert_eq!([3857, 2263].map(coded), [Unit::WebMercator, Unit::Unknown]);
+
+        let degrees = r#"GEOGCS["a",UNIT["Degree",0.0174532925199433]]"#;
+        let feet = format!(r#"PROJCS["b",{degrees},UNIT["Foot_US", 0.3048006096012192]]"#);
+        let told = |wkt: &str| Unit::of(&GeoTags { wkt: Some(wkt.into()), ..GeoTags::default() });
+        assert_eq!(told(degrees), Unit::Degrees);
+        assert!(matches!(told(&feet), Unit::Length { symbol: "US ft", .. }));
+        for unknown in [r#"GEOGCS["c",UNIT["grad",0.0157079632679]]"#, "PROJCS[]", "UNIT["] {
+            assert_eq!(told(unknown), Unit::Unknown, "{unknown}");
+        }
     }
 }
