@@ -34,6 +34,17 @@ pub fn prepare() {
     }));
 }
 
+/// For a process that lives long and keeps starting threads. glibc gives each a heap of its own, and
+/// what is freed in one is of no use to the others.
+pub fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: it takes no pointer, and no other thread allocates yet.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// Makes Ctrl-C and SIGTERM remove unfinished outputs before they end the process. If that cannot
 /// be arranged, they end it as usual.
 pub fn tidy_up_on_signals() {

@@ -8,7 +8,7 @@ use super::args::{Args, WindowArgs};
 use super::figure_args::LookArgs;
 use super::input_args::InputArgs;
 use super::parse::word;
-use super::{Failure, console};
+use super::{Failure, console, process};
 
 #[derive(Debug, clap::Args)]
 pub struct ViewArgs {
@@ -39,6 +39,7 @@ enum ViewJob {
 }
 
 pub fn run(args: &ViewArgs) -> Result<(), Failure> {
+    process::share_one_heap();
     let (window, style) = (args.window.window()?, args.look.style()?);
     let is_squares = args.job == ViewJob::Squares;
     let input = args.input.open(&args.input.read_options()?.prefer_points(is_squares))?;

@@ -69,9 +69,8 @@ fn is_plain(layer: &Subject) -> bool {
 
 /// Whether set cells are drawn as mines, which have room for two digits and hide most of a cell.
 pub fn is_minefield(layers: &[Subject]) -> bool {
-    let is_short = |quantity: Quantity| {
-        quantity.value_type() == ValueType::U8 && quantity.largest() < 100
-    };
+    let is_short =
+        |quantity: Quantity| quantity.value_type() == ValueType::U8 && quantity.largest() < 100;
     layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
 }
 

@@ -7,8 +7,9 @@ use super::recipe::Recipe;
 use crate::heatmap::pyramid::{MarkRow, Pixels, Pyramid, Tile};
 use crate::heatmap::scale::Extremes;
 
-/// Past this, the tiles that were longest unused are forgotten, unless a page shows them.
-const BUDGET: usize = 192 << 20;
+/// Past this, the tiles that were longest unused are forgotten, unless a page shows them. Close
+/// views and overviews have one each, so that no amount of exploring costs a second whole pass.
+const BUDGET: usize = 48 << 20;
 
 /// The most pixels along the overview, which is the finest level that is computed whole.
 const OVERVIEW_SIDE: u64 = 2048;
@@ -67,13 +68,14 @@ pub struct Cache {
     pyramid: Pyramid,
     /// Each with the tick of its last use.
     tiles: HashMap<(Recipe, Tile), (Arc<Computed>, u64)>,
-    bytes: usize,
+    /// Of the tiles below the overview, and of the others.
+    bytes: [usize; 2],
     ticks: u64,
 }
 
 impl Cache {
     pub fn new(pyramid: Pyramid) -> Self {
-        Self { pyramid, tiles: HashMap::new(), bytes: 0, ticks: 0 }
+        Self { pyramid, tiles: HashMap::new(), bytes: [0; 2], ticks: 0 }
     }
 
     pub fn is_complete(&self, recipe: Recipe, tile: Tile) -> bool {
@@ -94,22 +96,30 @@ impl Cache {
     /// Keeps whichever has more rows, of this tile and the one at hand.
     pub fn put(&mut self, recipe: Recipe, tile: Tile, computed: Computed) {
         if computed.rows > self.rows(recipe, tile) {
-            self.bytes += computed.bytes();
+            let pool = self.pool(tile);
+            self.bytes[pool] += computed.bytes();
             let old = self.tiles.insert((recipe, tile), (Arc::new(computed), self.ticks));
-            self.bytes -= old.map_or(0, |(old, _)| old.bytes());
+            self.bytes[pool] -= old.map_or(0, |(old, _)| old.bytes());
         }
     }
 
     pub fn trim(&mut self, is_wanted: impl Fn(Recipe, Tile) -> bool) {
-        if self.bytes <= BUDGET {
+        if self.bytes.iter().all(|&bytes| bytes <= BUDGET) {
             return;
         }
         let mut spare: Vec<_> = self.tiles.iter().map(|(&key, &(_, used))| (used, key)).collect();
         spare.retain(|&(_, (recipe, tile))| !is_wanted(recipe, tile));
-        spare.sort_unstable_by_key(|&(used, _)| std::cmp::Reverse(used));
-        while let Some((_, key)) = spare.pop().filter(|_| self.bytes > BUDGET) {
-            self.bytes -= self.tiles.remove(&key).map_or(0, |(tile, _)| tile.bytes());
+        spare.sort_unstable_by_key(|&(used, _)| used);
+        for (_, key) in spare {
+            let pool = self.pool(key.1);
+            if self.bytes[pool] > BUDGET {
+                self.bytes[pool] -= self.tiles.remove(&key).map_or(0, |(tile, _)| tile.bytes());
+            }
         }
+    }
+
+    fn pool(&self, tile: Tile) -> usize {
+        usize::from(tile.depth >= overview_depth(self.pyramid))
     }
 
     fn rows(&self, recipe: Recipe, tile: Tile) -> usize {
@@ -189,16 +199,19 @@ mod tests {
     }
 
     #[test]
-    fn the_budget_holds_and_spares_what_is_wanted_or_was_lately_used() {
+    fn the_budget_holds_and_spares_the_overview_and_what_is_wanted_or_was_lately_used() {
         let pyramid = Pyramid { width: 1 << 20, height: 256, is_y_upward: false };
         let (mut cache, tile) = (Cache::new(pyramid), |column| Tile { depth: 0, column, row: 0 });
+        let overview = Tile { depth: overview_depth(pyramid), column: 0, row: 0 };
+        cache.put(RECIPE, overview, ones(pyramid, overview, 1));
         for column in 0..1000 {
             cache.put(RECIPE, tile(column), ones(pyramid, tile(column), 256));
             cache.get(RECIPE, tile(1));
             cache.trim(|_, tile| tile.column == 0);
-            assert!(cache.bytes <= BUDGET);
+            assert!(cache.bytes[0] <= BUDGET);
         }
         let kept = [0, 1, 2, 999].map(|column| cache.is_complete(RECIPE, tile(column)));
         assert_eq!(kept, [true, true, false, true]);
+        assert!(cache.is_complete(RECIPE, overview));
     }
 }

@@ -85,7 +85,14 @@ impl Marks {
 }
 
 /// In the game's style the digits take the colours, and the cells are plain.
-fn draw_cells(canvas: &mut Canvas, area: Rect, plane: &Plane, scale: &Scale, marks: Marks, is_game: bool) {
+fn draw_cells(
+    canvas: &mut Canvas,
+    area: Rect,
+    plane: &Plane,
+    scale: &Scale,
+    marks: Marks,
+    is_game: bool,
+) {
     let zoom = plane.geometry.zoom() as f32;
     let is_whole = plane.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
     let label = |value: f32| if is_whole { value.to_string() } else { fraction_label(value) };
