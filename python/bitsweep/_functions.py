@@ -152,6 +152,9 @@ def heatmap(
     reduce: str = "mean",
     colormap: str = "viridis",
     range: tuple[float, float] | None = None,
+    scale: str = "linear",
+    title: str | None = None,
+    label: str | None = None,
     backend: str = "auto",
     verify: bool = False,
 ) -> Picture | Delayed | None:
@@ -162,7 +165,7 @@ def heatmap(
     board, points
         As for `squares`. Pass the board itself, not its counts.
     path
-        The PNG file to write. It appears whole or not at all.
+        The file to write: SVG if it ends in .svg, and else PNG. It appears whole or not at all.
     of
         Whose grid to draw: "count" or "corners".
     radius, shape, edge, include_center, nodata, fraction, backend, verify
@@ -172,9 +175,14 @@ def heatmap(
     reduce
         How the cells under a pixel become one value: "mean" or "max".
     colormap
-        "viridis", "magma", "inferno", "cividis", "turbo", "grey" or "minesweeper".
+        "viridis", "magma", "inferno", "cividis", "turbo", "grey", "minesweeper", "greens", "blues"
+        or "reds".
     range
         The values at the colormap's two ends; by default, fitted to the data.
+    scale
+        How values are spread over the colormap: "linear" or "log".
+    title, label
+        The figure's title, and what its legend calls the values.
 
     Returns
     -------
@@ -194,7 +202,7 @@ def heatmap(
     if points is not None and nodata is not None:
         raise ValueError("nodata is only for a board")
     job = Job(window if of == "count" else None, backend, verify, nodata)
-    look = Look(size, reduce, colormap, range)
+    look = Look(size, reduce, colormap, range, scale, title, label)
     sweep, style = job.sweep(), look.style()
     if _inputs.is_lazy(data := _inputs.one_of(board, points)):
         from . import _dask

@@ -34,8 +34,22 @@ class _Heatmap(_Count, total=False):
     of: Literal["count", "corners"]
     size: int | None
     reduce: Literal["mean", "max"]
-    colormap: Literal["viridis", "magma", "inferno", "cividis", "turbo", "grey", "minesweeper"]
+    colormap: Literal[
+        "viridis",
+        "magma",
+        "inferno",
+        "cividis",
+        "turbo",
+        "grey",
+        "minesweeper",
+        "greens",
+        "blues",
+        "reds",
+    ]
     range: tuple[float, float] | None
+    scale: Literal["linear", "log"]
+    title: str | None
+    label: str | None
 
 # A Dask array is array-like too, so the lazy overloads come first.
 # mypy: disable-error-code="overload-overlap"

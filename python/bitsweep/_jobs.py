@@ -44,10 +44,15 @@ class Look:
     reduce: str
     colormap: str
     range: tuple[float, float] | None
+    scale: str
+    title: str | None
+    label: str | None
 
     def style(self) -> _native.Style:
         """Raises if an option is bad."""
-        return _native.Style(self.size, self.reduce, self.colormap, self.range)
+        return _native.Style(
+            self.size, self.reduce, self.colormap, self.range, self.scale, self.title, self.label
+        )
 
 
 @dataclass(frozen=True, repr=False)

@@ -20,7 +20,14 @@ def devices() -> tuple[list[Adapter], str, int]: ...
 @final
 class Style:
     def __new__(
-        cls, size: int | None, reduce: str, colormap: str, range: tuple[float, float] | None
+        cls,
+        size: int | None,
+        reduce: str,
+        colormap: str,
+        range: tuple[float, float] | None,
+        scale: str,
+        title: str | None,
+        label: str | None,
     ) -> Style: ...
 
 @final

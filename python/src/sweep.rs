@@ -36,8 +36,14 @@ impl Style {
         reduce: &str,
         colormap: &str,
         range: Option<[f64; 2]>,
+        scale: &str,
+        title: Option<&str>,
+        label: Option<&str>,
     ) -> PyResult<Self> {
         let mut style = Heatmap::new().reduce(keyword(reduce)?).colormap(keyword(colormap)?);
+        style = style.scale(keyword(scale)?).map_err(exception)?;
+        style = title.into_iter().fold(style, Heatmap::title);
+        style = label.into_iter().fold(style, Heatmap::label);
         if let Some(size) = size {
             style = style.size(natural("size", &size)?).map_err(exception)?;
         }
@@ -118,7 +124,7 @@ impl Sweep {
         Ok(summary.squares.unwrap_or_default())
     }
 
-    /// The PNG's bytes, unless they go to `path`.
+    /// The PNG's bytes, unless they go to `path`, whose extension may ask for SVG.
     fn heatmap(
         &self,
         py: Python<'_>,
@@ -126,13 +132,15 @@ impl Sweep {
         style: &Style,
         path: Option<PathBuf>,
     ) -> PyResult<Vec<u8>> {
-        let mut png = Vec::new();
+        let extension = path.as_ref().and_then(|path| path.extension()?.to_str());
+        let format = extension.and_then(|name| name.parse().ok()).unwrap_or_default();
+        let (mut png, style) = (Vec::new(), style.0.clone().format(format));
         self.run(py, source.input(py)?, None, |sweep, input| {
             let destination = match path {
                 Some(path) => Destination::file(path)?,
                 None => Destination::writer(&mut png, "heatmap"),
             };
-            sweep.run(input, [Output::heatmap(destination).style(&style.0)])
+            sweep.run(input, [Output::heatmap(destination).style(&style)])
         })?;
         Ok(png)
     }

@@ -1,4 +1,5 @@
 import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -44,8 +45,17 @@ def test_each_option_changes_the_picture():
         {"size": 30, "reduce": "max"},
         {"colormap": "magma"},
         {"range": (0, 100)},
+        {"scale": "log"},
+        {"title": "Forest"},
+        {"label": "Forest"},
     ]
     assert len({bitsweep.heatmap(BOARD, **options) for options in choices}) == len(choices)
+
+
+def test_an_svg_keeps_its_words_as_text(tmp_path):
+    bitsweep.heatmap(BOARD, tmp_path / "counts.svg", title="<b> & c", label="trees")
+    texts = [element.text for element in ElementTree.parse(tmp_path / "counts.svg").iter()]
+    assert {"<b> & c", "trees"} <= set(texts)
 
 
 def test_far_flung_points_need_no_grid():
@@ -61,6 +71,7 @@ def test_far_flung_points_need_no_grid():
         ({"size": 0}, "size must be 1 to 16,384"),
         ({"colormap": "jet"}, "unknown colormap"),
         ({"range": (3, 1)}, "the lower first"),
+        ({"range": (0, 1), "scale": "log"}, "starts above 0"),
     ],
 )
 def test_bad_options_are_refused(options, message):
