@@ -97,12 +97,19 @@ fn full_title(quantity: Quantity, rule: Option<&str>, window: Option<&str>) -> S
 /// Such as `dark cells`, or `cells with value 41–43`.
 fn rule_phrase(subject: &Subject) -> Option<String> {
     let (rule, is_inverted) = subject.rule.as_ref()?;
-    let values = rule.replace(">=", "≥").replace("<=", "≤").replace(',', ", ");
+    // A dash after a digit makes a range, and any other is a sign.
+    let mut values = String::new();
+    for character in rule.chars() {
+        let is_range = character == '-' && values.ends_with(|last: char| last.is_ascii_digit());
+        values.push(if is_range { '–' } else { character });
+    }
+    let values = values.replace(">=", "≥").replace("<=", "≤").replace(',', ", ");
+    let noun = if rule.starts_with('#') { "colour" } else { "value" };
     Some(match (rule.chars().all(char::is_alphabetic), is_inverted) {
         (true, false) => format!("{rule} cells"),
         (true, true) => format!("cells that are not {rule}"),
-        (false, false) => format!("cells with value {values}"),
-        (false, true) => format!("cells without value {values}"),
+        (false, false) => format!("cells with {noun} {values}"),
+        (false, true) => format!("cells without {noun} {values}"),
     })
 }
 
