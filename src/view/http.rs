@@ -32,6 +32,8 @@ const MOST_HEAD_BYTES: usize = 64 << 10;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A page that waits for a change gets an answer after this long anyway.
 const HEARTBEAT: Duration = Duration::from_millis(500);
+/// A new screen is often ready this soon, and one answer then spares the page several drawings.
+const MOMENT: Duration = Duration::from_millis(60);
 
 /// The page may run its own script and ask this server, and nothing else.
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
@@ -158,9 +160,13 @@ async fn show(state: &State, query: &Query) -> Answer {
         let cause = format!("this viewer already has {MOST_PAGES} pages open; close one of them");
         return refuse(StatusCode::TOO_MANY_REQUESTS, &cause);
     }
+    let mut version = state.version.subscribe();
     if let Some(known) = query.optional::<u64>("since")? {
-        let mut version = state.version.subscribe();
         drop(tokio::time::timeout(HEARTBEAT, version.wait_for(|&now| now != known)).await);
+    } else {
+        let computed =
+            async { while state.schedule().is_urgent() && version.changed().await.is_ok() {} };
+        drop(tokio::time::timeout(MOMENT, computed).await);
     }
     json(&Report::new(state, page, &viewport, &style))
 }

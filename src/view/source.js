@@ -29,7 +29,7 @@ async function converse() {
   for (;;) {
     const asked = { recipe: fieldsOf(RECIPE).join("&"), choices: fieldsOf(Object.keys(choices)).join("&"), ...viewport };
     const question = `page=${PAGE}&${asked.choices}&${asked.fields}`;
-    // A new question is answered at once, and an old one when there is news.
+    // A new question is answered in a moment, and an old one when there is news.
     const waits = question === answered && !wantsRetry;
     const waiting = new AbortController();
     interrupt = () => waits && waiting.abort();
@@ -68,7 +68,10 @@ function hear(next) {
   if (next.overview < 1) parts.push(`overview ${percent(next.overview)}`);
   if (next.screen === 1 && next.devices.length) parts.push(`${duration(next.seconds)} on ${next.devices.join(" and ")}`);
   setText("status", parts.join(" · ") || "…");
-  if (isNews) redraw();
+  if (!isNews) return;
+  // Loading need not wait for the next drawing.
+  for (const key of Object.keys(next.rows)) picture(next.depth, ...key.split("_"));
+  redraw();
 }
 
 function showChoices() {
