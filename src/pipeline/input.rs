@@ -26,6 +26,7 @@ pub struct Input<'a> {
     pub(crate) points_geo: Option<GeoTags>,
     pub(crate) extent: Extent,
     pub(crate) is_json: bool,
+    pub(crate) is_inverted: bool,
 }
 
 pub(crate) enum Cells<'a> {
@@ -94,7 +95,17 @@ impl<'a> Input<'a> {
             Cells::Points { points, .. } => points.bounds(),
         };
         let (name, notes, opened) = (name.to_owned(), Notes::default(), Instant::now());
-        Self { name, cells, notes, place: None, opened, points_geo: None, extent, is_json: false }
+        Self {
+            name,
+            cells,
+            notes,
+            place: None,
+            opened,
+            points_geo: None,
+            extent,
+            is_json: false,
+            is_inverted: false,
+        }
     }
 
     fn decode(stream: Stream<'a>, name: String, options: &ReadOptions) -> Result<Self> {
@@ -117,6 +128,7 @@ impl<'a> Input<'a> {
             notes: reading.notes,
             opened,
             is_json: decoded.is_json,
+            is_inverted: options.invert,
             points_geo: decoded.points_geo,
             ..Self::new(&reading.name, cells)
         };

@@ -295,7 +295,8 @@ impl Sweep {
             has_nodata: matches!(self.quantity, Quantity::Counts(_))
                 && raster.is_some_and(|raster| raster.has_nodata),
             geo: raster.and_then(|raster| raster.geo.clone()).or(input.points_geo.clone()),
-            rule: None,
+            rule: raster
+                .and_then(|raster| Some((raster.rules.first()?.clone(), input.is_inverted))),
             notes: input.notes.clone(),
         }
     }

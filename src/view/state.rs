@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::grid::check_size;
 use crate::heatmap::pyramid::Pyramid;
 use crate::output::Subject;
-use crate::pipeline::{Input, Sweep};
+use crate::pipeline::{Cells, Input, Sweep};
 use crate::workers::lock;
 
 type Observer = Box<dyn Fn(&str) + Send + Sync>;
@@ -40,6 +40,9 @@ impl State {
             return Err(Error::input(name, "has no cells, so there is nothing to view"));
         }
         check_size(extent.width, extent.height).map_err(|cause| Error::input(name, cause))?;
+        if matches!(&input.cells, Cells::Raster(raster) if raster.rules.len() > 1) {
+            return Err(Error::options("the viewer shows one rule for set cells at a time"));
+        }
         if setup.input_arguments.is_empty() {
             setup.input_arguments.push(name.clone());
         }

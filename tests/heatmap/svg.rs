@@ -69,6 +69,23 @@ fn set_cells_under_long_values_are_dots() {
 }
 
 #[test]
+fn a_maps_figure_names_its_rule_and_has_its_own_coordinates() {
+    let scratch = Scratch::new();
+    let header = "ncols 4\nnrows 2\nxllcorner 500000\nyllcorner 4100000\ncellsize 30\n";
+    scratch.write("in.asc", format!("{header}41 42 11 90\n43 11 11 11\n"));
+    scratch.write("in.prj", r#"PROJCS["a",UNIT["Meter",1.0]]"#);
+    for (flags, cells) in [("", "with value 41–43"), ("--invert", "without value 41–43")] {
+        scratch.run(&format!("count in.asc --set 41-43 {flags} --heatmap a.svg")).bytes();
+        let words = texts(&scratch.read("a.svg")).join(" ");
+        let title = format!("Number of cells {cells} in a box of radius 1 (30 m) in.asc");
+        assert!(words.starts_with(&title), "{words}");
+        for part in [" 500,100 easting (m) ", " 4,100,060 northing (m) 20 m "] {
+            assert!(words.contains(part), "{part} in {words}");
+        }
+    }
+}
+
+#[test]
 fn a_users_words_stay_text() {
     let scratch = Scratch::new();
     scratch.write("<b>&.txt", "*.\n");

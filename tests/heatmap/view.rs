@@ -158,10 +158,12 @@ fn only_its_own_address_and_bounded_requests_are_served() {
 fn what_cannot_be_served_is_said_before_any_address() {
     let scratch = Scratch::new();
     scratch.write("in.txt", "*.\n").write("far.csv", csv([[0, 0], [1 << 40, 0]]));
+    scratch.write("in.pgm", landscape(9, 9));
     let served = Served::start(&scratch, "in.txt");
     let port = served.address().0.split_once(':').unwrap().1;
     for (args, cause) in [
         (&format!("in.txt --port {port}")[..], &format!("port {port} is in use")[..]),
+        ("in.pgm --set 1 --set 9", "one rule"),
         ("gone.pbm", "gone.pbm"),
         ("-", "nothing to view"),
         ("far.csv --job squares", "past the limit"),

@@ -64,20 +64,6 @@ impl<'a> FigureSink<'a> {
         Self { figure, wants, gatherers, destination }
     }
 
-    /// Takes one layer's next rows. Layers need not keep in step.
-    fn accept_layer(&mut self, layer: usize, slab: &Slab<'_>) -> Result<()> {
-        let Some(gatherer) = self.gatherers.get_mut(layer) else { return Ok(()) };
-        if self.wants.values {
-            gatherer.add_values(slab);
-        } else if let Some(blocks) = slab.blocks {
-            gatherer.add_blocks(blocks)?;
-        }
-        if self.figure.marks.is_some() {
-            gatherer.add_marks(slab);
-        }
-        Ok(())
-    }
-
     fn note_undrawable(&self, canvas: &Canvas) {
         let characters = canvas.undrawable();
         if characters.is_empty() {
@@ -102,7 +88,16 @@ impl Sink for FigureSink<'_> {
     }
 
     fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        self.accept_layer(0, slab)
+        let Some(gatherer) = self.gatherers.get_mut(slab.layer) else { return Ok(()) };
+        if self.wants.values {
+            gatherer.add_values(slab);
+        } else if let Some(blocks) = slab.blocks {
+            gatherer.add_blocks(blocks)?;
+        }
+        if self.figure.marks.is_some() {
+            gatherer.add_marks(slab);
+        }
+        Ok(())
     }
 
     fn accept_scattered(&mut self, cells: &[Scattered]) -> Result<()> {

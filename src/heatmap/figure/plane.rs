@@ -47,10 +47,9 @@ impl Gatherer {
     pub fn new(geometry: Geometry, reduce: Reduce, layer: &Subject) -> Self {
         let Geometry { x, y, .. } = geometry;
         let values = Vec::with_capacity(x.blocks() * y.blocks());
-        let value_type = layer.quantity.value_type();
         Self {
             plane: Plane { geometry, values, set: Vec::new(), anchors: Vec::new() },
-            reducer: Reducer::new(layer.extent, [x.block, y.block], reduce, value_type),
+            reducer: Reducer::new(layer.extent, [x.block, y.block], reduce, layer.value_type),
         }
     }
 

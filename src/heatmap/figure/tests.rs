@@ -46,15 +46,9 @@ impl Drawn {
         for top in [0, SIDE as u64 / 2] {
             for (layer, &value) in values.iter().enumerate() {
                 let values = Values::F32(&vec![value; SIDE * SIDE / 2]);
-                let slab = Slab {
-                    top,
-                    layer: 0,
-                    cells: cells.view(),
-                    values,
-                    anchors: None,
-                    blocks: None,
-                };
-                sink.accept_layer(layer, &slab).unwrap();
+                let slab =
+                    Slab { top, layer, cells: cells.view(), values, anchors: None, blocks: None };
+                sink.accept(&slab).unwrap();
             }
         }
         Finished::commit(vec![Box::new(sink).finish().unwrap()]).unwrap();
@@ -112,6 +106,23 @@ fn a_caption_says_only_what_sets_its_layer_apart() {
         Drawn::new(Heatmap::new(), &[layer("11", 3), layer("dark", 3)], &[0.0, 1.0]).words();
     assert!(words.starts_with("Fraction of set cells in a disc of radius 3|"), "{words}");
     assert!(words.contains("|cells with value 11|") && words.contains("|dark cells|"), "{words}");
+}
+
+#[test]
+fn a_title_words_each_kind_of_rule() {
+    for (rule, is_inverted, words) in [
+        ("-5--1,41-43,1e-3", false, "cells with value -5–-1, 41–43, 1e-3"),
+        (">=1,<100", true, "cells without value ≥1, <100"),
+        ("#00ff00", false, "cells with colour #00ff00"),
+        ("light", true, "cells that are not light"),
+    ] {
+        let layer = Subject { rule: Some((rule.into(), is_inverted)), ..layer(rule, 3) };
+        let found = Drawn::new(Heatmap::new(), &[layer], &[0.5]).words().replace('|', " ");
+        assert!(
+            found.starts_with(&format!("Fraction of {words} in a disc of radius 3")),
+            "{found}"
+        );
+    }
 }
 
 #[test]
