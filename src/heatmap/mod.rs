@@ -8,7 +8,6 @@ mod ground;
 mod legend;
 pub(crate) mod page;
 pub(crate) mod pyramid;
-pub(crate) mod reducer;
 pub(crate) mod scale;
 mod style;
 mod tiles;
@@ -18,11 +17,10 @@ pub(crate) use figure::figure_sink;
 pub(crate) use scale::palette;
 pub(crate) use style::Meaning;
 pub use style::{ColorScale, FigureFormat, Heatmap};
-
-pub use crate::output::Reduce;
 pub(crate) use tiles::{TileFolder, tiles_sink};
 
 use crate::grid::Values;
+pub use crate::output::Reduce;
 
 /// Appends values as floats, with NaN for nodata. No count is too large to be exact in an `f32`.
 pub(crate) fn extend_with_floats(floats: &mut Vec<f32>, values: Values<'_>) {

@@ -10,8 +10,7 @@ use crate::error::Result;
 use crate::grid::{BlockSize, Extent, Values, Wants};
 use crate::heatmap::extend_with_floats;
 use crate::heatmap::pyramid::{MarkRow, Pixels, SIDE, Tile, mark_row};
-use crate::heatmap::reducer::{Receive, Reducer};
-use crate::output::{Finished, Quantity, Scattered, Sink, Slab};
+use crate::output::{Finished, Quantity, Receive, Reducer, Scattered, Sink, Slab};
 
 /// How often the pages get tiles that are not yet complete.
 const PACE: Duration = Duration::from_millis(300);

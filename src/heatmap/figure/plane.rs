@@ -3,10 +3,9 @@
 use super::geometry::Geometry;
 use crate::error::Result;
 use crate::grid::{BlockRows, bits};
-use crate::heatmap::reducer::{Receive, Reducer};
 use crate::heatmap::scale::SAMPLE_SIZE;
 use crate::heatmap::{Reduce, extend_with_floats};
-use crate::output::{Scattered, Slab, Subject};
+use crate::output::{Receive, Reducer, Scattered, Slab, Subject};
 
 #[derive(Debug)]
 pub struct Plane {

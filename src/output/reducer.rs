@@ -1,9 +1,22 @@
-//! Turns blocks of cells into a picture's values as the grid streams by, a row at a time.
+//! Turns blocks of cells into one value each as the grid streams by, a row at a time.
 
-use super::Reduce;
+use super::Scattered;
 use crate::error::Result;
 use crate::grid::{Block, BlockRows, Extent, FRACTION_ONE, ValueType};
-use crate::output::Scattered;
+use crate::keyword::keyword_enum;
+
+keyword_enum! {
+    /// How the cells of a block, or those under one pixel, become one value. Cells without data
+    /// are left out.
+    #[derive(Default)]
+    Reduce, "reduction" {
+        /// Their mean.
+        #[default]
+        Mean = "mean",
+        /// The largest, so that a lone cell shows at any scale.
+        Max = "max",
+    }
+}
 
 /// Takes a finished row's values, and how many cells with data lie under each.
 pub trait Receive: FnMut(&[f32], &[f32]) -> Result<()> {}
@@ -56,11 +69,11 @@ impl Reducer {
         self.close_rows_before(self.extent.height.div_ceil(self.block[1]) as u64, &mut receive)
     }
 
-    fn close_rows_before(&mut self, end: u64, receive: &mut impl Receive) -> Result<()> {
+    pub fn close_rows_before(&mut self, end: u64, receive: &mut impl Receive) -> Result<()> {
         let along =
             |all: u128, side: u128, index: u64| side.min(all - u128::from(index) * side) as f64;
         let (Extent { width, height, .. }, [across, down]) = (self.extent, self.block);
-        while self.closed < end {
+        while self.closed < end && !self.open.is_empty() {
             let pixel = |(block, column): (&Block, u64)| {
                 let cells = match self.is_dense {
                     true => block.cells as f64,
