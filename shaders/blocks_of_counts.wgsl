@@ -1,7 +1,6 @@
-// A part of a block, from a wide window's counts. Twin of `add_to_blocks` in
-// src/engine/cpu/window_rows.rs.
+// A part of a block, from a wide window's counts. Twin of src/engine/cpu/column_blocks.rs.
 
-@group(0) @binding(5) var<storage, read> counts: array<u32>;
+@group(0) @binding(COUNTS) var<storage, read> counts: array<u32>;
 
 fn reduce(start: vec2<u32>, end: vec2<u32>) -> Part {
     var part = Part();

@@ -2,7 +2,7 @@
 // values into bit planes, so both kernels hand back the same four bits a cell.
 
 // For each row, four planes one after the other: plane n holds bit n of each cell's value.
-@group(0) @binding(2) var<storage, read_write> planes: array<u32>;
+@group(0) @binding(GRID) var<storage, read_write> planes: array<u32>;
 var<workgroup> group_planes: array<atomic<u32>, 4u * GROUP / 32u>;
 
 fn cell_of(thread: Thread) -> vec2<u32> {
@@ -11,7 +11,7 @@ fn cell_of(thread: Thread) -> vec2<u32> {
 
 // 1 if the cell at (dx, dy) from `cell` is set.
 fn at(cell: vec2<u32>, dx: i32, dy: i32) -> u32 {
-    let place = vec2<u32>(vec2<i32>(cell + vec2(128u * tile.margin, tile.halo)) + vec2(dx, dy));
+    let place = vec2<u32>(vec2<i32>(cell + vec2(128u * tile.margin, tile.top)) + vec2(dx, dy));
     return (quad_at(place.x >> 7u, place.y)[(place.x >> 5u) & 3u] >> (place.x & 31u)) & 1u;
 }
 

@@ -1,10 +1,8 @@
-// What the two `packed` kernels share. A thread takes one quad in each of RUN rows, and
+// What the `packed` kernels for 3×3 cells share. A thread takes one quad in each of RUN rows, and
 // neighbouring threads take neighbouring quads, so every load and store is coalesced.
 
-const RUN = 4u;
-
 // For each row, four planes one after the other: plane n holds bit n of each cell's value.
-@group(0) @binding(2) var<storage, read_write> planes: array<vec4<u32>>;
+@group(0) @binding(GRID) var<storage, read_write> planes: array<vec4<u32>>;
 
 // For each cell of a quad: its left neighbour, itself and its right neighbour.
 struct Row {
@@ -13,13 +11,18 @@ struct Row {
     east: vec4<u32>,
 }
 
-// `row` counts from the halo, so that 0 is the row above the tile.
+// From a quad, and the words to its left and its right.
+fn row_of(left: u32, here: vec4<u32>, right: u32) -> Row {
+    let before = vec4(left, here.xyz);
+    let after = vec4(here.yzw, right);
+    return Row((here << vec4(1u)) | (before >> vec4(31u)), here, (here >> vec4(1u)) | (after << vec4(31u)));
+}
+
+// Row 0 is the one above the tile.
 fn load_row(quad: u32, row: u32) -> Row {
     let x = tile.margin + quad;
-    let here = quad_at(x, row);
-    let before = vec4(quad_at(x - 1u, row).w, here.xyz);
-    let after = vec4(here.yzw, quad_at(x + 1u, row).x);
-    return Row((here << vec4(1u)) | (before >> vec4(31u)), here, (here >> vec4(1u)) | (after << vec4(31u)));
+    let y = tile.top + row - 1u;
+    return row_of(quad_at(x - 1u, y).w, quad_at(x, y), quad_at(x + 1u, y).x);
 }
 
 fn store_planes(quad: u32, y: u32, value: array<vec4<u32>, 4>) {

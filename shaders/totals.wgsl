@@ -1,4 +1,4 @@
-// Totals of the 3×3 kernels. A workgroup adds up its own first, so few atomics reach memory.
+// Totals, and the bins of a 3×3 count. A workgroup adds up its own first, so few atomics reach memory.
 // They are 32-bit and cover one tile; the host adds the tiles up in 64 bits.
 
 const SQUARES = 0u;
@@ -7,10 +7,8 @@ const CORNERS = 2u;
 const PAIRS_AHEAD = 3u;
 const PAIRS_BEHIND = 4u;
 const DIAGONALS = 5u;
-const FIRST_BIN = 8u;
-const GROUP_TOTALS = FIRST_BIN + 9u;
 
-@group(0) @binding(3) var<storage, read_write> totals: array<atomic<u32>>;
+@group(0) @binding(TOTALS) var<storage, read_write> totals: array<atomic<u32>>;
 var<workgroup> group_totals: array<atomic<u32>, GROUP_TOTALS>;
 
 fn tally(total: u32, amount: u32) {

@@ -1,4 +1,4 @@
-// What the stages of a wide window share. They slide it as src/engine/cpu/window.rs does:
+// What the stages of a wide window share. They slide it as src/engine/cpu/slider.rs does:
 //
 //   window_ranks    how many cells of each row are set before each word
 //   window_firsts   counts the first of each run of rows outright
@@ -8,15 +8,19 @@
 // For a grid, the first rows and the steps go back, since they are half the size of the counts.
 // A row of steps is their low bytes, and then their high bytes if `step_bytes` is 2.
 //
-// Here a place is (bit, row) in the uploaded rows, halo included.
+// Here a place is (bit, row) in the rows with their halo.
 
-@group(0) @binding(1) var<storage, read> cells: array<vec4<u32>>;
-@group(0) @binding(6) var<storage, read> ranks: array<u32>;
-// How far each of the window's 2 × radius + 1 rows, or columns, reaches from its middle.
-@group(0) @binding(7) var<storage, read> reaches: array<u32>;
+@group(0) @binding(CELLS) var<storage, read> cells: array<vec4<u32>>;
+@group(0) @binding(RANKS) var<storage, read> ranks: array<u32>;
+// How far each of the window's rows reaches from its middle, and then each of its columns.
+@group(0) @binding(LIST) var<storage, read> reaches: array<u32>;
+
+fn column_reach(line: u32) -> u32 {
+    return reaches[2u * tile.radius_y + 1u + line];
+}
 
 fn place_of_cell(cell: vec2<u32>) -> vec2<u32> {
-    return cell + vec2(128u * tile.margin, tile.halo);
+    return cell + vec2(128u * tile.margin, tile.top);
 }
 
 fn word_index(bit: u32, row: u32) -> u32 {
@@ -43,8 +47,8 @@ fn set_around(bit: u32, row: u32, reach: u32) -> u32 {
 
 // A box gains one row and loses one, whatever its radius. Steps wrap round when negative.
 fn box_step(place: vec2<u32>) -> u32 {
-    return set_around(place.x, place.y + tile.radius, tile.radius)
-        - set_around(place.x, place.y - tile.radius - 1u, tile.radius);
+    return set_around(place.x, place.y + tile.radius_y, tile.radius_x)
+        - set_around(place.x, place.y - tile.radius_y - 1u, tile.radius_x);
 }
 
 // Where a cell's step has its low byte (0) or its high byte (1).

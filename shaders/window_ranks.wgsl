@@ -1,12 +1,12 @@
-// One thread an uploaded row: how many of its cells are set before each word.
+// One thread a row, of the halo too: how many of its cells are set before each word.
 
-@group(0) @binding(1) var<storage, read> cells: array<vec4<u32>>;
-@group(0) @binding(6) var<storage, read_write> ranks: array<vec4<u32>>;
+@group(0) @binding(CELLS) var<storage, read> cells: array<vec4<u32>>;
+@group(0) @binding(RANKS) var<storage, read_write> ranks: array<vec4<u32>>;
 
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
     let row = thread_number(thread);
-    if row >= tile.height + 2u * tile.halo {
+    if row >= tile.height + 2u * tile.top {
         return;
     }
     var before = 0u;

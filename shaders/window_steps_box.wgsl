@@ -3,7 +3,7 @@
 // The first cell's step comes from the ranks. Each later one differs from it only by the cells
 // that the two rows of the box have gained and lost at their ends.
 
-@group(0) @binding(2) var<storage, read_write> steps: array<vec4<u32>>;
+@group(0) @binding(GRID) var<storage, read_write> steps: array<vec4<u32>>;
 
 // The 32 cells from `bit` on.
 fn cells_from(bit: u32, row: u32) -> u32 {
@@ -19,10 +19,10 @@ fn main(thread: Thread) {
         return;
     }
     let place = place_of_cell(cell);
-    let entering = place.y + tile.radius;
-    let leaving = place.y - tile.radius - 1u;
-    let ahead = place.x + tile.radius + 1u;
-    let behind = place.x - tile.radius;
+    let entering = place.y + tile.radius_y;
+    let leaving = place.y - tile.radius_y - 1u;
+    let ahead = place.x + tile.radius_x + 1u;
+    let behind = place.x - tile.radius_x;
     let gained = vec2(cells_from(ahead, entering), cells_from(behind, leaving));
     let lost = vec2(cells_from(behind, entering), cells_from(ahead, leaving));
     let first = box_step(place);
@@ -34,8 +34,9 @@ fn main(thread: Thread) {
             let change = first
                 + countOneBits(vec4(gained.x) & passed) + countOneBits(vec4(gained.y) & passed)
                 - countOneBits(vec4(lost.x) & passed) - countOneBits(vec4(lost.y) & passed);
-            low[four] = pack4xU8(change);
-            high[four] = pack4xU8(change >> vec4(8u));
+            // Shifted in, since DirectX's older compiler cannot store to a vector by an index.
+            low = vec4(low.yzw, pack4xU8(change));
+            high = vec4(high.yzw, pack4xU8(change >> vec4(8u)));
         }
         steps[(step_byte(cell, 0u) >> 4u) + sixteen] = low;
         if tile.step_bytes == 2u {

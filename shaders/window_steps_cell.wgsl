@@ -1,6 +1,6 @@
 // One thread a cell: the cells that enter its window from the row above, less those that leave.
 
-@group(0) @binding(2) var<storage, read_write> steps: array<u32>;
+@group(0) @binding(GRID) var<storage, read_write> steps: array<u32>;
 var<workgroup> group_steps: array<u32, GROUP>;
 
 fn step_of(place: vec2<u32>) -> u32 {
@@ -8,9 +8,9 @@ fn step_of(place: vec2<u32>) -> u32 {
         return box_step(place);
     }
     var change = 0u;
-    for (var line = 0u; line <= 2u * tile.radius; line++) {
-        let bit = place.x + line - tile.radius;
-        change += cell_at(bit, place.y + reaches[line]) - cell_at(bit, place.y - reaches[line] - 1u);
+    for (var line = 0u; line <= 2u * tile.radius_x; line++) {
+        let bit = place.x + line - tile.radius_x;
+        change += cell_at(bit, place.y + column_reach(line)) - cell_at(bit, place.y - column_reach(line) - 1u);
     }
     return change;
 }

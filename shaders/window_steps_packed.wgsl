@@ -1,10 +1,10 @@
 // One thread a quad: for each of its 128 discs or diamonds, the cells that enter from the row
-// above, less those that leave. Twin of `OutlineSteps` in src/engine/cpu/window_steps.rs.
+// above, less those that leave. Twin of src/engine/cpu/outline.rs.
 
 // Enough for the widest outline's steps, from −2,001 to 2,001.
 const PLANES = 12u;
 
-@group(0) @binding(2) var<storage, read_write> steps: array<vec4<u32>>;
+@group(0) @binding(GRID) var<storage, read_write> steps: array<vec4<u32>>;
 
 // The 128 cells at (dx, dy) from those of a quad. All threads branch and shift alike.
 fn quad_from(quad: u32, dx: i32, dy: i32) -> vec4<u32> {
@@ -43,8 +43,8 @@ fn carry_into(first_plane: u32, carried: vec4<u32>) {
 
 // entering − leaving is entering + NOT leaving − 1, so an unsigned adder serves.
 fn add_column(quad: u32, line: u32) -> vec4<u32> {
-    let dx = i32(line - tile.radius);
-    let reach = i32(reaches[line]);
+    let dx = i32(line - tile.radius_x);
+    let reach = i32(column_reach(line));
     return add_to(0u, quad_from(quad, dx, reach), ~quad_from(quad, dx, -reach - 1));
 }
 
@@ -69,7 +69,7 @@ fn store_sums(cell: vec2<u32>, sixteen: u32) {
 
 // A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
 fn outline_steps(cell: vec2<u32>, quad: u32) {
-    let lines = 2u * tile.radius + 1u;
+    let lines = 2u * tile.radius_x + 1u;
     // Starting from −lines takes away each column's 1.
     for (var plane = 0u; plane < PLANES; plane++) {
         sums[plane] = vec4(0u - (((0u - lines) >> plane) & 1u));

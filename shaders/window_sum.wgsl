@@ -1,35 +1,22 @@
-// One thread for a run of rows in a column: adds its steps to its first count.
-// Twin of `add` in src/engine/cpu/window_rows.rs.
+// One thread for a run of rows in a column: its counts or percentages, for the device to reduce.
+// Twin of src/engine/cpu/slide_products.rs.
 
-@group(0) @binding(2) var<storage, read> steps: array<i32>;
-@group(0) @binding(5) var<storage, read_write> counts: array<u32>;
-@group(0) @binding(8) var<storage, read> firsts: array<u32>;
+@group(0) @binding(COUNTS) var<storage, read_write> counts: array<u32>;
 
-fn signed_byte(index: u32) -> i32 {
-    return (steps[index >> 2u] << (24u - 8u * (index & 3u))) >> 24u;
-}
-
-fn step_at(cell: vec2<u32>) -> u32 {
-    let low = signed_byte(step_byte(cell, 0u));
-    if tile.step_bytes == 1u {
-        return u32(low);
-    }
-    return u32((signed_byte(step_byte(cell, 1u)) << 8u) | (low & 0xFF));
-}
-
-fn sum_run(x: u32, top: u32, first: u32) {
-    var count = first - step_at(vec2(x, top));
+fn sum_run(run: u32, x: u32, top: u32) {
+    var sums = counts_before(run, vec2(x, top));
     var set_cells = 0u;
     for (var y = top; y < min(top + tile.run_rows, tile.height); y++) {
-        count += step_at(vec2(x, y));
+        sums += step_at(vec2(x, y));
         let place = place_of_cell(vec2(x, y));
         let own = cell_at(place.x, place.y);
         set_cells += own;
-        var value = count - select(own, 0u, has(INCLUDE_CENTER));
-        if has(HAS_NODATA) && ((word_at(tile.valid_start + word_index(place.x, place.y)) >> (x & 31u)) & 1u) == 0u {
-            value = NODATA;
+        let count = without_center(sums, own);
+        var value = count.x;
+        if has(IS_PERCENT) {
+            value = select((200u * count.x + count.y) / (2u * count.y), NODATA, count.y == 0u);
         }
-        counts[y * 128u * tile.quads + x] = value;
+        counts[y * 128u * tile.quads + x] = select(NODATA, value, has_result(vec2(x, y)));
     }
     tally(SET, set_cells);
 }
@@ -38,7 +25,7 @@ fn sum_run(x: u32, top: u32, first: u32) {
 fn main(thread: Thread) {
     let run = place_of(thread_number(thread), 128u * tile.quads);
     if run.x < tile.width && run.y * tile.run_rows < tile.height {
-        sum_run(run.x, run.y * tile.run_rows, firsts[thread_number(thread)]);
+        sum_run(thread_number(thread), run.x, run.y * tile.run_rows);
     }
     if has(WANT_STATS) {
         flush_totals(thread.local);

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     Mismatch,
     /// The caller stopped the run.
     Cancelled,
+    /// The system would not give the memory that the input's size calls for.
+    Memory,
 }
 
 impl Error {
@@ -53,6 +55,16 @@ impl Error {
         Self::new(ErrorKind::Options, message)
     }
 
+    /// A failed allocation of so many bytes.
+    pub(crate) fn memory(what: impl Display, bytes: u64) -> Self {
+        let size = crate::units::byte_size(bytes);
+        Self::new(ErrorKind::Memory, format_args!("out of memory: {what} would need {size}"))
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "the run was stopped")
+    }
+
     pub(crate) fn gpu(message: impl Display) -> Self {
         Self::new(ErrorKind::Gpu, message)
     }
@@ -60,6 +72,7 @@ impl Error {
     pub(crate) fn io(place: impl Display, cause: &io::Error) -> Self {
         let kind = match cause.kind() {
             io::ErrorKind::BrokenPipe => ErrorKind::ClosedPipe,
+            io::ErrorKind::OutOfMemory => ErrorKind::Memory,
             _ => ErrorKind::Io,
         };
         Self::new(kind, format_args!("{place}: {cause}"))

@@ -62,16 +62,19 @@ mod view;
 mod workers;
 
 pub use bench::{Bench, BenchFormat, BenchReport};
+pub use engine::BusBytes;
 pub use engine::gpu::{Adapter, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::{Generator, Pattern};
-pub use grid::{Board, Edge, Extent, Grid, Kind, Points, Shape, Value, ValueType, Values, Window};
+pub use grid::{
+    Board, Edge, Extent, Grid, Kind, Length, Points, Rule, Shape, Value, ValueType, Values, Window,
+};
 pub use heatmap::{ColorScale, Colormap, FigureFormat, Heatmap, Reduce};
 pub use input::{Nodata, ReadOptions, SetRule};
 pub use output::{Destination, Format, discard_unfinished_outputs};
 pub use pipeline::{
-    Array, Backend, CountStats, Element, Event, Input, Output, Rows, SquareStats, Summary, Sweep,
-    corners, count, simd_level, squares,
+    Array, Backend, CountStats, Element, Event, Input, LayerStats, Output, Rows, SquareStats,
+    Summary, Sweep, corners, count, simd_level, squares,
 };
 #[cfg(feature = "view")]
 pub use view::{ViewServer, Viewer};

@@ -62,6 +62,15 @@ pub(crate) fn map<T: Send, R: Send>(
     }
 }
 
+/// The same, but 1 keeps to the caller's thread.
+pub(crate) fn map_on<T: Send, R: Send>(
+    threads: usize,
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    if threads == 1 { items.into_iter().map(work).collect() } else { map(items, work) }
+}
+
 /// Sorts on all threads, if there is enough to sort.
 pub(crate) fn sort_by_key<T: Send, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K + Sync + Send) {
     match (items.len() > 1 << 14).then(pool).flatten() {

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use bitsweep::{Error, ErrorKind};
 use pyo3::exceptions::{
-    PyOSError, PyOverflowError, PyRuntimeError, PyTypeError, PyUserWarning, PyValueError,
+    PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError, PyUserWarning,
+    PyValueError,
 };
 use pyo3::prelude::*;
 
@@ -14,6 +15,7 @@ pub fn exception(error: Error) -> PyErr {
     match error.kind() {
         ErrorKind::Input | ErrorKind::Options => PyValueError::new_err(reworded(&message)),
         ErrorKind::Io | ErrorKind::ClosedPipe => PyOSError::new_err(message),
+        ErrorKind::Memory => PyMemoryError::new_err(reworded(&message)),
         _ => PyRuntimeError::new_err(reworded(&message)),
     }
 }

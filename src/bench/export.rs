@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::report::{BenchReport, Contender, Row, job_name};
 use super::verdict::verdicts;
-use crate::engine::Job;
+use crate::output::Quantity;
 
 fn result(report: &BenchReport, row: &Row) -> Value {
     let adapter = report.machine.gpu.as_ref().map(|gpu| &gpu.adapter).filter(|_| row.gpu.is_some());
@@ -18,14 +18,14 @@ fn result(report: &BenchReport, row: &Row) -> Value {
         seconds = json!({ "total": row.total, "upload": times.upload, "kernel": times.kernel, "readback": times.readback });
     }
     let window = match row.job {
-        Job::Count(window) => json!({
+        Quantity::Counts(window) => json!({
             "radius": window.radius,
             "shape": window.shape.name(),
             "edge": window.edge.name(),
             "include_center": window.include_center,
             "fraction": window.fraction,
         }),
-        Job::Squares => Value::Null,
+        _ => Value::Null,
     };
     let ((ceiling, share), (speedup, speedup_spread)) =
         (report.binding_ceiling(row), report.speedup(row).unzip());

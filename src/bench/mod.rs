@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 pub use report::{BenchFormat, BenchReport};
 
-use crate::engine::Job;
 use crate::error::{Error, Result};
 use crate::grid::Window;
+use crate::output::Quantity;
 use crate::output::{Destination, Finished};
 use crate::pipeline::check_files_apart;
 
@@ -111,8 +111,11 @@ impl Bench {
         Ok(report)
     }
 
-    fn jobs(&self) -> impl Iterator<Item = Job> {
-        self.count.map(Job::Count).into_iter().chain(self.squares.then_some(Job::Squares))
+    fn jobs(&self) -> impl Iterator<Item = Quantity> {
+        self.count
+            .map(Quantity::Counts)
+            .into_iter()
+            .chain(self.squares.then_some(Quantity::Corners))
     }
 }
 

@@ -5,9 +5,9 @@ use std::fmt;
 use super::machine::Machine;
 use super::samples::Samples;
 use super::{chart, export, table};
-use crate::engine::Job;
 use crate::engine::gpu::{Ceilings, Kernel, Phases};
 use crate::grid::{Edge, Window};
+use crate::output::Quantity;
 
 /// The results of a [`Bench`](crate::Bench). Displayed, it is a table and a verdict.
 #[derive(Debug, Clone)]
@@ -75,7 +75,7 @@ impl BenchReport {
 
     /// The ceiling that leaves a row the least room, and the share of it that the row reaches.
     pub(super) fn binding_ceiling(&self, row: &Row) -> (&'static str, f64) {
-        let written = if row.job == Job::Squares {
+        let written = if row.job == Quantity::Corners {
             0.0
         } else {
             row.cells() * row.job.value_type().size() as f64
@@ -141,7 +141,7 @@ impl Contender {
 /// One contender on one board, verified.
 #[derive(Debug, Clone)]
 pub(super) struct Row {
-    pub job: Job,
+    pub job: Quantity,
     pub side: usize,
     pub contender: Contender,
     /// From bits in host memory to the result in host memory.
@@ -200,13 +200,13 @@ impl GpuTimes {
     }
 }
 
-pub(super) fn job_name(job: Job) -> &'static str {
-    if job == Job::Squares { "squares" } else { "count" }
+pub(super) fn job_name(job: Quantity) -> &'static str {
+    if job == Quantity::Corners { "squares" } else { "count" }
 }
 
 /// The job, and the form of its result.
-pub(super) fn job_title(job: Job) -> String {
-    let Job::Count(window) = job else {
+pub(super) fn job_title(job: Quantity) -> String {
+    let Quantity::Counts(window) = job else {
         return "squares: from bits in memory to their number".to_owned();
     };
     let Window { radius, shape, edge, include_center, .. } = window;

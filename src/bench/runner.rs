@@ -7,11 +7,11 @@ use super::machine::{GpuFacts, Machine};
 use super::report::{BenchReport, Contender, GpuTimes, Row, job_name};
 use super::samples::{Samples, repeat, seconds};
 use crate::engine::gpu::{Ceilings, Device, Gpu, Kernel, Phases, wake};
-use crate::engine::{Band, Cpu, Engine, Fractions, Grids, Job, Reference, Task};
+use crate::engine::{Band, Bits, Cpu, Engine, Grids, Plan, Reference, SimdLevel, Stage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::generate::Generator;
-use crate::grid::{Extent, Wants};
-use crate::pipeline::{Bands, Planes};
+use crate::generate::{Generator, count_rows};
+use crate::grid::{Bands, Extent, Planes, ValueType, Wants};
+use crate::output::Quantity;
 use crate::units::grouped;
 use crate::workers::{self, lock};
 
@@ -23,7 +23,8 @@ const PATIENCE_SECONDS: [f64; 2] = [0.8, 6.0];
 
 /// A board in memory with its halo, and room for its results.
 struct Workload {
-    task: Task,
+    job: Quantity,
+    plan: Plan,
     planes: Planes,
     values: Vec<u32>,
     value_bytes: usize,
@@ -31,8 +32,8 @@ struct Workload {
 
 impl Workload {
     /// Counts go to one value a cell in host memory; squares go to their number.
-    fn new(job: Job, side: usize) -> Result<Self> {
-        let wants = Wants { values: job != Job::Squares, ..Wants::default() };
+    fn new(job: Quantity, side: usize) -> Result<Self> {
+        let wants = Wants { values: job != Quantity::Corners, ..Wants::default() };
         let board = Generator::new(side as u64, side as u64)?;
         let too_large = || {
             Error::options(format_args!("a board of side {} does not fit in memory", grouped(side)))
@@ -40,28 +41,33 @@ impl Workload {
         let grid_bytes =
             (side * side).checked_mul(job.value_type().size()).ok_or_else(too_large)?;
         let value_bytes = if wants.values { grid_bytes } else { 0 };
-        let task = Task { job, wants: wants.kept_in(value_bytes), stats: false, has_nodata: false };
+        let plan = match job {
+            Quantity::Counts(window) => Plan::counting(window),
+            _ => Plan::of(Stage::Corners, ValueType::U8),
+        };
+        let plan = Plan { wants: wants.kept_in(value_bytes), ..plan };
         // The board, the results and the reference's results must all fit.
         Vec::<u8>::new()
             .try_reserve_exact(value_bytes.saturating_mul(2).saturating_add(side * side / 4))
             .map_err(|_| too_large())?;
         let mut planes = Planes::default();
-        Bands::new(board.raster(), Extent::new(0, 0, side as u64, side as u64), &task)
-            .fill(&mut planes, side)?;
-        Ok(Self { task, planes, values: vec![0; value_bytes.div_ceil(4)], value_bytes })
+        let (raster, area) = (
+            board.sampler(count_rows)?.raster(workers::threads()),
+            Extent::new(0, 0, side as u64, side as u64),
+        );
+        Bands::new(raster, area, plan.halo(), plan.edge, plan.needs_valid())
+            .fill(&mut planes, 0..side as u64)?;
+        Ok(Self { job, plan, planes, values: vec![0; value_bytes.div_ceil(4)], value_bytes })
     }
 
     /// Gives the number of squares.
     fn run(&mut self, engine: &mut dyn Engine) -> Result<u64> {
-        let [cells, valid] = &self.planes;
-        let band = Band {
-            top: 0,
-            cells: cells.view(),
-            valid: self.task.needs_valid().then(|| valid.view()),
-            points: None,
-        };
+        let boards = self.planes.boards();
+        let band =
+            Band::of_bits(0, Bits { boards: &boards, valid: self.planes.valid(), points: None });
         let values = &mut bytemuck::cast_slice_mut(&mut self.values)[..self.value_bytes];
-        Ok(engine.run(&self.task, &band, Grids { values, anchors: None })?.totals.squares)
+        let values = Vec::from_iter(self.plan.wants.values.then_some(values));
+        Ok(engine.run(&self.plan, &band, Grids { values, ..Grids::default() })?[0].totals.squares)
     }
 }
 
@@ -69,9 +75,9 @@ impl Workload {
 struct Entrant {
     contender: Contender,
     label: String,
-    engine: Fractions,
+    engine: Box<dyn Engine>,
     /// On a GPU: the same again, but timed phase by phase into the log.
-    phased: Option<(Fractions, Arc<Mutex<Phases>>)>,
+    phased: Option<(Gpu, Arc<Mutex<Phases>>)>,
     start_seconds: f64,
     seconds_per_cell: f64,
 }
@@ -82,23 +88,20 @@ impl Entrant {
         device: Option<&Arc<Device>>,
         trial: &mut Workload,
     ) -> Result<Option<Self>> {
-        let (mut engine, phased) = match (contender, device) {
-            (Contender::Reference, _) => (Fractions::over(Reference { threads: 1 }), None),
+        let (mut engine, phased): (Box<dyn Engine>, _) = match (contender, device) {
+            (Contender::Reference, _) => (Box::new(Reference { threads: 1 }), None),
             (Contender::Cpu { threads }, _) => {
-                (Fractions::over(Cpu { threads, ..Cpu::best() }), None)
+                (Box::new(Cpu::new(SimdLevel::best(), threads)), None)
             }
             (Contender::Gpu(kernel), Some(device)) => {
                 let (gpu, log) = (|| Gpu::new(Arc::clone(device), kernel), Arc::default());
-                (
-                    Fractions::over(gpu()),
-                    Some((Fractions::over(gpu().in_phases(Arc::clone(&log))), log)),
-                )
+                (Box::new(gpu()), Some((gpu().in_phases(Arc::clone(&log)), log)))
             }
             (Contender::Gpu(_), None) => return Ok(None),
         };
         // A GPU compiles its shaders in the first run.
-        let first = seconds(|| trial.run(&mut engine))?;
-        let pace = seconds(|| trial.run(&mut engine))?;
+        let first = seconds(|| trial.run(&mut *engine))?;
+        let pace = seconds(|| trial.run(&mut *engine))?;
         let start_seconds =
             device.map_or(0.0, |device| device.start_seconds) + (first - pace).max(0.0);
         Ok(Some(Self {
@@ -117,9 +120,9 @@ impl Entrant {
         expected: &(u64, Vec<u32>),
         side: usize,
     ) -> Result<Row> {
-        let job = work.task.job;
+        let job = work.job;
         // The run that is checked is also the warm-up.
-        let verify = |work: &mut Workload, engine: &mut Fractions| {
+        let verify = |work: &mut Workload, engine: &mut dyn Engine| {
             bytemuck::cast_slice_mut::<u32, u8>(&mut work.values)[..work.value_bytes].fill(0xFE);
             if work.run(engine)? == expected.0 && work.values == expected.1 {
                 return Ok(());
@@ -132,8 +135,8 @@ impl Entrant {
                 ),
             ))
         };
-        verify(work, &mut self.engine)?;
-        let total = Samples(repeat(|| seconds(|| work.run(&mut self.engine)))?);
+        verify(work, &mut *self.engine)?;
+        let total = Samples(repeat(|| seconds(|| work.run(&mut *self.engine)))?);
         if side > TRIAL_SIZE {
             self.seconds_per_cell = total.median() / (side * side) as f64;
         }
@@ -194,8 +197,7 @@ pub fn run(bench: &Bench) -> Result<BenchReport> {
             }
             announce(&format!("{name}: the expected result"));
             let mut work = Workload::new(job, side)?;
-            let expected =
-                (work.run(&mut Fractions::over(Reference { threads }))?, work.values.clone());
+            let expected = (work.run(&mut Reference { threads })?, work.values.clone());
             for entrant in &mut entrants {
                 let expected_seconds = entrant.seconds_per_cell * cells;
                 // The CPU on all its threads is what every other row is measured against.

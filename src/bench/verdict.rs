@@ -62,14 +62,14 @@ mod tests {
     use crate::bench::machine::Machine;
     use crate::bench::report::{Contender, GpuTimes};
     use crate::bench::samples::Samples;
-    use crate::engine::Job;
     use crate::engine::gpu::{Kernel, Phases};
+    use crate::output::Quantity;
 
     /// The CPU takes 1 s at each of three sizes, and the GPU takes these runs.
     fn verdict(gpu_runs: [&[f64]; 3]) -> String {
         let rows = [1000, 2000, 10_000].into_iter().zip(gpu_runs).flat_map(|(side, runs)| {
             let row = |contender, runs: &[f64], gpu| Row {
-                job: Job::Squares,
+                job: Quantity::Corners,
                 side,
                 contender,
                 total: Samples(runs.to_vec()),

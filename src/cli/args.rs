@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use bitsweep::{Backend, Edge, Extent, Format, Kernel, Pattern, Shape, Window};
+use bitsweep::{Backend, Extent, Format, Kernel, Length, Pattern};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 
 use super::figure_args::FigureArgs;
 use super::input_args::InputArgs;
 use super::parse::{self, word};
 use super::view::ViewArgs;
+pub use super::window_args::WindowArgs;
+use super::window_args::{CountArgs, FilterArgs};
 
 /// Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores
 #[derive(Debug, Parser)]
@@ -34,12 +36,13 @@ pub enum Command {
 Examples:
   echo '[[true,false,false],[false,true,false],[false,false,false]]' | bitsweep count -
   bitsweep count board.pbm -o counts.png --heatmap figure.png --stats
-  bitsweep count landcover.tif --set 41,42,43 --radius 50 --shape disc --fraction -o forest.tif")]
+  bitsweep count random:100000x100000,pattern=clustered --stats --heatmap clouds.png
+  bitsweep count landcover.tif --set 41-43 --radius 250m,1km --shape disc --percent -o forest.tif")]
     Count {
         #[command(flatten)]
         job: JobArgs,
         #[command(flatten)]
-        window: WindowArgs,
+        count: CountArgs,
     },
     /// Count the unit squares that the set cells form, and mark their corners
     #[command(after_help = "\
@@ -53,6 +56,18 @@ Examples:
         #[command(flatten)]
         squares: SquaresArgs,
     },
+    /// Turn each cell's count into a new board, once or many times
+    #[command(after_help = "\
+Examples:
+  bitsweep filter landcover.tif --set 41-43 --radius 13 --shape disc --rule '>=40%' -o forest.tif
+  bitsweep filter random:80x40,density=0.45 --rule '>=5' --include-center --steps 4
+  bitsweep filter soup.rle --steps 1000 -o later.rle")]
+    Filter {
+        #[command(flatten)]
+        job: JobArgs,
+        #[command(flatten)]
+        filter: FilterArgs,
+    },
     /// Explore a board of any size in the browser
     #[command(after_help = "\
 Examples:
@@ -65,7 +80,7 @@ Examples:
 Examples:
   bitsweep generate 30x16 --mines 99 --seed 7 --to game
   bitsweep generate 16384x16384 --pattern clustered -o board.pbm
-  bitsweep generate 1000000x1000000 | bitsweep count - --stats")]
+  bitsweep generate 1000x1000 --density 0.45 | bitsweep filter - --rule majority -o caves.png")]
     Generate(GenerateArgs),
     /// Time the GPU beside the CPU
     #[command(after_help = "\
@@ -105,7 +120,7 @@ Examples:
     },
 }
 
-/// What `count` and `squares` share.
+/// What `count`, `squares` and `filter` share.
 #[derive(Debug, clap::Args)]
 pub struct JobArgs {
     #[command(flatten)]
@@ -117,9 +132,9 @@ pub struct JobArgs {
     /// The grid's format
     #[arg(long, value_name = "FORMAT", value_parser = word(Format::ALL, Format::name), help_heading = "Results")]
     pub to: Option<Format>,
-    /// Make the grid coarser: the mean of each N × N cells, or their maximum with --reduce max
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Results")]
-    pub block: Option<u32>,
+    /// Make the grid coarser: the mean of each N × N cells, or their maximum with --reduce max; on a map, N may be a length such as 1km
+    #[arg(long, value_name = "N", help_heading = "Results")]
+    pub block: Option<Length>,
     /// Print the summary, in place of what standard output would have shown
     #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Results")]
     pub stats: Option<StatsForm>,
@@ -130,7 +145,7 @@ pub struct JobArgs {
     #[command(flatten)]
     pub figure: FigureArgs,
 
-    /// auto takes a hardware GPU when the job repays starting it; gpu takes any adapter
+    /// auto lets a hardware GPU join a long job; gpu takes any adapter
     #[arg(long, default_value_t, value_parser = word(Backend::ALL, Backend::name), help_heading = "Where it runs")]
     pub backend: Backend,
     /// Which adapter, of those that `devices` lists
@@ -170,33 +185,6 @@ pub struct SquaresArgs {
     /// Write each square's least corner as CSV; - is standard output
     #[arg(long, value_name = "FILE", help_heading = "Results")]
     pub list: Option<PathBuf>,
-}
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Window")]
-pub struct WindowArgs {
-    /// How far the window reaches: 0 to 1000
-    #[arg(long, value_name = "R", default_value_t = 1, allow_negative_numbers = true)]
-    radius: u32,
-    /// The window's shape
-    #[arg(long, default_value_t, value_parser = word(Shape::ALL, Shape::name))]
-    shape: Shape,
-    /// Count the cell itself too
-    #[arg(long)]
-    include_center: bool,
-    /// What lies beyond the board, as in scipy.ndimage; wrap-x wraps only left and right
-    #[arg(long, value_name = "RULE", default_value_t, value_parser = word(Edge::ALL, Edge::name))]
-    edge: Edge,
-    /// Give set cells over the window's valid cells, as f32
-    #[arg(long)]
-    fraction: bool,
-}
-
-impl WindowArgs {
-    pub fn window(&self) -> bitsweep::Result<Window> {
-        let window = Window::new(self.radius)?.shape(self.shape).edge(self.edge);
-        Ok(window.include_center(self.include_center).fraction(self.fraction))
-    }
 }
 
 #[derive(Debug, clap::Args)]

@@ -9,7 +9,7 @@ use super::parse::{self, word};
 
 #[derive(Debug, clap::Args)]
 pub struct InputArgs {
-    /// A board or a list of points; - is standard input
+    /// A board or a list of points; - is standard input, and random:WxH,… a generated board
     #[arg(value_name = "INPUT")]
     pub path: PathBuf,
 
@@ -70,6 +70,10 @@ impl InputArgs {
     }
 
     pub fn open(&self, options: &ReadOptions) -> bitsweep::Result<Input<'static>> {
+        let recipe = self.path.to_str().filter(|text| text.starts_with("random:"));
+        if let Some(recipe) = recipe.filter(|_| self.path.symlink_metadata().is_err()) {
+            return Input::generate(&recipe.parse()?, options).map(|input| input.named(recipe));
+        }
         if is_dash(&self.path) { Input::stdin(options) } else { Input::open(&self.path, options) }
     }
 }

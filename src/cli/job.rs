@@ -1,18 +1,32 @@
-//! `count` and `squares`.
+//! `count`, `squares` and `filter`.
 
 use std::io::IsTerminal;
 use std::path::Path;
 
-use bitsweep::{Format, Output, Sweep};
+use bitsweep::{Destination, Format, Length, Output, Summary, Sweep};
 
 use super::args::{JobArgs, ResourceArgs, SquaresArgs, StatsForm};
 use super::files::{self, is_dash};
+use super::window_args::{CountArgs, FilterArgs};
 use super::{Failure, console, process, stats};
 
 /// The largest grid that is printed on a terminal unasked.
 const READABLE: (u128, u128) = (120, 200);
 
-pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Result<(), Failure> {
+/// Where a summary for people cuts fractions that have no classes.
+const TENTHS: [f64; 9] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+
+#[derive(Clone, Copy)]
+pub enum Task<'a> {
+    Count(&'a CountArgs),
+    Squares(&'a SquaresArgs),
+    Filter(&'a FilterArgs),
+}
+
+pub fn run(args: &JobArgs, task: Task<'_>) -> Result<(), Failure> {
+    let squares = if let Task::Squares(squares) = task { Some(squares) } else { None };
+    // A bad window is found before a long read.
+    let counting = if let Task::Count(count) = task { Some(count.sweep()?) } else { None };
     let stdout = Path::new("-");
     let list = squares.and_then(|squares| squares.list.as_deref());
     let grid = args.output.as_deref().or(args.to.map(|_| stdout));
@@ -36,7 +50,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
 
     // Outputs are opened first, so that a bad one is found before a long read.
     let style = args.figure.style()?;
-    let mut sweep = with_resources(sweep, &args.resources);
+    bitsweep::set_threads(args.resources.threads.map_or(0, usize::from));
     if is_named {
         process::tidy_up_on_signals();
     }
@@ -54,7 +68,7 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
 
     let mut form = args.stats;
     let extent = args.region.unwrap_or(input.extent());
-    let side = u128::from(args.block.unwrap_or(1));
+    let side = u128::from(args.block.and_then(Length::in_cells).unwrap_or(1));
     if prints_unasked
         && std::io::stdout().is_terminal()
         && (extent.width > READABLE.0 * side || extent.height > READABLE.1 * side)
@@ -67,11 +81,36 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
             );
         }
     }
-    let format = format.unwrap_or(if input.is_json() { Format::Json } else { Format::Text });
+    let format = format.unwrap_or(match task {
+        Task::Filter(_)
+            if grid.is_some()
+                && args.output.as_deref().is_none_or(is_dash)
+                && std::io::stdout().is_terminal() =>
+        {
+            Format::Game
+        }
+        Task::Filter(_) => Format::Pbm,
+        _ if input.is_json() => Format::Json,
+        _ => Format::Text,
+    });
     if let Some(grid) = grid.map(|destination| Output::grid(destination, format)) {
         outputs.push(args.block.into_iter().try_fold(grid, Output::block)?);
     }
 
+    let (mut sweep, mut legend) =
+        (counting.unwrap_or_else(Sweep::squares), stats::Legend::default());
+    match task {
+        Task::Filter(filter) => (sweep, legend.steps) = (filter.sweep(&input)?, Some(filter.steps)),
+        Task::Count(count) => {
+            (legend.breaks, legend.is_percent) = (count.breaks.clone(), count.is_percent());
+            if count.is_fraction() && count.breaks.is_empty() && form == Some(StatsForm::Text) {
+                (sweep, legend.breaks, legend.is_tenths) =
+                    (sweep.breaks(&TENTHS)?, TENTHS.to_vec(), true);
+            }
+        }
+        Task::Squares(_) => {}
+    }
+    sweep = with_resources(sweep, &args.resources);
     sweep =
         sweep.backend(args.backend).kernel(args.kernel).verify(args.verify).stats(form.is_some());
     if let Some(adapter) = &args.adapter {
@@ -80,13 +119,20 @@ pub fn run(sweep: Sweep, args: &JobArgs, squares: Option<&SquaresArgs>) -> Resul
     if let Some(region) = args.region {
         sweep = sweep.region(region);
     }
-    let summary = sweep.run(input, outputs.into_iter().map(|output| output.style(&style)))?;
-    match (form, summary.squares) {
-        (Some(StatsForm::Text), _) => console::print(stats::text(&summary)),
-        (Some(StatsForm::Json), _) => console::print(stats::json(&summary)),
-        (None, Some(squares)) if printed == 0 => console::print(squares),
-        _ => Ok(()),
+    let style = match task {
+        Task::Count(count) => style.breaks(&count.breaks)?,
+        _ => style,
+    };
+    let render = move |summary: &Summary| match (form, summary.squares) {
+        (Some(StatsForm::Text), _) => stats::text(summary, &legend) + "\n",
+        (Some(StatsForm::Json), _) => stats::json(summary, &legend) + "\n",
+        (None, squares) => format!("{}\n", squares.unwrap_or_default()),
+    };
+    if form.is_some() || squares.is_some() && printed == 0 {
+        outputs.push(Output::summary(Destination::stdout(), render));
     }
+    sweep.run(input, outputs.into_iter().map(|output| output.style(&style)))?;
+    Ok(())
 }
 
 pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {

@@ -15,14 +15,15 @@ mod parse;
 mod process;
 mod stats;
 mod view;
+mod window_args;
 
 use std::process::ExitCode;
 
-use bitsweep::Sweep;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Args, Command};
 use self::failure::Failure;
+use self::job::Task;
 
 pub fn main() -> ExitCode {
     let args = Args::parse();
@@ -35,8 +36,9 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Count { job, window } => job::run(Sweep::count(window.window()?), &job, None),
-        Command::Squares { job, squares } => job::run(Sweep::squares(), &job, Some(&squares)),
+        Command::Count { job, count } => job::run(&job, Task::Count(&count)),
+        Command::Squares { job, squares } => job::run(&job, Task::Squares(&squares)),
+        Command::Filter { job, filter } => job::run(&job, Task::Filter(&filter)),
         Command::View(args) => view::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),

@@ -1,127 +1,131 @@
 //! The three engines, which give the same bytes for a band of rows.
 //!
-//! A band comes with its halo filled in, so no engine knows of seams, regions or edge rules.
+//! A band of bits comes with its halo filled in, so no kernel knows of seams, regions or edges.
 
-mod cpu;
-mod fraction;
+pub(crate) mod cpu;
+mod generated;
 pub(crate) mod gpu;
 mod pieces;
+mod plan;
 mod reference;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod totals;
 
 pub(crate) use cpu::{Cpu, SimdLevel};
-pub(crate) use fraction::Fractions;
+pub(crate) use generated::Generated;
+pub(crate) use plan::{Mask, Plan, Stage, Stencil};
 pub(crate) use reference::{Reference, squares_at};
+pub(crate) use steps::{Evolution, Progress, Step, Steps};
 pub(crate) use totals::{Histogram, Reductions, Totals};
 
 use crate::error::Result;
-use crate::grid::{BitRows, BitView, Edge, RowsMut, ValueType, Wants, Window};
+use crate::grid::{BitView, RowsMut};
 
-/// What is computed for each cell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Job {
-    Count(Window),
-    Squares,
-}
-
-impl Job {
-    /// How far a cell's result depends on other cells. Never 0, so that every band has a halo.
-    pub fn halo(self) -> usize {
-        match self {
-            Self::Count(window) => window.radius.max(1),
-            Self::Squares => 1,
-        }
-    }
-
-    pub fn value_type(self) -> ValueType {
-        match self {
-            Self::Count(window) => window.value_type(),
-            Self::Squares => ValueType::U8,
-        }
-    }
-
-    pub fn edge(self) -> Edge {
-        match self {
-            Self::Count(window) => window.edge,
-            Self::Squares => Edge::Zero,
-        }
-    }
-
-    pub fn is_fraction(self) -> bool {
-        matches!(self, Self::Count(window) if window.fraction)
-    }
-}
-
-/// A job, and which of its products to make.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Task {
-    pub job: Job,
-    pub wants: Wants,
-    /// Whether to make all the [`Totals`]. Without it, only `squares` is counted.
-    pub stats: bool,
-    /// Whether the band's `valid` bits mark cells without data.
-    pub has_nodata: bool,
-}
-
-impl Task {
-    /// The window, unless the job is one of the two whose results fit four bit planes.
-    pub fn wide_window(&self) -> Option<Window> {
-        match self.job {
-            Job::Count(window) if !window.is_eight_neighbours() || self.has_nodata => Some(window),
-            _ => None,
-        }
-    }
-
-    /// The same for the CPU, whose 3×3 kernel also knows about nodata.
-    pub fn cpu_wide_window(&self) -> Option<Window> {
-        Self { has_nodata: false, ..*self }.wide_window()
-    }
-
-    /// Whether a band needs `valid` bits.
-    pub fn needs_valid(&self) -> bool {
-        self.has_nodata || self.job.is_fraction()
-    }
-}
-
-/// Some whole rows of a board, at least one cell, with a halo as deep as the job needs.
-#[derive(Debug, Clone, Copy)]
+/// Some whole rows of a grid, at least one cell.
+#[derive(Clone, Copy)]
 pub struct Band<'a> {
-    /// The number of its first row, which places it among the blocks.
+    /// The number of its first row in the grid.
     pub top: u64,
-    pub cells: BitView<'a>,
+    pub width: usize,
+    pub height: usize,
+    pub source: Source<'a>,
+}
+
+/// Where a band's cells come from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Bits(Bits<'a>),
+    /// The engine draws them itself.
+    Generator(&'a Generated),
+}
+
+/// Cells in the host's memory, with a halo as deep as the plan needs.
+#[derive(Debug, Clone, Copy)]
+pub struct Bits<'a> {
+    pub boards: &'a [BitView<'a>],
     pub valid: Option<BitView<'a>>,
     /// The same set cells as a list, in row order, for an engine that rasterizes them itself.
     /// `[0, 0]` is the halo's first cell.
     pub points: Option<&'a [[u32; 2]]>,
 }
 
-/// Where an engine puts what it makes for each cell.
-#[derive(Debug, Default)]
-pub struct Grids<'a> {
-    /// Row by row, aligned for the job's type. Empty unless wanted.
-    pub values: &'a mut [u8],
-    pub anchors: Option<RowsMut<'a>>,
-}
-
-impl<'a> Grids<'a> {
-    /// Gives `anchors` the band's size, if the task wants them.
-    pub fn of(
-        task: &Task,
-        band: &Band<'_>,
-        values: &'a mut [u8],
-        anchors: &'a mut BitRows,
-    ) -> Self {
-        let anchors = task.wants.anchors.then(|| {
-            anchors.reshape(band.cells.width(), band.cells.height(), 0);
-            anchors.inner_mut()
-        });
-        Self { values, anchors }
+impl<'a> Band<'a> {
+    pub fn of_bits(top: u64, bits: Bits<'a>) -> Self {
+        let (width, height) = (bits.boards[0].width(), bits.boards[0].height());
+        Self { top, width, height, source: Source::Bits(bits) }
     }
 }
 
-/// Computes bands. Engines only count: [`Fractions`] turns two counts into a fraction.
+impl<'a> Bits<'a> {
+    /// The cells of a board that get a result, unless all do.
+    fn mask(&self, plan: &Plan, board: usize) -> Option<BitView<'a>> {
+        match plan.mask? {
+            Mask::Valid => self.valid,
+            Mask::Set => Some(self.boards[board]),
+        }
+    }
+}
+
+/// Where an engine puts what it makes for each cell.
+#[derive(Debug, Default)]
+pub struct Grids<'a> {
+    /// For each layer: row by row, aligned for the plan's type. Empty unless wanted.
+    pub values: Vec<&'a mut [u8]>,
+    pub anchors: Option<RowsMut<'a>>,
+    /// For the cells that the engine draws.
+    pub cells: Option<RowsMut<'a>>,
+}
+
+impl Grids<'_> {
+    /// The same grids, lent for a while.
+    pub fn reborrow(&mut self) -> Grids<'_> {
+        Grids {
+            values: self.values.iter_mut().map(|layer| &mut **layer).collect(),
+            anchors: self.anchors.as_mut().map(RowsMut::reborrow),
+            cells: self.cells.as_mut().map(RowsMut::reborrow),
+        }
+    }
+
+    /// Gives up its first rows, each with so many bytes of values.
+    pub fn split_off(&mut self, rows: usize, row_bytes: usize) -> Self {
+        let values =
+            self.values.iter_mut().flat_map(|layer| layer.split_off_mut(..rows * row_bytes));
+        Self {
+            values: values.collect(),
+            anchors: self.anchors.as_mut().map(|anchors| anchors.split_off(rows)),
+            cells: self.cells.as_mut().map(|cells| cells.split_off(rows)),
+        }
+    }
+}
+
+/// The bytes that went to a GPU, and came from it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BusBytes {
+    /// From the host to the device.
+    pub up: u64,
+    /// From the device to the host.
+    pub back: u64,
+}
+
+impl std::ops::AddAssign for BusBytes {
+    fn add_assign(&mut self, other: Self) {
+        (self.up, self.back) = (self.up + other.up, self.back + other.back);
+    }
+}
+
+/// Computes bands.
 pub trait Engine: Send {
-    fn run(&mut self, task: &Task, band: &Band<'_>, grids: Grids<'_>) -> Result<Reductions>;
+    /// Runs the plan's stages, and gives each layer's reductions.
+    fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>>;
+
+    /// Takes a board through its steps, and writes the rows that are kept.
+    fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()>;
+
+    /// What has crossed the bus since this was last asked.
+    fn take_bus_bytes(&mut self) -> BusBytes {
+        BusBytes::default()
+    }
 }

@@ -1,5 +1,8 @@
 //! What an engine reduces a band to.
 
+use std::ops::Range;
+
+use super::{Band, Plan};
 use crate::grid::BlockRows;
 
 /// How many cells have each count. It stores only the span that occurs, since a wide window has
@@ -13,36 +16,60 @@ pub struct Histogram {
 impl Histogram {
     /// From the bins of the counts `first`, `first + 1` and so on.
     pub fn new<T: Copy + Into<u64>>(first: usize, bins: &[T]) -> Self {
+        let mut histogram = Self::default();
+        histogram.add_bins(first, bins);
+        histogram
+    }
+
+    pub fn add_bins<T: Copy + Into<u64>>(&mut self, first: usize, bins: &[T]) {
         let occurs = |&bin: &T| bin.into() != 0;
-        match (bins.iter().position(occurs), bins.iter().rposition(occurs)) {
-            (Some(low), Some(high)) => Self {
-                first: first + low,
-                bins: bins[low..=high].iter().map(|&bin| bin.into()).collect(),
-            },
-            _ => Self::default(),
+        if let (Some(low), Some(high)) =
+            (bins.iter().position(occurs), bins.iter().rposition(occurs))
+        {
+            for (bin, &more) in
+                self.span(first + low..first + high + 1).iter_mut().zip(&bins[low..])
+            {
+                *bin += more.into();
+            }
         }
+    }
+
+    /// Adds one cell for each of these counts.
+    pub fn add_counts(&mut self, counts: &[u32]) {
+        if let (Some(&low), Some(&high)) = (counts.iter().min(), counts.iter().max()) {
+            let bins = self.span(low as usize..high as usize + 1);
+            counts.iter().for_each(|count| bins[(count - low) as usize] += 1);
+        }
+    }
+
+    /// The bins of these counts, which it grows to hold.
+    fn span(&mut self, counts: Range<usize>) -> &mut [u64] {
+        if self.bins.is_empty() {
+            self.first = counts.start;
+        }
+        let missing_below = self.first.saturating_sub(counts.start);
+        self.bins.splice(..0, std::iter::repeat_n(0, missing_below));
+        self.first -= missing_below;
+        self.bins.resize(self.bins.len().max(counts.end - self.first), 0);
+        &mut self.bins[counts.start - self.first..counts.end - self.first]
     }
 
     fn merge(&mut self, other: &Self) {
-        if other.bins.is_empty() {
-            return;
-        }
-        if self.bins.is_empty() {
-            self.first = other.first;
-        }
-        let missing_below = self.first.saturating_sub(other.first);
-        self.bins.splice(..0, std::iter::repeat_n(0, missing_below));
-        self.first -= missing_below;
-        let start = other.first - self.first;
-        self.bins.resize(self.bins.len().max(start + other.bins.len()), 0);
-        for (bin, more) in self.bins[start..].iter_mut().zip(&other.bins) {
-            *bin += more;
-        }
+        self.add_bins(other.first, &other.bins);
     }
 
-    /// One bin for each count from 0 to `largest`.
-    pub fn to_dense(&self, largest: u32) -> Vec<u64> {
-        let mut dense = vec![0; (largest as usize + 1).max(self.first + self.bins.len())];
+    /// How many cells lie below the first break, from there to below the next, and so on.
+    pub fn classes(&self, breaks: &[f64]) -> Vec<u64> {
+        let mut classes = vec![0; breaks.len() + 1];
+        for (cells, count) in self.bins.iter().zip(self.first..) {
+            classes[breaks.partition_point(|&limit| limit <= count as f64)] += cells;
+        }
+        classes
+    }
+
+    /// So many bins, for the counts from 0 on.
+    pub fn to_dense(&self, bins: usize) -> Vec<u64> {
+        let mut dense = vec![0; bins.max(self.first + self.bins.len())];
         dense[self.first..][..self.bins.len()].copy_from_slice(&self.bins);
         dense
     }
@@ -54,6 +81,8 @@ pub struct Totals {
     pub set: u64,
     /// For `count`.
     pub histogram: Histogram,
+    /// How many fractions lie in each class that the plan's breaks make.
+    pub classes: Histogram,
     /// This and the rest are for `squares`.
     pub squares: u64,
     /// Cells that are a corner of at least one square.
@@ -72,6 +101,7 @@ impl Totals {
     pub fn merge(&mut self, other: &Self) {
         self.set += other.set;
         self.histogram.merge(&other.histogram);
+        self.classes.merge(&other.classes);
         self.squares += other.squares;
         self.corners += other.corners;
         self.pairs_ahead += other.pairs_ahead;
@@ -122,7 +152,19 @@ pub struct Reductions {
 }
 
 impl Reductions {
-    pub(super) fn merge(&mut self, part: &Self) {
+    /// For each layer, with room for the band's blocks.
+    pub fn of_nothing(plan: &Plan, band: &Band<'_>) -> Vec<Self> {
+        let rows = band.top..band.top + band.height as u64;
+        let blocks =
+            || plan.wants.blocks.map(|size| BlockRows::covering(size, band.width, rows.clone()));
+        (0..plan.layers()).map(|_| Self { totals: Totals::default(), blocks: blocks() }).collect()
+    }
+
+    pub fn merge_layers(sums: &mut [Self], parts: &[Self]) {
+        sums.iter_mut().zip(parts).for_each(|(sum, part)| sum.merge(part));
+    }
+
+    pub fn merge(&mut self, part: &Self) {
         self.totals.merge(&part.totals);
         if let (Some(blocks), Some(part)) = (&mut self.blocks, &part.blocks) {
             blocks.merge(part);

@@ -31,11 +31,13 @@ const BLOCK: usize = 512;
 const SHARE_PLACES: u32 = 24;
 
 /// The chance of each cell, in units of `2^-32`.
+#[derive(Debug)]
 pub struct Field {
     knots: Vec<u32>,
-    columns: usize,
+    /// The knots in a row.
+    pub columns: usize,
     /// Knots are `2^spacing` cells apart.
-    spacing: u32,
+    pub spacing: u32,
 }
 
 impl Field {
@@ -59,13 +61,29 @@ impl Field {
         Self { knots, columns: across.len(), spacing }
     }
 
+    /// The row of knots above a row of cells, and the share of the way from it to the next.
+    pub fn locate_row(&self, y: u64) -> (usize, u32) {
+        let (knot_row, share) = locate(y, self.spacing);
+        (knot_row, share as u32)
+    }
+
+    /// Some rows of knots, end to end.
+    pub fn knots(&self, rows: std::ops::Range<usize>) -> &[u32] {
+        &self.knots[rows.start * self.columns..rows.end * self.columns]
+    }
+
+    /// How many knots it has.
+    pub fn len(&self) -> usize {
+        self.knots.len()
+    }
+
     /// Compares 16 random bits with each cell's chance. A random carry from the chance's lower
     /// places keeps the mean right at any density.
     #[inline(always)]
     pub fn fill_row<S: Simd>(&self, simd: S, y: u64, seeds: &mut SplitMix, row: &mut [u64]) {
         let mut lanes = Lanes::new(simd, seeds);
         let (knot_row, share_down) = locate(y, self.spacing);
-        let (upper, lower) = self.knots[knot_row * self.columns..].split_at(self.columns);
+        let (upper, lower) = self.knots(knot_row..knot_row + 2).split_at(self.columns);
         let mut knots = [0; MOST_SPANS as usize + 1];
         for ((knot, &upper), &lower) in knots.iter_mut().zip(upper).zip(lower) {
             *knot = blend(upper, lower, share_down);
@@ -136,12 +154,7 @@ fn blend(from: u32, to: u32, share: u64) -> u32 {
 /// A bit for each 16 bits of a draw, lowest first, set where they are below their bound.
 #[inline(always)]
 fn below<S: Simd>(draw: u64x8<S>, bounds: u16x32<S>) -> u64 {
-    let numbers: u16x32<S> = if cfg!(target_endian = "big") {
-        draw.swap_bytes().bitcast::<u16x32<S>>().swap_bytes()
-    } else {
-        draw.bitcast()
-    };
-    numbers.simd_lt(bounds).to_bitmask()
+    draw.bitcast::<u16x32<S>>().simd_lt(bounds).to_bitmask()
 }
 
 /// How much each knot along a side counts towards the mean of the side's cells.

@@ -18,7 +18,7 @@ pub fn mix(mut bits: u64) -> u64 {
 }
 
 /// Steele, Lea and Flood's SplitMix64.
-pub struct SplitMix(u64);
+pub struct SplitMix(pub u64);
 
 impl SplitMix {
     #[inline(always)]

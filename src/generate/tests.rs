@@ -1,7 +1,7 @@
 use fearless_simd::Level;
 
 use super::*;
-use crate::grid::{BitRows, RowSource, bits};
+use crate::grid::{BitRows, bits};
 
 fn recipe(width: u64, height: u64, pattern: Pattern) -> Generator {
     Generator::new(width, height).unwrap().pattern(pattern)
@@ -18,7 +18,11 @@ fn set_cells(recipe: &Generator) -> u64 {
 
 /// A checksum of at most the first 1000 rows, read `batch` at a time.
 fn fingerprint(recipe: &Generator, level: Level, batch: usize) -> u32 {
-    let mut source = GeneratedRows::new(recipe.clone(), level);
+    let mut sampler = Sampler::new(recipe, level);
+    if let Amount::Mines(mines) = recipe.amount {
+        sampler = sampler.mended(mines, &mut |receive| count_rows(&sampler, receive)).unwrap();
+    }
+    let mut source = sampler.raster(2).rows;
     let mut rows = BitRows::new(recipe.width, recipe.height.min(1000) as usize, 0);
     let mut hasher = crc32fast::Hasher::new();
     for part in rows.inner_mut().chunks(batch) {

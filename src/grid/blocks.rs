@@ -30,10 +30,12 @@ impl Block {
     }
 }
 
-/// The rows of blocks that a band touches. Neighbouring bands may each hold a part of a row.
+/// The blocks that a rectangle touches. Neighbouring rectangles may each hold a part of one.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct BlockRows {
     pub first_row: u64,
+    /// 0 for a band, which is as wide as the grid.
+    pub first_column: usize,
     pub columns: usize,
     pub blocks: Vec<Block>,
 }
@@ -41,10 +43,15 @@ pub struct BlockRows {
 impl BlockRows {
     /// Empty blocks over the given rows of a grid.
     pub fn covering(size: BlockSize, width: usize, rows: Range<u64>) -> Self {
-        let first_row = rows.start / size.height;
-        let columns = width.div_ceil(size.width);
+        Self::covering_part(size, 0..width, rows)
+    }
+
+    /// Empty blocks over a rectangle of a grid.
+    pub fn covering_part(size: BlockSize, columns: Range<usize>, rows: Range<u64>) -> Self {
+        let (first_row, first_column) = (rows.start / size.height, columns.start / size.width);
+        let columns = columns.end.div_ceil(size.width) - first_column;
         let count = (rows.end.div_ceil(size.height) - first_row) as usize * columns;
-        Self { first_row, columns, blocks: vec![Block::default(); count] }
+        Self { first_row, first_column, columns, blocks: vec![Block::default(); count] }
     }
 
     /// A row of blocks, by its number in the whole grid.
@@ -52,11 +59,13 @@ impl BlockRows {
         &mut self.blocks[(row - self.first_row) as usize * self.columns..][..self.columns]
     }
 
-    /// Adds the blocks of a part of these rows.
+    /// Adds the blocks of a part of this rectangle.
     pub fn merge(&mut self, part: &Self) {
-        let start = (part.first_row - self.first_row) as usize * self.columns;
-        for (block, other) in self.blocks[start..].iter_mut().zip(&part.blocks) {
-            block.merge(*other);
+        let indent = part.first_column - self.first_column;
+        for (others, row) in part.blocks.chunks(part.columns.max(1)).zip(part.first_row..) {
+            for (block, other) in self.row_mut(row)[indent..].iter_mut().zip(others) {
+                block.merge(*other);
+            }
         }
     }
 }

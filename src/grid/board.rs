@@ -110,6 +110,15 @@ impl Board {
         bits::put(self.cells.inner_mut().row(y), x, set);
     }
 
+    /// Takes these rows, from row `top` on.
+    pub(crate) fn put_rows(&mut self, top: usize, rows: BitView<'_>) {
+        let mut targets = self.cells.rows_mut(top as isize..(top + rows.height()) as isize);
+        for y in 0..rows.height() {
+            targets.row(y).copy_from_slice(rows.row(y));
+            bits::clear_from(targets.row(y), rows.width());
+        }
+    }
+
     /// The points within `frame`, which gives the board its size, and how many of them repeat.
     pub(crate) fn from_points(points: &Points, frame: Extent) -> Result<(Self, usize)> {
         let (width, height) = (frame.width as usize, frame.height as usize);

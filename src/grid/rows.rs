@@ -3,36 +3,58 @@
 use std::ops::Range;
 
 use super::bits;
+use crate::error::{Error, Result};
+use crate::units::grouped;
 
-/// Words after the last row, so that a vector load may start at any word of any row.
-const SLACK_WORDS: usize = 24;
+/// Words before the first row and after the last, so that vector loads may run past a row's ends.
+const SLACK_WORDS: usize = 40;
+
+/// How many cells lie around a rectangle, on each side.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Halo {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Halo {
+    /// Deep enough for both.
+    pub fn max(self, other: Self) -> Self {
+        Self { columns: self.columns.max(other.columns), rows: self.rows.max(other.rows) }
+    }
+}
+
+impl From<usize> for Halo {
+    fn from(cells: usize) -> Self {
+        Self { columns: cells, rows: cells }
+    }
+}
 
 /// The place of each row in a buffer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Layout {
     width: usize,
     height: usize,
-    /// Rows above and below, and at least as many columns left and right.
-    halo: usize,
+    /// Whole words to each side, which keeps column 0 at the start of a word.
+    margin: usize,
+    stride: usize,
+    /// Where row 0's left margin starts.
+    origin: usize,
 }
 
 impl Layout {
-    /// Whole words to each side, which keeps column 0 at the start of a word.
-    fn margin(self) -> usize {
-        bits::words_for(self.halo)
-    }
-
-    fn stride(self) -> usize {
-        bits::words_for(self.width) + 2 * self.margin()
+    fn new(width: usize, height: usize, halo: Halo) -> Self {
+        let margin = bits::words_for(halo.columns);
+        let stride = bits::words_for(width) + 2 * margin;
+        Self { width, height, margin, stride, origin: SLACK_WORDS + halo.rows * stride }
     }
 
     fn words(self) -> usize {
-        (self.height + 2 * self.halo) * self.stride() + SLACK_WORDS
+        self.height.saturating_mul(self.stride).saturating_add(2 * self.origin)
     }
 
     #[inline(always)]
     fn start(self, y: isize) -> usize {
-        (y + self.halo as isize) as usize * self.stride()
+        self.origin.wrapping_add_signed(y * self.stride as isize)
     }
 }
 
@@ -45,22 +67,30 @@ pub struct BitRows {
 
 impl BitRows {
     /// All empty.
-    pub fn new(width: usize, height: usize, halo: usize) -> Self {
-        let layout = Layout { width, height, halo };
+    pub fn new(width: usize, height: usize, halo: impl Into<Halo>) -> Self {
+        let layout = Layout::new(width, height, halo.into());
         Self { words: vec![0; layout.words()], layout }
     }
 
     /// The bytes that [`Self::new`] takes.
-    pub fn bytes(width: usize, height: usize, halo: usize) -> u64 {
-        Layout { width, height, halo }.words() as u64 * 8
+    pub fn bytes(width: usize, height: usize, halo: impl Into<Halo>) -> u64 {
+        (Layout::new(width, height, halo.into()).words() as u64).saturating_mul(8)
     }
 
-    /// Takes another size in the same allocation. The cells are then arbitrary.
-    pub fn reshape(&mut self, width: usize, height: usize, halo: usize) {
-        self.layout = Layout { width, height, halo };
-        if self.words.len() < self.layout.words() {
-            self.words = vec![0; self.layout.words()];
+    /// Takes another size, in the same allocation if that serves. The cells are then arbitrary.
+    pub fn reshape(&mut self, width: usize, height: usize, halo: impl Into<Halo>) -> Result<()> {
+        let halo = halo.into();
+        let layout = Layout::new(width, height, halo);
+        if self.words.len() < layout.words() {
+            *self = Self::default();
+            self.words = bytemuck::try_zeroed_vec(layout.words()).map_err(|()| {
+                let [rows, width] = [height + 2 * halo.rows, width].map(grouped);
+                let what = format!("{rows} rows of {width} cells");
+                Error::memory(what, (layout.words() as u64).saturating_mul(8))
+            })?;
         }
+        self.layout = layout;
+        Ok(())
     }
 
     pub fn view(&self) -> BitView<'_> {
@@ -69,14 +99,8 @@ impl BitRows {
 
     /// Rows to fill, without their margins. Those of the halo have numbers outside `0..height`.
     pub fn rows_mut(&mut self, rows: Range<isize>) -> RowsMut<'_> {
-        let Self { words, layout } = self;
-        RowsMut {
-            words: &mut words[layout.start(rows.start)..layout.start(rows.end)],
-            stride: layout.stride(),
-            margin: layout.margin(),
-            width: layout.width,
-            height: rows.len(),
-        }
+        let Layout { stride, margin, width, .. } = self.layout;
+        RowsMut { height: rows.len(), words: self.padded_mut(rows), stride, margin, width }
     }
 
     /// Every row but the halo's.
@@ -87,6 +111,12 @@ impl BitRows {
     /// Whole rows with their margins, end to end.
     pub fn padded_mut(&mut self, rows: Range<isize>) -> &mut [u64] {
         &mut self.words[self.layout.start(rows.start)..self.layout.start(rows.end)]
+    }
+
+    /// Everything from the first cell of a row on, so that stores may run past its end.
+    #[inline(always)]
+    pub fn onward_mut(&mut self, y: usize) -> &mut [u64] {
+        &mut self.words[self.layout.start(y as isize) + self.layout.margin..]
     }
 
     /// Copies one row over another, margins included.
@@ -105,6 +135,11 @@ pub struct BitView<'a> {
 }
 
 impl<'a> BitView<'a> {
+    /// A size alone, for cells that never reach the host. No row of it can be read.
+    pub fn absent(width: usize, height: usize) -> Self {
+        Self { words: &[], layout: Layout::new(width, height, Halo::default()) }
+    }
+
     pub fn width(&self) -> usize {
         self.layout.width
     }
@@ -115,12 +150,12 @@ impl<'a> BitView<'a> {
 
     /// The words before column 0 in a padded row.
     pub fn margin(&self) -> usize {
-        self.layout.margin()
+        self.layout.margin
     }
 
-    /// The words in a padded row.
+    /// The words from one row to the next.
     pub fn stride(&self) -> usize {
-        self.layout.stride()
+        self.layout.stride
     }
 
     /// The words that hold columns `0..width` of a row.
@@ -135,18 +170,41 @@ impl<'a> BitView<'a> {
         &self.words[self.layout.start(y)..]
     }
 
+    /// The whole buffer, and the byte in it that holds a row's first cell.
+    #[inline(always)]
+    pub fn bytes_at(&self, y: isize) -> (&'a [u8], usize) {
+        (bytemuck::cast_slice(self.words), 8 * (self.layout.start(y) + self.margin()))
+    }
+
     /// One cell, of the halo too.
     #[inline]
     pub fn get(&self, x: isize, y: isize) -> bool {
         bits::get(self.onward(y), (x + 64 * self.margin() as isize) as usize)
     }
 
-    /// Some of the rows. Their neighbours become their halo.
-    pub fn rows(&self, rows: Range<usize>) -> Self {
-        Self {
-            words: &self.words[rows.start * self.stride()..],
-            layout: Layout { height: rows.len(), ..self.layout },
-        }
+    /// Some of the rows, of the halo too. Their neighbours become their halo.
+    pub fn rows(&self, rows: Range<isize>) -> Self {
+        let origin = self.layout.start(rows.start);
+        Self { layout: Layout { height: rows.len(), origin, ..self.layout }, ..*self }
+    }
+
+    /// A rectangle that starts at the start of a word. Its neighbours become its halo.
+    pub fn part(&self, columns: &Range<usize>, rows: &Range<usize>) -> Self {
+        let origin = self.layout.start(rows.start as isize) + columns.start / 64;
+        let (width, height) = (columns.len(), rows.len());
+        Self { layout: Layout { width, height, origin, ..self.layout }, ..*self }
+    }
+
+    /// How many cells are set, the halo's left out.
+    pub fn count(&self) -> u64 {
+        let rows = 0..self.height();
+        fearless_simd::dispatch!(fearless_simd::Level::new(), _ => {
+            let mut set = 0;
+            for y in rows {
+                set += bits::count(self.row(y), 0..self.width());
+            }
+            set
+        })
     }
 }
 
@@ -175,27 +233,32 @@ impl<'a> RowsMut<'a> {
         &mut self.words[y * self.stride + self.margin..][..bits::words_for(self.width)]
     }
 
-    /// The same rows, to lend to another reader.
-    pub fn reborrow(&mut self) -> RowsMut<'_> {
-        RowsMut { words: self.words, ..*self }
-    }
-
     /// Each row's words, for a board at least one cell wide.
     pub fn into_rows(self) -> impl Iterator<Item = &'a mut [u64]> {
         let Self { words, stride, margin, width, .. } = self;
         words.chunks_mut(stride).map(move |row| &mut row[margin..][..bits::words_for(width)])
     }
 
+    /// The same rows, lent for a while.
+    pub fn reborrow(&mut self) -> RowsMut<'_> {
+        RowsMut { words: self.words, ..*self }
+    }
+
+    /// Gives up its first rows.
+    pub fn split_off(&mut self, height: usize) -> Self {
+        let (words, rest) = std::mem::take(&mut self.words).split_at_mut(height * self.stride);
+        (self.words, self.height) = (rest, self.height - height);
+        Self { words, height, ..*self }
+    }
+
     /// Splits into runs of at most `rows` rows, which threads can fill side by side.
     pub fn chunks(&mut self, rows: usize) -> Vec<RowsMut<'_>> {
-        let Self { stride, margin, width, height, .. } = *self;
-        let mut rest = &mut *self.words;
-        let split_off = |top: usize| {
-            let height = rows.min(height - top);
-            let (words, tail) = std::mem::take(&mut rest).split_at_mut(height * stride);
-            rest = tail;
-            RowsMut { words, stride, margin, width, height }
-        };
-        (0..height).step_by(rows).map(split_off).collect()
+        let (height, mut rest) = (self.height, self.reborrow());
+        (0..height).step_by(rows).map(|top| rest.split_off(rows.min(height - top))).collect()
+    }
+
+    /// Takes the cells of a view of the same size.
+    pub fn copy_from(self, view: BitView<'_>) {
+        self.into_rows().enumerate().for_each(|(y, row)| row.copy_from_slice(view.row(y)));
     }
 }

@@ -59,3 +59,17 @@ pub struct RleHeader {
     pub rule: Option<String>,
     pub is_torus: bool,
 }
+
+impl<'a> Raster<'a> {
+    /// With data in every cell, and no place on the Earth.
+    pub fn plain(width: usize, height: u64, rows: impl RowSource + 'a) -> Self {
+        Self {
+            width,
+            height,
+            has_nodata: false,
+            geo: None,
+            rules: Vec::new(),
+            rows: Box::new(rows),
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! The values that a job gives its cells.
 
 use super::Extent;
+use crate::error::{Error, Result};
 
 /// The type of a grid's values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,10 +27,35 @@ impl ValueType {
         }
     }
 
+    /// The smallest type that holds counts up to `largest`, and keeps its own largest for nodata.
+    pub(crate) fn for_counts(largest: u32) -> Self {
+        match largest {
+            0..0xFF => Self::U8,
+            0xFF..0xFFFF => Self::U16,
+            _ => Self::U32,
+        }
+    }
+
     /// What a cell without data gets in a grid of counts: the type's largest value.
     pub(crate) fn nodata(self) -> u32 {
         u32::MAX >> (32 - 8 * self.size())
     }
+}
+
+/// A legend has room for no more.
+const MOST_BREAKS: usize = 31;
+
+/// Checks the limits between classes of values.
+pub(crate) fn check_breaks(breaks: &[f64]) -> Result<()> {
+    if breaks.is_sorted_by(|a, b| a < b)
+        && breaks.iter().all(|limit| limit.is_finite())
+        && breaks.len() <= MOST_BREAKS
+    {
+        return Ok(());
+    }
+    Err(Error::options(format_args!(
+        "the breaks must be at most {MOST_BREAKS} numbers in ascending order, such as 10,40,60,90"
+    )))
 }
 
 /// A grid's values, row by row. A cell without data has its type's largest value, or NaN.
@@ -88,12 +114,14 @@ const PAGE_BYTES: usize = 4096;
 
 impl ValueBuffer {
     /// Grows if it must. What the bytes hold is arbitrary.
-    pub fn bytes_mut(&mut self, length: usize) -> &mut [u8] {
+    pub fn bytes_mut(&mut self, length: usize) -> Result<&mut [u8]> {
         if self.0.len() < length + PAGE_BYTES {
-            self.0 = vec![0; length + PAGE_BYTES];
+            self.0 = Vec::new();
+            self.0 = bytemuck::try_zeroed_vec(length + PAGE_BYTES)
+                .map_err(|()| Error::memory("a band of results", length as u64))?;
         }
         let start = self.start();
-        &mut self.0[start..][..length]
+        Ok(&mut self.0[start..][..length])
     }
 
     pub fn bytes(&self, length: usize) -> &[u8] {
@@ -127,9 +155,9 @@ macro_rules! value {
         }
 
         impl sealed::Sealed for $type {
- fn zeroed(length: usize) -> Option<Vec<Self>> {
- bytemuck::try_zeroed_vec(length).ok()
- }
+            fn zeroed(length: usize) -> Option<Vec<Self>> {
+                bytemuck::try_zeroed_vec(length).ok()
+            }
 
             fn bytes_mut(values: &mut [Self]) -> &mut [u8] {
                 bytemuck::cast_slice_mut(values)

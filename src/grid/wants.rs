@@ -9,6 +9,8 @@ pub struct Wants {
     pub values: bool,
     /// The values go into a grid that no cache holds, so they are best stored past the caches.
     pub uncached: bool,
+    /// The board itself, which a GPU that made it would otherwise keep.
+    pub cells: bool,
     /// A bit on the least corner of each unit square.
     pub anchors: bool,
     /// The values reduced to blocks of this size.
@@ -16,6 +18,11 @@ pub struct Wants {
 }
 
 impl Wants {
+    /// Whether something is wanted of every cell, and not only sums.
+    pub fn grids(self) -> bool {
+        self.values || self.cells || self.anchors
+    }
+
     /// For values that go straight into a whole grid of so many bytes.
     pub fn kept_in(self, grid_bytes: usize) -> Self {
         Self { uncached: grid_bytes >= 64 << 20, ..self }

@@ -1,6 +1,6 @@
 //! The neighbourhood that `count` looks at.
 
-use super::ValueType;
+use super::{Footprint, Length, ValueType};
 use crate::error::{Error, Result};
 use crate::keyword::keyword_enum;
 
@@ -39,6 +39,16 @@ keyword_enum! {
 }
 
 impl Edge {
+    /// Whether the rows above and below the board are empty.
+    pub(crate) fn ends_rows(self) -> bool {
+        matches!(self, Self::Zero | Self::WrapX)
+    }
+
+    /// Whether the left and the right side meet.
+    pub(crate) fn wraps_columns(self) -> bool {
+        matches!(self, Self::Wrap | Self::WrapX)
+    }
+
     /// The column that stands in for `x` on a board `width` wide; `None` for an empty cell.
     pub(crate) fn column(self, x: i64, width: i64) -> Option<i64> {
         match self {
@@ -86,6 +96,29 @@ pub struct Window {
     pub(crate) edge: Edge,
     pub(crate) include_center: bool,
     pub(crate) fraction: bool,
+    pub(crate) percent: bool,
+    pub(crate) only_set: bool,
+    /// A radius on the ground, and the most cells that it holds on the map in hand.
+    pub(crate) ground: Option<(Length, u32)>,
+}
+
+/// What is made of a window's count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    Count,
+    Fraction,
+    Percent,
+}
+
+impl Measure {
+    /// The type of its results, for a window of so many cells.
+    pub fn value_type(self, cells: u32) -> ValueType {
+        match self {
+            Self::Count => ValueType::for_counts(cells),
+            Self::Fraction => ValueType::F32,
+            Self::Percent => ValueType::U8,
+        }
+    }
 }
 
 impl Default for Window {
@@ -96,6 +129,9 @@ impl Default for Window {
             edge: Edge::Zero,
             include_center: false,
             fraction: false,
+            percent: false,
+            only_set: false,
+            ground: None,
         }
     }
 }
@@ -139,37 +175,40 @@ impl Window {
     /// the empty ones beyond the edge, are not valid. A window with no valid cell gives NaN.
     #[must_use]
     pub fn fraction(self, fraction: bool) -> Self {
-        Self { fraction, ..self }
+        Self { fraction, percent: self.percent && !fraction, ..self }
+    }
+
+    /// Gives the fraction as a `u8` from 0 to 100, with halves rounded up. 255 takes NaN's place.
+    #[must_use]
+    pub fn percent(self, percent: bool) -> Self {
+        Self { percent, fraction: self.fraction && !percent, ..self }
+    }
+
+    /// Gives results for set cells alone. Every other cell has no data in them.
+    #[must_use]
+    pub fn only_set(self, only_set: bool) -> Self {
+        Self { only_set, ..self }
     }
 
     /// How many cells it counts, which is the largest count.
     pub fn cells(&self) -> u32 {
-        let rows =
-            (-(self.radius as isize)..=self.radius as isize).map(|dy| 2 * self.reach(dy) + 1);
-        rows.sum::<usize>() as u32 - u32::from(!self.include_center)
+        self.ground.map_or_else(|| self.footprint().cells(), |(_, cells)| cells)
     }
 
     /// The type of its results: the smallest that holds every count, or `f32` for fractions.
     pub fn value_type(&self) -> ValueType {
-        if self.fraction { ValueType::F32 } else { self.count_type() }
+        self.measure().value_type(self.cells())
     }
 
-    /// A type's largest value is kept for nodata.
-    pub(crate) fn count_type(&self) -> ValueType {
-        match self.cells() {
-            0..0xFF => ValueType::U8,
-            0xFF..0xFFFF => ValueType::U16,
-            _ => ValueType::U32,
-        }
+    pub(crate) fn footprint(&self) -> Footprint {
+        Footprint::new(self.shape, self.radius, self.include_center)
     }
 
-    /// How far the window reaches along one axis, `offset` cells from the centre on the other.
-    pub(crate) fn reach(&self, offset: isize) -> usize {
-        let offset = offset.unsigned_abs();
-        match self.shape {
-            Shape::Box => self.radius,
-            Shape::Disc => (self.radius * self.radius - offset * offset).isqrt(),
-            Shape::Diamond => self.radius - offset,
+    pub(crate) fn measure(&self) -> Measure {
+        match (self.fraction, self.percent) {
+            (true, _) => Measure::Fraction,
+            (_, true) => Measure::Percent,
+            _ => Measure::Count,
         }
     }
 

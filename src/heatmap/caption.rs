@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::ground::{Ground, distance};
+use super::draw::ticks::distance;
 use super::style::Meaning;
 use super::{Heatmap, Reduce};
 use crate::grid::{Edge, ValueType, Window};
@@ -115,8 +115,13 @@ fn rule_phrase(subject: &Subject) -> Option<String> {
 
 /// Such as `disc of radius 13 (390 m)`.
 fn window_phrase(subject: &Subject) -> Option<String> {
-    let Quantity::Counts(Window { shape, radius, .. }) = subject.quantity else { return None };
-    Some(match Ground::of(subject).and_then(|ground| ground.cell_side()) {
+    let Quantity::Counts(Window { shape, radius, ground, .. }) = subject.quantity else {
+        return None;
+    };
+    if let Some((radius, _)) = ground {
+        return Some(format!("{shape} of radius {}", distance(radius.in_metres())));
+    }
+    Some(match subject.ground().and_then(|ground| ground.cell_side()) {
         Some(side) => format!("{shape} of radius {radius} ({})", distance(radius as f64 * side)),
         None => format!("{shape} of radius {radius}"),
     })

@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn every_class_is_named_and_holds_its_lower_break() {
         let fractions = Quantity::Counts(Window::default().fraction(true));
-        let style = Heatmap::new().breaks(&[0.1, 0.7]);
+        let style = Heatmap::new().breaks(&[0.1, 0.7]).unwrap();
         assert_eq!(
             labels(&style, fractions, None, &[0.5, f32::NAN]),
             "≥ 0.7|0.1 to < 0.7|< 0.1|no data"

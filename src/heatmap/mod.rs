@@ -4,7 +4,6 @@ mod caption;
 mod colormap;
 pub(crate) mod draw;
 mod figure;
-mod ground;
 mod legend;
 pub(crate) mod page;
 pub(crate) mod pyramid;

@@ -130,11 +130,14 @@ impl Heatmap {
     }
 
     /// Colours by class: below the first break, from each to below the next, and from the last up.
-    /// The breaks must ascend. They take the place of the range and the scale.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no sweep has classes yet"))]
-    pub(crate) fn breaks(self, breaks: &[f64]) -> Self {
-        debug_assert!(breaks.is_sorted_by(|a, b| a < b));
-        Self { breaks: breaks.to_vec(), ..self }
+    /// Gives one colour to each class of values: below the first break, from there to below the
+    /// next, and so on. They take the place of the range and the scale.
+    ///
+    /// # Errors
+    /// Unless they ascend, and are at most 31.
+    pub fn breaks(self, breaks: &[f64]) -> Result<Self> {
+        crate::grid::check_breaks(breaks)?;
+        Ok(Self { breaks: breaks.to_vec(), ..self })
     }
 
     /// Draws the plot alone: its colours, with no text, marks or margins.

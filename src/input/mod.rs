@@ -40,5 +40,5 @@ pub use nodata::Nodata;
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
 pub use rule::SetRule;
-pub(crate) use spool::Spool;
+pub(crate) use spool::{Spool, put_aside};
 pub(crate) use stream::Stream;

@@ -93,7 +93,6 @@ pub struct Decoded<'a> {
     pub is_json: bool,
     /// For points that were put into cells of some size: the grid in their own units.
     pub points_geo: Option<GeoTags>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "it holds the defaults of a filter"))]
     pub rle: Option<RleHeader>,
 }
 

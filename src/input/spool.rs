@@ -4,10 +4,13 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 
 use tempfile::SpooledTempFile;
 
+use super::stacked::Stacked;
 use crate::error::{Error, Result};
-use crate::grid::{Raster, RowSource, RowsMut, bits};
+use crate::grid::{BitRows, Raster, RowSource, RowsMut, bits};
 
 pub(super) const HELD_BYTES: usize = 16 << 20;
+/// The rows read at a time while a raster is put aside.
+const BAND_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub(super) fn temporary_file_failed(cause: &io::Error) -> Error {
@@ -63,6 +66,36 @@ impl Spool {
             rows: Box::new(self.into_rows()?),
         })
     }
+}
+
+/// Reads a raster to its end, and has it give the same rows from spools, which can seek.
+/// `progress` is told the share that is done.
+pub fn put_aside(raster: &mut Raster<'_>, progress: impl Fn(f64)) -> Result<()> {
+    let Raster { width, height, has_nodata, .. } = *raster;
+    // The first board keeps the valid bits.
+    let mut spools: Vec<_> = (0..raster.rules.len().max(1))
+        .map(|board| Spool::new(width, has_nodata && board == 0))
+        .collect();
+    let mut planes = vec![BitRows::default(); spools.len() + usize::from(has_nodata)];
+    let band = BAND_BYTES.div_ceil(8 * bits::words_for(width).max(1));
+    for top in (0..height).step_by(band) {
+        progress(top as f64 / height as f64);
+        let count = (height - top).min(band as u64) as usize;
+        planes.iter_mut().try_for_each(|plane| plane.reshape(width, count, 0))?;
+        let mut boards: Vec<_> = planes.iter_mut().map(BitRows::inner_mut).collect();
+        let valid = boards.pop_if(|_| has_nodata);
+        raster.rows.read_boards(&mut boards, valid)?;
+        for (spool, board) in spools.iter_mut().zip(&planes) {
+            let valid = planes.last().filter(|_| spool.has_nodata).map(BitRows::view);
+            (0..count).try_for_each(|y| {
+                spool.push(board.view().row(y), valid.map(|valid| valid.row(y)))
+            })?;
+        }
+    }
+    raster.rows.finish()?;
+    let sources = spools.into_iter().map(|spool| Ok(spool.into_raster()?.rows));
+    raster.rows = Box::new(Stacked(sources.collect::<Result<_>>()?));
+    Ok(())
 }
 
 /// The rows of a [`Spool`].

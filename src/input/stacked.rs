@@ -30,7 +30,7 @@ pub fn read_text(stream: Stream<'_>, reading: &Reading) -> Result<Decoded<'stati
 }
 
 /// A source for each board.
-struct Stacked(Vec<Box<dyn RowSource>>);
+pub(super) struct Stacked(pub Vec<Box<dyn RowSource>>);
 
 impl RowSource for Stacked {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {

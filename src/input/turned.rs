@@ -1,9 +1,9 @@
 //! Boards that are stored by columns, or from another corner than the top left.
 
+use super::Reading;
 use super::patch::{Patch, Planes, Targets};
 use super::shelf::{Shelf, ShelfWriter};
-use super::{Reading, memory};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{BitRows, Raster, RowSource, RowsMut, bits};
 
 /// The rows that are made at a time. Each batch costs a read for every stored row.
@@ -142,9 +142,7 @@ impl Plane {
         let step = (BATCH_BYTES / 8 / bits::words_for(width)).clamp(1, MOST_BATCH_ROWS) as u64;
         self.batch_top = y / step * step;
         let count = step.min(self.height - self.batch_top) as usize;
-        memory::check(BitRows::bytes(width, count, 0))
-            .map_err(|cause| Error::io("turning the board", &cause))?;
-        self.batch.reshape(width, count, 0);
+        self.batch.reshape(width, count, 0)?;
         let mut batch = self.batch.inner_mut();
         let mut blocks = vec![[0; 64]; bits::words_for(count)];
         for left in (0..width).step_by(64) {

@@ -75,6 +75,12 @@ impl<'a> Destination<'a> {
         self.place.as_ref()
     }
 
+    /// Whether it is a file in this folder, or of the folder's own name.
+    pub(crate) fn lies_in(&self, folder: &Path) -> bool {
+        let Target::Staged { path, .. } = &self.target else { return false };
+        super::place::follow_links(folder).is_ok_and(|folder| path.starts_with(folder))
+    }
+
     /// Whether it is a regular file, which can have side files.
     pub(super) fn is_file(&self) -> bool {
         matches!(self.target, Target::Staged { .. })

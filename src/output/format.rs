@@ -111,6 +111,29 @@ pub fn grid_sink<'a>(
     palette: &[[u8; 3]],
     header: &RleHeader,
 ) -> Result<Box<dyn Sink + 'a>> {
+    // A board is still of use with its gaps left empty.
+    if let [
+        board @ Subject {
+            quantity: Quantity::Cells,
+            value_type: ValueType::U8,
+            has_nodata: true,
+            ..
+        },
+    ] = layers
+        && matches!(format, Format::Game | Format::Pbm | Format::Png | Format::Rle)
+    {
+        board.notes.push(format!(
+            "{}: the {format} format cannot mark cells without data, so they are empty in it; tif keeps them",
+            destination.name()
+        ));
+        return grid_sink(
+            format,
+            destination,
+            &[Subject { has_nodata: false, ..board.clone() }],
+            palette,
+            header,
+        );
+    }
     if let Some(obstacle) = format.obstacle(layers) {
         let others = format
             .alternatives(layers.len())

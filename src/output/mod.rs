@@ -1,6 +1,7 @@
 //! Writers: one file a format.
 
 mod blocks;
+mod board;
 mod deflate;
 mod destination;
 mod encoder;
@@ -24,6 +25,7 @@ mod text;
 mod tiff;
 
 pub(crate) use blocks::block_sink;
+pub(crate) use board::BoardSink;
 pub(crate) use deflate::deflate_runs;
 pub use destination::Destination;
 pub use format::Format;

@@ -2,7 +2,9 @@
 
 use super::Finished;
 use crate::error::Result;
-use crate::grid::{BitView, BlockRows, Extent, GeoTags, Kind, ValueType, Values, Wants, Window};
+use crate::grid::{
+    BitView, BlockRows, Extent, GeoTags, Ground, Kind, ValueType, Values, Wants, Window,
+};
 use crate::notes::Notes;
 
 /// What a grid's values mean.
@@ -27,6 +29,7 @@ impl Quantity {
     /// The largest value that a cell with data can have.
     pub fn largest(self) -> u32 {
         match self {
+            Self::Counts(window) if window.percent => 100,
             Self::Counts(window) if !window.fraction => window.cells(),
             Self::Corners => 4,
             Self::Counts(_) | Self::Cells => 1,
@@ -66,6 +69,10 @@ impl Subject {
     pub fn own_geo(&self) -> Option<GeoTags> {
         self.geo.clone().map(|geo| geo.cropped(self.extent.x as f64, self.extent.y as f64))
     }
+
+    pub fn ground(&self) -> Option<Ground> {
+        Ground::new(self.geo.as_ref()?, self.extent)
+    }
 }
 
 /// One layer's results for some whole rows. It has at least the parts that the sink wants.
@@ -75,7 +82,8 @@ pub struct Slab<'a> {
     pub top: u64,
     /// The same rows come for each layer in turn, from 0.
     pub layer: usize,
-    /// The input's cells, which also give the slab's size.
+    /// The board's cells, which also give the slab's size. A sink that wants blocks alone may get
+    /// just the size.
     pub cells: BitView<'a>,
     /// Empty unless wanted.
     pub values: Values<'a>,

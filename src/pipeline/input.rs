@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use crate::error::{Error, Result};
 use crate::generate::Generator;
-use crate::grid::{Board, Extent, GeoTags, Kind, Points, Raster};
+use crate::grid::{Board, Edge, Extent, GeoTags, Kind, Points, Raster, RleHeader, Rule};
 use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
 use crate::notes::Notes;
-use crate::output::Place;
+use crate::output::{Place, Quantity, Subject};
 
 /// A board or a list of points, ready for one pass.
 ///
@@ -26,12 +26,15 @@ pub struct Input<'a> {
     pub(crate) points_geo: Option<GeoTags>,
     pub(crate) extent: Extent,
     pub(crate) is_json: bool,
+    pub(crate) rle: Option<RleHeader>,
+    /// Whether set and empty were swapped as it was read.
     pub(crate) is_inverted: bool,
 }
 
 pub(crate) enum Cells<'a> {
     Board(Cow<'a, Board>),
     Raster(Raster<'a>),
+    Generator(Generator),
     Points { points: Points, invert: bool, has_size: bool },
 }
 
@@ -67,6 +70,28 @@ impl<'a> Input<'a> {
         Self::decode(Stream::reader(reader), name.to_owned(), options)
     }
 
+    /// A generated board, for a caller that has [`ReadOptions`] in hand. Of those, it takes only
+    /// [`invert`](ReadOptions::invert).
+    ///
+    /// # Errors
+    /// If they ask for values, points or a band, which such a board does not have.
+    pub fn generate(generator: &Generator, options: &ReadOptions) -> Result<Self> {
+        let is_points = options.kind == Some(Kind::Points)
+            || options.size.is_some()
+            || options.cell.is_some()
+            || options.columns.is_some();
+        if is_points
+            || !options.sets.is_empty()
+            || options.nodata != Nodata::default()
+            || options.band.is_some_and(|band| band > 0)
+        {
+            return Err(Error::options(
+                "a generated board has only set and empty cells, so of the input's options it takes just --invert",
+            ));
+        }
+        Ok(Self::from(&generator.clone().inverted(options.invert)))
+    }
+
     /// The cells that it covers: a board's from (0, 0), or the points' bounding box.
     pub fn extent(&self) -> Extent {
         self.extent
@@ -82,6 +107,28 @@ impl<'a> Input<'a> {
         self.is_json
     }
 
+    /// The rule under which a pattern in Golly's RLE evolves, which is Life unless its header
+    /// names another. Other inputs have none.
+    ///
+    /// # Errors
+    /// If the header names one that is no [`Rule`].
+    pub fn rule(&self) -> Result<Option<Rule>> {
+        let Some(header) = &self.rle else { return Ok(None) };
+        let text = header.rule.as_deref().unwrap_or("B3/S23");
+        // Older files give the survivals and then the births, with no letters.
+        let older = text.split_once('/').filter(|_| !text.contains(char::is_alphabetic));
+        let text =
+            older.map_or(text.to_owned(), |(survivals, births)| format!("B{births}/S{survivals}"));
+        text.parse()
+            .map(Some)
+            .map_err(|cause| Error::input(&self.name, format_args!("in its header, {cause}")))
+    }
+
+    /// What the input itself says lies beyond it: [`Edge::Wrap`] for a torus in Golly's RLE.
+    pub fn edge(&self) -> Option<Edge> {
+        self.rle.as_ref().filter(|header| header.is_torus).map(|_| Edge::Wrap)
+    }
+
     /// Sets what messages and titles call it.
     #[must_use]
     pub fn named(self, name: &str) -> Self {
@@ -92,6 +139,9 @@ impl<'a> Input<'a> {
         let extent = match &cells {
             Cells::Board(board) => Extent::new(0, 0, board.width() as u64, board.height() as u64),
             Cells::Raster(raster) => Extent::new(0, 0, raster.width as u64, raster.height),
+            Cells::Generator(generator) => {
+                Extent::new(0, 0, generator.size().0 as u64, generator.size().1)
+            }
             Cells::Points { points, .. } => points.bounds(),
         };
         let (name, notes, opened) = (name.to_owned(), Notes::default(), Instant::now());
@@ -104,7 +154,50 @@ impl<'a> Input<'a> {
             points_geo: None,
             extent,
             is_json: false,
+            rle: None,
             is_inverted: false,
+        }
+    }
+
+    fn raster(&self) -> Option<&Raster<'a>> {
+        if let Cells::Raster(raster) = &self.cells { Some(raster) } else { None }
+    }
+
+    pub(crate) fn has_nodata(&self) -> bool {
+        self.raster().is_some_and(|raster| raster.has_nodata)
+    }
+
+    pub(crate) fn geo(&self) -> Option<&GeoTags> {
+        self.raster().and_then(|raster| raster.geo.as_ref()).or(self.points_geo.as_ref())
+    }
+
+    /// For each board, the rule that says which cells are set, if the user named one.
+    pub(crate) fn rules(&self) -> Vec<Option<String>> {
+        match self.raster().map(|raster| &raster.rules[..]) {
+            None | Some([]) => vec![None],
+            Some(rules) => rules.iter().cloned().map(Some).collect(),
+        }
+    }
+
+    /// What the outputs are told of one layer.
+    pub(crate) fn subject(
+        &self,
+        quantity: Quantity,
+        extent: Extent,
+        rule: Option<String>,
+        has_nodata: bool,
+    ) -> Subject {
+        Subject {
+            name: self.name.clone(),
+            quantity,
+            value_type: quantity.value_type(),
+            layer_name: String::new(),
+            kind: self.kind(),
+            extent,
+            has_nodata,
+            geo: self.geo().cloned(),
+            rule: rule.map(|rule| (rule, self.is_inverted)),
+            notes: self.notes.clone(),
         }
     }
 
@@ -128,8 +221,9 @@ impl<'a> Input<'a> {
             notes: reading.notes,
             opened,
             is_json: decoded.is_json,
-            is_inverted: options.invert,
             points_geo: decoded.points_geo,
+            rle: decoded.rle,
+            is_inverted: options.invert,
             ..Self::new(&reading.name, cells)
         };
         match options.size {
@@ -183,9 +277,9 @@ impl From<Points> for Input<'_> {
     }
 }
 
-/// The board is made as it is read, and is never whole in memory.
+/// The board is made where it is counted, on a GPU too, and is never whole in memory.
 impl From<&Generator> for Input<'_> {
     fn from(generator: &Generator) -> Self {
-        Self::new("generated board", Cells::Raster(generator.raster()))
+        Self::new("generated board", Cells::Generator(generator.clone()))
     }
 }

@@ -2,32 +2,38 @@
 
 mod array;
 mod backend;
-mod bands;
-mod computer;
-mod dense;
+mod budget;
+mod engines;
+mod feed;
+mod filter;
+mod host_blocks;
 mod input;
+mod job;
 mod output;
-mod overlap;
-mod plan;
 mod rasterize;
+mod report;
 mod run;
 mod scattered;
 mod scene;
+mod scheduler;
+mod sharing;
 mod sinks;
+mod slot;
 mod summary;
 mod sweep;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod worker;
 
 pub use array::{Array, Element};
 pub use backend::{Backend, simd_level};
-pub(crate) use bands::{Bands, Planes};
 #[cfg(feature = "view")]
 pub(crate) use input::Cells;
 pub use input::Input;
 pub(crate) use output::check_files_apart;
 pub use output::{Output, Rows};
-pub use run::Event;
-pub use summary::{CountStats, SquareStats, Summary};
+pub use report::Event;
+pub use summary::{CountStats, LayerStats, SquareStats, Summary};
 pub use sweep::{Sweep, corners, count, squares};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::Summary;
 use crate::error::{Error, Result};
-use crate::grid::{BlockSize, RleHeader, Values, Wants};
+use crate::grid::{BlockSize, Length, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
 use crate::output::{
     Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, block_sink, grid_sink,
@@ -14,7 +15,7 @@ use crate::output::{
 pub struct Output<'a> {
     product: Product<'a>,
     style: Heatmap,
-    block: Option<BlockSize>,
+    block: Option<Length>,
 }
 
 enum Product<'a> {
@@ -23,6 +24,15 @@ enum Product<'a> {
     Heatmap(Destination<'a>),
     Tiles(TileFolder),
     Sink(Box<dyn Sink + 'a>),
+    Summary(Destination<'a>, Render<'a>),
+}
+
+pub(super) type Render<'a> = Box<dyn FnOnce(&Summary) -> String + Send + 'a>;
+
+/// An output that is ready for the run.
+pub(super) enum Ready<'a> {
+    Sink(Box<dyn Sink + 'a>),
+    Summary(Box<Destination<'a>>, Render<'a>),
 }
 
 /// Some whole rows of a grid, as [`Output::rows`] hands them over.
@@ -31,6 +41,8 @@ enum Product<'a> {
 pub struct Rows<'a> {
     /// The number of the first, from the top of the grid.
     pub top: u64,
+    /// Which layer they are of, from 0. The same rows come for each layer in turn.
+    pub layer: usize,
     /// The values in each.
     pub width: usize,
     /// Their values.
@@ -66,6 +78,15 @@ impl<'a> Output<'a> {
         Self::sink(Box::new(RowsSink(Box::new(receive))))
     }
 
+    /// The text that `render` makes of the run's summary. It is written before any file is put in
+    /// place, so a failure to write it leaves earlier files as they were.
+    pub fn summary(
+        destination: Destination<'a>,
+        render: impl FnOnce(&Summary) -> String + Send + 'a,
+    ) -> Self {
+        Self::new(Product::Summary(destination, Box::new(render)))
+    }
+
     /// Whatever a sink of the crate's own makes of the results.
     pub(crate) fn sink(sink: Box<dyn Sink + 'a>) -> Self {
         Self::new(Product::Sink(sink))
@@ -78,20 +99,18 @@ impl<'a> Output<'a> {
         Self { style: style.clone(), ..self }
     }
 
-    /// Makes a grid coarser: one `f32` for each block of so many cells a side. It is their mean, or
+    /// Makes a grid coarser: one `f32` for each block with this side. It is their mean, or
     /// what the [style](Self::style) reduces them by, and NaN if none has data. Blocks start at the
     /// first cell, so the last may be smaller.
     ///
     /// # Errors
     /// If it is 0, or the output is no [`Self::grid`].
-    pub fn block(self, cells: u32) -> Result<Self> {
+    pub fn block(self, side: impl Into<Length>) -> Result<Self> {
+        let side = side.into();
         match self.product {
-            _ if cells == 0 => Err(Error::options("a block is at least 1 cell a side")),
-            Product::Grid(..) => Ok(Self {
-                block: Some(BlockSize { width: cells as usize, height: cells.into() }),
-                ..self
-            }),
-            _ => Err(Error::options("only a grid can be made of blocks")),
+            _ if side.in_metres() == 0.0 => Err(Error::options("--block must be at least 1 cell")),
+            Product::Grid(..) => Ok(Self { block: Some(side), ..self }),
+            _ => Err(Error::options("only a grid has blocks")),
         }
     }
 
@@ -103,7 +122,9 @@ impl<'a> Output<'a> {
     pub(super) fn is_dense(&self) -> bool {
         match &self.product {
             Product::Sink(sink) => sink.wants().values,
-            other => !matches!(other, Product::List(_) | Product::Heatmap(_)),
+            other => {
+                !matches!(other, Product::List(_) | Product::Heatmap(_) | Product::Summary(..))
+            }
         }
     }
 
@@ -111,21 +132,23 @@ impl<'a> Output<'a> {
         match &self.product {
             Product::Grid(destination, _)
             | Product::List(destination)
+            | Product::Summary(destination, _)
             | Product::Heatmap(destination) => Some(destination),
             Product::Tiles(_) | Product::Sink(_) => None,
         }
     }
 
-    pub(super) fn into_sink(self, subject: &Subject) -> Result<Box<dyn Sink + 'a>> {
-        match self.product {
+    pub(super) fn prepare(self, layers: &[Subject], header: &RleHeader) -> Result<Ready<'a>> {
+        let (subject, style) = (&layers[0], self.style);
+        let sink = match self.product {
             Product::Grid(destination, format) => {
-                let palette = palette(&self.style, subject);
-                let layers = std::slice::from_ref(subject);
-                let grid = |layers: &[Subject]| {
-                    grid_sink(format, destination, layers, &palette, &RleHeader::default())
-                };
+                let palette = palette(&style, subject);
+                let grid =
+                    |layers: &[Subject]| grid_sink(format, destination, layers, &palette, header);
                 match self.block {
-                    Some(side) => block_sink(side, self.style.reduce, layers, grid),
+                    Some(side) => {
+                        block_sink(block_size(side, subject)?, style.reduce, layers, grid)
+                    }
                     None => grid(layers),
                 }
             }
@@ -133,12 +156,19 @@ impl<'a> Output<'a> {
                 list_sink(destination, subject)
             }
             Product::List(_) => Err(Error::options("only squares can be listed")),
-            Product::Heatmap(destination) => {
-                figure_sink(&self.style, destination, std::slice::from_ref(subject))
-            }
-            Product::Tiles(folder) => tiles_sink(&self.style, folder, subject),
+            Product::Heatmap(destination) => figure_sink(&style, destination, layers),
+            Product::Tiles(folder) if layers.len() > 1 => Err(Error::options(format_args!(
+                "{}: tiles show one layer, and this run has {}; a figure shows them all",
+                folder.path().display(),
+                layers.len()
+            ))),
+            Product::Tiles(folder) => tiles_sink(&style, folder, subject),
             Product::Sink(sink) => Ok(sink),
-        }
+            Product::Summary(destination, render) => {
+                return Ok(Ready::Summary(Box::new(destination), render));
+            }
+        };
+        sink.map(Ready::Sink)
     }
 }
 
@@ -148,18 +178,49 @@ impl std::fmt::Debug for Output<'_> {
     }
 }
 
+/// A side on the ground is taken to the nearest whole cells, in the middle of the map.
+fn block_size(side: Length, subject: &Subject) -> Result<BlockSize> {
+    if let Some(cells) = side.in_cells() {
+        return Ok(BlockSize { width: cells as usize, height: cells.into() });
+    }
+    let ground = subject.ground().ok_or("has no position on the Earth");
+    let cell = ground
+        .and_then(|ground| ground.cell_metres(subject.extent.height as f64 / 2.0))
+        .map_err(|cause| {
+            Error::options(format_args!(
+                "{}: {cause}, so a block of {side} cannot be laid on it; give it in cells",
+                subject.name
+            ))
+        })?;
+    let [columns, rows] =
+        cell.map(|length| (side.in_metres() / length).round().clamp(1.0, u32::MAX.into()));
+    let [width, height] = [columns * cell[0], rows * cell[1]];
+    if [width, height].iter().any(|length| (length / side.in_metres() - 1.0).abs() > 1e-6) {
+        subject.notes.push(format!(
+            "{}: a block is whole cells, so {side} becomes {columns} × {rows} of them, which is {width:.0} m × {height:.0} m",
+            subject.name
+        ));
+    }
+    Ok(BlockSize { width: columns as usize, height: rows as u64 })
+}
+
 /// Refuses outputs that would overwrite the input or each other.
 pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Result<()> {
     if outputs.iter().filter(|output| matches!(output.product, Product::Heatmap(_))).count() > 1 {
         return Err(Error::options("one pass draws one figure"));
     }
-    let takes_blocks = |output: &&Output<'_>| {
-        output.block.is_some() || matches!(output.product, Product::Heatmap(_))
-    };
-    if outputs.iter().filter(takes_blocks).count() > 1 {
-        return Err(Error::options("one pass makes one grid of blocks, or one figure"));
+    let files = || outputs.iter().filter_map(Output::destination);
+    for output in outputs {
+        let Product::Tiles(folder) = &output.product else { continue };
+        if let Some(file) = files().find(|file| file.lies_in(folder.path())) {
+            return Err(Error::options(format_args!(
+                "{}: the folder of tiles, {}, can hold no other output; put this one elsewhere",
+                file.name(),
+                folder.path().display()
+            )));
+        }
     }
-    check_files_apart(outputs.iter().filter_map(Output::destination), input)
+    check_files_apart(files(), input)
 }
 
 pub(crate) fn check_files_apart<'a, 'b: 'a>(
@@ -190,7 +251,12 @@ impl Sink for RowsSink<'_> {
     }
 
     fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        (self.0)(Rows { top: slab.top, width: slab.cells.width(), values: slab.values });
+        (self.0)(Rows {
+            top: slab.top,
+            layer: slab.layer,
+            width: slab.cells.width(),
+            values: slab.values,
+        });
         Ok(())
     }
 

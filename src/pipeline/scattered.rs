@@ -4,10 +4,13 @@
 //! the rows above and below it, along one band a single row tall, and the empty columns between
 //! the points are left out. Any engine then takes that band like any other.
 
-use super::run::Run;
-use crate::engine::{Band, Totals, squares_at};
+use super::scheduler::Context;
+use super::sinks::Sinks;
+use super::slot::Results;
+use super::worker::Worker;
+use crate::engine::{Band, Bits, Plan, Totals, squares_at};
 use crate::error::Result;
-use crate::grid::{BitRows, ValueBuffer, Wants, bits};
+use crate::grid::{BitRows, Extent, Wants, bits};
 use crate::output::Scattered;
 
 /// A band ends at the first gap after this many columns.
@@ -24,19 +27,26 @@ struct Strip {
     /// The points of the middle row.
     points: Vec<Point>,
     cells: BitRows,
-    values: ValueBuffer,
-    anchors: BitRows,
+    results: Results,
 }
 
 /// `points` are sorted, and include those just outside the run's area.
-pub fn run(run: &mut Run<'_, '_>, points: &[Point]) -> Result<Totals> {
+pub fn run(
+    context: Context<'_>,
+    plan: &Plan,
+    area: Extent,
+    sinks: &mut Sinks<'_>,
+    points: &[Point],
+) -> Result<Totals> {
     // The sinks work from each point's results, and not from blocks.
-    let feeds_sinks = !run.sinks.is_empty();
-    run.task.wants = Wants {
-        values: feeds_sinks || run.task.wants.values,
+    let feeds_sinks = !sinks.is_empty();
+    let wants = Wants {
+        values: feeds_sinks || plan.wants.values,
         anchors: feeds_sinks,
         ..Wants::default()
     };
+    let plan = &Plan { wants, ..plan.clone() };
+    let mut worker = Worker::new(context.engines, context.engines.first_side());
     let (mut strip, mut totals, mut done) = (Strip::default(), Totals::default(), 0);
     let mut rows = points.chunk_by(|a, b| a[1] == b[1]).peekable();
     let mut previous: &[Point] = &[];
@@ -59,8 +69,8 @@ pub fn run(run: &mut Run<'_, '_>, points: &[Point]) -> Result<Totals> {
             last_x = Some(after);
             done += stretch.len();
             if strip.width >= BAND_COLUMNS || done == points.len() {
-                totals.merge(&strip.compute(run)?);
-                run.reporter.progress(done as u64, points.len() as u64)?;
+                totals.merge(&strip.compute(&mut worker, plan, area, sinks)?);
+                context.reporter.progress(done as u64, points.len() as u64)?;
             }
         }
         previous = row;
@@ -85,9 +95,15 @@ impl Strip {
     }
 
     /// Runs the band, hands its points' results to the sinks, and starts the next.
-    fn compute(&mut self, run: &mut Run<'_, '_>) -> Result<Totals> {
+    fn compute(
+        &mut self,
+        worker: &mut Worker<'_>,
+        plan: &Plan,
+        area: Extent,
+        sinks: &mut Sinks<'_>,
+    ) -> Result<Totals> {
         let width = std::mem::take(&mut self.width) as usize;
-        self.cells.reshape(width, 1, 1);
+        self.cells.reshape(width, 1, 1)?;
         self.cells.padded_mut(-1..2).fill(0);
         let mut listed = Vec::new();
         for (columns, y) in self.columns.iter().zip(0..) {
@@ -95,7 +111,8 @@ impl Strip {
             columns.iter().for_each(|&x| bits::put(row, 64 + x as usize, true));
             listed.extend(columns.iter().map(|&x| [x + 1, y as u32]));
         }
-        let band = Band { top: 0, cells: self.cells.view(), valid: None, points: Some(&listed) };
+        let boards = [self.cells.view()];
+        let band = Band::of_bits(0, Bits { boards: &boards, valid: None, points: Some(&listed) });
 
         let middle = &self.columns[1];
         let locate = |x: usize, _| {
@@ -103,24 +120,24 @@ impl Strip {
             self.points
                 [middle.partition_point(|&column| (column as usize) < x).min(middle.len() - 1)]
         };
-        let values = self.values.bytes_mut(if run.task.wants.values { width } else { 0 });
-        let mut totals =
-            run.computer.run(&run.task, &band, values, &mut self.anchors, &locate)?.totals;
+        let grids = self.results.grids(plan, &band, Vec::new())?;
+        let mut totals = worker.run(plan, &band, grids, &locate)?.swap_remove(0).totals;
+        let values = self.results.values(plan, 0).bytes();
 
         let mut results = Vec::new();
         for (&point, x) in self.points.iter().zip(middle.iter().map(|&x| x as usize)) {
-            if run.area.locate(point).is_none() {
-                let (_, adds) = squares_at(|dx, dy| band.cells.get(x as isize + dx, dy).into());
-                totals.remove(&Totals::of_squares(adds.map(u64::from), run.task.stats));
-            } else if !run.sinks.is_empty() {
+            if area.locate(point).is_none() {
+                let (_, adds) = squares_at(|dx, dy| boards[0].get(x as isize + dx, dy).into());
+                totals.remove(&Totals::of_squares(adds.map(u64::from), plan.stats));
+            } else if !sinks.is_empty() {
                 results.push(Scattered {
                     point,
                     corners: values[x],
-                    is_anchor: bits::get(self.anchors.view().row(0), x),
+                    is_anchor: bits::get(self.results.anchors.view().row(0), x),
                 });
             }
         }
-        run.sinks.feed(|sink| sink.accept_scattered(&results))?;
+        sinks.feed(|sink| sink.accept_scattered(&results))?;
         self.columns.iter_mut().for_each(Vec::clear);
         self.points.clear();
         Ok(totals)

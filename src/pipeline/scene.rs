@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 
 use super::input::{Cells, Input};
+use super::job::Job;
 use super::rasterize::{self, SortedPoints};
-use crate::engine::{Job, Task};
+use crate::engine::{Plan, Stage};
 use crate::error::{Error, Result};
+use crate::generate::Generator;
 use crate::grid::{BitRows, Board, Edge, Extent, Raster, check_size};
+use crate::output::Quantity;
 use crate::units::grouped;
 
 /// The rectangles of one run, in the input's coordinates.
@@ -15,7 +18,7 @@ pub struct Scene {
     /// What the results cover.
     pub area: Extent,
     /// What is treated as the board: for points, just what the area's results depend on.
-    frame: Extent,
+    pub frame: Extent,
 }
 
 pub enum Route<'a> {
@@ -23,6 +26,8 @@ pub enum Route<'a> {
     InPlace(Cow<'a, Board>),
     /// Bands are cut from `area` of a raster. If it was made from `points`, the engine gets those.
     Streamed { raster: Box<Raster<'a>>, area: Extent, points: Option<SortedPoints> },
+    /// The engines draw the cells.
+    Generated(Generator),
     /// Only the cells next to a point are looked at.
     Scattered(SortedPoints),
 }
@@ -31,24 +36,22 @@ impl Scene {
     /// `wants_grid` says that an output needs every cell.
     pub fn new(
         input: &Input<'_>,
-        job: Job,
+        job: &Job,
         region: Option<Extent>,
         wants_grid: bool,
     ) -> Result<Self> {
         let (whole, name) = (input.extent(), &input.name);
         let area = region.unwrap_or(whole);
-        let (edge, fraction) = (job.edge(), job.is_fraction());
         // Points lie on an endless empty plane, unless something gives their box a meaning.
         let is_endless =
             matches!(input.cells, Cells::Points { invert: false, has_size: false, .. })
-                && edge == Edge::Zero
-                && !fraction;
+                && !job.needs_board();
         let limit = if is_endless { area.reachable() } else { whole };
         if region.is_some() && area.intersection(&limit) != area {
             let is_box =
                 matches!(input.cells, Cells::Points { has_size: false, .. }) && !is_endless;
             let advice = if is_box {
-                "; an edge rule, a fraction or inversion needs a board, which --size can widen"
+                "; an edge rule, a fraction, a filter or inversion needs a board, which --size can widen"
             } else {
                 ""
             };
@@ -61,13 +64,11 @@ impl Scene {
         };
 
         let frame = match region {
-            Some(_) if is_endless => area.grown(job.halo()),
-            Some(_) if !matches!(edge, Edge::Wrap | Edge::WrapX) => {
-                area.grown(job.halo()).intersection(&whole)
-            }
+            Some(_) if is_endless => area.grown(job.reach()),
+            Some(_) if !job.edge().wraps_columns() => area.grown(job.reach()).intersection(&whole),
             _ => whole,
         };
-        if wants_grid || job != Job::Squares || *invert {
+        if wants_grid || job.quantity != Quantity::Corners || *invert {
             // A box that the user named is wanted. One that a stray point stretched is not.
             let most: u128 = if wants_grid { 1 << 32 } else { 1 << 38 };
             let is_sparse =
@@ -91,27 +92,29 @@ impl Scene {
             && BitRows::bytes(width as usize, height as usize, 1) <= 16 * points as u64 + (1 << 17)
     }
 
-    fn scatters(&self, input: &Input<'_>, task: &Task, wants_grid: bool) -> bool {
+    fn scatters(&self, input: &Input<'_>, plan: &Plan, wants_grid: bool) -> bool {
         matches!(&input.cells, Cells::Points { points, invert: false, .. }
-            if task.job == Job::Squares && !wants_grid && !self.is_compact(points.len()))
+            if plan.stages == [Stage::Corners] && !wants_grid && !self.is_compact(points.len()))
     }
 
     pub fn route<'a>(
         &self,
         input: Input<'a>,
-        task: &Task,
+        plan: &Plan,
         wants_grid: bool,
         on_gpu: bool,
     ) -> Result<Route<'a>> {
         let Self { area, frame } = *self;
-        let scatters = self.scatters(&input, task, wants_grid);
+        let scatters = self.scatters(&input, plan, wants_grid);
         let streamed = |raster, points| {
             let (x, y) = (area.x.wrapping_sub(frame.x), area.y.wrapping_sub(frame.y));
             Route::Streamed { raster: Box::new(raster), area: Extent { x, y, ..area }, points }
         };
         let in_memory = |board: Cow<'a, Board>| {
-            let halo_serves =
-                task.job.halo() == 1 && task.job.edge() == Edge::Zero && !task.needs_valid();
+            let halo_serves = plan.halo() == 1.into()
+                && plan.edge == Edge::Zero
+                && !plan.needs_valid()
+                && plan.steps.is_none();
             if halo_serves && area == frame {
                 Route::InPlace(board)
             } else {
@@ -122,8 +125,9 @@ impl Scene {
         Ok(match cells {
             Cells::Board(board) => in_memory(board),
             Cells::Raster(raster) => streamed(raster, None),
+            Cells::Generator(generator) => Route::Generated(generator),
             Cells::Points { points, invert, .. } => {
-                let gpu_rasterizes = on_gpu && task.job == Job::Squares && !invert;
+                let gpu_rasterizes = on_gpu && plan.stages == [Stage::Corners] && !invert;
                 if scatters {
                     Route::Scattered(SortedPoints::new(points, frame, &name, &notes))
                 } else if self.is_compact(points.len()) && !gpu_rasterizes && !invert {

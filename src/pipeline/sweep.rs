@@ -3,18 +3,15 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::computer::{Computer, Placement};
-use super::input::Cells;
-use super::output::check_apart;
-use super::run::{Event, Observer, Reporter, Run};
-use super::scene::{Route, Scene};
-use super::sinks::Sinks;
-use super::{Backend, CountStats, Input, Output, SquareStats, Summary, dense, scattered};
+use super::backend::Placement;
+use super::job::{Filter, Job};
+use super::report::{Event, Observer};
+use super::scene::Scene;
+use super::{Backend, Input, Output, Summary, run};
 use crate::engine::gpu::Kernel;
-use crate::engine::{Job, Task, Totals};
 use crate::error::{Error, Result};
-use crate::grid::{Extent, Grid, Value, ValueType, Wants, Window};
-use crate::output::{Quantity, Subject};
+use crate::grid::{Board, Extent, Grid, Length, Rule, Value, ValueType, Window, check_breaks};
+use crate::output::{BoardSink, Quantity};
 
 /// For each cell, mines too, the number of mines among its 8 neighbours.
 ///
@@ -78,12 +75,12 @@ pub fn corners<'a>(input: impl Into<Input<'a>>) -> Result<Grid> {
 #[derive(Clone)]
 #[must_use]
 pub struct Sweep {
-    quantity: Quantity,
-    placement: Placement,
-    memory: Option<u64>,
-    region: Option<Extent>,
-    stats: bool,
-    observer: Option<Observer>,
+    pub(super) job: Job,
+    pub(super) placement: Placement,
+    pub(super) memory: Option<u64>,
+    pub(super) region: Option<Extent>,
+    pub(super) stats: bool,
+    pub(super) observer: Option<Observer>,
 }
 
 impl Sweep {
@@ -102,15 +99,60 @@ impl Sweep {
         Self::new(Quantity::Cells)
     }
 
+    /// The board that comes of applying these rules in turn, and all of that `steps` times. The
+    /// edge rule applies afresh each time, and a cell without data stays so.
+    ///
+    /// ```
+    /// use bitsweep::{Board, Sweep, Window};
+    ///
+    /// let blinker = Board::from_rows(&[[false; 3], [true; 3], [false; 3]])?;
+    /// let life = Sweep::filter(Window::default(), ["B3/S23".parse()?], 5);
+    /// assert_eq!(life.board(&blinker)?, Board::from_rows(&[[false, true, false]; 3])?);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    pub fn filter(window: Window, rules: impl IntoIterator<Item = Rule>, steps: u64) -> Self {
+        let mut sweep = Self::cells();
+        sweep.job.filter = Some(Filter { window, rules: rules.into_iter().collect(), steps });
+        sweep
+    }
+
     fn new(quantity: Quantity) -> Self {
         Self {
-            quantity,
+            job: Job::of(quantity),
             placement: Placement::default(),
             memory: None,
             region: None,
             stats: false,
             observer: None,
         }
+    }
+
+    /// Takes these radii in place of the window's. A sweep of counts makes a layer for each, and
+    /// for each of the input's [rules](crate::ReadOptions::sets): by rule, and then by radius.
+    /// A filter takes just one.
+    pub fn radii(mut self, radii: impl IntoIterator<Item = impl Into<Length>>) -> Self {
+        self.job.radii = radii.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sorts the results of a sweep of counts into classes: below the first break, from there to
+    /// below the next, and so on. The totals then count each class.
+    /// [`Heatmap::breaks`](crate::Heatmap::breaks) gives each a colour.
+    ///
+    /// # Errors
+    /// Unless it is a sweep of counts, and the breaks ascend within what its results can be.
+    pub fn breaks(mut self, breaks: &[f64]) -> Result<Self> {
+        let Quantity::Counts(window) = self.job.quantity else {
+            return Err(Error::options("only counts have classes"));
+        };
+        check_breaks(breaks)?;
+        if let Some(limit) = breaks.last().filter(|&&limit| window.fraction && limit > 1.0) {
+            return Err(Error::options(format_args!(
+                "a fraction is at most 1, so a break at {limit} parts nothing; percentages go up to 100"
+            )));
+        }
+        self.job.breaks = breaks.to_vec();
+        Ok(self)
     }
 
     /// Sets where it runs.
@@ -149,12 +191,13 @@ impl Sweep {
         Self { region: Some(region), ..self }
     }
 
-    /// Adds up the [`CountStats`] or [`SquareStats`] too.
+    /// Adds up the [`CountStats`](crate::CountStats) or [`SquareStats`](crate::SquareStats) too.
     pub fn stats(self, stats: bool) -> Self {
         Self { stats, ..self }
     }
 
-    /// Calls `observer`, on the thread that runs the sweep, with each note and after each band.
+    /// Calls `observer`, on the thread that runs the sweep, with each note, after each band,
+    /// and ten times a second while a band takes long.
     /// It can stop the run by answering `Break`.
     pub fn observe(
         self,
@@ -163,9 +206,10 @@ impl Sweep {
         Self { observer: Some(Arc::new(observer)), ..self }
     }
 
-    /// The type of its grid's values.
+    /// The type of the values that [`Self::fill`] and [`Self::grid`] give. Counts in a radius on
+    /// the ground have the type that serves on any map.
     pub fn value_type(&self) -> ValueType {
-        self.quantity.value_type()
+        self.job.value_type()
     }
 
     /// The cells that its results for this input would cover.
@@ -173,7 +217,12 @@ impl Sweep {
     /// # Errors
     /// If the region is outside the board, or points are too far-flung for a grid of them.
     pub fn extent(&self, input: &Input<'_>) -> Result<Extent> {
-        Ok(Scene::new(input, self.job(), self.region, true)?.area)
+        Ok(Scene::new(input, &self.job, self.region, true)?.area)
+    }
+
+    /// How many layers its results for this input would have.
+    pub fn layers(&self, input: &Input<'_>) -> usize {
+        input.rules().len() * self.job.radii().len().max(1)
     }
 
     /// Makes one pass over the input. Files appear only if all of it succeeds, except that a
@@ -186,10 +235,10 @@ impl Sweep {
         input: impl Into<Input<'a>>,
         outputs: impl IntoIterator<Item = Output<'b>>,
     ) -> Result<Summary> {
-        self.pass(input.into(), outputs.into_iter().collect(), None)
+        run::run(self, input.into(), outputs.into_iter().collect(), None)
     }
 
-    /// Writes every cell's value into `values`, row by row.
+    /// Writes every cell's value into `values`, row by row, and layer after layer.
     ///
     /// # Errors
     /// As for [`Self::run`]; also unless `values` has the grid's type and length.
@@ -199,23 +248,29 @@ impl Sweep {
         values: &mut [T],
     ) -> Result<Summary> {
         let input = input.into();
-        let (cells, value_type) = (self.extent(&input)?.cells(), self.value_type());
+        let (cells, value_type) = (
+            self.extent(&input)?.cells().saturating_mul(self.layers(&input) as u128),
+            self.value_type(),
+        );
         if (values.len() as u128, T::TYPE) != (cells, value_type) {
             let (length, given) = (values.len(), T::TYPE);
             return Err(Error::options(format_args!(
                 "the grid has {cells} values of type {value_type:?}, not {length} of {given:?}"
             )));
         }
-        self.pass(input, Vec::new(), Some(T::bytes_mut(values)))
+        run::run(self, input, Vec::new(), Some(T::bytes_mut(values)))
     }
 
     /// Every cell's value, in a new grid.
     ///
     /// # Errors
-    /// As for [`Self::fill`]; also if the grid does not fit in memory.
+    /// As for [`Self::fill`]; also if the grid does not fit in memory, or there are several layers.
     pub fn grid<'a, T: Value>(&self, input: impl Into<Input<'a>>) -> Result<Grid<T>> {
         let input = input.into();
         let extent = self.extent(&input)?;
+        if self.layers(&input) > 1 {
+            return Err(Error::options("a grid holds one layer; fill takes several"));
+        }
         let too_large =
             || Error::options(format_args!("a grid of {extent} does not fit in memory"));
         let mut values = T::zeroed(usize::try_from(extent.cells()).map_err(|_| too_large())?)
@@ -224,116 +279,28 @@ impl Sweep {
         Ok(Grid { extent, values })
     }
 
-    fn job(&self) -> Job {
-        match self.quantity {
-            Quantity::Counts(window) => Job::Count(window),
-            Quantity::Corners => Job::Squares,
-            Quantity::Cells => {
-                Job::Count(Window { radius: 0, include_center: true, ..Window::default() })
-            }
+    /// The board that a filter makes, or that [`Self::cells`] reads. Cells without data are empty.
+    ///
+    /// # Errors
+    /// As for [`Self::run`]; also if the sweep makes no board, or that does not fit in memory.
+    pub fn board<'a>(&self, input: impl Into<Input<'a>>) -> Result<Board> {
+        if self.job.quantity != Quantity::Cells {
+            return Err(Error::options("only a filter makes a board"));
         }
-    }
-
-    fn pass(
-        &self,
-        input: Input<'_>,
-        outputs: Vec<Output<'_>>,
-        target: Option<&mut [u8]>,
-    ) -> Result<Summary> {
-        let reporter = Reporter { notes: input.notes.clone(), observer: self.observer.clone() };
-        let (job, opened) = (self.job(), input.opened);
-        check_apart(&outputs, input.place.as_ref())?;
-        if matches!(&input.cells, Cells::Raster(raster) if raster.rules.len() > 1) {
-            return Err(Error::options("this job takes one --set rule"));
-        }
-        let scene = Scene::new(
-            &input,
-            job,
-            self.region,
-            target.is_some() || outputs.iter().any(Output::is_dense),
-        )?;
-        let subject = self.subject(&input, scene.area);
-        let sinks = outputs
-            .into_iter()
-            .map(|output| output.into_sink(&subject))
-            .collect::<Result<Vec<_>>>()?;
-
-        let sinks = Sinks::new(sinks);
-        let wanted = sinks.wants();
-        let wants_grid = wanted.values || target.is_some();
-        let wants = Wants { values: wants_grid || self.placement.verify, ..wanted };
-        let wants = wants.kept_in(target.as_ref().map_or(0, |grid| grid.len()));
-        let task = Task { job, wants, stats: self.stats, has_nodata: subject.has_nodata };
-        let computer =
-            Computer::choose(&self.placement, &task, scene.area.cells(), &reporter.notes)?;
-        let route = scene.route(input, &task, wants_grid, computer.adapter().is_some())?;
-        reporter.pass_on_notes()?;
-
-        let mut run =
-            Run { task, area: scene.area, computer, sinks, target, memory: self.memory, reporter };
-        let totals = match route {
-            Route::InPlace(board) => dense::in_place(&mut run, &board),
-            Route::Streamed { raster, area, points } => {
-                dense::streamed(&mut run, *raster, area, points)
-            }
-            Route::Scattered(points) => scattered::run(&mut run, points.all()),
-        }?;
-        std::mem::take(&mut run.sinks).finish()?;
-        Ok(self.summary(&run, &totals, opened.elapsed().as_secs_f64()))
-    }
-
-    pub(crate) fn subject(&self, input: &Input<'_>, extent: Extent) -> Subject {
-        let raster = if let Cells::Raster(raster) = &input.cells { Some(raster) } else { None };
-        Subject {
-            name: input.name.clone(),
-            quantity: self.quantity,
-            value_type: self.quantity.value_type(),
-            layer_name: String::new(),
-            kind: input.kind(),
-            extent,
-            // To the other jobs, a cell without data is just an empty one.
-            has_nodata: matches!(self.quantity, Quantity::Counts(_))
-                && raster.is_some_and(|raster| raster.has_nodata),
-            geo: raster.and_then(|raster| raster.geo.clone()).or(input.points_geo.clone()),
-            rule: raster
-                .and_then(|raster| Some((raster.rules.first()?.clone(), input.is_inverted))),
-            notes: input.notes.clone(),
-        }
-    }
-
-    fn summary(&self, run: &Run<'_, '_>, totals: &Totals, seconds: f64) -> Summary {
-        let (backend, device) = run.computer.describe();
-        let (set, is_squares) = (totals.set, run.task.job == Job::Squares);
-        Summary {
-            extent: run.area,
-            backend,
-            device,
-            seconds,
-            verified: self.placement.verify,
-            squares: is_squares.then_some(totals.squares),
-            count_stats: match run.task.job {
-                Job::Count(window) if self.stats => {
-                    Some(CountStats { set, histogram: totals.histogram.to_dense(window.cells()) })
-                }
-                _ => None,
-            },
-            square_stats: (is_squares && self.stats).then(|| SquareStats {
-                set,
-                corners: totals.corners,
-                perimeter: totals.perimeter(),
-                euler4: totals.euler4(),
-                euler8: totals.euler8(),
-            }),
-        }
+        let input = input.into();
+        let Extent { width, height, .. } = self.extent(&input)?;
+        let mut board = Board::new(width as usize, usize::try_from(height).unwrap_or(usize::MAX))?;
+        self.run(input, [Output::sink(Box::new(BoardSink(&mut board)))])?;
+        Ok(board)
     }
 }
 
 impl std::fmt::Debug for Sweep {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { quantity, placement, memory, region, stats, .. } = self;
+        let Self { job, placement, memory, region, stats, .. } = self;
         write!(
             f,
-            "Sweep({quantity:?}, {placement:?}, memory: {memory:?}, region: {region:?}, stats: {stats})"
+            "Sweep({job:?}, {placement:?}, memory: {memory:?}, region: {region:?}, stats: {stats})"
         )
     }
 }

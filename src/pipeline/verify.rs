@@ -1,75 +1,116 @@
 //! Checks each band against a second engine.
 
-use crate::engine::{Band, Engine, Fractions, Grids, Reductions, Task};
+use std::fmt::Display;
+
+use super::backend::Side;
+use super::slot::Results;
+use crate::engine::{Band, Cpu, Engine, Evolution, Grids, Plan, Reductions, Reference};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::{BitRows, ValueBuffer, Values, bits};
+use crate::grid::{RowsMut, Values, bits};
+use crate::workers;
 
 /// The input's coordinates for a band's column and row.
 pub type Locate<'a> = &'a dyn Fn(usize, usize) -> [i64; 2];
 
 pub struct Verifier {
-    engine: Fractions,
-    checked: &'static str,
-    checker: &'static str,
-    values: ValueBuffer,
-    anchors: BitRows,
+    engine: Box<dyn Engine>,
+    /// What is checked, and what checks it.
+    names: [&'static str; 2],
+    results: Results,
 }
 
 impl Verifier {
-    pub fn new(
-        engine: impl Engine + 'static,
-        checked: &'static str,
-        checker: &'static str,
-    ) -> Self {
-        let (values, anchors) = Default::default();
-        Self { engine: Fractions::over(engine), checked, checker, values, anchors }
+    pub fn of(side: Side) -> Self {
+        let (engine, names): (Box<dyn Engine>, _) = match side {
+            Side::Gpu => (Box::new(Cpu::best()), ["the GPU", "the CPU"]),
+            Side::Cpu => {
+                (Box::new(Reference { threads: workers::threads() }), ["the CPU", "the reference"])
+            }
+        };
+        Self { engine, names, results: Results::default() }
     }
 
     /// Fails on the first cell, in row order, that differs.
     pub fn check(
         &mut self,
-        task: &Task,
+        plan: &Plan,
         band: &Band<'_>,
-        (values, anchors, reductions): (&[u8], &BitRows, &Reductions),
+        (got, sums): (Grids<'_>, &[Reductions]),
         locate: Locate<'_>,
     ) -> Result<()> {
-        let grids = Grids::of(task, band, self.values.bytes_mut(values.len()), &mut self.anchors);
-        let expected_reductions = self.engine.run(task, band, grids)?;
-        let Self { checked, checker, .. } = self;
-        let differs = |what: String| {
-            Err(Error::new(ErrorKind::Mismatch, format_args!("verification failed {what}")))
-        };
-
-        let locate = |column, row| {
-            let [x, y] = locate(column, row);
-            format!("x {x}, y {y}")
-        };
-        let (width, value_type) = (band.cells.width(), task.job.value_type());
-        let expected = self.values.bytes(values.len());
-        if values != expected {
-            let index =
-                values.iter().zip(expected).take_while(|(a, b)| a == b).count() / value_type.size();
-            let [got, wanted] =
-                [values, expected].map(|bytes| Values::from_bytes(value_type, bytes).get(index));
-            let cell = locate(index % width, index / width);
-            return differs(format!("at {cell}: {checked} gave {got}, and {checker} {wanted}"));
-        }
-        for y in (0..band.cells.height()).filter(|_| task.wants.anchors) {
-            let (got, wanted) = (anchors.view().row(y), self.anchors.view().row(y));
-            let changed: Vec<u64> = got.iter().zip(wanted).map(|(a, b)| a ^ b).collect();
-            if let Some(x) = bits::ones(&changed, width).next() {
-                return differs(format!(
-                    "at {}: only one of {checked} and {checker} found a square",
-                    locate(x, y)
-                ));
-            }
-        }
-        if *reductions != expected_reductions {
-            return differs(format!(
-                "in the rows from {}: the sums of {checked} and {checker} differ",
-                locate(0, 0)
+        let mut expected = self.results.grids(plan, band, Vec::new())?;
+        let expected_sums = self.engine.run(plan, band, expected.reborrow())?;
+        let [checked, checker] = self.names;
+        if let Some((cell, is_set)) = got.cells.zip(expected.cells).and_then(first_difference) {
+            return Err(mismatch(
+                locate,
+                cell,
+                format_args!("only {} drew a set cell", self.names[usize::from(!is_set)]),
             ));
+        }
+        if let Some((layer, (got, expected))) =
+            got.values.iter().zip(&expected.values).enumerate().find(|(_, (a, b))| a != b)
+        {
+            let index = got.iter().zip(expected.iter()).take_while(|(a, b)| a == b).count()
+                / plan.value_type.size();
+            let [got, wanted] =
+                [got, expected].map(|bytes| Values::from_bytes(plan.value_type, bytes).get(index));
+            let layer =
+                if plan.layers() > 1 { format!(" in layer {}", layer + 1) } else { String::new() };
+            let cause = format_args!("{checked} gave {got}{layer}, and {checker} {wanted}");
+            return Err(mismatch(locate, [index % band.width, index / band.width], cause));
+        }
+        if let Some((cell, _)) = got.anchors.zip(expected.anchors).and_then(first_difference) {
+            return Err(mismatch(
+                locate,
+                cell,
+                format_args!("only one of {checked} and {checker} found a square"),
+            ));
+        }
+        if sums != expected_sums {
+            let [x, y] = locate(0, 0);
+            let message = format_args!(
+                "verification failed in the rows from x {x}, y {y}: the sums of {checked} and {checker} differ"
+            );
+            return Err(Error::new(ErrorKind::Mismatch, message));
         }
         Ok(())
     }
+
+    pub fn check_evolution(
+        &mut self,
+        evolution: &Evolution<'_>,
+        got: RowsMut<'_>,
+        locate: Locate<'_>,
+    ) -> Result<()> {
+        let expected = &mut self.results.cells;
+        expected.reshape(got.width(), got.height(), 0)?;
+        self.engine.evolve(evolution, expected.inner_mut())?;
+        first_difference((got, expected.inner_mut())).map_or(Ok(()), |(cell, is_set)| {
+            let ([checked, checker], [got, wanted]) = (self.names, [is_set, !is_set].map(u8::from));
+            Err(mismatch(
+                locate,
+                cell,
+                format_args!("{checked} gave {got}, and {checker} {wanted}"),
+            ))
+        })
+    }
+}
+
+/// Its column and row, and whether the first of the two has it set.
+fn first_difference(
+    (mut got, mut expected): (RowsMut<'_>, RowsMut<'_>),
+) -> Option<([usize; 2], bool)> {
+    let width = got.width();
+    (0..got.height()).find_map(|y| {
+        let changed: Vec<u64> =
+            got.row(y).iter().zip(expected.row(y)).map(|(a, b)| *a ^ *b).collect();
+        let x = bits::ones(&changed, width).next()?;
+        Some(([x, y], bits::get(got.row(y), x)))
+    })
+}
+
+fn mismatch(locate: Locate<'_>, [column, row]: [usize; 2], cause: impl Display) -> Error {
+    let [x, y] = locate(column, row);
+    Error::new(ErrorKind::Mismatch, format_args!("verification failed at x {x}, y {y}: {cause}"))
 }

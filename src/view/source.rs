@@ -8,14 +8,12 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
-use crate::grid::{BitRows, Board, Edge, Extent, Points, Raster, RowSource, RowsMut, bits};
-use crate::input::Spool;
+use crate::generate::Generator;
+use crate::grid::{Board, Edge, Extent, Points, Raster, RowSource, RowsMut};
+use crate::input::put_aside;
 use crate::output::{Place, Quantity};
 use crate::pipeline::{Cells, Input};
 use crate::workers::lock;
-
-/// The rows read at a time while an input is put aside.
-const SPOOL_BAND_BYTES: usize = 1 << 20;
 
 pub struct Source {
     name: String,
@@ -27,6 +25,7 @@ pub struct Source {
 
 enum Kept {
     Raster(Arc<Mutex<Reader>>),
+    Generator(Generator),
     Points { points: Points, invert: bool, has_size: bool },
 }
 
@@ -45,6 +44,7 @@ impl Source {
         let kept = match cells {
             Cells::Board(board) => shared(Board::raster(board)),
             Cells::Raster(raster) => shared(raster),
+            Cells::Generator(generator) => Kept::Generator(generator),
             Cells::Points { points, invert, has_size } => Kept::Points { points, invert, has_size },
         };
         let path = PathBuf::from(&name);
@@ -67,31 +67,15 @@ impl Source {
     /// Puts aside, as bits, a board that cannot seek. `progress` is told the share that is done.
     pub fn prepare(&self, progress: impl Fn(f64)) -> Result<()> {
         let Kept::Raster(reader) = &self.kept else { return Ok(()) };
-        let Raster { width, height, has_nodata, ref mut rows, .. } = lock(reader).raster;
-        if rows.skip_to(0)? {
-            return Ok(());
-        }
-        let band = SPOOL_BAND_BYTES.div_ceil(8 * bits::words_for(width));
-        let (mut spool, mut planes) = (Spool::new(width, has_nodata), <[BitRows; 2]>::default());
-        for top in (0..height).step_by(band) {
-            progress(top as f64 / height as f64);
-            let count = (height - top).min(band as u64) as usize;
-            planes.iter_mut().for_each(|plane| plane.reshape(width, count, 0));
-            let [cells, valid] = &mut planes;
-            rows.read(cells.inner_mut(), has_nodata.then(|| valid.inner_mut()))?;
-            for y in 0..count {
-                spool.push(cells.view().row(y), has_nodata.then(|| valid.view().row(y)))?;
-            }
-        }
-        rows.finish()?;
-        *rows = Box::new(spool.into_rows()?);
-        Ok(())
+        let raster = &mut lock(reader).raster;
+        if raster.rows.skip_to(0)? { Ok(()) } else { put_aside(raster, progress) }
     }
 
     /// An input for one sweep of this quantity over this region.
     pub fn input(&self, quantity: Quantity, region: Extent) -> Input<'static> {
         let cells = match &self.kept {
             Kept::Raster(reader) => Cells::Raster(Cursor::raster(reader)),
+            Kept::Generator(generator) => Cells::Generator(generator.clone()),
             &Kept::Points { ref points, invert, has_size } => {
                 let near = match quantity {
                     Quantity::Counts(window) if matches!(window.edge, Edge::Wrap | Edge::WrapX) => {

@@ -12,8 +12,8 @@ use super::source::Source;
 use crate::error::{Error, Result};
 use crate::grid::check_size;
 use crate::heatmap::pyramid::Pyramid;
-use crate::output::Subject;
-use crate::pipeline::{Cells, Input, Sweep};
+use crate::output::{Quantity, Subject};
+use crate::pipeline::Input;
 use crate::workers::lock;
 
 type Observer = Box<dyn Fn(&str) + Send + Sync>;
@@ -34,15 +34,17 @@ pub struct State {
 
 impl State {
     pub fn new(input: Input<'static>, mut setup: Setup) -> Result<Self> {
-        let subject = Sweep::count(setup.window).subject(&input, input.extent());
+        let [rule] = &input.rules()[..] else {
+            return Err(Error::options("the viewer shows one layer; give one --set"));
+        };
+        let has_nodata = input.has_nodata() || setup.window.only_set;
+        let subject =
+            input.subject(Quantity::Counts(setup.window), input.extent(), rule.clone(), has_nodata);
         let Subject { name, extent, .. } = &subject;
         if extent.cells() == 0 {
             return Err(Error::input(name, "has no cells, so there is nothing to view"));
         }
         check_size(extent.width, extent.height).map_err(|cause| Error::input(name, cause))?;
-        if matches!(&input.cells, Cells::Raster(raster) if raster.rules.len() > 1) {
-            return Err(Error::options("the viewer shows one rule for set cells at a time"));
-        }
         if setup.input_arguments.is_empty() {
             setup.input_arguments.push(name.clone());
         }

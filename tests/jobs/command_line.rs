@@ -55,6 +55,7 @@ fn stats_have_their_keys() {
         stats("count"),
         json!({
             "width": 4, "height": 3, "origin": [0, 0], "set": 7, "backend": "cpu", "verified": true,
+            "valid": 12, "gpu_share": 0.0, "bus_bytes": {"up": 0, "back": 0},
             "histogram": [0, 1, 2, 6, 1, 2, 0, 0, 0],
         })
     );
@@ -62,6 +63,7 @@ fn stats_have_their_keys() {
         stats("squares"),
         json!({
             "width": 4, "height": 3, "origin": [0, 0], "set": 7, "backend": "cpu", "verified": true,
+            "valid": 12, "gpu_share": 0.0, "bus_bytes": {"up": 0, "back": 0},
             "squares": 2, "corners": 6, "perimeter": 14, "euler4": 2, "euler8": 1,
         })
     );

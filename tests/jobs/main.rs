@@ -5,6 +5,9 @@ mod common;
 
 mod bench;
 mod command_line;
+mod filter;
+mod generated;
+mod layers;
 mod model;
 mod points;
 mod streaming;

@@ -9,7 +9,7 @@ use proptest::sample::select;
 use crate::common::Scratch;
 use crate::{engines, for_all, model, placements};
 
-fn boards() -> impl Strategy<Value = Vec<Vec<u8>>> {
+pub fn boards() -> impl Strategy<Value = Vec<Vec<u8>>> {
     (select(vec![1, 2, 3, 7, 63, 64, 65, 130]), 1..24_usize).prop_flat_map(|(width, height)| {
         prop::collection::vec(
             prop::collection::vec(select(vec![0, 0, 0, 1, 1, 1, 2]), width),
@@ -18,7 +18,7 @@ fn boards() -> impl Strategy<Value = Vec<Vec<u8>>> {
     })
 }
 
-fn floats(values: Values<'_>) -> Vec<Option<f32>> {
+pub fn floats(values: Values<'_>) -> Vec<Option<f32>> {
     match values {
         Values::U8(values) => values.iter().map(|&v| (v != u8::MAX).then_some(v.into())).collect(),
         Values::U16(values) => {
@@ -29,8 +29,8 @@ fn floats(values: Values<'_>) -> Vec<Option<f32>> {
     }
 }
 
-/// The budget that gives bands of one row, from the error that names it.
-fn least_memory(sweep: &Sweep, input: Input<'_>) -> u64 {
+/// The budget that the error suggests when there is none, which gives bands of a few rows.
+pub fn least_memory(sweep: &Sweep, input: Input<'_>) -> u64 {
     let Err(error) = sweep.clone().memory(1).run(input, [Output::rows(|_| ())]) else { return 1 };
     assert_eq!(error.kind(), ErrorKind::Options);
     error

@@ -8,14 +8,14 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::planes::{Plane, full_add, vectors};
-use crate::engine::Band;
 use crate::engine::pieces::Piece;
 use crate::grid::{Block, BlockRows, BlockSize, bits};
 
 const SUM_PLANES: usize = 10;
 const MISSING_PLANES: usize = SUM_PLANES - 3;
-/// The rows of 8s that the sums can hold.
-const MOST_ROWS: u64 = (1 << SUM_PLANES) / 8 - 1;
+const LARGEST_COUNT: u64 = 9;
+/// The rows that the sums can hold.
+const MOST_ROWS: u64 = (1 << SUM_PLANES) / LARGEST_COUNT;
 
 pub struct PlaneBlocks {
     sums: [Plane; SUM_PLANES],
@@ -31,8 +31,8 @@ pub struct PlaneBlocks {
 }
 
 impl PlaneBlocks {
-    pub fn new(size: BlockSize, band: &Band<'_>, piece: &Piece<'_>) -> Self {
-        let top = band.top + piece.rows.start as u64;
+    pub fn new(size: BlockSize, piece: &Piece<'_>) -> Self {
+        let top = piece.grid_rows().start;
         Self {
             sums: [Plane::EMPTY; SUM_PLANES],
             maxima: [Plane::EMPTY; 4],
@@ -41,7 +41,7 @@ impl PlaneBlocks {
             size,
             columns: piece.columns.clone(),
             held: top..top,
-            last_row: band.top + piece.rows.end as u64,
+            last_row: piece.grid_rows().end,
         }
     }
 
@@ -94,12 +94,12 @@ impl PlaneBlocks {
     #[inline(always)]
     fn add_across(&mut self, blocks: &mut BlockRows) {
         let rows = self.held.end - self.held.start;
-        let used = (8 * rows).ilog2() as usize + 1;
+        let used = (LARGEST_COUNT * rows).ilog2() as usize + 1;
         let used_missing = if self.has_missing { used - 3 } else { 0 };
         let first = self.columns.start / self.size.width;
         let row = blocks.row_mut(self.held.start / self.size.height);
         let mut x = 0;
-        for (block, index) in row[first..].iter_mut().zip(first..) {
+        for (block, index) in row.iter_mut().zip(first..) {
             let end = (index + 1).saturating_mul(self.size.width).min(self.columns.end)
                 - self.columns.start;
             let mut part = Block { cells: (end - x) as u64 * rows, ..Block::default() };

@@ -1,13 +1,9 @@
-//! What the two 3×3 kernels share: a cell's neighbours as vectors, and results as bit planes.
+//! What the 3×3 kernels share: a cell's neighbours as vectors, and results as bit planes.
 
 use fearless_simd::prelude::*;
 
-use super::Bypass;
-use super::plane_blocks::PlaneBlocks;
-use super::widen::widen_past;
-use crate::engine::pieces::Piece;
-use crate::engine::{Band, Reductions, Task};
-use crate::grid::bits;
+use crate::engine::Stencil;
+use crate::grid::{BitView, bits};
 use crate::prefetch::prefetch;
 
 /// Keeps a row's planes in the first-level cache.
@@ -24,10 +20,19 @@ impl Plane {
 
     /// Set for a piece's own columns, and not for the halo that shares its last vector.
     #[inline(always)]
-    pub fn inside(piece: &Piece<'_>) -> Self {
+    pub fn inside(width: usize) -> Self {
         let mut plane = Self::EMPTY;
-        bits::fill(&mut plane.0, 0..piece.columns.len());
+        bits::fill(&mut plane.0, 0..width);
         plane
+    }
+
+    /// Becomes the cells of a view's row that are also set in `other`.
+    #[inline(always)]
+    pub fn intersect<S: Simd>(&mut self, simd: S, other: &Self, view: BitView<'_>, y: usize) {
+        let row = &view.onward(y as isize)[view.margin()..];
+        for word in vectors::<S>(view.width()) {
+            self.store::<S>(word, other.load(simd, word) & load(simd, row, word));
+        }
     }
 
     #[inline(always)]
@@ -80,11 +85,10 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// The piece's row `y`, and those above and below it.
+    /// Row `y`, and those above and below it.
     #[inline(always)]
-    pub fn around(band: &Band<'a>, piece: &Piece<'_>, y: usize) -> [Self; 3] {
-        let start = band.cells.margin() + piece.columns.start / 64 - 1;
-        let (y, cells, stride) = (y as isize, band.cells, band.cells.stride());
+    pub fn around(cells: BitView<'a>, y: usize) -> [Self; 3] {
+        let (y, start, stride) = (y as isize, cells.margin() - 1, cells.stride());
         [
             Self { words: &cells.onward(y - 1)[start..], stride },
             Self { words: &cells.onward(y)[start..], stride },
@@ -108,52 +112,109 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Turns each row's planes into the values and blocks that are wanted.
-pub struct PlaneProducts {
-    blocks: Option<Box<PlaneBlocks>>,
-    bypass: Option<Bypass>,
-    pub reductions: Reductions,
+/// A sum of up to three cells: ones + 2 × twos.
+type Sum<S> = [<S as Simd>::u64s; 2];
+
+/// One for each column of a piece.
+#[derive(Clone, Copy)]
+struct RowSums([Plane; 2]);
+
+impl RowSums {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, word: usize) -> Sum<S> {
+        [self.0[0].load(simd, word), self.0[1].load(simd, word)]
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, word: usize, [ones, twos]: Sum<S>) {
+        self.0[0].store::<S>(word, ones);
+        self.0[1].store::<S>(word, twos);
+    }
 }
 
-impl PlaneProducts {
-    pub fn new(task: &Task, band: &Band<'_>, piece: &Piece<'_>) -> Self {
-        let blocks = task.wants.blocks.map(|size| Box::new(PlaneBlocks::new(size, band, piece)));
-        // With nodata, each row is gone over a second time.
-        let bypass = Bypass::when(task.wants.uncached && !task.has_nodata);
-        Self { blocks, bypass, reductions: piece.no_reductions(task, band) }
+/// Counts a stencil down the rows. Each row is added up once, and kept while its neighbours need it.
+pub struct StencilSums {
+    /// What the even rows and the odd rows give to the rows above and below them.
+    outer: [RowSums; 2],
+    /// What the row in hand gives to itself.
+    own: RowSums,
+}
+
+impl StencilSums {
+    pub const EMPTY: Self =
+        Self { outer: [RowSums([Plane::EMPTY; 2]); 2], own: RowSums([Plane::EMPTY; 2]) };
+
+    /// Gets ready to count row `y`.
+    #[inline(always)]
+    pub fn start<S: Simd>(&mut self, simd: S, stencil: Stencil, cells: BitView<'_>, y: usize) {
+        let [above, here, _] = Row::around(cells, y);
+        for word in vectors::<S>(cells.width()) {
+            self.outer[(y + 1) % 2]
+                .store::<S>(word, add_row::<S>(stencil, above.load(simd, word)).0);
+            let (outer, own) = add_row::<S>(stencil, here.load(simd, word));
+            self.outer[y % 2].store::<S>(word, outer);
+            self.own.store::<S>(word, own);
+        }
     }
 
-    /// `planes` hold the values of the band's row `y`, least bit first, and 0 where not `valid`.
+    /// Hands each vector of row `y`'s counts to `take`, and gets ready for the next row. It is
+    /// fast only where `stencil` is a constant.
     #[inline(always)]
-    pub fn add_row<S: Simd>(
+    pub fn count_row<S: Simd>(
         &mut self,
         simd: S,
-        planes: &mut [Plane; 4],
-        valid: Option<&Plane>,
-        piece: &mut Piece<'_>,
+        stencil: Stencil,
+        cells: BitView<'_>,
         y: usize,
+        mut take: impl FnMut(usize, [S::u64s; 4]),
     ) {
-        if let (Some(sums), Some(blocks)) = (&mut self.blocks, &mut self.reductions.blocks) {
-            sums.add_row(simd, planes, valid, blocks);
-        }
-        let Some(values) = piece.values.get_mut(y - piece.rows.start) else { return };
-        // No count is 15, so that stands for nodata until the values are bytes.
-        for plane in planes.iter_mut() {
-            let Some(valid) = valid else { break };
-            for word in vectors::<S>(values.len()) {
-                plane.store::<S>(word, plane.load(simd, word) | !valid.load(simd, word));
-            }
-        }
-        widen_past(
-            simd,
-            [&planes[0].0, &planes[1].0, &planes[2].0, &planes[3].0],
-            values,
-            self.bypass.as_ref(),
-        );
-        if valid.is_some() {
-            for value in values.iter_mut() {
-                *value = if *value == 15 { u8::MAX } else { *value };
-            }
+        let ([.., next], above) = (Row::around(cells, y), &mut self.outer[(y + 1) % 2]);
+        for word in vectors::<S>(cells.width()) {
+            next.prefetch_below(simd, word);
+            let (below, own) = add_row::<S>(stencil, next.load(simd, word));
+            let first = above.load(simd, word);
+            let first = if stencil.corners { first } else { [first[0], below[1]] };
+            take(word, add_rows::<S>(first, self.own.load(simd, word), below));
+            above.store::<S>(word, below);
+            self.own.store::<S>(word, own);
         }
     }
+}
+
+/// One vector of counts, with nothing kept.
+#[inline(always)]
+pub fn count_vector<S: Simd>(
+    simd: S,
+    stencil: Stencil,
+    cells: BitView<'_>,
+    y: usize,
+    word: usize,
+) -> [S::u64s; 4] {
+    let [above, here, below] = Row::around(cells, y);
+    add_rows::<S>(
+        add_row::<S>(stencil, above.load(simd, word)).0,
+        add_row::<S>(stencil, here.load(simd, word)).1,
+        add_row::<S>(stencil, below.load(simd, word)).0,
+    )
+}
+
+/// What a row gives to the rows above and below it, and what it gives to itself.
+#[inline(always)]
+fn add_row<S: Simd>(stencil: Stencil, [west, cell, east]: [S::u64s; 3]) -> (Sum<S>, Sum<S>) {
+    let all = full_add(west, east, cell).into();
+    (
+        if stencil.corners { all } else { [cell, S::u64s::splat(cell.token(), 0)] },
+        if stencil.center { all } else { [west ^ east, west & east] },
+    )
+}
+
+/// ```text
+/// the three ones add up to:           bit 0, and a fourth two
+/// the four twos add up to:            bits 1, 2 and 3
+/// ```
+#[inline(always)]
+fn add_rows<S: Simd>(above: Sum<S>, own: Sum<S>, below: Sum<S>) -> [S::u64s; 4] {
+    let (ones, carry) = full_add(above[0], below[0], own[0]);
+    let (twos, fours) = full_add(above[1], below[1], own[1]);
+    [ones, twos ^ carry, fours ^ (twos & carry), fours & twos & carry]
 }

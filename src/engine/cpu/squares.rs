@@ -2,26 +2,28 @@
 
 use fearless_simd::prelude::*;
 
-use super::planes::{Plane, PlaneProducts, Row, full_add, vectors};
-use crate::engine::pieces::Piece;
-use crate::engine::{Band, Reductions, Task, Totals};
-use crate::grid::Wants;
+use super::Layer;
+use super::plane_products::PlaneProducts;
+use super::planes::{Plane, Row, full_add, vectors};
+use crate::engine::{Plan, Reductions, Totals};
+use crate::grid::BitView;
 
 const STREAMS: usize = 4;
 
 #[inline(always)]
-pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>) -> Reductions {
-    if task.wants == Wants::default() && !task.stats {
-        let totals = Totals { squares: count_only(simd, band, &piece), ..Totals::default() };
+pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
+    let Layer { cells, mut piece, .. } = layer;
+    if !(plan.wants.values || plan.wants.anchors || plan.wants.blocks.is_some() || plan.stats) {
+        let totals = Totals { squares: count_only(simd, cells), ..Totals::default() };
         return Reductions { totals, blocks: None };
     }
-    let inside = Plane::inside(&piece);
+    let inside = Plane::inside(piece.width());
     let (mut planes, mut anchors) = ([Plane::EMPTY; 4], Plane::EMPTY);
-    let mut products = PlaneProducts::new(task, band, &piece);
+    let mut products = PlaneProducts::new(plan, &piece);
     let mut sums = [S::u64s::splat(simd, 0); 6];
-    for y in piece.rows.clone() {
-        let [above, here, below] = Row::around(band, &piece, y);
-        for word in vectors::<S>(piece.columns.len()) {
+    for y in 0..piece.height() {
+        let [above, here, below] = Row::around(cells, y);
+        for word in vectors::<S>(cells.width()) {
             below.prefetch_below(simd, word);
             let [north_west, north, north_east] = above.load(simd, word);
             let [west, cell, east] = here.load(simd, word);
@@ -39,7 +41,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
             anchors.store::<S>(word, anchor);
 
             sums[0] += anchor.count_ones();
-            if task.stats {
+            if plan.stats {
                 let open_below = cell & !south;
                 sums[1] += cell.count_ones();
                 sums[2] += (ones | twos | anchor).count_ones();
@@ -50,7 +52,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
             }
         }
         products.add_row(simd, &mut planes, None, &mut piece, y);
-        if let Some(row) = piece.anchors.get_mut(y - piece.rows.start) {
+        if let Some(row) = piece.anchors.get_mut(y) {
             row.copy_from_slice(&anchors.0[..row.len()]);
         }
     }
@@ -58,7 +60,7 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
     for (total, sum) in totals.iter_mut().zip(sums) {
         *total = sum.reduce_sum();
     }
-    Reductions { totals: Totals::of_squares(totals, task.stats), ..products.reductions }
+    Reductions { totals: Totals::of_squares(totals, plan.stats), ..products.reductions }
 }
 
 /// ```text
@@ -66,17 +68,17 @@ pub fn run<S: Simd>(simd: S, task: &Task, band: &Band<'_>, mut piece: Piece<'_>)
 /// squares = pairs AND pairs moved one column left
 /// ```
 #[inline(always)]
-fn count_only<S: Simd>(simd: S, band: &Band<'_>, piece: &Piece<'_>) -> u64 {
-    let inside = Plane::inside(piece);
+fn count_only<S: Simd>(simd: S, cells: BitView<'_>) -> u64 {
+    let inside = Plane::inside(cells.width());
     let mut squares = S::u64s::splat(simd, 0);
-    // Several runs of rows at once: one alone keeps too few loads in flight to fill the bus.
-    let (top, run) = (piece.rows.start, piece.rows.len() / STREAMS);
-    for y in top..top + run {
+    // Several runs of rows at once: one alone keeps too few loads in flight to use the memory's bandwidth.
+    let run = cells.height() / STREAMS;
+    for y in 0..run {
         let rows: [_; STREAMS] = std::array::from_fn(|stream| y + stream * run);
-        squares += count_rows(simd, band, piece, &inside, rows);
+        squares += count_rows(simd, cells, &inside, rows);
     }
-    for y in top + STREAMS * run..piece.rows.end {
-        squares += count_rows(simd, band, piece, &inside, [y]);
+    for y in STREAMS * run..cells.height() {
+        squares += count_rows(simd, cells, &inside, [y]);
     }
     squares.reduce_sum()
 }
@@ -84,14 +86,13 @@ fn count_only<S: Simd>(simd: S, band: &Band<'_>, piece: &Piece<'_>) -> u64 {
 #[inline(always)]
 fn count_rows<S: Simd, const N: usize>(
     simd: S,
-    band: &Band<'_>,
-    piece: &Piece<'_>,
+    cells: BitView<'_>,
     inside: &Plane,
     rows: [usize; N],
 ) -> S::u64s {
-    let rows = rows.map(|y| Row::around(band, piece, y));
+    let rows = rows.map(|y| Row::around(cells, y));
     let mut squares = S::u64s::splat(simd, 0);
-    for word in vectors::<S>(piece.columns.len()) {
+    for word in vectors::<S>(cells.width()) {
         for [_, here, below] in &rows {
             below.prefetch_below(simd, word);
             let ([_, cell, east], [_, south, south_east]) =

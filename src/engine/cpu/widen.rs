@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::planes::load;
-use super::{Bypass, SimdLevel};
+use super::{NonTemporal, SimdLevel};
 use crate::grid::bits;
 
 /// The words in the widest vector.
@@ -15,9 +15,23 @@ pub fn widen_planes(
     level: SimdLevel,
     planes: [&[u64]; 4],
     bytes: &mut [u8],
-    bypass: Option<&Bypass>,
+    has_nodata: bool,
+    streaming: Option<&NonTemporal>,
 ) {
-    dispatch!(level.0, simd => widen_past(simd, planes, bytes, bypass));
+    dispatch!(level.0, simd => {
+        widen_past(simd, planes, bytes, streaming.filter(|_| !has_nodata));
+        if has_nodata {
+            mark_nodata(bytes);
+        }
+    });
+}
+
+/// Turns each 15, which four planes use for nodata, into a byte's own nodata.
+#[inline(always)]
+pub fn mark_nodata(bytes: &mut [u8]) {
+    for byte in bytes {
+        *byte = if *byte == 15 { u8::MAX } else { *byte };
+    }
 }
 
 /// Makes `bytes[x]` the number whose bit `n` is bit `x` of `planes[n]`.
@@ -40,9 +54,9 @@ pub fn widen_past<S: Simd>(
     simd: S,
     planes: [&[u64]; 4],
     bytes: &mut [u8],
-    bypass: Option<&Bypass>,
+    streaming: Option<&NonTemporal>,
 ) {
-    let Some(bypass) = bypass else { return widen(simd, planes, bytes) };
+    let Some(streaming) = streaming else { return widen(simd, planes, bytes) };
     let (lanes, length) = (S::u64s::LEN, S::u8s::LEN);
     let shift = (bytes.as_ptr().addr().wrapping_neg() % 64).min(bytes.len());
     let (head, body) = bytes.split_at_mut(shift);
@@ -61,12 +75,12 @@ pub fn widen_past<S: Simd>(
         for (vector, target) in
             to_bytes::<S>(vectors).into_iter().zip(chunk.chunks_exact_mut(length))
         {
-            bypass.store::<S>(vector, target);
+            streaming.store::<S>(vector, target);
         }
         word += lanes;
     }
     // Ordinary stores to these last lines would hold up the next row's.
-    widen_few(simd, planes, 64 * word + shift, chunks.into_remainder(), Some(bypass));
+    widen_few(simd, planes, 64 * word + shift, chunks.into_remainder(), Some(streaming));
 }
 
 /// Less than a vector of cells, from any column on.
@@ -76,7 +90,7 @@ fn widen_few<S: Simd>(
     planes: [&[u64]; 4],
     column: usize,
     bytes: &mut [u8],
-    bypass: Option<&Bypass>,
+    streaming: Option<&NonTemporal>,
 ) {
     if bytes.is_empty() {
         return;
@@ -91,8 +105,8 @@ fn widen_few<S: Simd>(
         to_bytes::<S>(load_planes(simd, [&few[0], &few[1], &few[2], &few[3]], 0)),
         &mut chunk,
     );
-    match bypass {
-        Some(bypass) => bypass.copy(simd, &chunk[..bytes.len()], bytes),
+    match streaming {
+        Some(streaming) => streaming.copy(simd, &chunk[..bytes.len()], bytes),
         None => bytes.copy_from_slice(&chunk[..bytes.len()]),
     }
 }
@@ -148,7 +162,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn bypassing_the_caches_suits_every_alignment() {
+    fn non_temporal_stores_suit_every_alignment() {
         let noise = |plane: u64| {
             (0..20).map(move |word| (97 * word + plane + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
         };
@@ -164,7 +178,8 @@ mod tests {
                     level,
                     exact,
                     &mut bytes[start..][..width],
-                    Bypass::when(true).as_ref(),
+                    false,
+                    NonTemporal::when(true).as_ref(),
                 );
                 let expected = (0..1200).map(|at| {
                     if (start..start + width).contains(&at) { value(at - start) } else { 99 }

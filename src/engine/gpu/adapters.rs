@@ -46,10 +46,25 @@ pub fn adapters() -> Vec<Adapter> {
     found().iter().map(|(adapter, _)| adapter.clone()).collect()
 }
 
+/// The process that loaded the drivers.
+static LOADER: OnceLock<u32> = OnceLock::new();
+
+/// A forked child has the drivers' state but not their threads, so any call to them would hang.
+pub(super) fn check_process() -> Result<()> {
+    match LOADER.get() {
+        Some(&loader) if loader != std::process::id() => Err(Error::gpu(
+            "this process was forked from one that had started a GPU, so it cannot use one; \
+             start child processes with spawn",
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// Looked for once, since loading the drivers is slow.
 fn found() -> &'static [(Adapter, wgpu::Adapter)] {
     static FOUND: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
     FOUND.get_or_init(|| {
+        LOADER.get_or_init(std::process::id);
         if wgpu::Instance::enabled_backend_features().is_empty() {
             return Vec::new();
         }
@@ -90,6 +105,7 @@ fn describe(index: usize, handle: &wgpu::Adapter) -> Adapter {
 /// The adapter with this index or with this in its name, else the one that the environment asks
 /// for, else the strongest.
 pub(super) fn choose(wanted: Option<&str>) -> Result<&'static (Adapter, wgpu::Adapter)> {
+    check_process()?;
     let from_environment = std::env::var("WGPU_ADAPTER_NAME").ok();
     let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
     Ok(&found()[pick(&adapters(), wanted.or(from_environment.as_deref()), low_power)?])

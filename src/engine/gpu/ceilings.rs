@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use wgpu::{BufferUsages, CommandEncoder};
 
-use super::shaders::{Binding, Shader};
-use super::{Device, commands, upload};
+use super::recording::{Dispatch, PARAMETER_BYTES};
+use super::shaders::Shader;
+use super::shared::{CELLS, GRID, PARAMETERS, Parameters};
+use super::workspace::{Workspace, fold};
+use super::{Device, staging};
 use crate::error::{Error, Result};
 use crate::workers;
 
@@ -26,7 +29,8 @@ impl Ceilings {
     pub fn measure(device: &Device) -> Result<Self> {
         wake(device)?;
         device.guarded(|| {
-            let [first, second] = two_buffers(device);
+            let mut copier = Copier::new(device)?;
+            let [first, second] = copier.buffers.clone();
             let size = first.size();
             let upload = device.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
             let readback = device.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
@@ -38,8 +42,7 @@ impl Ceilings {
             // A mapped buffer may lie on either side of the bus, so either step may cross it.
             let up = seconds_to_fill(&upload)?.max(copying(&upload, &first)?);
             // A card's copy engine can be several times slower than its shaders.
-            let by_shader =
-                seconds_each(device, |encoder| copy_by_shader(encoder, device, &first, &second))?;
+            let by_shader = copier.seconds(device)?;
             let within = copying(&first, &second)?.min(by_shader);
             Ok(Self {
                 upload: size as f64 / up,
@@ -57,32 +60,51 @@ pub(crate) fn wake(device: &Device) -> Result<()> {
         return Ok(());
     }
     device.guarded(|| {
-        let (start, [first, second]) = (Instant::now(), two_buffers(device));
+        let (start, mut copier) = (Instant::now(), Copier::new(device)?);
         while start.elapsed() < WAKING {
-            seconds_each(device, |encoder| copy_by_shader(encoder, device, &first, &second))?;
+            copier.seconds(device)?;
         }
         Ok(())
     })
 }
 
-fn two_buffers(device: &Device) -> [wgpu::Buffer; 2] {
-    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-    [(); 2].map(|()| device.buffer(BYTES.min(device.largest_binding()), usage))
+/// Copies one large buffer to another with a shader.
+struct Copier {
+    workspace: Workspace,
+    buffers: [wgpu::Buffer; 2],
+    dispatch: Dispatch,
 }
 
-fn copy_by_shader(
-    encoder: &mut CommandEncoder,
-    device: &Device,
-    from: &wgpu::Buffer,
-    to: &wgpu::Buffer,
-) {
-    let entries = [commands::entry(Binding::Cells, from), commands::entry(Binding::Grid, to)];
-    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-    commands::dispatch(&mut pass, device, Shader::Copy, &entries, to.size() / 16);
+impl Copier {
+    fn new(device: &Device) -> Result<Self> {
+        let (mut workspace, bytes) = (Workspace::default(), BYTES.min(device.largest_binding()));
+        let buffers = [CELLS, GRID].map(|buffer| workspace.fit(device, buffer, bytes).clone());
+        let (threads, shader) = (bytes / 16, Shader::Copy);
+        let parameters =
+            Parameters { groups_across: fold(device, threads)[0], ..Parameters::default() };
+        device.queue.write_buffer(
+            workspace.fit(device, PARAMETERS, PARAMETER_BYTES),
+            0,
+            bytemuck::bytes_of(&parameters),
+        );
+        device.check()?;
+        Ok(Self {
+            workspace,
+            buffers,
+            dispatch: Dispatch { shader, buffers: vec![CELLS, GRID], parameters, threads },
+        })
+    }
+
+    fn seconds(&mut self, device: &Device) -> Result<f64> {
+        seconds_each(device, |encoder| {
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+            self.workspace.dispatch(device, &mut pass, &self.dispatch, 0);
+        })
+    }
 }
 
 /// The best of a few tries, batched until the wait for a submission is a small part of the time.
-fn seconds_each(device: &Device, record: impl Fn(&mut CommandEncoder)) -> Result<f64> {
+fn seconds_each(device: &Device, mut record: impl FnMut(&mut CommandEncoder)) -> Result<f64> {
     let (mut batch, mut best) = (1, f64::MAX);
     for _ in 0..4 {
         let start = Instant::now();
@@ -99,7 +121,7 @@ fn seconds_to_fill(buffer: &wgpu::Buffer) -> Result<f64> {
     let mut view = buffer.get_mapped_range_mut(..).map_err(Error::gpu)?;
     let fill = |_| {
         let start = Instant::now();
-        workers::map(upload::runs(view.slice(..), bytes.len()), |mut run| {
+        workers::map(staging::runs(view.slice(..), bytes.len()), |mut run| {
             run.copy_from_slice(&bytes[..run.len()])
         });
         start.elapsed().as_secs_f64()

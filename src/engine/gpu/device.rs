@@ -24,12 +24,10 @@ pub(crate) struct Device {
     pub start_seconds: f64,
     pub(super) handle: wgpu::Device,
     pub(super) limits: wgpu::Limits,
-    queue: wgpu::Queue,
+    pub(super) queue: wgpu::Queue,
     pipelines: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
     /// The first thing that went wrong. The device is not used again after it.
     failure: Arc<OnceLock<String>>,
-    /// Threads take turns, so that an error is always reported to the one that caused it.
-    turn: Mutex<()>,
 }
 
 impl Device {
@@ -38,8 +36,16 @@ impl Device {
         adapters::choose(wanted).map(|(adapter, _)| adapter)
     }
 
+    /// Whether this process has a hardware device that is ready at once.
+    pub fn is_open() -> bool {
+        let is_ready = |device: &Arc<Self>| !device.adapter.software && device.check().is_ok();
+        adapters::check_process().is_ok()
+            && OPEN.try_lock().is_ok_and(|open| open.iter().any(is_ready))
+    }
+
     /// The process's device on the wanted adapter.
     pub fn shared(wanted: Option<&str>) -> Result<Arc<Self>> {
+        adapters::check_process()?;
         let mut open = lock(&OPEN);
         let start = Instant::now();
         let (adapter, handle) = adapters::choose(wanted)?;
@@ -81,14 +87,12 @@ impl Device {
             queue,
             pipelines: Mutex::default(),
             failure,
-            turn: Mutex::default(),
         }))
     }
 
-    /// Runs `work` alone on the device, and turns whatever wgpu reports, by a callback or a
+    /// Runs `work`, and turns whatever wgpu reports, by a callback or a
     /// panic, into an error.
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _turn = lock(&self.turn);
         self.check()?;
         let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
@@ -186,12 +190,12 @@ pub(super) struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn writes(&self, start: bool, end: bool) -> wgpu::ComputePassTimestampWrites<'_> {
-        wgpu::ComputePassTimestampWrites {
+    pub fn writes(&self, start: bool, end: bool) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        (start || end).then_some(wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
             beginning_of_pass_write_index: start.then_some(0),
             end_of_pass_write_index: end.then_some(1),
-        }
+        })
     }
 
     /// `None` if the timestamps make no sense, as happens on Metal.

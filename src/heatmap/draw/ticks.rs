@@ -97,6 +97,14 @@ fn signed(number: String) -> String {
     number.replace('-', "−")
 }
 
+/// Such as `390 m` or `1.5 km`.
+pub fn distance(metres: f64) -> String {
+    match metres {
+        ..1000.0 => format!("{} m", rounded(metres, 3)),
+        _ => format!("{} km", rounded(metres / 1000.0, 3)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! The ticks and names of a plot's axes: in cells, or in a map's own coordinates.
 
 use super::geometry::{Axis, Geometry};
+use crate::grid::{Ground, Unit};
 use crate::heatmap::draw::{Pen, ticks};
-use crate::heatmap::ground::{Ground, Unit};
 
 /// Between ticks, along the plot's longer side.
 const MOST_STEPS: f32 = 11.0;

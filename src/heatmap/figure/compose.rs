@@ -9,7 +9,6 @@ use super::plot::{self, Lone};
 use crate::heatmap::Heatmap;
 use crate::heatmap::caption::{self, Captions};
 use crate::heatmap::draw::{Canvas, Rect, WHITE};
-use crate::heatmap::ground::Ground;
 use crate::heatmap::legend::Legend;
 use crate::heatmap::scale::{Extremes, Range, Scale};
 use crate::heatmap::style::Meaning;
@@ -69,7 +68,7 @@ impl Figure {
         let lone: Vec<_> = planes.iter().map(Lone::find).collect();
         facts.extend(lone.iter().any(Option::is_some).then(|| "lone pixels are enlarged".into()));
 
-        let ground = Ground::of(&layers[0]);
+        let ground = layers[0].ground();
         let frame = Frame {
             format: style.format,
             title: &title,

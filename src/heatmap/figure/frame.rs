@@ -5,9 +5,9 @@ use super::geometry::Geometry;
 use super::header::Header;
 use super::key::Key;
 use super::scale_bar::ScaleBar;
+use crate::grid::Ground;
 use crate::heatmap::FigureFormat;
 use crate::heatmap::draw::{Align, Canvas, INK, Pen, Rect, Rgb, WHITE};
-use crate::heatmap::ground::Ground;
 
 // Lengths are in ems of the figure's text.
 const MARGIN: f32 = 1.2;

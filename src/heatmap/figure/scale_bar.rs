@@ -1,8 +1,9 @@
 //! A bar of a round length on the ground, under a map.
 
 use super::geometry::Geometry;
+use crate::grid::Ground;
+use crate::heatmap::draw::ticks::distance;
 use crate::heatmap::draw::{Align, Canvas, INK, Pen, Point, Rect, WHITE};
-use crate::heatmap::ground::{Ground, distance};
 
 #[derive(Debug, PartialEq)]
 pub struct ScaleBar {

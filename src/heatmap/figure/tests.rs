@@ -128,7 +128,8 @@ fn a_title_words_each_kind_of_rule() {
 #[test]
 fn classes_have_a_name_and_a_colour_each() {
     let layers = [1, 2, 3].map(|radius| layer("1", radius));
-    let figure = Drawn::new(Heatmap::new().breaks(&[0.1, 0.4]), &layers, &[0.09, 0.1, 0.9]);
+    let figure =
+        Drawn::new(Heatmap::new().breaks(&[0.1, 0.4]).unwrap(), &layers, &[0.09, 0.1, 0.9]);
     assert_eq!(Vec::from_iter(figure.plots().iter().map(|plot| plot.1)), [0, 128, 255]);
     assert!(figure.words().ends_with("|≥ 0.4|0.1 to < 0.4|< 0.1"), "{}", figure.words());
 }

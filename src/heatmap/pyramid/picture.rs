@@ -110,8 +110,10 @@ mod tests {
 
     #[test]
     fn no_value_is_rounded_into_another_class() {
-        let [shown, wanted] =
-            shades(Heatmap::new().breaks(&[0.1, 0.7]), &[0.0, 0.0999, 0.1, 0.6999, 0.7, f32::NAN]);
+        let [shown, wanted] = shades(
+            Heatmap::new().breaks(&[0.1, 0.7]).unwrap(),
+            &[0.0, 0.0999, 0.1, 0.6999, 0.7, f32::NAN],
+        );
         assert_eq!(shown, wanted);
         assert_eq!(shown[..5], [0, 0, 128, 128, 255]);
     }

@@ -264,10 +264,8 @@ impl RowSource for Stitched {
         for y in 0..cells.height() {
             self.parts.pop_if(|part| part.height == 0);
             let Some(part) = self.parts.last_mut() else { break };
-            let [stored, stored_valid] = self.scratch.each_mut().map(|scratch| {
-                scratch.reshape(part.width, 1, 0);
-                scratch.inner_mut()
-            });
+            self.scratch.iter_mut().try_for_each(|scratch| scratch.reshape(part.width, 1, 0))?;
+            let [stored, stored_valid] = self.scratch.each_mut().map(BitRows::inner_mut);
             part.rows.read(stored, valid.is_some().then_some(stored_valid))?;
             part.height -= 1;
             let targets =

@@ -1,0 +1,130 @@
+//! The stage for any window: slides it over a piece of each board, and over the valid bits once.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::count::{Count, padded, with_count_type};
+use super::slide_products::SlideProducts;
+use super::slider::Slider;
+use super::{Layer, SimdLevel, out_of_line};
+use crate::engine::Plan;
+use crate::engine::pieces::PieceSize;
+use crate::grid::{BitView, Footprint, Measure};
+
+/// A piece pays once for its first row and its sides, so it grows with the radius.
+pub fn piece_size(footprint: &Footprint) -> PieceSize {
+    let radii = footprint.radii();
+    PieceSize {
+        columns: (4 * radii.columns).next_multiple_of(2048).max(4096),
+        rows: radii.rows.max(256),
+    }
+}
+
+/// `valid` is given if the measure divides.
+pub fn run(
+    level: SimdLevel,
+    plan: &Plan,
+    measure: Measure,
+    footprint: &Footprint,
+    valid: Option<BitView<'_>>,
+    layers: Vec<Layer<'_>>,
+) {
+    fn run<S: Simd, T: Count>(
+        simd: S,
+        plan: &Plan,
+        measure: Measure,
+        footprint: &Footprint,
+        valid: Option<BitView<'_>>,
+        layers: Vec<Layer<'_>>,
+    ) {
+        let height = layers[0].piece.height();
+        let start = |cells| Slider::<T>::new(simd, footprint, cells, 0);
+        let mut valid = valid.map(start);
+        let mut layers: Vec<_> = layers
+            .into_iter()
+            .map(|layer| (start(layer.cells), SlideProducts::new(plan, measure, footprint, layer)))
+            .collect();
+        for y in 0..height {
+            if let Some(valid) = valid.as_mut().filter(|_| y > 0) {
+                valid.advance(simd);
+            }
+            for (set, products) in &mut layers {
+                if y > 0 {
+                    set.advance(simd);
+                }
+                products.add_row(
+                    simd,
+                    y,
+                    &set.counts,
+                    valid.as_ref().map_or(&[], |valid| &valid.counts),
+                );
+            }
+        }
+        layers.into_iter().for_each(|(_, products)| products.finish());
+    }
+    with_count_type!(footprint, T => dispatch!(level.0, simd => run::<_, T>(simd, plan, measure, footprint, valid, layers)));
+}
+
+/// A piece's first row of counts, and the steps to its later rows, as a GPU has found them.
+#[derive(Clone, Copy)]
+pub struct GivenSteps<'a> {
+    pub first_row: &'a [u32],
+    /// From the piece's first cell on.
+    pub steps: &'a [u8],
+    /// The bytes from one row of steps to the next.
+    pub stride: usize,
+    /// How far after its low byte a step has its high byte, if it has one.
+    pub high_bytes: Option<usize>,
+}
+
+/// Makes a layer's products from the given counts of its set cells, and of its valid ones.
+pub fn finish_slide(
+    plan: &Plan,
+    measure: Measure,
+    footprint: &Footprint,
+    given: &[GivenSteps<'_>],
+    layer: Layer<'_>,
+) {
+    fn finish<S: Simd, T: Count>(
+        simd: S,
+        mut products: SlideProducts<'_, T>,
+        given: &[GivenSteps<'_>],
+        [width, height]: [usize; 2],
+    ) {
+        let mut rows = [0, 1].map(|plane| {
+            let first_row = given.get(plane).map_or(&[][..], |given| &given.first_row[..width]);
+            let mut row: Vec<T> = first_row.iter().copied().map(T::wrap).collect();
+            row.resize(padded(width), T::wrap(0));
+            row
+        });
+        for y in 0..height {
+            for (counts, given) in rows.iter_mut().zip(given).filter(|_| y > 0) {
+                let low = &given.steps[y * given.stride..][..width];
+                out_of_line!(
+                    simd,
+                    match given.high_bytes {
+                        None => {
+                            for (count, low) in counts.iter_mut().zip(low) {
+                                *count = count.plus(low.cast_signed().into());
+                            }
+                        }
+                        Some(offset) => {
+                            let high = &given.steps[y * given.stride + offset..];
+                            for ((count, &low), high) in counts.iter_mut().zip(low).zip(high) {
+                                *count =
+                                    count.plus(i32::from(high.cast_signed()) << 8 | i32::from(low));
+                            }
+                        }
+                    }
+                );
+            }
+            products.add_row(simd, y, &rows[0], &rows[1]);
+        }
+        products.finish();
+    }
+    let size = [layer.piece.width(), layer.piece.height()];
+    with_count_type!(footprint, T => {
+        let products = SlideProducts::<T>::new(plan, measure, footprint, layer);
+        dispatch!(SimdLevel::best().0, simd => finish(simd, products, given, size));
+    });
+}

@@ -1,0 +1,274 @@
+//! Turns each row of a window's counts into the values, histogram and blocks that are wanted.
+//! Twin of `shaders/window_sum.wgsl`.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
+
+use super::bins::Bins;
+use super::column_blocks::ColumnBlocks;
+use super::count::{Count, Counts, lane_mask, padded};
+use super::{Layer, NonTemporal, out_of_line};
+use crate::engine::{Histogram, Plan, Reductions};
+use crate::grid::{BitView, FRACTION_ONE, Footprint, Measure};
+use crate::workers::lock;
+
+pub struct SlideProducts<'a, T> {
+    plan: &'a Plan,
+    measure: Measure,
+    center: bool,
+    layer: Layer<'a>,
+    /// A row's counts, without the cell itself if that is left out, and with nodata marked.
+    counts: Vec<T>,
+    /// Fractions or percentages as 32 bits each, or counts in a wider type.
+    words: Vec<u32>,
+    percents: Vec<u8>,
+    streaming: Option<NonTemporal>,
+    bins: Option<Bins>,
+    /// How many fractions there are at all, and then how many reach each break.
+    reaching: Vec<u64>,
+    blocks: Option<ColumnBlocks>,
+    reductions: Reductions,
+}
+
+impl<'a, T: Count> SlideProducts<'a, T> {
+    pub fn new(plan: &'a Plan, measure: Measure, footprint: &Footprint, layer: Layer<'a>) -> Self {
+        let (piece, width) = (&layer.piece, padded(layer.piece.width()));
+        let largest = if measure == Measure::Percent { 100 } else { footprint.cells() };
+        let has_classes = plan.stats && !plan.breaks.is_empty();
+        Self {
+            plan,
+            measure,
+            center: footprint.center,
+            counts: vec![T::NODATA; width],
+            words: vec![0; width],
+            percents: vec![0; width],
+            streaming: NonTemporal::when(plan.wants.uncached),
+            bins: plan.stats.then(|| Bins::new(largest, piece.width() * piece.height())),
+            reaching: vec![0; if has_classes { 1 + plan.breaks.len() } else { 0 }],
+            blocks: plan.wants.blocks.map(|size| ColumnBlocks::new(size, piece)),
+            reductions: piece.no_reductions(plan),
+            layer,
+        }
+    }
+
+    /// `set` and `valid` are the padded counts of the piece's row `y`, each cell in its own.
+    #[inline(never)]
+    pub fn add_row<S: Simd>(&mut self, simd: S, y: usize, set: &[T], valid: &[T]) {
+        let Layer { cells, mask, ref mut piece, sum } = self.layer;
+        let width = piece.width();
+        let counts = match ((!self.center).then_some(cells), mask) {
+            (None, None) => set,
+            (own, mask) => {
+                adjust(simd, set, [own, mask], y, &mut self.counts);
+                &self.counts
+            }
+        };
+        // A cell with data is valid, so it is in its own count of valid cells.
+        let own = u32::from(!self.center);
+        let target =
+            piece.values.get_mut(y).map(|row| Target { row, streaming: self.streaming.as_ref() });
+        let mut blocks = self.blocks.as_mut().zip(self.reductions.blocks.as_mut());
+        match self.measure {
+            Measure::Count => {
+                target
+                    .into_iter()
+                    .for_each(|target| target.store(simd, &counts[..width], &mut self.words));
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width], sum));
+                blocks
+                    .iter_mut()
+                    .for_each(|(sums, blocks)| sums.add_row(simd, &counts[..width], blocks));
+            }
+            Measure::Percent => {
+                find_percents(simd, counts, valid, own, &mut self.words, &mut self.percents);
+                let percents = &self.percents[..width];
+                target.into_iter().for_each(|target| target.store(simd, percents, &mut self.words));
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, percents, sum));
+                blocks.iter_mut().for_each(|(sums, blocks)| sums.add_row(simd, percents, blocks));
+            }
+            Measure::Fraction => {
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width], sum));
+                if target.is_none() && blocks.is_none() && self.reaching.is_empty() {
+                    return;
+                }
+                find_fractions(simd, counts, valid, own, bytemuck::cast_slice_mut(&mut self.words));
+                let fractions = &self.words[..width];
+                target.into_iter().for_each(|target| target.store(simd, fractions, &mut []));
+                count_reaching(
+                    simd,
+                    bytemuck::cast_slice(fractions),
+                    &self.plan.breaks,
+                    &mut self.reaching,
+                );
+                if let Some((sums, blocks)) = blocks {
+                    to_fixed_point(simd, &mut self.words);
+                    sums.add_row(simd, &self.words[..width], blocks);
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self) {
+        let totals = &mut self.reductions.totals;
+        if let Some(bins) = self.bins {
+            bins.finish(self.layer.sum);
+            totals.set = self.layer.cells.count();
+        }
+        let above = self.reaching.iter().skip(1).chain([&0]);
+        let classes: Vec<u64> =
+            self.reaching.iter().zip(above).map(|(from, above)| from - above).collect();
+        totals.classes = Histogram::new(0, &classes);
+        lock(self.layer.sum).merge(&self.reductions);
+    }
+}
+
+/// Takes each of `own`'s cells out of its count, and marks the cells outside `mask` as nodata.
+#[inline(never)]
+fn adjust<S: Simd, T: Count>(
+    simd: S,
+    set: &[T],
+    planes: [Option<BitView<'_>>; 2],
+    y: usize,
+    counts: &mut [T],
+) {
+    let [own, mask] = planes.map(|plane| plane.map(|plane| plane.row(y)));
+    let (lanes, words) = (Counts::<S, T>::LEN, own.or(mask).map_or(0, <[u64]>::len));
+    out_of_line!(simd, {
+        let runs = set.as_chunks::<64>().0.iter().zip(counts.as_chunks_mut::<64>().0);
+        for (word, (set, counts)) in runs.take(words).enumerate() {
+            for first in (0..64).step_by(lanes) {
+                let mut vector = Counts::<S, T>::from_slice(simd, &set[first..][..lanes]);
+                if let Some(own) = own {
+                    let less = vector - Counts::<S, T>::splat(simd, T::wrap(1));
+                    vector = lane_mask::<S, T>(simd, own[word] >> first).select(less, vector);
+                }
+                if let Some(mask) = mask {
+                    let nodata = Counts::<S, T>::splat(simd, T::NODATA);
+                    vector = lane_mask::<S, T>(simd, mask[word] >> first).select(vector, nodata);
+                }
+                vector.store_slice(&mut counts[first..][..lanes]);
+            }
+        }
+    });
+}
+
+#[inline(never)]
+fn find_fractions<S: Simd, T: Count>(
+    simd: S,
+    set: &[T],
+    valid: &[T],
+    own: u32,
+    fractions: &mut [f32],
+) {
+    out_of_line!(simd, {
+        for ((fraction, &set), valid) in fractions.iter_mut().zip(set).zip(valid) {
+            let valid = valid.get().wrapping_sub(own);
+            let quotient = set.get() as i32 as f32 / valid as i32 as f32;
+            // 0 / 0 is a NaN too, but its sign depends on the processor.
+            *fraction = if (set != T::NODATA) & (valid != 0) { quotient } else { f32::NAN };
+        }
+    });
+}
+
+/// ⌊(200 × set + valid) / (2 × valid)⌋, by a division of floats that is exact enough.
+///
+/// A quotient that is not whole lies at least 1 / (2 × valid) below the next whole number. For
+/// 16-bit counts that is more than `f32` can round away, and for the rest more than `f64` can.
+#[inline(never)]
+fn find_percents<S: Simd, T: Count>(
+    simd: S,
+    set: &[T],
+    valid: &[T],
+    own: u32,
+    words: &mut [u32],
+    percents: &mut [u8],
+) {
+    /// Added to a number from −0.5 to 255, it leaves the nearest whole number in the low byte.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    out_of_line!(simd, {
+        if size_of::<T>() == 4 {
+            for ((percent, &set), valid) in percents.iter_mut().zip(set).zip(valid) {
+                let valid = valid.get().wrapping_sub(own);
+                // A little is added, so that a half rounds up and nothing below a half does.
+                let share = 100.0 * f64::from(set.get() as i32) / f64::from(valid as i32) + 1e-9;
+                *percent = if (set != T::NODATA) & (valid != 0) {
+                    (share + ROUNDER).to_bits() as u8
+                } else {
+                    u8::MAX
+                };
+            }
+            return;
+        }
+        let quotients: &mut [f32] = bytemuck::cast_slice_mut(words);
+        for ((quotient, &set), valid) in quotients.iter_mut().zip(set).zip(valid) {
+            let valid = valid.get().wrapping_sub(own) as i32 as f32;
+            let exact = (200.0 * set.get() as i32 as f32 + valid) / (valid + valid);
+            *quotient = if (set != T::NODATA) & (valid > 0.0) { exact } else { 255.0 };
+        }
+        for vector in words.as_chunks_mut::<16>().0 {
+            let whole: i32x16<S> = f32x16::from_slice(simd, bytemuck::cast_slice(vector)).to_int();
+            whole.cast_unsigned().store_array(vector);
+        }
+        for (percent, &word) in percents.iter_mut().zip(&*words) {
+            *percent = word as u8;
+        }
+    });
+}
+
+#[inline(never)]
+fn count_reaching<S: Simd>(simd: S, fractions: &[f32], breaks: &[f32], reaching: &mut [u64]) {
+    out_of_line!(simd, {
+        for (count, &limit) in reaching.iter_mut().zip([f32::NEG_INFINITY].iter().chain(breaks)) {
+            let mut passed = 0_u32;
+            for &fraction in fractions {
+                passed += u32::from(fraction >= limit);
+            }
+            *count += u64::from(passed);
+        }
+    });
+}
+
+/// From fractions to what blocks add up, with NaN as nodata.
+#[inline(never)]
+fn to_fixed_point<S: Simd>(simd: S, words: &mut [u32]) {
+    out_of_line!(simd, {
+        for vector in words.as_chunks_mut::<16>().0 {
+            let fractions = f32x16::from_slice(simd, bytemuck::cast_slice(vector));
+            let scaled = fractions
+                .is_nan()
+                .select(f32x16::splat(simd, -1.0), fractions * FRACTION_ONE as f32);
+            scaled.to_int::<i32x16<S>>().cast_unsigned().store_array(vector);
+        }
+    });
+}
+
+/// A row of the grid.
+struct Target<'a> {
+    row: &'a mut [u8],
+    streaming: Option<&'a NonTemporal>,
+}
+
+impl Target<'_> {
+    /// The grid's type is that of the values, or wider for another layer's sake.
+    #[inline(never)]
+    fn store<S: Simd, V: Count>(self, simd: S, values: &[V], scratch: &mut [u32]) {
+        #[inline(always)]
+        fn widened<'a, V: Count, W: Count>(values: &[V], scratch: &'a mut [u32]) -> &'a [u8] {
+            let wide: &mut [W] = &mut bytemuck::cast_slice_mut(scratch)[..values.len()];
+            for (wide, &value) in wide.iter_mut().zip(values) {
+                *wide = if value == V::NODATA { W::NODATA } else { W::wrap(value.get()) };
+            }
+            bytemuck::cast_slice(wide)
+        }
+        out_of_line!(simd, {
+            let bytes = match self.row.len() / values.len() {
+                size if size == size_of::<V>() => bytemuck::cast_slice(values),
+                2 => widened::<V, u16>(values, scratch),
+                _ => widened::<V, u32>(values, scratch),
+            };
+            match self.streaming {
+                Some(streaming) => streaming.copy(simd, bytes, self.row),
+                None => self.row.copy_from_slice(bytes),
+            }
+        });
+    }
+}

@@ -1,0 +1,245 @@
+//! What `filter` makes of a cell, given its window.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+
+const FORMS: &str = "a rule is a count such as '>=5', '<3', 2,3 or 4-8; a share such as '>=40%'; \
+    births and survivals such as B3/S23 or B34-45/S33-57; or dilate, erode, open, close or majority";
+
+/// The decimals of a percentage. With more, its products would not fit the GPU's arithmetic.
+const MOST_DECIMALS: usize = 7;
+
+/// Which cells are set after one step of [`Sweep::filter`](crate::Sweep::filter).
+///
+/// | text | a cell is set afterwards when |
+/// | --- | --- |
+/// | `>=5`, `<3`, `2,3`, `4-8` | its count is so |
+/// | `>=40%` | its exact fraction is so, over its window's valid cells |
+/// | `B3/S23`, `B34-45/S33-57` | it was empty and its count is in B, or set and its count is in S |
+/// | `dilate`, `erode` | any, or every, valid cell of its window is set |
+/// | `open`, `close` | `erode` then `dilate`; `dilate` then `erode` |
+/// | `majority` | over half of its window's valid cells are set; on a tie it stays as it was |
+///
+/// The named rules always count the cell itself, and the others do if the window includes it.
+///
+/// ```
+/// let life: bitsweep::Rule = "B3/S23".parse()?;
+/// assert_eq!(life.to_string(), "B3/S23");
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rule {
+    text: String,
+    /// Two for `open` and `close`, and else one.
+    pub(crate) transitions: Vec<Transition>,
+}
+
+/// One pass of a rule over a board.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Transition {
+    /// What sets an empty cell, and what keeps a set one.
+    pub conditions: [Condition; 2],
+    pub needs_center: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Condition {
+    Counts(Vec<RangeInclusive<u32>>),
+    Share(Share),
+}
+
+/// A comparison of set ÷ valid with numerator ÷ denominator. With no valid cell, it fails.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Share {
+    pub numerator: u32,
+    pub denominator: u32,
+    pub is_above: bool,
+    pub or_equal: bool,
+}
+
+impl Share {
+    /// The counts that pass among so many valid cells, as `[first, how many]`.
+    pub fn passing(self, valid: u32) -> [u32; 2] {
+        let (scaled, denominator) =
+            (u64::from(self.numerator) * u64::from(valid), u64::from(self.denominator));
+        // The least count on the upper side of the line.
+        let upper = match self.is_above == self.or_equal {
+            true => scaled.div_ceil(denominator),
+            false => scaled / denominator + 1,
+        } as u32;
+        match (valid, self.is_above) {
+            (0, _) => [0, 0],
+            (_, true) => [upper, valid + 1 - upper],
+            (_, false) => [0, upper],
+        }
+    }
+}
+
+impl Transition {
+    /// Whether the outcome depends on how many cells of the window are valid.
+    pub fn needs_valid(&self) -> bool {
+        self.conditions.iter().any(|condition| matches!(condition, Condition::Share(_)))
+    }
+
+    pub fn sets(&self, was_set: bool, count: u32, valid: u32) -> bool {
+        match &self.conditions[usize::from(was_set)] {
+            Condition::Counts(ranges) => ranges.iter().any(|range| range.contains(&count)),
+            Condition::Share(share) => {
+                let [first, length] = share.passing(valid);
+                count.wrapping_sub(first) < length
+            }
+        }
+    }
+}
+
+impl Rule {
+    /// Whether it is written as Golly writes one, such as `B3/S23`.
+    pub(crate) fn is_life_like(&self) -> bool {
+        self.text.starts_with(['B', 'b']) && !self.text.contains([',', '-', '9', ' '])
+    }
+}
+
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let transitions = transitions(&text.to_ascii_lowercase().replace(' ', ""))
+            .ok_or_else(|| Error::options(format_args!("{text:?} is no rule; {FORMS}")))?;
+        Ok(Self { text: text.to_owned(), transitions })
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+fn transitions(text: &str) -> Option<Vec<Transition>> {
+    let share = |denominator, or_equal| {
+        Condition::Share(Share { numerator: 1, denominator, is_above: true, or_equal })
+    };
+    let alike = |condition: Condition| [condition.clone(), condition];
+    let named = |conditions| Transition { conditions, needs_center: true };
+    let dilate = named(alike(Condition::Counts(vec![1..=u32::MAX])));
+    let erode = named(alike(share(1, true)));
+    let conditions = match text {
+        "dilate" => return Some(vec![dilate]),
+        "erode" => return Some(vec![erode]),
+        "open" => return Some(vec![erode, dilate]),
+        "close" => return Some(vec![dilate, erode]),
+        "majority" => return Some(vec![named([share(2, false), share(2, true)])]),
+        _ if text.contains('/') => births_and_survivals(text)?,
+        _ => alike(match text.strip_suffix('%') {
+            Some(comparison) => Condition::Share(percentage(comparison)?),
+            None => Condition::Counts(counts(text)?),
+        }),
+    };
+    Some(vec![Transition { conditions, needs_center: false }])
+}
+
+fn births_and_survivals(text: &str) -> Option<[Condition; 2]> {
+    let (first, second) = text.split_once('/')?;
+    let side = |letter| {
+        let list = first.strip_prefix(letter).or(second.strip_prefix(letter))?;
+        let digit = |digit: char| digit.to_digit(10).map(|count| count..=count);
+        let ranges = if list.contains([',', '-']) {
+            ranges(list)
+        } else {
+            list.chars().map(digit).collect()
+        };
+        ranges.map(Condition::Counts)
+    };
+    Some([side('b')?, side('s')?])
+}
+
+/// Whether it asks for more, whether equality passes, and the text of the bound.
+fn comparison(text: &str) -> Option<(bool, bool, &str)> {
+    let rest = text.strip_prefix(['<', '>'])?;
+    let bound = rest.strip_prefix('=');
+    Some((text.starts_with('>'), bound.is_some(), bound.unwrap_or(rest)))
+}
+
+fn counts(text: &str) -> Option<Vec<RangeInclusive<u32>>> {
+    let Some((is_above, or_equal, bound)) = comparison(text) else { return ranges(text) };
+    let (bound, gap) = (whole(bound)?, u32::from(!or_equal));
+    Some(match is_above {
+        true => vec![bound.checked_add(gap)?..=u32::MAX],
+        false => bound.checked_sub(gap).map(|most| 0..=most).into_iter().collect(),
+    })
+}
+
+/// A list such as `2,5-7`. A comma may end it, so that `B12,` is the one count 12.
+fn ranges(text: &str) -> Option<Vec<RangeInclusive<u32>>> {
+    let range = |item: &str| {
+        let (least, most) = item.split_once('-').unwrap_or((item, item));
+        Some(whole(least)?..=whole(most)?).filter(|range| !range.is_empty())
+    };
+    text.strip_suffix(',').unwrap_or(text).split(',').map(range).collect()
+}
+
+fn percentage(text: &str) -> Option<Share> {
+    let (is_above, or_equal, bound) = comparison(text)?;
+    let (units, decimals) = bound.split_once('.').unwrap_or((bound, ""));
+    let denominator =
+        (decimals.len() <= MOST_DECIMALS).then(|| 100 * 10_u32.pow(decimals.len() as u32))?;
+    let numerator = whole(&format!("{units}{decimals}")).filter(|&top| top <= denominator)?;
+    Some(Share { numerator, denominator, is_above, or_equal })
+}
+
+fn whole(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|_| !text.starts_with('+'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The counts up to 50 that set an empty cell, and that keep a set one.
+    fn passing(text: &str, valid: u32) -> [Vec<u32>; 2] {
+        let rule: Rule = text.parse().unwrap();
+        [false, true].map(|was_set| {
+            (0..=valid).filter(|&count| rule.transitions[0].sets(was_set, count, valid)).collect()
+        })
+    }
+
+    #[test]
+    fn each_form_means_what_it_says() {
+        assert_eq!(passing("b3/s23", 8), [vec![3], vec![2, 3]]);
+        assert_eq!(passing("S23/B36", 8), [vec![3, 6], vec![2, 3]]);
+        assert_eq!(passing("B34-36/S12,", 50), [vec![34, 35, 36], vec![12]]);
+        assert_eq!(passing("B2/S", 8), [vec![2], vec![]]);
+        assert_eq!(passing("majority", 4), [vec![3, 4], vec![2, 3, 4]]);
+        for (text, valid, counts) in [
+            (">=7", 8, &[7, 8][..]),
+            ("> 7", 8, &[8]),
+            ("<3", 8, &[0, 1, 2]),
+            ("<0", 8, &[]),
+            ("2,4-6", 8, &[2, 4, 5, 6]),
+            ("23", 50, &[23]),
+            (">=40%", 5, &[2, 3, 4, 5]),
+            (">40%", 5, &[3, 4, 5]),
+            ("<40%", 5, &[0, 1]),
+            ("<=40%", 5, &[0, 1, 2]),
+            (">=33.4%", 3, &[2, 3]),
+            (">100%", 3, &[]),
+            ("<=100%", 0, &[]),
+            ("erode", 6, &[6]),
+        ] {
+            assert_eq!(passing(text, valid), [counts, counts], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_bad_rule_is_shown_the_forms() {
+        let bad =
+            ["", "life", "B3", "B3/B2", "B3/S2x", "8-4", ">=", ">=101%", "40%", ">=4.5", "-1"];
+        for text in bad {
+            assert!(text.parse::<Rule>().unwrap_err().to_string().ends_with(FORMS), "{text}");
+        }
+    }
+}

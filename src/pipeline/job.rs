@@ -1,0 +1,293 @@
+//! What a sweep is asked for, and the plan that comes of that for one input.
+
+use std::sync::Arc;
+
+use super::input::Input;
+use crate::engine::{Mask, Plan, Stage, Step, Steps};
+use crate::error::{Error, Result};
+use crate::grid::{
+    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, ValueType, Window,
+};
+use crate::output::{Quantity, Subject};
+use crate::units::grouped;
+
+#[derive(Debug, Clone)]
+pub struct Job {
+    /// A filter's is [`Quantity::Cells`].
+    pub quantity: Quantity,
+    /// In place of the window's own, unless there is none.
+    pub radii: Vec<Length>,
+    pub breaks: Vec<f64>,
+    pub filter: Option<Filter>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Filter {
+    pub window: Window,
+    pub rules: Vec<Rule>,
+    pub steps: u64,
+}
+
+/// Each footprint, with the first row that has it.
+type Zones = Vec<(u64, Footprint)>;
+
+impl Job {
+    pub fn of(quantity: Quantity) -> Self {
+        Self { quantity, radii: Vec::new(), breaks: Vec::new(), filter: None }
+    }
+
+    pub fn window(&self) -> Option<Window> {
+        match self.quantity {
+            Quantity::Counts(window) => Some(window),
+            _ => self.filter.as_ref().map(|filter| filter.window),
+        }
+    }
+
+    pub fn edge(&self) -> Edge {
+        self.window().map_or(Edge::Zero, |window| window.edge)
+    }
+
+    /// One for each stage of a job that has a window.
+    pub fn radii(&self) -> Vec<Length> {
+        match self.window() {
+            Some(window) if self.radii.is_empty() => vec![Length::cells(window.radius as u32)],
+            _ => self.radii.clone(),
+        }
+    }
+
+    /// The most cells away that a result depends on.
+    pub fn reach(&self) -> usize {
+        let radii =
+            self.radii().into_iter().map(|radius| radius.in_cells().unwrap_or(Window::MAX_RADIUS));
+        let steps = self
+            .filter
+            .as_ref()
+            .map_or(1, |filter| filter.steps.saturating_mul(2 * filter.rules.len().max(1) as u64));
+        u64::from(radii.fold(1, u32::max)).saturating_mul(steps).min(1 << 60) as usize
+    }
+
+    /// Whether its results depend on where the board ends, as they do not on an endless plane.
+    pub fn needs_board(&self) -> bool {
+        let is_bounded =
+            |window: Window| window.edge != Edge::Zero || window.measure() != Measure::Count;
+        self.filter.is_some() || self.window().is_some_and(is_bounded)
+    }
+
+    /// The type that holds its values for any input.
+    pub fn value_type(&self) -> ValueType {
+        let Quantity::Counts(window) = self.quantity else { return ValueType::U8 };
+        let cells = |radius: Length| {
+            Window { radius: radius.in_cells().unwrap_or(Window::MAX_RADIUS) as usize, ..window }
+                .cells()
+        };
+        window.measure().value_type(self.radii().into_iter().map(cells).max().unwrap_or(0))
+    }
+
+    /// What an RLE output says of how its board evolves. Golly's rules count the 8 neighbours.
+    pub fn rle_header(&self, input: &Input<'_>) -> RleHeader {
+        let Some(Filter { window, rules, .. }) = &self.filter else {
+            return input.rle.clone().unwrap_or_default();
+        };
+        let is_life_like = |rule: &&Rule| {
+            rules.len() == 1
+                && self.radii() == [Length::cells(1)]
+                && window.is_eight_neighbours()
+                && rule.is_life_like()
+        };
+        RleHeader {
+            rule: rules.first().filter(is_life_like).map(|rule| rule.to_string().to_uppercase()),
+            is_torus: window.edge == Edge::Wrap,
+        }
+    }
+
+    /// The plan, of which nothing is wanted yet, and what each of its layers is. `area` is what the
+    /// results cover, on a board so many rows tall. Values that go to the caller's memory have
+    /// [`Self::value_type`], and the rest the smallest type that serves.
+    pub fn resolve(
+        &self,
+        input: &Input<'_>,
+        area: Extent,
+        board_rows: u128,
+        has_target: bool,
+    ) -> Result<(Plan, Vec<Subject>)> {
+        let (rules, has_nodata) = (input.rules(), input.has_nodata());
+        let base = Plan {
+            boards: rules.len(),
+            edge: self.edge(),
+            has_nodata,
+            ..Plan::of(Stage::Cells, ValueType::U8)
+        };
+        if rules.len() > 1 && !matches!(self.quantity, Quantity::Counts(_)) {
+            return Err(Error::options(
+                "only count makes layers; give one --set, with all the values that are set",
+            ));
+        }
+        let footprints =
+            |window: Window, radius| footprints(window, radius, input, area, board_rows);
+        let (plan, quantities) = match (self.quantity, &self.filter) {
+            (Quantity::Counts(window), _) => {
+                let zones = self
+                    .radii()
+                    .into_iter()
+                    .map(|radius| footprints(window, radius))
+                    .collect::<Result<Vec<_>>>()?;
+                let largest = zones.iter().map(|(window, _)| window.cells()).max().unwrap_or(0);
+                let measure = window.measure();
+                let value_type =
+                    if has_target { self.value_type() } else { measure.value_type(largest) };
+                let quantities =
+                    zones.iter().map(|&(window, _)| Quantity::Counts(window)).collect();
+                let stages = zones
+                    .into_iter()
+                    .map(|(_, zones)| Stage::window(zones, measure, value_type))
+                    .collect();
+                let mask = if window.only_set {
+                    Some(Mask::Set)
+                } else {
+                    has_nodata.then_some(Mask::Valid)
+                };
+                let breaks = self
+                    .breaks
+                    .iter()
+                    .filter(|_| window.fraction)
+                    .map(|&limit| limit as f32)
+                    .collect();
+                (Plan { stages, value_type, mask, breaks, ..base }, quantities)
+            }
+            (_, Some(filter)) => {
+                let [radius] = self.radii()[..] else {
+                    return Err(Error::options("a filter takes one radius"));
+                };
+                let steps = filter.resolve(input, radius, footprints(filter.window, radius)?.1)?;
+                (
+                    Plan { steps: Some(steps), mask: has_nodata.then_some(Mask::Valid), ..base },
+                    vec![Quantity::Cells],
+                )
+            }
+            (Quantity::Corners, _) => {
+                (Plan { stages: vec![Stage::Corners], ..base }, vec![Quantity::Corners])
+            }
+            (Quantity::Cells, _) => (base, vec![Quantity::Cells]),
+        };
+        // To a job without a mask, a cell without data is just an empty one.
+        let layer = |rule: &Option<String>, quantity: Quantity| {
+            let subject = input.subject(quantity, area, rule.clone(), plan.mask.is_some());
+            let mut words =
+                Vec::from_iter(rule.iter().map(|rule| {
+                    if input.is_inverted { format!("not {rule}") } else { rule.clone() }
+                }));
+            if let Quantity::Counts(Window { radius, ground, .. }) = quantity {
+                words.push(format!(
+                    "radius {}",
+                    ground.map_or(Length::cells(radius as u32), |(radius, _)| radius)
+                ));
+            }
+            Subject { value_type: plan.value_type, layer_name: words.join(", "), ..subject }
+        };
+        let layers = rules
+            .iter()
+            .flat_map(|rule| quantities.iter().map(move |&quantity| layer(rule, quantity)))
+            .collect();
+        Ok((plan, layers))
+    }
+}
+
+impl Filter {
+    fn resolve(&self, input: &Input<'_>, radius: Length, zones: Zones) -> Result<Steps> {
+        let [(_, footprint)] = zones[..] else {
+            return Err(Error::options(format_args!(
+                "{}: a filter needs one window for the whole map, and {radius} covers different cells at different latitudes; give the radius in cells, or project the map",
+                input.name
+            )));
+        };
+        if self.rules.is_empty() {
+            return Err(Error::options("a filter needs a rule"));
+        }
+        let step = |transition: &crate::grid::Transition| {
+            let footprint =
+                Footprint { center: footprint.center || transition.needs_center, ..footprint };
+            Step { transition: transition.clone(), footprint }
+        };
+        let sequence: Arc<[Step]> =
+            self.rules.iter().flat_map(|rule| &rule.transitions).map(step).collect();
+        let count = self
+            .steps
+            .checked_mul(sequence.len() as u64)
+            .ok_or(Error::options("that is too many steps"))?;
+        Ok(Steps { sequence, numbers: 0..count, edge: self.window.edge })
+    }
+}
+
+/// The window with this radius, and its footprints down the area.
+fn footprints(
+    window: Window,
+    radius: Length,
+    input: &Input<'_>,
+    area: Extent,
+    board_rows: u128,
+) -> Result<(Window, Zones)> {
+    let ground = input.geo().and_then(|tags| Ground::new(tags, area));
+    let (window, mut zones) = match radius.in_cells() {
+        Some(cells) => {
+            let window = Window { radius: Window::new(cells)?.radius, ..window };
+            if let Some(stretch) =
+                ground.and_then(|ground| ground.stretch(area)).filter(|_| cells > 1)
+            {
+                input.notes.push(format!(
+                    "{}: its cells are in degrees, so on the ground a radius of {cells} cells is {stretch:.2} times as tall as it is wide; --radius also takes a length, such as 1km",
+                    input.name
+                ));
+            }
+            (window, vec![(0, window.footprint())])
+        }
+        None => {
+            let zones = on_ground(window, radius, ground, area)
+                .map_err(|cause| Error::options(format_args!("{}: {cause}", input.name)))?;
+            let footprints = || zones.iter().map(|(_, footprint)| footprint);
+            let reach = footprints().map(|footprint| footprint.radii().columns).max().unwrap_or(0);
+            let cells = footprints().map(Footprint::cells).max().unwrap_or(0);
+            (Window { radius: reach, ground: Some((radius, cells)), ..window }, zones)
+        }
+    };
+    // Rows that lie beyond the board from every cell need no halo.
+    for (_, footprint) in zones.iter_mut().filter(|_| window.edge.ends_rows()) {
+        footprint.most_rows = board_rows.clamp(2, 1 << 20) as usize;
+    }
+    Ok((window, zones))
+}
+
+fn on_ground(
+    window: Window,
+    radius: Length,
+    ground: Option<Ground>,
+    area: Extent,
+) -> Result<Zones, String> {
+    let ground = ground.ok_or(format!(
+        "has no position on the Earth, so a radius of {radius} means nothing; give it in cells"
+    ))?;
+    let mut zones = Zones::new();
+    for row in 0..if ground.varies_by_row() { (area.height as u64).max(1) } else { 1 } {
+        let cell = ground.cell_metres(row as f64 + 0.5).map_err(|cause| {
+            format!("{cause}, so a radius of {radius} cannot be laid on it; give it in cells")
+        })?;
+        let footprint =
+            Footprint::on_cells(window.shape, radius.in_metres(), cell, window.include_center);
+        let reach = footprint.radii().columns.max(footprint.radii().rows);
+        if reach > Window::MAX_RADIUS as usize {
+            let place = if ground.varies_by_row() {
+                format!(" in row {}", grouped(area.y + row as i64))
+            } else {
+                String::new()
+            };
+            return Err(format!(
+                "a radius of {radius} is {} cells{place}, and the limit is {}",
+                grouped(reach),
+                Window::MAX_RADIUS
+            ));
+        }
+        if zones.last().is_none_or(|(_, last)| !last.row_reaches().eq(footprint.row_reaches())) {
+            zones.push((row, footprint));
+        }
+    }
+    Ok(zones)
+}
