@@ -2,15 +2,22 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use crate::message::{FLAGS, Message, Spelling};
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, as one line that names the place and the cause.
+/// What went wrong, as one line that names the place and the cause. It may end in a hint, which
+/// names options as the command line does; [`Error::spelled`] names them in any other way.
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Message,
+    /// Nothing can change it, so a panic cannot leave it half changed.
+    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 /// The class of an [`Error`].
@@ -41,17 +48,25 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
-        let message = message.to_string();
-        Self { kind, message }
+    /// Its text, with each option as the caller's own users would write it.
+    pub fn spelled(&self, spelling: Spelling) -> String {
+        self.message.spelled(spelling)
+    }
+
+    pub(crate) fn message(&self) -> Message {
+        self.message.clone()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<Message>) -> Self {
+        Self { kind, message: message.into(), source: None }
     }
 
     /// Bad input. `place` is the input's name, with a line or an offset where one is known.
-    pub(crate) fn input(place: impl Display, cause: impl Display) -> Self {
-        Self::new(ErrorKind::Input, format_args!("{place}: {cause}"))
+    pub(crate) fn input(place: impl Display, cause: impl Into<Message>) -> Self {
+        Self::new(ErrorKind::Input, cause.into().at(place))
     }
 
-    pub(crate) fn options(message: impl Display) -> Self {
+    pub(crate) fn options(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Options, message)
     }
 
@@ -65,7 +80,7 @@ impl Error {
         Self::new(ErrorKind::Cancelled, "the run was stopped")
     }
 
-    pub(crate) fn gpu(message: impl Display) -> Self {
+    pub(crate) fn gpu(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Gpu, message)
     }
 
@@ -75,14 +90,43 @@ impl Error {
             io::ErrorKind::OutOfMemory => ErrorKind::Memory,
             _ => ErrorKind::Io,
         };
-        Self::new(kind, format_args!("{place}: {cause}"))
+        // An `io::Error` cannot be cloned, but its code or its kind and text can.
+        let copy = cause.raw_os_error().map_or_else(
+            || io::Error::new(cause.kind(), cause.to_string()),
+            io::Error::from_raw_os_error,
+        );
+        let source = Some(Arc::new(AssertUnwindSafe(copy)));
+        Self { kind, message: Message::from(cause).at(place), source }
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.spelled(FLAGS))
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    /// The [`io::Error`] behind a read or a write that failed.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.source.as_ref()?.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+    use std::io;
+
+    use crate::{Input, ReadOptions};
+
+    #[test]
+    fn a_clone_keeps_the_systems_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = Input::open(folder.path().join("absent"), &ReadOptions::new()).unwrap_err();
+        let clone = std::panic::catch_unwind(|| error.clone()).unwrap();
+        let source = clone.source().unwrap().downcast_ref::<io::Error>().unwrap();
+        assert_eq!(source.kind(), io::ErrorKind::NotFound);
+        assert!(source.raw_os_error().is_some());
+    }
+}

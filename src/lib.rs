@@ -52,6 +52,7 @@ mod grid;
 mod heatmap;
 mod input;
 mod keyword;
+mod message;
 mod notes;
 mod output;
 mod pipeline;
@@ -71,6 +72,7 @@ pub use grid::{
 };
 pub use heatmap::{ColorScale, Colormap, FigureFormat, Heatmap, Reduce};
 pub use input::{Nodata, ReadOptions, SetRule};
+pub use message::Spelling;
 pub use output::{Destination, Format, discard_unfinished_outputs};
 pub use pipeline::{
     Array, Backend, CountStats, Element, Event, Input, LayerStats, Output, Rows, SquareStats,

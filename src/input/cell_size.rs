@@ -1,6 +1,7 @@
 //! From coordinates with decimals to whole cells, with no rounding on the way.
 
 use crate::grid::GeoTags;
+use crate::message::{Message, flag, message};
 
 /// The side of a cell: `digits` × 10^`exponent`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -74,17 +75,20 @@ impl<'a> Decimal<'a> {
     }
 
     /// The cell that it falls in, or why there is none. Without a size it must be whole.
-    pub fn cell(&self, size: Option<CellSize>) -> Result<i64, &'static str> {
+    pub fn cell(&self, size: Option<CellSize>) -> Result<i64, Message> {
         const TOO_LARGE: &str = "is outside the range of a 64-bit integer";
         let (digits, exponent) = size.map_or((1, 0), |size| (size.digits, size.exponent));
         let (floor, is_exact) = self.floor_in_units(exponent).ok_or(TOO_LARGE)?;
         if size.is_none() && !is_exact {
-            return Err("is not a whole number; for decimals, give a cell's size with --cell");
+            return Err(message![
+                "is not a whole number";
+                "for decimals, give a cell's size with ", flag("cell")
+            ]);
         }
         // The floor of a floor over a whole number is the floor of the whole quotient.
         match i64::try_from(floor) {
             Ok(floor) => Ok(floor.div_euclid(digits as i64)),
-            Err(_) => floor.div_euclid(digits.into()).try_into().map_err(|_| TOO_LARGE),
+            Err(_) => floor.div_euclid(digits.into()).try_into().map_err(|_| TOO_LARGE.into()),
         }
     }
 
@@ -119,7 +123,7 @@ mod tests {
 
     use super::*;
 
-    fn cell(text: &str, side: f64) -> Result<i64, &'static str> {
+    fn cell(text: &str, side: f64) -> Result<i64, Message> {
         Decimal::parse(text.as_bytes(), false).unwrap().cell(CellSize::new(side))
     }
 

@@ -9,6 +9,7 @@ use super::{Contents, Decoded, Reading, ascii_grid, compressed, netpbm, npy, pic
 use super::{stacked, text, tiff, unset, unsupported, vrt};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Raster};
+use crate::message::{flag_with, message};
 
 /// Enough for any signature, and for the header of a grid in text.
 const START_BYTES: usize = 512;
@@ -25,7 +26,9 @@ pub fn decode<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> 
     if options.cell.is_some() || options.columns.is_some() {
         if options.kind == Some(Kind::Board) {
             let flag = options.points_flag();
-            return Err(Error::options(format_args!("{flag} is for points; leave out --as board")));
+            return Err(Error::options(
+                message![flag, " is for points"; "leave out ", flag_with("as", "board")],
+            ));
         }
         options.kind = Some(Kind::Points);
     }
@@ -98,7 +101,7 @@ fn for_board(path: Option<&Path>, reading: &Reading) -> Result<Reading> {
     if reading.options.kind == Some(Kind::Points) {
         let flag = reading.options.points_flag();
         return Err(
-            reading.fault(format_args!("is in a format that is always a board; leave out {flag}"))
+            reading.fault(message!["is in a format that is always a board"; "leave out ", flag])
         );
     }
     let side = path.map(|path| SideFiles::find(path, reading)).transpose()?.unwrap_or_default();

@@ -6,14 +6,17 @@ use super::number::Number;
 use super::{Reading, SetRule};
 use crate::error::Result;
 use crate::grid::Kind;
+use crate::message::{Message, flag, flag_with, message};
 
 /// Notes that the input looks like a class map, unless a rule was named.
 pub(crate) fn several_values(reading: &Reading, first: Number, second: Number) {
     if reading.options.sets.is_empty() {
-        reading.note(format_args!(
-            "holds more than one nonzero value (such as {first} and {second}), and all are taken \
-             alike; choose with --set, as in --set {first}, or confirm with --set nonzero"
-        ));
+        reading.note(message![
+            format!("holds more than one nonzero value (such as {first} and {second}), "),
+            "and all are taken alike";
+            "choose with ", flag("set"), ", as in ", flag_with("set", first),
+            ", or confirm with ", flag_with("set", "nonzero")
+        ]);
     }
 }
 
@@ -22,74 +25,87 @@ pub(crate) fn two_columns(reading: &Reading, only_zero_and_one: bool) -> Result<
     match (reading.options.kind, reading.options.prefer_points, only_zero_and_one) {
         (Some(kind), ..) => Ok(kind),
         (None, true, false) => Ok(Kind::Points),
-        (None, false, false) => Err(reading.fault(
-            "two columns that hold more than 0 and 1 could be points or a board; \
-             say which with --as points or --as board",
-        )),
+        (None, false, false) => Err(reading.fault(message![
+            "two columns that hold more than 0 and 1 could be points or a board";
+            "say which with ", flag_with("as", "points"), " or ", flag_with("as", "board")
+        ])),
         (None, true, true) => {
-            reading.note(
-                "two columns of only 0 and 1 were read as points; for a board, use --as board",
-            );
+            reading.note(message![
+                "two columns of only 0 and 1 were read as points";
+                "for a board, use ", flag_with("as", "board")
+            ]);
             Ok(Kind::Points)
         }
         (None, false, true) => {
-            reading.note(
-                "two columns of only 0 and 1 were read as a board; for points, use --as points",
-            );
+            reading.note(message![
+                "two columns of only 0 and 1 were read as a board";
+                "for points, use ", flag_with("as", "points")
+            ]);
             Ok(Kind::Board)
         }
     }
 }
 
-/// The twin of [`several_values`] for pictures. `options` are those that tell the colours apart.
-pub(super) fn several_colours(reading: &Reading, examples: impl Display, options: &str) {
-    reading.note(format_args!(
-        "holds more than one colour besides black (such as {examples}), and all are taken alike; \
-         choose with {options}, or confirm with --set nonzero"
-    ));
+/// The twin of [`several_values`] for pictures. `other` is a third way to tell the colours apart.
+pub(super) fn several_colours(reading: &Reading, examples: impl Display, other: Message) {
+    reading.note(message![
+        format!("holds more than one colour besides black (such as {examples}), "),
+        "and all are taken alike";
+        "choose with ", flag_with("set", "light"), ", ", flag_with("set", "dark"), " or ", other,
+        ", or confirm with ", flag_with("set", "nonzero")
+    ]);
 }
 
 pub(super) fn emptied_by_transparency(reading: &Reading) {
-    reading.note(
-        "no cell is set: transparent pixels never are, and no opaque one passes the rule; \
-         for a dark shape on a transparent ground, use --set dark",
-    );
+    reading.note(message![
+        "no cell is set: transparent pixels never are, and no opaque one passes the rule";
+        "for a dark shape on a transparent ground, use ", flag_with("set", "dark")
+    ]);
 }
 
 pub(super) fn undeclared_nan(reading: &Reading) {
-    reading.note(
-        "holds NaN, which counts as an empty cell and so lowers a fraction; leave it out with \
-         --nodata nan, or confirm with --nodata none",
-    );
+    reading.note(message![
+        "holds NaN, which counts as an empty cell and so lowers a fraction";
+        "leave it out with ", flag_with("nodata", "nan"),
+        ", or confirm with ", flag_with("nodata", "none")
+    ]);
 }
 
 pub(super) fn nothing_set(reading: &Reading, rule: &SetRule) {
-    let invert = if reading.options.invert { " with --invert" } else { "" };
-    reading.note(format_args!("no cell is set under --set '{rule}'{invert}"));
+    let note = message!["no cell is set under ", flag("set"), format!(" '{rule}'")];
+    reading.note(if reading.options.invert {
+        message![note, " with ", flag("invert")]
+    } else {
+        note
+    });
 }
 
 /// Notes a board that is more likely a list of x, y and a value.
 pub(super) fn three_columns(reading: &Reading, width: u64, height: u64) {
     const LONG: u64 = 16;
     if width == 3 && height >= LONG && reading.options.kind.is_none() {
-        reading.note(
-            "a long table of three columns was read as a board; if each row is a point, use \
-             --columns 1,2, or confirm with --as board",
-        );
+        reading.note(message![
+            "a long table of three columns was read as a board";
+            "if each row is a point, use ", flag_with("columns", "1,2"),
+            ", or confirm with ", flag_with("as", "board")
+        ]);
     }
 }
 
 /// Notes the `count` bands of which only the first was read, or the first three as a colour.
 pub(super) fn other_bands(reading: &Reading, count: usize, is_colour: bool) {
     let read = if is_colour { "the first three, as a colour, were" } else { "the first was" };
-    reading.note(format_args!("of its {count} bands, only {read} read; choose one with --band"));
+    reading.note(message![
+        format!("of its {count} bands, only {read} read");
+        "choose one with ", flag("band")
+    ]);
 }
 
 pub(super) fn zero_is_nodata(reading: &Reading) {
-    reading.note(
-        "declares 0 as nodata, so those cells get no count; to take them as empty, \
-         use --nodata none",
-    );
+    reading.note(message![
+        "declares 0 as nodata, so those cells get no count";
+        "to take them as empty, use ", flag_with("nodata", "none")
+    ]);
 }
 
 /// `parts` is a plural, such as "frames".

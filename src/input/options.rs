@@ -4,6 +4,7 @@ use super::cell_size::CellSize;
 use super::{Nodata, SetRule};
 use crate::error::{Error, Result};
 use crate::grid::Kind;
+use crate::message::{Message, flag, flag_with};
 
 /// How to read an input. The default suits a mask whose set cells are not 0.
 #[derive(Debug, Clone, Default)]
@@ -103,11 +104,11 @@ impl ReadOptions {
     }
 
     /// The flag that asks for points, for messages about an input that has none.
-    pub(crate) fn points_flag(&self) -> &'static str {
+    pub(crate) fn points_flag(&self) -> Message {
         match (self.cell, &self.columns) {
-            (Some(_), _) => "--cell",
-            (None, Some(_)) => "--columns",
-            (None, None) => "--as points",
+            (Some(_), _) => flag("cell"),
+            (None, Some(_)) => flag("columns"),
+            (None, None) => flag_with("as", "points"),
         }
     }
 }

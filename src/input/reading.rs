@@ -1,14 +1,14 @@
 //! What every format's reader is given, and what it gives back.
 
-use std::fmt::Display;
 use std::io;
 use std::sync::Arc;
 
 use super::ReadOptions;
 use super::pixels::Sample;
 use super::side::SideFiles;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
+use crate::message::{Message, flag_with, message};
 use crate::notes::Notes;
 
 /// The setting in which one input is read.
@@ -32,12 +32,12 @@ impl Reading {
         Self { name, options, notes, side, mosaic_type: None, depth: 0 }
     }
 
-    pub fn note(&self, remark: impl Display) {
-        self.notes.push(format!("{}: {remark}", self.name));
+    pub fn note(&self, remark: impl Into<Message>) {
+        self.notes.push(remark.into().at(&self.name));
     }
 
     /// The error for bad input.
-    pub fn fault(&self, cause: impl Display) -> Error {
+    pub fn fault(&self, cause: impl Into<Message>) -> Error {
         Error::input(&self.name, cause)
     }
 
@@ -59,8 +59,8 @@ impl Reading {
         match self.options.band {
             Some(band) if band as u64 >= count => {
                 let (plural, number) = (if count == 1 { "" } else { "s" }, band + 1);
-                let cause = format!("has {count} {noun}{plural}, so there is no --band {number}");
-                Err(Error::new(ErrorKind::Options, format_args!("{}: {cause}", self.name)))
+                let fact = format!("has {count} {noun}{plural}, so there is no ");
+                Err(Error::options(message![fact, flag_with("band", number)].at(&self.name)))
             }
             band => Ok(band),
         }

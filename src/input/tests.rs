@@ -10,6 +10,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use super::patch::{Patch, Planes};
 use super::{Contents, ReadOptions, Reading, Stream, decode};
 use crate::grid::{BitView, RleHeader, bits};
+use crate::message::FLAGS;
 
 /// Wide enough for a few columns to be worth reading alone.
 const WIDTH: usize = 5003;
@@ -176,7 +177,10 @@ fn read_whole(file: &[u8], options: ReadOptions) -> (Vec<Vec<bool>>, Vec<String>
     let cells = |view: BitView<'_>| {
         (0..width * height).map(|at| bits::get(view.row(at / width), at % width)).collect()
     };
-    (patch.iter_mut().map(|plane| cells(plane.view())).collect(), reading.notes.take())
+    (
+        patch.iter_mut().map(|plane| cells(plane.view())).collect(),
+        reading.notes.take().iter().map(|note| note.spelled(FLAGS)).collect(),
+    )
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::samples::{Bits, is_smooth, push_each, push_each_pair};
 use super::{Destination, Finished, Quantity, Sink, Subject};
 use crate::error::Result;
 use crate::grid::{Extent, ValueType, Values, Wants};
+use crate::message::{flag_with, message};
 use crate::units::grouped;
 
 pub const LONGEST_SIDE: u32 = i32::MAX as u32;
@@ -30,12 +31,11 @@ pub fn sink<'a>(
     let Extent { width, height, .. } = subject.extent;
     let is_viewable = width.max(height) <= VIEWABLE_SIDE && width * height <= VIEWABLE_PIXELS;
     if !is_viewable && subject.quantity != Quantity::Cells {
-        subject.notes.push(format!(
-            "{}: {} × {} pixels is more than many viewers open; --tiles DIR zooms at any size",
-            destination.name(),
-            grouped(width),
-            grouped(height)
-        ));
+        let size = format!("{} × {} pixels", grouped(width), grouped(height));
+        subject.notes.push(message![
+            destination.name(), ": ", size, " is more than many viewers open";
+            flag_with("tiles", "DIR"), " zooms at any size"
+        ]);
     }
     let lines = Scanlines::of(subject);
     let bytes = (height * (1 + (width * lines.cell_bits() as u128).div_ceil(8))) as u64;

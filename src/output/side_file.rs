@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{Destination, Format, Subject};
 use crate::error::Result;
 use crate::grid::{GeoTags, ValueType};
+use crate::message::{Message, flag, flag_with, message};
 
 /// Gives an output the side file that it needs, and notes what it loses all the same.
 pub fn attach<'a>(
@@ -13,7 +14,7 @@ pub fn attach<'a>(
     subject: &Subject,
 ) -> Result<Destination<'a>> {
     let name = destination.name().to_owned();
-    let note = |remark: &str| subject.notes.push(format!("{name}: {remark}"));
+    let note = |remark: Message| subject.notes.push(remark.at(&name));
     let value_type = subject.value_type;
     // NaN and null speak for themselves.
     let has_marker = subject.has_nodata && value_type != ValueType::F32;
@@ -24,13 +25,14 @@ pub fn attach<'a>(
     if matches!(format, Format::Tif | Format::Cog | Format::Png | Format::Pgm | Format::Pbm) {
         let mut elements = String::new();
         if let Some(geo) = subject.own_geo() {
-            elements = position(&geo, format, note);
+            elements = position(&geo, format, |remark| note(remark.into()));
         }
         if !elements.is_empty() && !destination.is_file() {
             let lost = if format.is_tiff() { "coordinate system" } else { "position" };
-            note(&format!(
-                "the input's {lost} needs a side file, so it is lost; name a file with -o"
-            ));
+            note(message![
+                format!("the input's {lost} needs a side file, so it is lost");
+                "name a file with ", flag("o")
+            ]);
         } else if !elements.is_empty() {
             if let Some(value) = undeclared.take() {
                 let band = format!("<NoDataValue>{value}</NoDataValue>");
@@ -42,10 +44,10 @@ pub fn attach<'a>(
         destination.outdate_side_files(&["aux.xml", "msk", "ovr"]);
     }
     if let Some(value) = undeclared {
-        note(&format!(
-            "a cell without data holds {value}, which {format} cannot declare; read it back with \
-             --nodata {value}"
-        ));
+        note(message![
+            format!("a cell without data holds {value}, which {format} cannot declare");
+            "read it back with ", flag_with("nodata", value)
+        ]);
     }
     Ok(destination)
 }

@@ -7,6 +7,7 @@ use crate::engine::gpu::GENERATED_ROWS;
 use crate::engine::{Plan, Stage};
 use crate::error::{Error, Result};
 use crate::grid::{BitRows, Block, Halo};
+use crate::message::{flag, message};
 use crate::notes::Notes;
 use crate::units::{byte_size, grouped};
 use crate::workers;
@@ -227,14 +228,17 @@ impl<'a> Needs<'a> {
             // With fewer rows than this, a band is nearly all halo.
             let enough = bytes(halo.div_ceil(2) as u64);
             let radius = halo.max(self.plan.halo().columns);
-            return Err(Error::options(format_args!(
-                "--memory is too small: a radius of {radius} on rows of {width} cells needs at least {enough}"
-            )));
+            return Err(Error::options(message![
+                flag("memory"),
+                format!(
+                    " is too small: a radius of {radius} on rows of {width} cells needs at least {enough}"
+                ),
+            ]));
         }
-        notes.push(format!(
-            "one row of {width} cells needs {}, which is more than --memory",
-            bytes(1)
-        ));
+        notes.push(message![
+            format!("one row of {width} cells needs {}, which is more than ", bytes(1)),
+            flag("memory")
+        ]);
         Ok(Size::single(1))
     }
 }

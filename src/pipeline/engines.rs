@@ -6,6 +6,7 @@ use super::backend::{Backend, Placement, Side};
 use crate::engine::gpu::{Adapter, Device, Gpu};
 use crate::engine::{BusBytes, Cpu, Engine};
 use crate::error::{Error, Result};
+use crate::message::{flag_with, message};
 use crate::notes::Notes;
 use crate::workers::{self, lock};
 
@@ -102,7 +103,7 @@ impl Engines {
     pub fn open_gpu(&self) -> Option<&Adapter> {
         self.gpu.get_or_init(|| {
             (self.open_gpu)().unwrap_or_else(|error| {
-                self.notes.push(format!("{error}; running on the CPU"));
+                self.notes.push(message![error.message(); "running on the CPU"]);
                 None
             })
         });
@@ -126,7 +127,7 @@ impl Engines {
     pub fn survive(&self, error: &Error) -> bool {
         let survives = self.placement.backend == Backend::Auto;
         if survives && !std::mem::replace(&mut lock(&self.usage).has_gpu_failed, true) {
-            self.notes.push(format!("{error}; finishing on the CPU"));
+            self.notes.push(message![error.message(); "finishing on the CPU"]);
         }
         survives
     }
@@ -145,7 +146,10 @@ impl Engines {
             && self.placement.backend == Backend::Auto
             && self.gpu.get().is_none()
         {
-            self.notes.push("this job would not repay starting a GPU, so it runs on the CPU; --backend gpu takes the adapter anyway");
+            self.notes.push(message![
+                "this job would not repay starting a GPU, so it runs on the CPU";
+                flag_with("backend", "gpu"), " takes the adapter anyway"
+            ]);
         }
         match (self.adapter().filter(|_| self.gpu_share() > 0.5), workers::threads()) {
             (Some(adapter), _) => (Backend::Gpu, adapter.to_string()),

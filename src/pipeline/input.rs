@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{Board, Edge, Extent, GeoTags, Kind, Points, Raster, RleHeader, Rule};
 use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
+use crate::message::{flag, flag_with, message};
 use crate::notes::Notes;
 use crate::output::{Place, Quantity, Subject};
 
@@ -85,9 +86,10 @@ impl<'a> Input<'a> {
             || options.nodata != Nodata::default()
             || options.band.is_some_and(|band| band > 0)
         {
-            return Err(Error::options(
-                "a generated board has only set and empty cells, so of the input's options it takes just --invert",
-            ));
+            return Err(Error::options(message![
+                "a generated board has only set and empty cells, so of the input's options it takes just ",
+                flag("invert"),
+            ]));
         }
         Ok(Self::from(&generator.clone().inverted(options.invert)))
     }
@@ -209,7 +211,11 @@ impl<'a> Input<'a> {
         let decoded = decode(stream, &reading)?;
         let has_value_rules = !options.sets.is_empty() || options.nodata != Nodata::default();
         if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
-            reading.note("holds points, which have no values, so --set and --nodata change nothing; for a board, use --as board");
+            reading.note(message![
+                "holds points, which have no values, so ", flag("set"), " and ", flag("nodata"),
+                " change nothing";
+                "for a board, use ", flag_with("as", "board")
+            ]);
         }
         let cells = match decoded.contents {
             Contents::Raster(raster) => Cells::Raster(raster),
@@ -238,13 +244,14 @@ impl<'a> Input<'a> {
                 .iter()
                 .find(|&point| size.reachable().locate(point).is_none()))
             .map(|[x, y]| {
-                format!("the point ({x}, {y}) is outside the board of {size} that --size asks for")
+                let fact = format!("the point ({x}, {y}) is outside the board of {size} that ");
+                message![fact, flag("size"), " asks for"]
             }),
             _ if self.extent == size => None,
-            _ => Some(format!(
-                "--size is for points, and this is a board of {}; --region takes a part of one",
-                self.extent
-            )),
+            _ => Some(message![
+                flag("size"), " is for points, and this is a board of ", self.extent;
+                flag("region"), " takes a part of one"
+            ]),
         };
         match cause {
             Some(cause) => Err(Error::input(&self.name, cause)),

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::grid::{
     Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, ValueType, Window,
 };
+use crate::message::{flag, message};
 use crate::output::{Quantity, Subject};
 use crate::units::grouped;
 
@@ -118,9 +119,10 @@ impl Job {
             ..Plan::of(Stage::Cells, ValueType::U8)
         };
         if rules.len() > 1 && !matches!(self.quantity, Quantity::Counts(_)) {
-            return Err(Error::options(
-                "only count makes layers; give one --set, with all the values that are set",
-            ));
+            return Err(Error::options(message![
+                "only count makes layers";
+                "give one ", flag("set"), ", with all the values that are set"
+            ]));
         }
         let footprints =
             |window: Window, radius| footprints(window, radius, input, area, board_rows);
@@ -233,10 +235,11 @@ fn footprints(
             if let Some(stretch) =
                 ground.and_then(|ground| ground.stretch(area)).filter(|_| cells > 1)
             {
-                input.notes.push(format!(
-                    "{}: its cells are in degrees, so on the ground a radius of {cells} cells is {stretch:.2} times as tall as it is wide; --radius also takes a length, such as 1km",
-                    input.name
-                ));
+                input.notes.push(message![
+                    format!("{}: its cells are in degrees, so on the ground ", input.name),
+                    format!("a radius of {cells} cells is {stretch:.2} times as tall as it is wide");
+                    flag("radius"), " also takes a length, such as 1km"
+                ]);
             }
             (window, vec![(0, window.footprint())])
         }

@@ -6,6 +6,7 @@ use super::Summary;
 use crate::error::{Error, Result};
 use crate::grid::{BlockSize, Length, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
+use crate::message::{flag, message};
 use crate::output::{
     Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, block_sink, grid_sink,
     list_sink,
@@ -108,7 +109,9 @@ impl<'a> Output<'a> {
     pub fn block(self, side: impl Into<Length>) -> Result<Self> {
         let side = side.into();
         match self.product {
-            _ if side.in_metres() == 0.0 => Err(Error::options("--block must be at least 1 cell")),
+            _ if side.in_metres() == 0.0 => {
+                Err(Error::options(message![flag("block"), " must be at least 1 cell"]))
+            }
             Product::Grid(..) => Ok(Self { block: Some(side), ..self }),
             _ => Err(Error::options("only a grid has blocks")),
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::grid::{Board, Extent, Points, Raster, RowSource, RowsMut, bits};
+use crate::message::{flag_with, message};
 use crate::notes::Notes;
 use crate::units::grouped;
 
@@ -11,10 +12,10 @@ fn note_repeats(repeats: usize, name: &str, notes: &Notes) {
     let points =
         if repeats == 1 { "point repeats an earlier one" } else { "points repeat earlier ones" };
     if repeats > 0 {
-        notes.push(format!(
-            "{name}: {} {points}, and each counts once; if this is a board, use --as board",
-            grouped(repeats)
-        ));
+        notes.push(message![
+            format!("{name}: {} {points}, and each counts once", grouped(repeats));
+            "if this is a board, use ", flag_with("as", "board")
+        ]);
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::feed::Pass;
 use crate::error::{Error, Result};
+use crate::message::{FLAGS, Message, Spelling};
 use crate::notes::Notes;
 
 /// What a sweep reports while it runs.
@@ -32,6 +33,7 @@ pub type Observer = Arc<dyn Fn(Event<'_>) -> ControlFlow<()> + Send + Sync>;
 pub struct Reporter {
     pub notes: Notes,
     observer: Option<Observer>,
+    spelling: Spelling,
     /// Of a run that goes over its rows many times: how many times earlier passes have, and how
     /// many in all.
     sweeps: [AtomicU64; 2],
@@ -39,7 +41,13 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(notes: &Notes, observer: Option<Observer>) -> Self {
-        Self { notes: notes.clone(), observer, sweeps: [0, 1].map(AtomicU64::new) }
+        let sweeps = [0, 1].map(AtomicU64::new);
+        Self { notes: notes.clone(), observer, spelling: FLAGS, sweeps }
+    }
+
+    pub fn spelling(mut self, spelling: Spelling) -> Self {
+        self.spelling = spelling;
+        self
     }
 
     /// Says that the area has been gone over `done` times of `total`.
@@ -72,7 +80,8 @@ impl Reporter {
     }
 
     pub fn pass_on_notes(&self) -> Result<()> {
-        self.notes.take().iter().try_for_each(|note| self.send(Event::Note(note)))
+        let send = |note: &Message| self.send(Event::Note(&note.spelled(self.spelling)));
+        self.notes.take().iter().try_for_each(send)
     }
 
     fn send(&self, event: Event<'_>) -> Result<()> {

@@ -25,7 +25,7 @@ pub fn run(
     outputs: Vec<Output<'_>>,
     target: Option<&mut [u8]>,
 ) -> Result<Summary> {
-    let reporter = Reporter::new(&input.notes, sweep.observer.clone());
+    let reporter = sweep.reporter(&input);
     let engines = || Engines::new(&sweep.placement, &reporter.notes);
     run_on(sweep, (input, outputs, target), &reporter, engines)
 }

@@ -9,6 +9,7 @@ use crate::engine::{Plan, Stage};
 use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{BitRows, Board, Edge, Extent, Raster, check_size};
+use crate::message::{flag, flag_with, message};
 use crate::output::Quantity;
 use crate::units::grouped;
 
@@ -50,14 +51,15 @@ impl Scene {
         if region.is_some() && area.intersection(&limit) != area {
             let is_box =
                 matches!(input.cells, Cells::Points { has_size: false, .. }) && !is_endless;
-            let advice = if is_box {
-                "; an edge rule, a fraction, a filter or inversion needs a board, which --size can widen"
-            } else {
-                ""
-            };
-            return Err(Error::options(format_args!(
-                "{name}: the region of {area} is not within the board of {limit}{advice}"
-            )));
+            let fact = format!("{name}: the region of {area} is not within the board of {limit}");
+            return Err(Error::options(match is_box {
+                true => message![
+                    fact;
+                    "an edge rule, a fraction, a filter or inversion needs a board, which ",
+                    flag("size"), " can widen"
+                ],
+                false => fact.into(),
+            }));
         }
         let Cells::Points { points, invert, has_size } = &input.cells else {
             return Ok(Self { area, frame: whole });
@@ -76,10 +78,11 @@ impl Scene {
             if check_size(frame.width, frame.height).is_err()
                 || is_sparse && region.is_none() && !has_size
             {
-                return Err(Error::options(format_args!(
-                    "{name}: a dense grid of {frame} is too large for {} points; choose a part of it with --region X,Y,W,H",
-                    grouped(points.len())
-                )));
+                let count = grouped(points.len());
+                return Err(Error::options(message![
+                    format!("{name}: a dense grid of {frame} is too large for {count} points");
+                    "choose a part of it with ", flag_with("region", "X,Y,W,H")
+                ]));
             }
         }
         Ok(Self { area, frame })

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::backend::Placement;
 use super::job::{Filter, Job};
-use super::report::{Event, Observer};
+use super::report::{Event, Observer, Reporter};
 use super::scene::Scene;
 use super::{Backend, Input, Output, Summary, run};
 use crate::engine::gpu::Kernel;
 use crate::error::{Error, Result};
 use crate::grid::{Board, Extent, Grid, Length, Rule, Value, ValueType, Window, check_breaks};
+use crate::message::{FLAGS, Spelling};
 use crate::output::{BoardSink, Quantity};
 
 /// For each cell, mines too, the number of mines among its 8 neighbours.
@@ -81,6 +82,7 @@ pub struct Sweep {
     pub(super) region: Option<Extent>,
     pub(super) stats: bool,
     pub(super) observer: Option<Observer>,
+    spelling: Spelling,
 }
 
 impl Sweep {
@@ -124,6 +126,7 @@ impl Sweep {
             region: None,
             stats: false,
             observer: None,
+            spelling: FLAGS,
         }
     }
 
@@ -204,6 +207,15 @@ impl Sweep {
         observer: impl Fn(Event<'_>) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
         Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    /// Sets how its notes write options. By default they do so as the command line does.
+    pub fn spelling(self, spelling: Spelling) -> Self {
+        Self { spelling, ..self }
+    }
+
+    pub(super) fn reporter(&self, input: &Input<'_>) -> Reporter {
+        Reporter::new(&input.notes, self.observer.clone()).spelling(self.spelling)
     }
 
     /// The type of the values that [`Self::fill`] and [`Self::grid`] give. Counts in a radius on

@@ -10,6 +10,7 @@ use super::run::run_on;
 use crate::engine::gpu::{Adapter, Device, Gpu, Kernel};
 use crate::engine::{Band, Cpu, Engine, Evolution, Grids, Plan, Reductions};
 use crate::grid::RowsMut;
+use crate::message::FLAGS;
 use crate::notes::Notes;
 use crate::workers::lock;
 use crate::{
@@ -113,7 +114,11 @@ fn run(sweep: &Sweep, board: &Board, cpu: MakeEngine, gpu: MakeEngine) -> Result
         &Reporter::new(&Notes::default(), None),
         engines,
     )?;
-    Ok(Ran { values, summary, notes: notes.take() })
+    Ok(Ran {
+        values,
+        summary,
+        notes: notes.take().iter().map(|note| note.spelled(FLAGS)).collect(),
+    })
 }
 
 fn counting() -> Sweep {

@@ -12,6 +12,7 @@ use super::source::Source;
 use crate::error::{Error, Result};
 use crate::grid::check_size;
 use crate::heatmap::pyramid::Pyramid;
+use crate::message::{FLAGS, flag, message};
 use crate::output::{Quantity, Subject};
 use crate::pipeline::Input;
 use crate::workers::lock;
@@ -35,7 +36,9 @@ pub struct State {
 impl State {
     pub fn new(input: Input<'static>, mut setup: Setup) -> Result<Self> {
         let [rule] = &input.rules()[..] else {
-            return Err(Error::options("the viewer shows one layer; give one --set"));
+            return Err(Error::options(
+                message!["the viewer shows one layer"; "give one ", flag("set")],
+            ));
         };
         let has_nodata = input.has_nodata() || setup.window.only_set;
         let subject =
@@ -108,6 +111,6 @@ impl State {
 
     /// Passes on what the input's reader has to say.
     pub fn tell_notes(&self) {
-        self.subject.notes.take().iter().for_each(|note| self.tell(note));
+        self.subject.notes.take().iter().for_each(|note| self.tell(&note.spelled(FLAGS)));
     }
 }

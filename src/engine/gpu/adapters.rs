@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use crate::error::{Error, Result};
+use crate::message::{flag_with, message};
 
 const DRIVER_ADVICE: &str = "install your GPU's Vulkan driver (on Debian or Ubuntu: libvulkan1 \
-    with mesa-vulkan-drivers or NVIDIA's driver), check WGPU_BACKEND, or use --backend cpu";
+    with mesa-vulkan-drivers or NVIDIA's driver), check WGPU_BACKEND, or use ";
 
 /// A GPU, or a software stand-in for one.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -113,7 +114,9 @@ pub(super) fn choose(wanted: Option<&str>) -> Result<&'static (Adapter, wgpu::Ad
 
 fn pick(all: &[Adapter], wanted: Option<&str>, low_power: bool) -> Result<usize> {
     if all.is_empty() {
-        return Err(Error::gpu(format_args!("no GPU adapter was found; {DRIVER_ADVICE}")));
+        return Err(Error::gpu(
+            message!["no GPU adapter was found"; DRIVER_ADVICE, flag_with("backend", "cpu")],
+        ));
     }
     let wanted = wanted.unwrap_or_default();
     // A number past the list may be part of a name, as 4090 is.

@@ -17,6 +17,7 @@ use super::turned::Turn;
 use super::{Contents, Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Points, Raster};
+use crate::message::{flag, message};
 
 pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Contents<'a>> {
     let header = Header::read(&mut stream, reading)?;
@@ -55,14 +56,13 @@ fn sides(shape: &[u64], reading: &Reading) -> Result<[u64; 3]> {
         [0] => return Ok([1, 0, 0]),
         [height, width] => return Ok([1, height, width]),
         [slices, height, width] if most == 3 => return Ok([slices, height, width]),
-        [_, _, _] => "choose its first index with --band",
-        [] | [_] => "reshape it first",
-        _ => "save one slice of it",
+        [_, _, _] => message!["choose its first index with ", flag("band")],
+        [] | [_] => "reshape it first".into(),
+        _ => "save one slice of it".into(),
     };
-    Err(reading.fault(format_args!(
-        "is a {}-D array of shape {shape:?}, but a board has 2 dimensions; {advice}",
-        shape.len()
-    )))
+    let fact =
+        format!("is a {}-D array of shape {shape:?}, but a board has 2 dimensions", shape.len());
+    Err(reading.fault(message![fact; advice]))
 }
 
 struct Array<'r> {
@@ -136,12 +136,20 @@ impl Array<'_> {
             |name: &String| name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < width);
         let cause = match reading.options.columns.as_ref().map(|names| names.each_ref().map(index))
         {
-            _ if self.slices > 1 => "has 3 dimensions, but points have 2".to_owned(),
+            _ if self.slices > 1 => "has 3 dimensions, but points have 2".into(),
             _ if self.height == 0 => return Ok([0, 1]),
             None if width == 2 => return Ok([0, 1]),
             Some([Some(x), Some(y)]) => return Ok([x, y]),
-            None => format!("has {width} columns, but points have 2; choose them with --columns"),
-            Some(_) => format!("has no names, so --columns takes two numbers from 1 to {width}"),
+            None => message![
+                format!("has {width} columns, but points have 2");
+                "choose them with ", flag("columns")
+            ],
+            Some(_) => message![
+                "has no names, so ",
+                flag("columns"),
+                " takes two numbers from 1 to ",
+                width
+            ],
         };
         Err(reading.fault(cause))
     }
@@ -195,11 +203,11 @@ impl Array<'_> {
         );
         found.ok_or_else(|| {
             let cause = match cell {
-                Some(_) => format!("the cell of {value} is not within i64"),
-                None => format!(
-                    "a coordinate must be a whole number within i64, not {value}; for decimals, \
-                     give a cell's size with --cell"
-                ),
+                Some(_) => format!("the cell of {value} is not within i64").into(),
+                None => message![
+                    "a coordinate must be a whole number within i64, not ", value;
+                    "for decimals, give a cell's size with ", flag("cell")
+                ],
             };
             Error::input(format_args!("{}, row {row}", self.reading.name), cause)
         })

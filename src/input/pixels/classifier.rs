@@ -9,6 +9,7 @@ use crate::input::number::Number;
 use crate::input::patch::{Planes, Targets};
 use crate::input::rule::Rule;
 use crate::input::{Reading, doubts, vrt};
+use crate::message::{flag, flag_with, message};
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
 const NARROW: usize = 2048;
@@ -33,10 +34,10 @@ impl Classifier {
         if matches!(format.colour, Colour::Rgb)
             && options.sets.iter().any(|set| matches!(set.0, Rule::OneOf(_) | Rule::AllOf(_)))
         {
-            reading.note(
-                "is a colour picture, so --set is compared with each pixel's brightness; \
-                 --band takes one channel, and --set '#rrggbb' one colour",
-            );
+            reading.note(message![
+                "is a colour picture, so ", flag("set"), " is compared with each pixel's brightness";
+                flag("band"), " takes one channel, and ", flag_with("set", "#rrggbb"), " one colour"
+            ]);
         }
         let sieve = Sieve::new(format, reading);
         let (bilevel, seen) = (Bilevel::new(&sieve), Seen::default());
@@ -106,13 +107,13 @@ impl Classifier {
                 doubts::several_colours(
                     reading,
                     format!("{a} and {b}"),
-                    "--set light, --set dark or --set '#rrggbb'",
+                    flag_with("set", "#rrggbb"),
                 );
             }
             Colour::Palette(_) => {
                 let examples = format!("palette entries {} and {}", a[0], b[0]);
-                let options = format!("--set light, --set dark or an index, as in --set {}", b[0]);
-                doubts::several_colours(reading, examples, &options);
+                let other = message!["an index, as in ", flag_with("set", b[0])];
+                doubts::several_colours(reading, examples, other);
             }
             _ => doubts::several_values(reading, a[0], b[0]),
         }

@@ -7,6 +7,7 @@ use roxmltree::Node;
 use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
 use crate::input::{Reading, xml};
+use crate::message::{flag, message};
 
 #[derive(Debug, Clone, Default)]
 pub struct BandInfo {
@@ -69,10 +70,13 @@ impl BandInfo {
     pub fn note_scale(&self, reading: &Reading) {
         let (scale, offset) = (self.scale.unwrap_or(1.0), self.offset.unwrap_or(0.0));
         if (scale, offset) != (1.0, 0.0) {
-            reading.note(format_args!(
-                "has a scale of {scale} and an offset of {offset}, but --set and --nodata look at \
-                 the stored values, before those apply"
-            ));
+            reading.note(message![
+                format!("has a scale of {scale} and an offset of {offset}, but "),
+                flag("set"),
+                " and ",
+                flag("nodata"),
+                " look at the stored values, before those apply",
+            ]);
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::grid::{BitRows, MAX_WIDTH, Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
 use crate::input::rule::Rule;
 use crate::input::{Reading, Spool, doubts, memory};
+use crate::message::{flag, flag_with, message};
 
 const NAN: Number = Number::Real(f64::NAN);
 
@@ -153,7 +154,10 @@ impl<'a> Canvas<'a> {
         if planes[1] != 0 && !number.is_nan() && number != Number::Whole(0) {
             let is_brightness = Number::Whole(0) < number && number <= Number::Whole(1);
             if matches!(self.rule, Rule::Light | Rule::Dark) && !is_brightness {
-                let cause = "text has no scale of brightness; use a rule such as --set '>=128'";
+                let cause = message![
+                    "text has no scale of brightness";
+                    "use a rule such as ", flag_with("set", ">=128")
+                ];
                 return Err(place.fault(self.reading, cause));
             }
             self.seen.add_nonzero(number);
@@ -219,7 +223,9 @@ impl<'a> Canvas<'a> {
     pub fn finish(self, width: u64) -> Result<Raster<'static>> {
         let Self { reading, height, padding, seen, .. } = self;
         if matches!(self.rule, Rule::Colours(_)) {
-            return Err(reading.fault("is text, which has no colours; give --set a value"));
+            return Err(reading.fault(
+                message!["is text, which has no colours"; "give ", flag("set"), " a value"],
+            ));
         }
         if let (Some(place), Some(_)) = (seen.mark, seen.nonzero) {
             return Err(place.fault(reading, "a mark of a drawing stands among numbers"));
@@ -229,9 +235,10 @@ impl<'a> Canvas<'a> {
         }
         if let (Some(place), false) = (seen.missing, self.nodata.iter().any(|value| value.is_nan()))
         {
-            reading.note(format_args!(
-                "cells with no value, as at {place}, are not set; to leave them out, use --nodata nan"
-            ));
+            reading.note(message![
+                format!("cells with no value, as at {place}, are not set");
+                "to leave them out, use ", flag_with("nodata", "nan")
+            ]);
         }
         let width = reading.checked_width(width, height)?;
         let mut parts =

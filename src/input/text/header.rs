@@ -1,6 +1,7 @@
 //! Finds x and y among the names of columns or keys.
 
 use super::value::quoted;
+use crate::message::{Message, flag, message};
 
 pub const AXES: [&str; 2] = ["x", "y"];
 
@@ -92,8 +93,11 @@ pub fn chosen_axes(wanted: &[String; 2], names: &[&[u8]]) -> Option<Columns> {
 }
 
 /// Why [`chosen_axes`] found none.
-pub fn no_such_columns([x, y]: &[String; 2]) -> String {
-    format!("it has no two columns {x:?} and {y:?}; --columns takes names, or numbers from 1")
+pub fn no_such_columns([x, y]: &[String; 2]) -> Message {
+    message![
+        format!("it has no two columns {x:?} and {y:?}");
+        flag("columns"), " takes names, or numbers from 1"
+    ]
 }
 
 pub fn find_axes(names: &[&[u8]]) -> Axes {

@@ -4,6 +4,7 @@ use super::canvas::{Canvas, Padding};
 use crate::error::Result;
 use crate::grid::{Kind, Points};
 use crate::input::{Contents, Reading};
+use crate::message::{flag_with, message};
 
 /// Whether two columns of numbers are to be read as points.
 pub fn wants_points(reading: &Reading) -> bool {
@@ -13,7 +14,9 @@ pub fn wants_points(reading: &Reading) -> bool {
 /// An empty list of points is ordinary. An empty board is more likely a failed export.
 pub fn empty_text(reading: &Reading) -> Result<Contents<'static>> {
     if reading.options.kind.is_none() && !wants_points(reading) {
-        return Err(reading.fault("is empty; if that is meant, use --as board"));
+        return Err(
+            reading.fault(message!["is empty"; "if that is meant, use ", flag_with("as", "board")])
+        );
     }
     reading.note("is empty");
     no_cells(reading)
@@ -31,9 +34,12 @@ pub fn no_cells(reading: &Reading) -> Result<Contents<'static>> {
 pub fn require(reading: &Reading, kind: Kind, what: &str) -> Result<()> {
     match reading.options.kind {
         Some(asked) if asked != kind => {
-            let flag =
-                if asked == Kind::Points { reading.options.points_flag() } else { "--as board" };
-            Err(reading.fault(format_args!("is {what}; leave out {flag}")))
+            let flag = if asked == Kind::Points {
+                reading.options.points_flag()
+            } else {
+                flag_with("as", "board")
+            };
+            Err(reading.fault(message!["is ", what; "leave out ", flag]))
         }
         _ => Ok(()),
     }

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::grid::Kind;
 use crate::input::Reading;
 use crate::input::number::Number;
+use crate::message::{flag, flag_with, message};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
@@ -130,7 +131,8 @@ pub fn unnamed(
     let is_board = cells.any(|cell| Value::parse(cell, false).is_some_and(Value::is_only_a_cell));
     let is_pairs = width == margin + 2 && !is_board && !(is_sparse && model.fields > 2);
     if !is_pairs && reading.options.kind == Some(Kind::Points) {
-        let cause = "points need two columns of numbers, a header that names x and y, or --columns";
+        let cause = "points need two columns of numbers, a header that names x and y, or ";
+        let cause = message![cause, flag("columns")];
         return Err(line_fault(reading, lines[first_row].number, cause));
     }
     if starts_bare && !is_sparse && !is_pairs {
@@ -247,8 +249,12 @@ fn worded_header(
         && (reading.options.kind.is_none() || reading.options.cell.is_some())
         && !(separator == Separator::SPACE && has_word(header.text) && count > 3)
     {
-        let advice = "choose with --columns, or read the columns as they stand with --as points or --as board";
-        return Err(line_fault(reading, header.number, format_args!("{cause}; {advice}")));
+        let cause = message![
+            cause;
+            "choose with ", flag("columns"), ", or read the columns as they stand with ",
+            flag_with("as", "points"), " or ", flag_with("as", "board")
+        ];
+        return Err(line_fault(reading, header.number, cause));
     }
     let is_index = ["id", "index", "row", "unnamed: 0"]
         .iter()

@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Read};
 use super::encoding;
 use crate::error::{Error, Result};
 use crate::input::Reading;
+use crate::message::Message;
 
 const FIRST_BUFFER_BYTES: usize = 1 << 10;
 
@@ -17,8 +18,8 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn fault(self, reading: &Reading, cause: impl Display) -> Error {
-        reading.fault(format_args!("{self}: {cause}"))
+    pub fn fault(self, reading: &Reading, cause: impl Into<Message>) -> Error {
+        reading.fault(cause.into().at(self))
     }
 }
 
@@ -28,8 +29,8 @@ impl Display for Place {
     }
 }
 
-pub fn line_fault(reading: &Reading, line: u64, cause: impl Display) -> Error {
-    reading.fault(format_args!("line {line}: {cause}"))
+pub fn line_fault(reading: &Reading, line: u64, cause: impl Into<Message>) -> Error {
+    reading.fault(cause.into().at(format_args!("line {line}")))
 }
 
 /// Gives tidied text in which every line, the last too, ends in `\n`.

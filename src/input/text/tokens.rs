@@ -1,10 +1,9 @@
 //! Cuts JSON, and lists as programming languages write them, into tokens.
 
-use std::fmt::Display;
-
 use super::scanner::{Place, Scanner};
 use super::value::quoted;
 use crate::error::{Error, Result};
+use crate::message::Message;
 
 const MAX_DEPTH: usize = 64;
 
@@ -91,7 +90,7 @@ impl<'a> Tokens<'a> {
         self.open.iter().filter(|bracket| !bracket.is_conversion).count()
     }
 
-    pub fn fault(&self, cause: impl Display) -> Error {
+    pub fn fault(&self, cause: impl Into<Message>) -> Error {
         self.place.fault(self.scanner.reading, cause)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::input::cell_size::{CellSize, Decimal};
 use crate::input::number::Number;
+use crate::message::{Message, flag, message};
 
 /// Spellings of a value that is not there, besides NaN.
 const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "<na>", "null", "none"];
@@ -64,31 +65,36 @@ pub fn not_a_value(text: &[u8]) -> String {
 }
 
 /// Reads a whole number in any decimal notation, exactly, or says why it is none.
-pub fn whole(text: &[u8]) -> Result<i64, String> {
+pub fn whole(text: &[u8]) -> Result<i64, Message> {
     coordinate(text, false, None)
 }
 
 /// The cell of a coordinate. Without a size for cells, the coordinate must be whole.
-pub fn coordinate(text: &[u8], decimal_comma: bool, cell: Option<CellSize>) -> Result<i64, String> {
+pub fn coordinate(
+    text: &[u8],
+    decimal_comma: bool,
+    cell: Option<CellSize>,
+) -> Result<i64, Message> {
     let text = unquoted(text);
     if cell.is_none()
         && let Some(plain) = str::from_utf8(text).ok().and_then(|text| text.parse().ok())
     {
         return Ok(plain);
     }
-    let fault = |cause: &str| format!("{} {cause}", quoted(text));
+    let fault = |cause: Message| message![quoted(text), " ", cause];
     let Some(decimal) = Decimal::parse(text, decimal_comma) else {
         let is_empty = text.is_empty();
         return Err(if is_empty {
             "a coordinate is missing".into()
         } else {
-            fault("is not a number")
+            fault("is not a number".into())
         });
     };
     if decimal_comma && cell.is_none() && decimal.may_be_grouped() {
-        return Err(fault(
-            "could hold a decimal mark or a thousands mark; save it with neither, or use --cell for decimals",
-        ));
+        return Err(fault(message![
+            "could hold a decimal mark or a thousands mark";
+            "save it with neither, or use ", flag("cell"), " for decimals"
+        ]));
     }
     decimal.cell(cell).map_err(fault)
 }

@@ -8,6 +8,7 @@ use crate::input::number::Number;
 use crate::input::pixels::{Colour, Encoding, PaletteEntry, PixelFormat, Sample};
 use crate::input::side::BandInfo;
 use crate::input::{Reading, doubts, xml};
+use crate::message::{flag, message};
 
 pub struct Bands {
     pub format: PixelFormat,
@@ -149,8 +150,10 @@ fn nodata(directory: &Directory<'_>, reading: &Reading) -> Result<Option<Number>
     let number = parse_declared(text);
     if number.is_none() && !text.is_empty() && reading.options.nodata.is_declared() {
         let text: String = text.chars().take(40).collect();
-        reading
-            .note(format_args!("its nodata value, {text:?}, is no number; give one with --nodata"));
+        reading.note(message![
+            format!("its nodata value, {text:?}, is no number");
+            "give one with ", flag("nodata")
+        ]);
     }
     Ok(number)
 }

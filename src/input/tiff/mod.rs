@@ -25,6 +25,7 @@ use super::stream::Stream;
 use super::turned::Turn;
 use crate::error::Result;
 use crate::grid::{GeoTags, Raster};
+use crate::message::{flag, message};
 
 /// The bits of NewSubfileType.
 const OVERVIEW: u64 = 1;
@@ -41,7 +42,10 @@ pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
             (page, reading) = (Page::find(&tiff, first, index)?, reading.without_band());
         }
         None if page.has_next => {
-            reading.note("only the first of its pages was read; choose one with --band");
+            reading.note(message![
+                "only the first of its pages was read";
+                "choose one with ", flag("band")
+            ]);
         }
         _ => {}
     }

@@ -9,6 +9,7 @@ use crate::input::patch::{Patch, Planes};
 use crate::input::pixels::Sample;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Contents, ReadOptions, Reading, detect};
+use crate::message::Message;
 use crate::units::grouped;
 
 pub struct Tile {
@@ -54,7 +55,7 @@ impl Tile {
         self.open = None;
     }
 
-    pub fn take_notes(&self) -> Vec<String> {
+    pub fn take_notes(&self) -> Vec<Message> {
         self.reading.notes.take()
     }
 
