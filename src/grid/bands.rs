@@ -14,6 +14,8 @@ const SCRATCH_BYTES: usize = 1 << 20;
 pub struct Planes {
     planes: Vec<BitRows>,
     has_valid: bool,
+    /// The set cells again, if the source lists them. `[0, 0]` is the halo's first cell.
+    pub points: Option<Vec<[u32; 2]>>,
 }
 
 impl Planes {
@@ -135,6 +137,8 @@ impl<'a> Bands<'a> {
         let (halo, width) = (self.halo.rows as isize, self.columns.len());
         let end = count as isize + halo;
         band.reshape(self.planes(), width, count, self.halo)?;
+        let left = self.columns.start as i64 - self.halo.columns as i64;
+        band.points = self.raster.rows.list(left, top - halo as i64..top + end as i64);
         let follows = self.carried_to == Some(top);
         for (plane, carried) in band.planes.iter_mut().zip(&mut self.carried.planes) {
             if follows {

@@ -31,7 +31,7 @@ impl From<usize> for Halo {
 
 /// The place of each row in a buffer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-struct Layout {
+struct Strides {
     width: usize,
     height: usize,
     /// Whole words to each side, which keeps column 0 at the start of a word.
@@ -41,7 +41,7 @@ struct Layout {
     origin: usize,
 }
 
-impl Layout {
+impl Strides {
     fn new(width: usize, height: usize, halo: Halo) -> Self {
         let margin = bits::words_for(halo.columns);
         let stride = bits::words_for(width) + 2 * margin;
@@ -62,25 +62,25 @@ impl Layout {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct BitRows {
     words: Vec<u64>,
-    layout: Layout,
+    layout: Strides,
 }
 
 impl BitRows {
     /// All empty.
     pub fn new(width: usize, height: usize, halo: impl Into<Halo>) -> Self {
-        let layout = Layout::new(width, height, halo.into());
+        let layout = Strides::new(width, height, halo.into());
         Self { words: vec![0; layout.words()], layout }
     }
 
     /// The bytes that [`Self::new`] takes.
     pub fn bytes(width: usize, height: usize, halo: impl Into<Halo>) -> u64 {
-        (Layout::new(width, height, halo.into()).words() as u64).saturating_mul(8)
+        (Strides::new(width, height, halo.into()).words() as u64).saturating_mul(8)
     }
 
     /// Takes another size, in the same allocation if that serves. The cells are then arbitrary.
     pub fn reshape(&mut self, width: usize, height: usize, halo: impl Into<Halo>) -> Result<()> {
         let halo = halo.into();
-        let layout = Layout::new(width, height, halo);
+        let layout = Strides::new(width, height, halo);
         if self.words.len() < layout.words() {
             *self = Self::default();
             self.words = bytemuck::try_zeroed_vec(layout.words()).map_err(|()| {
@@ -99,7 +99,7 @@ impl BitRows {
 
     /// Rows to fill, without their margins. Those of the halo have numbers outside `0..height`.
     pub fn rows_mut(&mut self, rows: Range<isize>) -> RowsMut<'_> {
-        let Layout { stride, margin, width, .. } = self.layout;
+        let Strides { stride, margin, width, .. } = self.layout;
         RowsMut { height: rows.len(), words: self.padded_mut(rows), stride, margin, width }
     }
 
@@ -131,13 +131,13 @@ impl BitRows {
 #[derive(Debug, Clone, Copy)]
 pub struct BitView<'a> {
     words: &'a [u64],
-    layout: Layout,
+    layout: Strides,
 }
 
 impl<'a> BitView<'a> {
     /// A size alone, for cells that never reach the host. No row of it can be read.
     pub fn absent(width: usize, height: usize) -> Self {
-        Self { words: &[], layout: Layout::new(width, height, Halo::default()) }
+        Self { words: &[], layout: Strides::new(width, height, Halo::default()) }
     }
 
     pub fn width(&self) -> usize {
@@ -185,14 +185,14 @@ impl<'a> BitView<'a> {
     /// Some of the rows, of the halo too. Their neighbours become their halo.
     pub fn rows(&self, rows: Range<isize>) -> Self {
         let origin = self.layout.start(rows.start);
-        Self { layout: Layout { height: rows.len(), origin, ..self.layout }, ..*self }
+        Self { layout: Strides { height: rows.len(), origin, ..self.layout }, ..*self }
     }
 
     /// A rectangle that starts at the start of a word. Its neighbours become its halo.
     pub fn part(&self, columns: &Range<usize>, rows: &Range<usize>) -> Self {
         let origin = self.layout.start(rows.start as isize) + columns.start / 64;
         let (width, height) = (columns.len(), rows.len());
-        Self { layout: Layout { width, height, origin, ..self.layout }, ..*self }
+        Self { layout: Strides { width, height, origin, ..self.layout }, ..*self }
     }
 
     /// How many cells are set, the halo's left out.

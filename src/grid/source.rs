@@ -34,6 +34,12 @@ pub trait RowSource: Send {
     /// but may leave the other words as they are.
     fn select_columns(&mut self, _columns: Range<usize>) {}
 
+    /// The set cells of some rows as points, counted from column `left` of the first. Only a source
+    /// that is such a list gives one, and none of its points lies outside a band and its halo.
+    fn list(&self, _left: i64, _rows: Range<i64>) -> Option<Vec<[u32; 2]>> {
+        None
+    }
+
     /// Called after the board's last row, to check what follows it and to add closing notes.
     /// A run that needs only the upper rows never calls it.
     fn finish(&mut self) -> Result<()> {

@@ -43,7 +43,7 @@ pub struct Needs<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Size {
+pub struct BandSize {
     pub rows: u64,
     /// The threads that read and compute bands.
     pub lanes: usize,
@@ -51,7 +51,7 @@ pub struct Size {
     pub slots: usize,
 }
 
-impl Size {
+impl BandSize {
     pub fn single(rows: u64) -> Self {
         Self { rows, lanes: 1, slots: 1 }
     }
@@ -112,7 +112,7 @@ impl<'a> Needs<'a> {
     }
 
     /// The bytes of all the working buffers.
-    pub fn bytes(&self, Size { rows, lanes, slots }: Size) -> u64 {
+    pub fn bytes(&self, BandSize { rows, lanes, slots }: BandSize) -> u64 {
         let Self { plan, width, .. } = *self;
         let part = |wanted: bool, bytes: u64| if wanted { bytes } else { 0 };
         let bits = |rows: u64, halo: Halo| BitRows::bytes(width, rows as usize, halo);
@@ -141,8 +141,8 @@ impl<'a> Needs<'a> {
     }
 
     /// The most rows, up to `size`'s, that fit in `budget`; 0 if not even one does.
-    pub fn rows_within(&self, budget: u64, size: Size) -> u64 {
-        let [fixed, with_one] = [0, 1].map(|rows| self.bytes(Size { rows, ..size }));
+    pub fn rows_within(&self, budget: u64, size: BandSize) -> u64 {
+        let [fixed, with_one] = [0, 1].map(|rows| self.bytes(BandSize { rows, ..size }));
         let rows =
             |room: u64| room.checked_div(with_one - fixed).unwrap_or(size.rows).min(size.rows);
         budget.checked_sub(fixed).map_or(0, rows)
@@ -168,7 +168,8 @@ impl<'a> Needs<'a> {
         // Engines also spend a little on each row, which a very narrow board would multiply.
         let most = (threads.max(if self.on_hardware { 8 } else { 0 }) * CELLS_PER_THREAD / width)
             .clamp(1, 1 << 17);
-        let rows = self.rows_within(self.bytes(Size::single(0)) + band_bytes, Size::single(most));
+        let rows =
+            self.rows_within(self.bytes(BandSize::single(0)) + band_bytes, BandSize::single(most));
         // Every band pays for its halo, so it grows with the radius.
         let rows =
             rows.max(if plan.steps.is_some() { ROWS_PER_REACH * halo } else { halo.div_ceil(2) });
@@ -180,21 +181,21 @@ impl<'a> Needs<'a> {
     }
 
     /// The bands that overlap best.
-    pub fn comfortable(&self) -> Size {
+    pub fn comfortable(&self) -> BandSize {
         let rows = self.comfortable_rows().clamp(1, self.height);
         let lanes = match self.side {
-            _ if rows == self.height => return Size::single(rows),
+            _ if rows == self.height => return BandSize::single(rows),
             // One lane's submissions fill the gaps between another's.
             Side::Gpu => 2 + usize::from(self.on_hardware && !self.draws),
             Side::Cpu if self.reads => 2,
             Side::Cpu if self.keeps_results() => 1,
-            Side::Cpu => return Size::single(rows),
+            Side::Cpu => return BandSize::single(rows),
         };
-        Size { rows, lanes, slots: lanes + 1 }
+        BandSize { rows, lanes, slots: lanes + 1 }
     }
 
     /// `None` if not even one row fits.
-    pub fn size_within(&self, budget: Option<u64>) -> Option<Size> {
+    pub fn size_within(&self, budget: Option<u64>) -> Option<BandSize> {
         // The histograms take their part first, but never so much that they refuse a run.
         let bins: usize = self
             .plan
@@ -205,25 +206,25 @@ impl<'a> Needs<'a> {
             .sum();
         let histograms = 8 * (bins * self.plan.boards) as u64;
         let (budget, most) = (budget.unwrap_or(u64::MAX), self.comfortable());
-        let spare = budget.checked_sub(self.bytes(Size::single(1)))?;
+        let spare = budget.checked_sub(self.bytes(BandSize::single(1)))?;
         let budget = budget - histograms.min(spare / 2);
         let [overlapped, alone] =
-            [most, Size::single(most.rows)].map(|size| self.rows_within(budget, size));
+            [most, BandSize::single(most.rows)].map(|size| self.rows_within(budget, size));
         // Overlap is not worth bands that are mostly halo.
         let least = alone.div_ceil(8).max(alone.min(feed::halo(self.plan).rows as u64 / 2));
         Some(if overlapped >= least {
-            Size { rows: overlapped, ..most }
+            BandSize { rows: overlapped, ..most }
         } else {
-            Size::single(alone)
+            BandSize::single(alone)
         })
     }
 
-    pub fn size(&self, budget: Option<u64>, notes: &Notes) -> Result<Size> {
+    pub fn size(&self, budget: Option<u64>, notes: &Notes) -> Result<BandSize> {
         if let Some(size) = self.size_within(budget) {
             return Ok(size);
         }
         let (halo, width) = (feed::halo(self.plan).rows, grouped(self.width));
-        let bytes = |rows: u64| byte_size(self.bytes(Size::single(rows.min(self.height))));
+        let bytes = |rows: u64| byte_size(self.bytes(BandSize::single(rows.min(self.height))));
         if halo > 1 {
             // With fewer rows than this, a band is nearly all halo.
             let enough = bytes(halo.div_ceil(2) as u64);
@@ -239,7 +240,7 @@ impl<'a> Needs<'a> {
             format!("one row of {width} cells needs {}, which is more than ", bytes(1)),
             flag("memory")
         ]);
-        Ok(Size::single(1))
+        Ok(BandSize::single(1))
     }
 }
 
@@ -248,7 +249,7 @@ mod tests {
     use super::*;
     use crate::grid::{Wants, Window};
 
-    fn size(radius: u32, height: u64, budget: Option<u64>) -> Result<(Size, u64)> {
+    fn size(radius: u32, height: u64, budget: Option<u64>) -> Result<(BandSize, u64)> {
         let wants = Wants { values: true, ..Wants::default() };
         let plan = &Plan {
             wants,

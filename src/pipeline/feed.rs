@@ -1,7 +1,6 @@
 //! Where a pass gets its bands from, and what is done with one.
 
 use super::backend::Side;
-use super::rasterize::SortedPoints;
 use super::slot::Slot;
 use super::worker::Worker;
 use crate::engine::{Band, Bits, Cpu, Engine, Evolution, Generated, Plan, Progress, Source};
@@ -14,12 +13,8 @@ use crate::output::Slab;
 pub enum Feed<'a> {
     /// A whole board in memory, whose own halo serves.
     InPlace(BitView<'a>),
-    /// `area` of a raster. If that was made from `points`, a GPU gets those.
-    Raster {
-        raster: Box<Raster<'a>>,
-        area: Extent,
-        points: Option<SortedPoints>,
-    },
+    /// A part of a raster, in its own coordinates.
+    Raster(Box<Raster<'a>>, Extent),
     Generator(&'a Generated),
 }
 
@@ -31,11 +26,10 @@ pub struct Pass<'a> {
     pub progress: Progress,
     in_place: Option<BitView<'a>>,
     generated: Option<&'a Generated>,
-    points: Option<(SortedPoints, Extent)>,
 }
 
 /// Reads bands in order.
-pub struct Reader<'a>(Option<Bands<'a>>);
+pub struct BandReader<'a>(Option<Bands<'a>>);
 
 /// The cells that are read around a band.
 pub fn halo(plan: &Plan) -> Halo {
@@ -52,23 +46,14 @@ pub fn reads_valid(plan: &Plan) -> bool {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(plan: &'a Plan, area: Extent, feed: Feed<'a>) -> Result<(Self, Reader<'a>)> {
-        let mut pass = Self {
-            plan,
-            area,
-            progress: Progress::default(),
-            in_place: None,
-            generated: None,
-            points: None,
-        };
+    pub fn new(plan: &'a Plan, area: Extent, feed: Feed<'a>) -> Result<(Self, BandReader<'a>)> {
+        let mut pass =
+            Self { plan, area, progress: Progress::default(), in_place: None, generated: None };
         let (mut raster, within) = match feed {
             Feed::InPlace(board) => {
-                return Ok((Self { in_place: Some(board), ..pass }, Reader(None)));
+                return Ok((Self { in_place: Some(board), ..pass }, BandReader(None)));
             }
-            Feed::Raster { raster, area, points } => {
-                pass.points = points.map(|points| (points, area));
-                (*raster, area)
-            }
+            Feed::Raster(raster, area) => (*raster, area),
             Feed::Generator(generated) => {
                 pass.generated = Some(generated);
                 (generated.sampler.raster(crate::workers::threads()), generated.area)
@@ -79,7 +64,7 @@ impl<'a> Pass<'a> {
         }
         Ok((
             pass,
-            Reader(Some(Bands::new(raster, within, halo(plan), plan.edge, reads_valid(plan)))),
+            BandReader(Some(Bands::new(raster, within, halo(plan), plan.edge, reads_valid(plan)))),
         ))
     }
 
@@ -98,14 +83,8 @@ impl<'a> Pass<'a> {
         self.in_place.is_none() && !self.draws(side)
     }
 
-    pub fn read(&self, reader: &mut Reader<'_>, side: Side, slot: &mut Slot) -> Result<()> {
+    pub fn read(&self, reader: &mut BandReader<'_>, side: Side, slot: &mut Slot) -> Result<()> {
         slot.is_read = self.reads(side);
-        if let Some((points, within)) = &self.points {
-            // Their frame is the area and at most its halo, so none lies outside the band's sides.
-            let around = points.in_rows(within.y + slot.rows.start as i64 - 1, slot.height() + 2);
-            slot.points.clear();
-            slot.points.extend(around.map(|[x, y]| [(x + 1 - within.x as usize) as u32, y as u32]));
-        }
         match &mut reader.0 {
             Some(bands) if slot.is_read => bands.fill(&mut slot.planes, slot.rows.clone()),
             _ => Ok(()),
@@ -120,8 +99,7 @@ impl<'a> Pass<'a> {
         target: Vec<&mut [u8]>,
     ) -> Result<()> {
         let (plan, top, height) = (self.plan, slot.rows.start, slot.height());
-        let (planes, points, results, sums) =
-            (&slot.planes, &slot.points, &mut slot.results, &mut slot.sums);
+        let (planes, results, sums) = (&slot.planes, &mut slot.results, &mut slot.sums);
         let locate = |x: usize, y: usize| {
             [self.area.x.wrapping_add(x as i64), self.area.y.wrapping_add(top as i64 + y as i64)]
         };
@@ -134,7 +112,7 @@ impl<'a> Pass<'a> {
         };
         slot.valid =
             valid.filter(|_| plan.has_nodata && plan.stats).map_or(0, |valid| valid.count());
-        let points = self.points.as_ref().map(|_| &points[..]);
+        let points = planes.points.as_deref();
         let bits = Bits { boards: &boards, valid: valid.filter(|_| plan.needs_valid()), points };
         let source = self
             .generated

@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Instant;
 
 use super::backend::Side;
-use super::budget::{Needs, Size};
+use super::budget::{BandSize, Needs};
 use super::feed::{Feed, Pass};
 use super::scheduler::{self, Context, HEARTBEAT, Queue};
 use super::worker::Worker;
@@ -88,7 +88,7 @@ pub fn run<'a>(
             let plan = Plan { steps: Some(steps), ..plan.clone() };
             least_rows <= size[1].max(4)
                 && Needs::reading(&plan, size, side, context.engines)
-                    .bytes(Size::single(least_rows))
+                    .bytes(BandSize::single(least_rows))
                     <= budget
         };
         if steps.len() == 0
@@ -102,11 +102,7 @@ pub fn run<'a>(
         let length =
             lengths.into_iter().find(|&length| fits(&bare, steps.first(length))).unwrap_or(1);
         let plan = Plan { steps: Some(steps.take(length)), ..bare.clone() };
-        let (pass, reader) = Pass::new(
-            &plan,
-            located,
-            Feed::Raster { raster: Box::new(raster), area: frame, points: None },
-        )?;
+        let (pass, reader) = Pass::new(&plan, located, Feed::Raster(Box::new(raster), frame))?;
         let mut spool = Spool::new(pass.width(), plan.needs_valid());
         scheduler::run(
             Context { memory: Some(budget), ..context },

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Instant;
 
+use super::points::PointList;
 use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{Board, Edge, Extent, GeoTags, Kind, Points, Raster, RleHeader, Rule};
@@ -36,7 +37,7 @@ pub(crate) enum Cells<'a> {
     Board(Cow<'a, Board>),
     Raster(Raster<'a>),
     Generator(Generator),
-    Points { points: Points, invert: bool, has_size: bool },
+    Points(PointList),
 }
 
 impl<'a> Input<'a> {
@@ -101,7 +102,7 @@ impl<'a> Input<'a> {
 
     /// Whether it is a board or points.
     pub fn kind(&self) -> Kind {
-        if matches!(self.cells, Cells::Points { .. }) { Kind::Points } else { Kind::Board }
+        if matches!(self.cells, Cells::Points(_)) { Kind::Points } else { Kind::Board }
     }
 
     /// Whether it was written as JSON or as Python's lists.
@@ -144,7 +145,7 @@ impl<'a> Input<'a> {
             Cells::Generator(generator) => {
                 Extent::new(0, 0, generator.size().0 as u64, generator.size().1)
             }
-            Cells::Points { points, .. } => points.bounds(),
+            Cells::Points(list) => list.points.bounds(),
         };
         let (name, notes, opened) = (name.to_owned(), Notes::default(), Instant::now());
         Self {
@@ -219,9 +220,11 @@ impl<'a> Input<'a> {
         }
         let cells = match decoded.contents {
             Contents::Raster(raster) => Cells::Raster(raster),
-            Contents::Points(points) => {
-                Cells::Points { points, invert: options.invert, has_size: options.size.is_some() }
-            }
+            Contents::Points(points) => Cells::Points(PointList {
+                points,
+                invert: options.invert,
+                has_size: options.size.is_some(),
+            }),
         };
         let input = Self {
             notes: reading.notes,
@@ -240,7 +243,8 @@ impl<'a> Input<'a> {
 
     fn sized(self, size: Extent) -> Result<Self> {
         let cause = match &self.cells {
-            Cells::Points { points, .. } => (points
+            Cells::Points(list) => (list
+                .points
                 .iter()
                 .find(|&point| size.reachable().locate(point).is_none()))
             .map(|[x, y]| {
@@ -280,7 +284,7 @@ impl From<Board> for Input<'_> {
 
 impl From<Points> for Input<'_> {
     fn from(points: Points) -> Self {
-        Self::new("points", Cells::Points { points, invert: false, has_size: false })
+        Self::new("points", Cells::Points(PointList { points, invert: false, has_size: false }))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod array;
 mod backend;
+mod bounds;
 mod budget;
 mod engines;
 mod feed;
@@ -10,11 +11,9 @@ mod host_blocks;
 mod input;
 mod job;
 mod output;
-mod rasterize;
+mod points;
 mod report;
 mod run;
-mod scattered;
-mod scene;
 mod scheduler;
 mod sharing;
 mod sinks;
@@ -29,11 +28,11 @@ mod worker;
 
 pub use array::{Array, Element};
 pub use backend::{Backend, simd_level};
-#[cfg(feature = "view")]
-pub(crate) use input::Cells;
 pub use input::Input;
 pub(crate) use output::check_files_apart;
 pub use output::{Output, Rows};
 pub use report::Event;
 pub use summary::{CountStats, LayerStats, SquareStats, Summary};
 pub use sweep::{Sweep, corners, count, squares};
+#[cfg(feature = "view")]
+pub(crate) use {input::Cells, points::PointList};

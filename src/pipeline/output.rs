@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Summary;
+use super::bounds::Demand;
 use crate::error::{Error, Result};
 use crate::grid::{BlockSize, Length, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
@@ -121,13 +122,12 @@ impl<'a> Output<'a> {
         Self { product, style: Heatmap::default(), block: None }
     }
 
-    /// Whether it needs every cell's value, however thinly the input is spread.
-    pub(super) fn is_dense(&self) -> bool {
+    pub(super) fn demand(&self) -> Demand {
         match &self.product {
-            Product::Sink(sink) => sink.wants().values,
-            other => {
-                !matches!(other, Product::List(_) | Product::Heatmap(_) | Product::Summary(..))
-            }
+            Product::Tiles(_) => Demand::Tiles,
+            Product::Grid(..) => Demand::Grid,
+            Product::Sink(sink) if sink.wants().values => Demand::Grid,
+            _ => Demand::Totals,
         }
     }
 

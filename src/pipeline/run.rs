@@ -1,20 +1,22 @@
 //! One run of a sweep, from its input to its summary.
 
 use super::backend::{Backend, Placement, Side};
+use super::bounds::{Bounds, Demand};
 use super::engines::Engines;
 use super::feed::{Feed, Pass};
 use super::filter::{self, Rest};
+use super::input::Cells;
 use super::output::check_apart;
+use super::points::{PointList, scattered};
 use super::report::Reporter;
-use super::scene::{Route, Scene};
 use super::scheduler::{self, Context, Queue};
 use super::sinks::Sinks;
 use super::tally::Tally;
-use super::{Input, Output, Summary, Sweep, scattered};
+use super::{Input, Output, Summary, Sweep};
 use crate::engine::{Generated, Plan, Stage};
 use crate::error::Result;
 use crate::generate::{Generator, Sampler};
-use crate::grid::{BitRows, BlockSize, Extent, Raster, ValueType, Values, Wants};
+use crate::grid::{BitRows, BlockSize, Board, Edge, Extent, Raster, ValueType, Values, Wants};
 use crate::output::{Quantity, Slab};
 use crate::workers::{self, lock};
 
@@ -39,14 +41,11 @@ pub fn run_on(
 ) -> Result<Summary> {
     let (job, opened) = (&sweep.job, input.opened);
     check_apart(&outputs, input.place.as_ref())?;
-    let scene = Scene::new(
-        &input,
-        job,
-        sweep.region,
-        target.is_some() || outputs.iter().any(Output::is_dense),
-    )?;
+    let demands = outputs.iter().map(Output::demand).chain(target.as_ref().map(|_| Demand::Grid));
+    let demand = demands.max().unwrap_or(Demand::Totals);
+    let bounds = Bounds::new(&input, job, sweep.region, demand)?;
     let (mut plan, layers) =
-        job.resolve(&input, scene.area, scene.frame.height, target.is_some())?;
+        job.resolve(&input, bounds.area, bounds.frame.height, target.is_some())?;
     let sinks = Sinks::new(outputs, &layers, &job.rle_header(&input))?;
     let (wanted, target_bytes) = (sinks.wants(), target.as_ref().map_or(0, |grid| grid.len()));
     let wants_grid = wanted.values || target.is_some();
@@ -56,16 +55,14 @@ pub fn run_on(
 
     let engines = engines()?;
     let context = Context { engines: &engines, memory: sweep.memory, reporter };
-    let route = scene.route(input, &plan, wants_grid, engines.first_side() == Side::Gpu)?;
-    reporter.pass_on_notes()?;
     let target = target.map_or_else(Vec::new, |grid| {
         grid.chunks_mut((target_bytes / plan.layers()).max(1)).collect()
     });
     let mut run =
-        Run { context, area: scene.area, sinks, target, tally: Tally::new(job, &plan, &layers) };
-    run.follow(route, &plan)?;
+        Run { context, bounds, demand, sinks, target, tally: Tally::new(job, &plan, &layers) };
+    run.sweep(input.cells, &input.name, &plan)?;
 
-    let Run { sinks, tally, area, .. } = run;
+    let Run { sinks, tally, bounds: Bounds { area, .. }, .. } = run;
     sinks.finish(|| {
         let ((backend, device), is_squares) =
             (engines.describe(), job.quantity == Quantity::Corners);
@@ -91,56 +88,79 @@ pub fn run_on(
 
 struct Run<'a, 'sinks, 'target> {
     context: Context<'a>,
-    /// What the results cover, in the input's coordinates.
-    area: Extent,
+    bounds: Bounds,
+    demand: Demand,
     sinks: Sinks<'sinks>,
     target: Vec<&'target mut [u8]>,
     tally: Tally<'a>,
 }
 
 impl Run<'_, '_, '_> {
-    fn follow(&mut self, route: Route<'_>, plan: &Plan) -> Result<()> {
-        match route {
-            Route::Scattered(points) => {
-                self.tally.totals[0] =
-                    scattered::run(self.context, plan, self.area, &mut self.sinks, points.all())?;
-                Ok(())
-            }
-            Route::Streamed { mut raster, .. } if self.area.cells() == 0 && raster.height == 0 => {
+    fn sweep(&mut self, cells: Cells<'_>, name: &str, plan: &Plan) -> Result<()> {
+        self.context.reporter.pass_on_notes()?;
+        let Bounds { area, frame } = self.bounds;
+        // A board in memory has a halo of one empty cell.
+        let own_halo_serves = plan.halo() == 1.into()
+            && plan.edge == Edge::Zero
+            && !plan.needs_valid()
+            && plan.steps.is_none()
+            && area == frame;
+        match cells {
+            Cells::Points(points) => self.points(points, name, plan),
+            Cells::Raster(mut raster) if area.cells() == 0 && raster.height == 0 => {
                 raster.rows.finish()
             }
-            _ if self.area.cells() == 0 => self.no_cells(plan),
-            Route::InPlace(board) => self.pass(self.context, plan, Feed::InPlace(board.view())),
-            Route::Streamed { raster, area, .. } if plan.steps.is_some() => {
-                self.filter(plan, *raster, area)
+            _ if area.cells() == 0 => self.no_cells(plan),
+            Cells::Board(board) if own_halo_serves => {
+                self.pass(self.context, plan, Feed::InPlace(board.view()))
             }
-            Route::Streamed { raster, area, points } => {
-                self.pass(self.context, plan, Feed::Raster { raster, area, points })
-            }
-            Route::Generated(generator) => {
-                let generated = Generated { sampler: self.sampler(&generator)?, area: self.area };
-                match plan.steps {
-                    Some(_) => {
-                        self.filter(plan, generated.sampler.raster(workers::threads()), self.area)
-                    }
-                    None => self.pass(self.context, plan, Feed::Generator(&generated)),
+            Cells::Board(board) => self.raster(plan, Board::raster(board)),
+            Cells::Raster(raster) => self.raster(plan, raster),
+            Cells::Generator(generator) => {
+                let sampler = self.sampler(&generator)?;
+                if plan.steps.is_some() {
+                    return self.raster(plan, sampler.raster(workers::threads()));
                 }
+                self.pass(self.context, plan, Feed::Generator(&Generated { sampler, area }))
             }
+        }
+    }
+
+    fn points(&mut self, points: PointList, name: &str, plan: &Plan) -> Result<()> {
+        let (Bounds { area, frame }, notes) = (self.bounds, &self.context.reporter.notes);
+        if points.is_scattered(frame, plan, self.demand) {
+            let sorted = points.sorted(frame, name, notes).points;
+            self.context.reporter.pass_on_notes()?;
+            self.tally.totals[0] =
+                scattered::run(self.context, plan, area, &mut self.sinks, &sorted)?;
+            return Ok(());
+        }
+        // A GPU rasterizes the points of `squares` into its occupancy texture itself.
+        let lists =
+            self.context.engines.first_side() == Side::Gpu && plan.stages == [Stage::Corners];
+        self.sweep(points.into_board(frame, lists, name, notes)?, name, plan)
+    }
+
+    fn raster(&mut self, plan: &Plan, raster: Raster<'_>) -> Result<()> {
+        let area = self.bounds.area_in_frame();
+        match plan.steps {
+            Some(_) => self.filter(plan, raster, area),
+            None => self.pass(self.context, plan, Feed::Raster(Box::new(raster), area)),
         }
     }
 
     /// A board without columns may still have rows, which a text format shows as empty lines.
     fn no_cells(&mut self, plan: &Plan) -> Result<()> {
-        let cells = BitRows::new(0, self.area.height as usize, 0);
+        let cells = BitRows::new(0, self.bounds.area.height as usize, 0);
         let (cells, values) = (cells.view(), Values::from_bytes(plan.value_type, &[]));
         let slab = Slab { top: 0, layer: 0, cells, values, anchors: Some(cells), blocks: None };
         (0..plan.layers())
-            .filter(|_| self.area.height > 0)
+            .filter(|_| self.bounds.area.height > 0)
             .try_for_each(|layer| self.sinks.feed(|sink| sink.accept(&Slab { layer, ..slab })))
     }
 
     fn pass(&mut self, context: Context<'_>, plan: &Plan, feed: Feed<'_>) -> Result<()> {
-        let ((pass, reader), cuts) = (Pass::new(plan, self.area, feed)?, self.tally.cuts());
+        let ((pass, reader), cuts) = (Pass::new(plan, self.bounds.area, feed)?, self.tally.cuts());
         scheduler::run(
             context,
             &pass,
@@ -157,7 +177,7 @@ impl Run<'_, '_, '_> {
 
     /// `area` is the run's, in the raster's own coordinates.
     fn filter(&mut self, plan: &Plan, raster: Raster<'_>, area: Extent) -> Result<()> {
-        let origin = [self.area.x.wrapping_sub(area.x), self.area.y.wrapping_sub(area.y)];
+        let origin = [self.bounds.frame.x, self.bounds.frame.y];
         let Rest { raster, area, steps } = match plan.steps.clone().filter(|steps| steps.len() > 0)
         {
             Some(steps) => filter::run(self.context, plan, steps, (raster, area), origin)?,
@@ -170,12 +190,12 @@ impl Run<'_, '_, '_> {
         )?;
         let (context, edge) = match steps {
             Some(_) => (self.context, plan.edge),
-            None => (Context { engines: &host, ..self.context }, crate::grid::Edge::Zero),
+            None => (Context { engines: &host, ..self.context }, Edge::Zero),
         };
         self.pass(
             context,
             &Plan { steps, edge, ..plan.clone() },
-            Feed::Raster { raster: Box::new(raster), area, points: None },
+            Feed::Raster(Box::new(raster), area),
         )
     }
 

@@ -8,9 +8,9 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use super::backend::Side;
-use super::budget::{Needs, Size};
+use super::budget::{BandSize, Needs};
 use super::engines::Engines;
-use super::feed::{Pass, Reader};
+use super::feed::{BandReader, Pass};
 use super::report::Reporter;
 use super::sharing::Sharing;
 use super::slot::Slot;
@@ -34,7 +34,7 @@ pub struct Context<'a> {
 
 /// What one thread at a time draws the next band from.
 pub struct Queue<'a, 't> {
-    pub reader: Reader<'a>,
+    pub reader: BandReader<'a>,
     /// What is left of each layer of the caller's memory, if the values go there.
     pub target: Vec<&'t mut [u8]>,
     /// The rows at which a band must end, in order.
@@ -108,8 +108,9 @@ pub fn run(
         core: Mutex::new(()),
         start,
     };
-    let permits =
-        |side, size: Size| if needs(side).keeps_results() { size.slots } else { MOST_LIGHT_BANDS };
+    let permits = |side, size: BandSize| {
+        if needs(side).keeps_results() { size.slots } else { MOST_LIGHT_BANDS }
+    };
 
     // Threads would only add their own cost to a pass that has nothing to overlap or to watch.
     let is_long = pass
@@ -196,7 +197,7 @@ impl<'t> Scheduler<'_, '_, 't> {
     }
 
     /// Has the CPU's bands shrink if they take over half of the budget, and gives what is left of it.
-    fn make_room(&self, needs: &Needs<'_>, size: Size, budget: u64) -> u64 {
+    fn make_room(&self, needs: &Needs<'_>, size: BandSize, budget: u64) -> u64 {
         let rows = needs.rows_within(budget / 2, size);
         if rows == size.rows || rows == 0 {
             return budget.saturating_sub(needs.bytes(size));
@@ -210,7 +211,7 @@ impl<'t> Scheduler<'_, '_, 't> {
             self.changed
                 .wait_while(state, |state| !state.is_over && state.collected < last_large_row),
         );
-        budget - needs.bytes(Size { rows, ..size })
+        budget - needs.bytes(BandSize { rows, ..size })
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

@@ -14,7 +14,6 @@ pub struct Slot {
     /// Whether its cells were read into `planes`.
     pub is_read: bool,
     pub planes: Planes,
-    pub points: Vec<[u32; 2]>,
     pub results: Results,
     /// For each layer.
     pub sums: Vec<Reductions>,

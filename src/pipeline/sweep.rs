@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::backend::Placement;
+use super::bounds::{Bounds, Demand};
 use super::job::{Filter, Job};
 use super::report::{Event, Observer, Reporter};
-use super::scene::Scene;
 use super::{Backend, Input, Output, Summary, run};
 use crate::engine::gpu::Kernel;
 use crate::error::{Error, Result};
@@ -229,7 +229,7 @@ impl Sweep {
     /// # Errors
     /// If the region is outside the board, or points are too far-flung for a grid of them.
     pub fn extent(&self, input: &Input<'_>) -> Result<Extent> {
-        Ok(Scene::new(input, &self.job, self.region, true)?.area)
+        Ok(Bounds::new(input, &self.job, self.region, Demand::Grid)?.area)
     }
 
     /// How many layers its results for this input would have.

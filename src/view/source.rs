@@ -9,10 +9,10 @@ use std::time::SystemTime;
 
 use crate::error::{Error, Result};
 use crate::generate::Generator;
-use crate::grid::{Board, Edge, Extent, Points, Raster, RowSource, RowsMut};
+use crate::grid::{Board, Edge, Extent, Raster, RowSource, RowsMut};
 use crate::input::put_aside;
 use crate::output::{Place, Quantity};
-use crate::pipeline::{Cells, Input};
+use crate::pipeline::{Cells, Input, PointList};
 use crate::workers::lock;
 
 pub struct Source {
@@ -26,7 +26,7 @@ pub struct Source {
 enum Kept {
     Raster(Arc<Mutex<Reader>>),
     Generator(Generator),
-    Points { points: Points, invert: bool, has_size: bool },
+    Points(PointList),
 }
 
 /// A file's length, and the time of its last change.
@@ -45,7 +45,7 @@ impl Source {
             Cells::Board(board) => shared(Board::raster(board)),
             Cells::Raster(raster) => shared(raster),
             Cells::Generator(generator) => Kept::Generator(generator),
-            Cells::Points { points, invert, has_size } => Kept::Points { points, invert, has_size },
+            Cells::Points(list) => Kept::Points(list),
         };
         let path = PathBuf::from(&name);
         let is_file = place.is_some() && Place::of(&path) == place;
@@ -76,7 +76,7 @@ impl Source {
         let cells = match &self.kept {
             Kept::Raster(reader) => Cells::Raster(Cursor::raster(reader)),
             Kept::Generator(generator) => Cells::Generator(generator.clone()),
-            &Kept::Points { ref points, invert, has_size } => {
+            Kept::Points(list) => {
                 let near = match quantity {
                     Quantity::Counts(window) if matches!(window.edge, Edge::Wrap | Edge::WrapX) => {
                         self.extent
@@ -84,8 +84,9 @@ impl Source {
                     Quantity::Counts(window) => region.grown(window.radius),
                     _ => region.grown(1),
                 };
-                let points = points.iter().filter(|&point| near.locate(point).is_some()).collect();
-                Cells::Points { points, invert, has_size }
+                let points =
+                    list.points.iter().filter(|&point| near.locate(point).is_some()).collect();
+                Cells::Points(PointList { points, ..*list })
             }
         };
         Input { extent: self.extent, ..Input::new(&self.name, cells) }

@@ -204,3 +204,18 @@ fn a_dense_grid_of_far_flung_points_is_refused() {
     let corner = format!("count far.csv --as points --region {},4,2,2", i64::MAX - 1);
     assert_eq!(scratch.run(&corner).text(), "1 1\n1 0\n");
 }
+
+#[test]
+fn a_thin_box_is_refused_by_its_length() {
+    let scratch = Scratch::new();
+    scratch.write("tall.csv", "x,y\n0,0\n0,200000000\n");
+    scratch.write("long.csv", "x,y\n0,0\n2000000,0\n");
+    for args in
+        ["count tall.csv --stats", "squares tall.csv -o grid.npy", "squares long.csv --tiles t"]
+    {
+        scratch.run(args).fails_with(&[".csv", "for 2 points", "--region"]);
+    }
+    assert_eq!(scratch.names(), ["long.csv", "tall.csv"]);
+    let histogram = &scratch.run("count long.csv --stats=json").json()["histogram"];
+    assert_eq!(*histogram, json!([1_999_999, 2, 0, 0, 0, 0, 0, 0, 0]));
+}

@@ -97,3 +97,27 @@ fn a_closed_pipe_ends_the_run_quietly() {
     child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
     assert_eq!(Run(child.wait_with_output().unwrap()).stderr(), "");
 }
+
+#[test]
+fn a_summary_that_cannot_be_printed_replaces_nothing() {
+    let full = std::fs::File::options().write(true).open("/dev/full");
+    if !common::available("/dev/full", full.is_ok()) {
+        return;
+    }
+    let scratch = with_an_earlier_file();
+    let mut command = scratch.command("count random:9x9 -o old.pgm --stats");
+    let run = common::Run(command.stdout(full.unwrap()).output().unwrap());
+    run.fails_with(&["standard output", "No space left"]);
+    assert_untouched(&scratch);
+}
+
+#[test]
+fn an_output_in_the_folder_of_tiles_or_on_its_name_is_refused() {
+    let scratch = Scratch::new();
+    scratch.run("count random:9x9 --tiles t --to pgm -o t").fails_with(&["folder of tiles"]);
+    assert_eq!(scratch.names(), [""; 0]);
+    scratch.run("count random:9x9 --tiles t").bytes();
+    let page = scratch.read("t/index.html");
+    scratch.run("count random:8x8 --tiles t -o t/grid.pgm").fails_with(&["folder of tiles"]);
+    assert_eq!(scratch.read("t/index.html"), page);
+}

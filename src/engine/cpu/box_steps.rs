@@ -9,6 +9,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u64x8};
 
+use super::aligned::Aligned;
 use super::count::Count;
 use super::out_of_line;
 use crate::grid::{BitView, Halo, bits};
@@ -18,14 +19,14 @@ pub struct BoxSteps {
     /// The words before the row's first that `running` covers.
     lead: usize,
     /// For each word, in each of its bytes: the running sum within the word to that byte's end.
-    byte_sums: Vec<u64>,
+    byte_sums: Aligned<u64>,
     running: Running,
 }
 
 /// The sums wrap, so they need only as many bits as a step.
 enum Running {
-    Narrow(Vec<u8>),
-    Wide(Vec<u16>),
+    Narrow(Aligned<u8>),
+    Wide(Aligned<u16>),
 }
 
 impl BoxSteps {
@@ -34,10 +35,10 @@ impl BoxSteps {
         let lead = bits::words_for(radii.columns + 1);
         let words = lead + bits::words_for(width + radii.columns);
         let running = match 2 * radii.columns < i8::MAX as usize {
-            true => Running::Narrow(vec![0; 64 * words]),
-            false => Running::Wide(vec![0; 64 * words]),
+            true => Running::Narrow(Aligned::zeroed(64 * words)),
+            false => Running::Wide(Aligned::zeroed(64 * words)),
         };
-        Self { radii, lead, byte_sums: vec![0; words.next_multiple_of(8)], running }
+        Self { radii, lead, byte_sums: Aligned::zeroed(words), running }
     }
 
     /// Moves the counts from the row above `y` to that row.

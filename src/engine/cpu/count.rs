@@ -19,6 +19,11 @@ pub trait Count: bytemuck::Pod + Ord + Into<u32> + SimdIntElement {
     fn plus(self, step: i32) -> Self {
         Self::wrap(self.get().wrapping_add_signed(step))
     }
+
+    #[inline(always)]
+    fn minus(self, other: Self) -> Self {
+        Self::wrap(self.get().wrapping_sub(other.get()))
+    }
 }
 
 macro_rules! counts {

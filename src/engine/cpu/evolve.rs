@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::aligned::Aligned;
 use super::count::{Count, Counts, padded, with_count_type};
 use super::slider::Slider;
 use super::stencil_rule::StencilRule;
@@ -103,10 +104,10 @@ fn run_patch<S: Simd>(
                 with_count_type!(step.footprint, T => slide_rule::<S, T>(simd, step, board, valid, rows.clone(), next))
             }
         }
-        if let (Some(rule), Some(partial), Some(valid)) = (&rules[place], &partials[place], valid) {
+        if let (Some(rule), Some(partial)) = (&rules[place], &partials[place]) {
             let [start, end] =
-                [rows.start, rows.end].map(|row| partial.partition_point(|&(y, _)| y < row));
-            rule.redo(simd, [board, valid], &partial[start..end], next);
+                [rows.start, rows.end].map(|row| partial.partition_point(|cells| cells.y < row));
+            rule.redo(simd, board, &partial[start..end], next);
         }
         if let Some(valid) = valid.filter(|_| patch.valid.is_some()) {
             out_of_line!(simd, {
@@ -156,7 +157,7 @@ impl Border {
 
 /// One step in a window of any size. Twin of `shaders/rule_counts.wgsl`.
 ///
-/// Each condition is some spans of counts, and a span is one subtraction and one comparison.
+/// Each condition is some ranges of counts, and a range is one subtraction and one comparison.
 #[inline(never)]
 fn slide_rule<S: Simd, T: Count>(
     simd: S,
@@ -174,17 +175,17 @@ fn slide_rule<S: Simd, T: Count>(
     let mut tests = [0, 1].map(|was_set| {
         // The slider counts a set cell itself, whether or not the window does.
         let extra = own * was_set as u32;
-        let span = |[first, length]: [u32; 2]| Span {
-            first: vec![T::wrap(first + extra); width],
-            length: vec![T::wrap(length); width],
+        let bound = |[first, length]: [u32; 2]| CountRange {
+            first: Aligned::filled(T::wrap(first + extra), width),
+            length: Aligned::filled(T::wrap(length), width),
         };
         match &step.transition.conditions[was_set] {
-            Condition::Share(share) => vec![span(share.passing(largest))],
+            Condition::Share(share) => vec![bound(share.passing(largest))],
             Condition::Counts(ranges) => {
                 let possible = ranges.iter().filter(|range| *range.start() <= largest);
                 possible
                     .map(|range| {
-                        span([*range.start(), largest.min(*range.end()) + 1 - range.start()])
+                        bound([*range.start(), largest.min(*range.end()) + 1 - range.start()])
                     })
                     .collect()
             }
@@ -192,6 +193,10 @@ fn slide_rule<S: Simd, T: Count>(
     });
     let (mut known, mut passed) =
         (vec![T::wrap(largest + own); width], [0, 1].map(|_| vec![0; width / 64]));
+
+    // The test that keeps a set cell. Often it is the one that sets an empty cell.
+    let [for_empty, for_set] = &step.transition.conditions;
+    let kept = usize::from(own == 1 || for_empty != for_set);
 
     for y in rows.clone() {
         let is_first = y == rows.start;
@@ -204,40 +209,43 @@ fn slide_rule<S: Simd, T: Count>(
             let runs = valid.counts.chunks(64).zip(known.chunks_mut(64)).enumerate();
             for (run, (counts, known)) in runs.filter(|(_, (counts, known))| counts != known) {
                 known.copy_from_slice(counts);
-                for (was_set, spans) in tests.iter_mut().enumerate() {
+                for (was_set, bounds) in tests.iter_mut().enumerate() {
                     let Condition::Share(share) = step.transition.conditions[was_set] else {
                         continue;
                     };
-                    for (count, x) in counts.iter().zip(64 * run..) {
-                        let [first, length] = share.passing(count.get().saturating_sub(own));
-                        (spans[0].first[x], spans[0].length[x]) =
-                            (T::wrap(first + own * was_set as u32), T::wrap(length));
+                    let mut x = 64 * run;
+                    for alike in counts.chunk_by(T::eq) {
+                        let [first, length] = share.passing(alike[0].get().saturating_sub(own));
+                        let first = T::wrap(first + own * was_set as u32);
+                        bounds[0].first[x..][..alike.len()].fill(first);
+                        bounds[0].length[x..][..alike.len()].fill(T::wrap(length));
+                        x += alike.len();
                     }
                 }
             }
         }
         out_of_line!(simd, {
-            for (spans, passed) in tests.iter().zip(&mut passed) {
+            for (bounds, passed) in tests[..=kept].iter().zip(&mut passed) {
                 passed.fill(0);
-                for span in spans {
-                    span.mark(simd, &set.counts, passed);
+                for range in bounds {
+                    range.mark(simd, &set.counts, passed);
                 }
             }
             let words = next.onward_mut(y).iter_mut().zip(cells.row(y));
-            for ((outcome, own), (born, kept)) in words.zip(passed[0].iter().zip(&passed[1])) {
-                *outcome = born & !own | kept & own;
+            for ((outcome, own), (born, stays)) in words.zip(passed[0].iter().zip(&passed[kept])) {
+                *outcome = born & !own | stays & own;
             }
         });
     }
 }
 
 /// For each column, the counts that pass: so many from the first.
-struct Span<T> {
-    first: Vec<T>,
-    length: Vec<T>,
+struct CountRange<T> {
+    first: Aligned<T>,
+    length: Aligned<T>,
 }
 
-impl<T: Count> Span<T> {
+impl<T: Count> CountRange<T> {
     #[inline(always)]
     fn mark<S: Simd>(&self, simd: S, counts: &[T], passed: &mut [u64]) {
         let lanes = Counts::<S, T>::LEN;
@@ -245,14 +253,16 @@ impl<T: Count> Span<T> {
         for ((word, counts), (first, length)) in
             passed.iter_mut().zip(counts.as_chunks::<64>().0).zip(bounds)
         {
-            for lane in (0..64).step_by(lanes) {
+            let mut bits = 0;
+            for lane in (0..64 / lanes).map(|vector| vector * lanes) {
                 let past = Counts::<S, T>::from_slice(simd, &counts[lane..][..lanes])
                     - Counts::<S, T>::from_slice(simd, &first[lane..][..lanes]);
-                *word |= past
+                bits |= past
                     .simd_lt(Counts::<S, T>::from_slice(simd, &length[lane..][..lanes]))
                     .to_bitmask()
                     << lane;
             }
+            *word |= bits;
         }
     }
 }

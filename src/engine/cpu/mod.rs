@@ -4,6 +4,7 @@
 //! compiled for that level's instructions. [`out_of_line`] ends the inlining where a kernel has
 //! several callers.
 
+mod aligned;
 mod bins;
 mod box_steps;
 mod cells;
@@ -13,6 +14,7 @@ mod diagonals;
 mod evolve;
 mod level;
 mod non_temporal;
+mod one_hot;
 mod outline;
 mod plane_blocks;
 mod plane_products;

@@ -7,6 +7,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u64x8};
 
+use super::aligned::Aligned;
 use super::count::Count;
 use super::out_of_line;
 use super::planes::{add_carries, full_add};
@@ -23,13 +24,13 @@ pub type Offset = [isize; 2];
 
 /// Where a cell lies from a row's first: a byte, and the bits below and from it there.
 #[derive(Clone, Copy)]
-struct Place {
+struct BitOffset {
     byte: isize,
     below: u64,
     onward: u64,
 }
 
-impl Place {
+impl BitOffset {
     fn of(bit: isize) -> Self {
         let below = bit.rem_euclid(8) as u64;
         Self { byte: bit.div_euclid(8), below, onward: 8 - below }
@@ -47,25 +48,25 @@ impl Place {
 
 pub struct Outline {
     /// In fours. If `tree` is used, each four has one shift, and the largest shifts come first.
-    pairs: Vec<[Place; 2]>,
+    pairs: Vec<[BitOffset; 2]>,
     /// The words in a row of sums.
     words: usize,
     /// Plane n holds bit n of each sum.
-    planes: Vec<u64>,
+    planes: Aligned<u64>,
     tree: Option<Carries>,
-    nibbles: Vec<u8>,
+    nibbles: Aligned<u8>,
 }
 
 impl Outline {
     /// For rows of `width` sums, a multiple of 512, on a board whose rows are `stride` words apart.
     pub fn new(pairs: impl Iterator<Item = [Offset; 2]>, stride: usize, width: usize) -> Self {
-        let place = |[dx, dy]: Offset| Place::of(64 * stride as isize * dy + dx);
+        let place = |[dx, dy]: Offset| BitOffset::of(64 * stride as isize * dy + dx);
         let mut pairs: Vec<_> = pairs.map(|pair| pair.map(place)).collect();
         let is_grouped =
             pairs.len() >= LEAST_GROUPED_PAIRS && pairs.iter().all(|[a, b]| a.below == b.below);
         // A cell that is both added and taken away changes nothing.
         let pad = |pairs: &mut Vec<_>, bit| {
-            pairs.resize(pairs.len().next_multiple_of(4), [Place::of(bit); 2])
+            pairs.resize(pairs.len().next_multiple_of(4), [BitOffset::of(bit); 2])
         };
         if is_grouped {
             let all = std::mem::take(&mut pairs);
@@ -77,8 +78,9 @@ impl Outline {
         pad(&mut pairs, 0);
         // The shifts of a grouped sum draw on the cells just past the row's end.
         let words = width / 64 + if is_grouped { 8 } else { 0 };
-        let (planes, tree) = (vec![0; PLANES * words], is_grouped.then(|| Carries::new(words)));
-        Self { pairs, words, planes, tree, nibbles: vec![0; 3 * width] }
+        let (planes, tree) =
+            (Aligned::zeroed(PLANES * words), is_grouped.then(|| Carries::new(words)));
+        Self { pairs, words, planes, tree, nibbles: Aligned::zeroed(3 * width) }
     }
 
     /// Adds each cell's sum to `sums`. `origin` is the byte of `bytes` that holds the first cell.
@@ -144,7 +146,7 @@ fn add_pairs<S: Simd>(
     simd: S,
     bytes: &[u8],
     origin: usize,
-    pairs: &[[Place; 2]],
+    pairs: &[[BitOffset; 2]],
     used: usize,
 ) -> [u64x8<S>; PLANES] {
     let zero = u64x8::splat(simd, 0);
@@ -178,13 +180,17 @@ fn add_pairs<S: Simd>(
 struct Carries {
     words: usize,
     /// For each level above the first, eight rows; the last level has none to fill.
-    rows: [Vec<u64>; 4],
+    rows: [Aligned<u64>; 4],
     waiting: [usize; 4],
 }
 
 impl Carries {
     fn new(words: usize) -> Self {
-        Self { words, rows: [8, 8, 8, 1].map(|rows| vec![0; rows * words]), waiting: [0; 4] }
+        Self {
+            words,
+            rows: [8, 8, 8, 1].map(|rows| Aligned::zeroed(rows * words)),
+            waiting: [0; 4],
+        }
     }
 
     #[inline(always)]
@@ -193,7 +199,7 @@ impl Carries {
         simd: S,
         bytes: &[u8],
         origin: usize,
-        pairs: &[[Place; 2]],
+        pairs: &[[BitOffset; 2]],
         planes: &mut [u64],
     ) {
         let (words, used) = (self.words, (2 * pairs.len()).ilog2() as usize + 1);

@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::aligned::Aligned;
 use super::count::{Count, padded, with_count_type};
 use super::slide_products::SlideProducts;
 use super::slider::Slider;
@@ -56,11 +57,11 @@ pub fn run(
                     simd,
                     y,
                     &set.counts,
-                    valid.as_ref().map_or(&[], |valid| &valid.counts),
+                    valid.as_ref().map_or(&[][..], |valid| &valid.counts),
                 );
             }
         }
-        layers.into_iter().for_each(|(_, products)| products.finish());
+        layers.into_iter().for_each(|(_, products)| products.finish(simd));
     }
     with_count_type!(footprint, T => dispatch!(level.0, simd => run::<_, T>(simd, plan, measure, footprint, valid, layers)));
 }
@@ -93,8 +94,8 @@ pub fn finish_slide(
     ) {
         let mut rows = [0, 1].map(|plane| {
             let first_row = given.get(plane).map_or(&[][..], |given| &given.first_row[..width]);
-            let mut row: Vec<T> = first_row.iter().copied().map(T::wrap).collect();
-            row.resize(padded(width), T::wrap(0));
+            let mut row = Aligned::zeroed(padded(width));
+            row.iter_mut().zip(first_row).for_each(|(count, &first)| *count = T::wrap(first));
             row
         });
         for y in 0..height {
@@ -120,7 +121,7 @@ pub fn finish_slide(
             }
             products.add_row(simd, y, &rows[0], &rows[1]);
         }
-        products.finish();
+        products.finish(simd);
     }
     let size = [layer.piece.width(), layer.piece.height()];
     with_count_type!(footprint, T => {

@@ -4,6 +4,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 
+use super::aligned::Aligned;
 use super::bins::Bins;
 use super::column_blocks::ColumnBlocks;
 use super::count::{Count, Counts, lane_mask, padded};
@@ -18,12 +19,12 @@ pub struct SlideProducts<'a, T> {
     center: bool,
     layer: Layer<'a>,
     /// A row's counts, without the cell itself if that is left out, and with nodata marked.
-    counts: Vec<T>,
+    counts: Aligned<T>,
     /// Fractions or percentages as 32 bits each, or counts in a wider type.
-    words: Vec<u32>,
-    percents: Vec<u8>,
+    words: Aligned<u32>,
+    percents: Aligned<u8>,
     streaming: Option<NonTemporal>,
-    bins: Option<Bins>,
+    bins: Option<Bins<'a>>,
     /// How many fractions there are at all, and then how many reach each break.
     reaching: Vec<u64>,
     blocks: Option<ColumnBlocks>,
@@ -33,17 +34,16 @@ pub struct SlideProducts<'a, T> {
 impl<'a, T: Count> SlideProducts<'a, T> {
     pub fn new(plan: &'a Plan, measure: Measure, footprint: &Footprint, layer: Layer<'a>) -> Self {
         let (piece, width) = (&layer.piece, padded(layer.piece.width()));
-        let largest = if measure == Measure::Percent { 100 } else { footprint.cells() };
         let has_classes = plan.stats && !plan.breaks.is_empty();
         Self {
             plan,
             measure,
             center: footprint.center,
-            counts: vec![T::NODATA; width],
-            words: vec![0; width],
-            percents: vec![0; width],
+            counts: Aligned::filled(T::NODATA, width),
+            words: Aligned::zeroed(width),
+            percents: Aligned::zeroed(width),
             streaming: NonTemporal::when(plan.wants.uncached),
-            bins: plan.stats.then(|| Bins::new(largest, piece.width() * piece.height())),
+            bins: plan.stats.then(|| Bins::new(layer.sum)),
             reaching: vec![0; if has_classes { 1 + plan.breaks.len() } else { 0 }],
             blocks: plan.wants.blocks.map(|size| ColumnBlocks::new(size, piece)),
             reductions: piece.no_reductions(plan),
@@ -54,26 +54,26 @@ impl<'a, T: Count> SlideProducts<'a, T> {
     /// `set` and `valid` are the padded counts of the piece's row `y`, each cell in its own.
     #[inline(never)]
     pub fn add_row<S: Simd>(&mut self, simd: S, y: usize, set: &[T], valid: &[T]) {
-        let Layer { cells, mask, ref mut piece, sum } = self.layer;
+        let Layer { cells, mask, ref mut piece, .. } = self.layer;
         let width = piece.width();
         let counts = match ((!self.center).then_some(cells), mask) {
             (None, None) => set,
             (own, mask) => {
                 adjust(simd, set, [own, mask], y, &mut self.counts);
-                &self.counts
+                &self.counts[..]
             }
         };
         // A cell with data is valid, so it is in its own count of valid cells.
         let own = u32::from(!self.center);
         let target =
-            piece.values.get_mut(y).map(|row| Target { row, streaming: self.streaming.as_ref() });
+            piece.values.get_mut(y).map(|row| GridRow { row, streaming: self.streaming.as_ref() });
         let mut blocks = self.blocks.as_mut().zip(self.reductions.blocks.as_mut());
         match self.measure {
             Measure::Count => {
                 target
                     .into_iter()
                     .for_each(|target| target.store(simd, &counts[..width], &mut self.words));
-                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width], sum));
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width]));
                 blocks
                     .iter_mut()
                     .for_each(|(sums, blocks)| sums.add_row(simd, &counts[..width], blocks));
@@ -82,15 +82,21 @@ impl<'a, T: Count> SlideProducts<'a, T> {
                 find_percents(simd, counts, valid, own, &mut self.words, &mut self.percents);
                 let percents = &self.percents[..width];
                 target.into_iter().for_each(|target| target.store(simd, percents, &mut self.words));
-                self.bins.iter_mut().for_each(|bins| bins.add(simd, percents, sum));
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, percents));
                 blocks.iter_mut().for_each(|(sums, blocks)| sums.add_row(simd, percents, blocks));
             }
             Measure::Fraction => {
-                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width], sum));
+                self.bins.iter_mut().for_each(|bins| bins.add(simd, &counts[..width]));
                 if target.is_none() && blocks.is_none() && self.reaching.is_empty() {
                     return;
                 }
-                find_fractions(simd, counts, valid, own, bytemuck::cast_slice_mut(&mut self.words));
+                find_fractions(
+                    simd,
+                    counts,
+                    valid,
+                    own,
+                    bytemuck::cast_slice_mut(&mut self.words[..]),
+                );
                 let fractions = &self.words[..width];
                 target.into_iter().for_each(|target| target.store(simd, fractions, &mut []));
                 count_reaching(
@@ -107,10 +113,10 @@ impl<'a, T: Count> SlideProducts<'a, T> {
         }
     }
 
-    pub fn finish(mut self) {
+    pub fn finish<S: Simd>(mut self, simd: S) {
         let totals = &mut self.reductions.totals;
         if let Some(bins) = self.bins {
-            bins.finish(self.layer.sum);
+            bins.finish(simd);
             totals.set = self.layer.cells.count();
         }
         let above = self.reaching.iter().skip(1).chain([&0]);
@@ -131,24 +137,36 @@ fn adjust<S: Simd, T: Count>(
     counts: &mut [T],
 ) {
     let [own, mask] = planes.map(|plane| plane.map(|plane| plane.row(y)));
-    let (lanes, words) = (Counts::<S, T>::LEN, own.or(mask).map_or(0, <[u64]>::len));
-    out_of_line!(simd, {
-        let runs = set.as_chunks::<64>().0.iter().zip(counts.as_chunks_mut::<64>().0);
-        for (word, (set, counts)) in runs.take(words).enumerate() {
-            for first in (0..64).step_by(lanes) {
-                let mut vector = Counts::<S, T>::from_slice(simd, &set[first..][..lanes]);
-                if let Some(own) = own {
-                    let less = vector - Counts::<S, T>::splat(simd, T::wrap(1));
-                    vector = lane_mask::<S, T>(simd, own[word] >> first).select(less, vector);
+    let lanes = Counts::<S, T>::LEN;
+    // Each case gets a loop of its own, with no test in it.
+    macro_rules! adjust {
+        ($own:expr, $mask:expr, $has_own:literal, $has_mask:literal) => {{
+            let runs = set.as_chunks::<64>().0.iter().zip(counts.as_chunks_mut::<64>().0);
+            for ((set, counts), (&own, &mask)) in runs.zip($own.iter().zip($mask)) {
+                for first in (0..64 / lanes).map(|vector| vector * lanes) {
+                    let mut vector = Counts::<S, T>::from_slice(simd, &set[first..][..lanes]);
+                    if $has_own {
+                        let less = vector - Counts::<S, T>::splat(simd, T::wrap(1));
+                        vector = lane_mask::<S, T>(simd, own >> first).select(less, vector);
+                    }
+                    if $has_mask {
+                        let nodata = Counts::<S, T>::splat(simd, T::NODATA);
+                        vector = lane_mask::<S, T>(simd, mask >> first).select(vector, nodata);
+                    }
+                    vector.store_slice(&mut counts[first..][..lanes]);
                 }
-                if let Some(mask) = mask {
-                    let nodata = Counts::<S, T>::splat(simd, T::NODATA);
-                    vector = lane_mask::<S, T>(simd, mask[word] >> first).select(vector, nodata);
-                }
-                vector.store_slice(&mut counts[first..][..lanes]);
             }
+        }};
+    }
+    out_of_line!(
+        simd,
+        match (own, mask) {
+            (Some(own), Some(mask)) => adjust!(own, mask, true, true),
+            (Some(own), None) => adjust!(own, own, true, false),
+            (None, Some(mask)) => adjust!(mask, mask, false, true),
+            (None, None) => counts.copy_from_slice(set),
         }
-    });
+    );
 }
 
 #[inline(never)]
@@ -242,12 +260,12 @@ fn to_fixed_point<S: Simd>(simd: S, words: &mut [u32]) {
 }
 
 /// A row of the grid.
-struct Target<'a> {
+struct GridRow<'a> {
     row: &'a mut [u8],
     streaming: Option<&'a NonTemporal>,
 }
 
-impl Target<'_> {
+impl GridRow<'_> {
     /// The grid's type is that of the values, or wider for another layer's sake.
     #[inline(never)]
     fn store<S: Simd, V: Count>(self, simd: S, values: &[V], scratch: &mut [u32]) {

@@ -14,7 +14,7 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, stencil: Stencil, layer: Layer<'_>) ->
     let Layer { cells, mask, mut piece, .. } = layer;
     let (width, inside) = (piece.width(), Plane::inside(piece.width()));
     let (mut planes, mut counted) = ([Plane::EMPTY; 4], inside);
-    let (mut products, mut tally) = (PlaneProducts::new(plan, &piece), Tally::default());
+    let (mut products, mut tally) = (PlaneProducts::new(plan, &piece), Populations::default());
     let mut sums = StencilSums::EMPTY;
     sums.start(simd, stencil, cells, 0);
     for y in 0..piece.height() {
@@ -59,14 +59,14 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, stencil: Stencil, layer: Layer<'_>) ->
 
 /// Population counts from which the histogram follows.
 #[derive(Default)]
-struct Tally {
+struct Populations {
     /// `having[n]` counts the cells whose count has at least the bits of `n`. That takes fewer
     /// operations than a test for each exact count.
     having: [u64; 10],
     set: u64,
 }
 
-impl Tally {
+impl Populations {
     #[inline(always)]
     fn add_row<S: Simd>(
         &mut self,

@@ -110,28 +110,38 @@ impl StencilRule {
         }
     }
 
-    /// The vectors, as a row and a word, that hold a valid cell with a neighbour that is not.
-    /// Without nodata, those lie along the border.
+    /// The valid cells that have a neighbour that is not, row by row. Without nodata, those lie
+    /// along the border.
     #[inline(never)]
     pub fn find_partial<S: Simd>(
         &self,
         simd: S,
         valid: BitView<'_>,
         has_nodata: bool,
-    ) -> Vec<(usize, usize)> {
+    ) -> Vec<Partial> {
         let (mut partial, inside) = (Vec::new(), Plane::inside(valid.width()));
         let last = vectors::<S>(valid.width()).last().unwrap_or(0);
         out_of_line!(simd, {
             for y in (0..valid.height()).filter(|_| self.needs_valid) {
                 let is_inner = !has_nodata && y > 0 && y + 1 < valid.height();
                 for word in (0..=last).step_by(if is_inner { last.max(1) } else { S::u64s::LEN }) {
-                    let [.., four, eight] = count_vector(simd, self.stencil, valid, y, word);
+                    let counts = count_vector(simd, self.stencil, valid, y, word);
                     let own = load(simd, &valid.onward(y as isize)[valid.margin()..], word);
-                    let lacking = own
-                        & inside.load(simd, word)
-                        & !if self.stencil.corners { eight } else { four };
-                    if lacking.simd_eq(0).any_false() {
-                        partial.push((y, word));
+                    let mut left = own & inside.load(simd, word);
+                    for neighbours in (0..self.formulas.len()).rev() {
+                        let mut these = left;
+                        for (bit, &plane) in counts.iter().enumerate() {
+                            these &= if neighbours >> bit & 1 == 1 { plane } else { !plane };
+                        }
+                        if neighbours + 1 < self.formulas.len() && these.simd_eq(0).any_false() {
+                            let mut cells = [0; 8];
+                            these.store_slice(&mut cells[..S::u64s::LEN]);
+                            partial.push(Partial { y, word, neighbours, cells });
+                        }
+                        left ^= these;
+                        if left.simd_eq(0).all_true() {
+                            break;
+                        }
                     }
                 }
             }
@@ -139,37 +149,33 @@ impl StencilRule {
         partial
     }
 
-    /// Writes those vectors again, with the formula for each cell's own number of valid neighbours.
+    /// Writes those cells again, each with the formula for its own number of valid neighbours.
     #[inline(never)]
     pub fn redo<S: Simd>(
         &self,
         simd: S,
-        [cells, valid]: [BitView<'_>; 2],
-        partial: &[(usize, usize)],
+        cells: BitView<'_>,
+        partial: &[Partial],
         next: &mut BitRows,
     ) {
         out_of_line!(simd, {
-            for &(y, word) in partial {
+            for &Partial { y, word, neighbours, cells: ref these } in partial {
                 let counts = count_vector(simd, self.stencil, cells, y, word);
-                let valid_counts = count_vector(simd, self.stencil, valid, y, word);
                 let own = load(simd, &cells.onward(y as isize)[cells.margin()..], word);
                 let target = &mut next.onward_mut(y)[word..word + S::u64s::LEN];
-                let mut outcome = load(simd, target, 0);
-                for (number, formula) in self.formulas[..self.formulas.len() - 1].iter().enumerate()
-                {
-                    let mut these = S::u64s::splat(simd, !0);
-                    for (bit, &plane) in valid_counts.iter().enumerate() {
-                        these &= if number >> bit & 1 == 1 { plane } else { !plane };
-                    }
-                    if these.simd_eq(0).any_false() {
-                        outcome ^= these
-                            & (outcome ^ formula.apply::<S>(self.stencil.corners, own, counts));
-                    }
-                }
-                // What lies past the row's end is the next row's start.
-                let length = S::u64s::LEN.min(cells.row(y).len() - word);
-                target[..length].copy_from_slice(&outcome.as_slice()[..length]);
+                let outcome =
+                    self.formulas[neighbours].apply::<S>(self.stencil.corners, own, counts);
+                let before = load(simd, target, 0);
+                (before ^ (load(simd, these, 0) & (before ^ outcome))).store_slice(target);
             }
         });
     }
+}
+
+/// The cells of one vector that have so many valid neighbours.
+pub struct Partial {
+    pub y: usize,
+    word: usize,
+    neighbours: usize,
+    cells: [u64; 8],
 }

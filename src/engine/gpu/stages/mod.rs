@@ -64,11 +64,11 @@ impl<'a> Part<'a> {
 
     /// What all the boards share.
     pub fn prepare(&self) -> Recording<'a> {
-        slide::Window::of(self).map_or_else(Recording::default, |window| window.prepare())
+        slide::SlidePart::of(self).map_or_else(Recording::default, |window| window.prepare())
     }
 
     pub fn record(&self, board: usize) -> Recording<'a> {
-        let mut recording = slide::Window::of(self)
+        let mut recording = slide::SlidePart::of(self)
             .map_or_else(|| planes::record(self, board), |window| window.record(board));
         recording.kernel_bytes = self.tile.padded_cells() / 8 + recording.load.back;
         recording
@@ -84,7 +84,7 @@ impl<'a> Part<'a> {
         bare: &Plan,
     ) -> Result<()> {
         blocks::unpack(self, sections[0], &piece, sum);
-        match slide::Window::of(self) {
+        match slide::SlidePart::of(self) {
             Some(window) => return window.unpack(board, &sections[1..], piece, sum, bare),
             None => planes::unpack(self, sections[1], piece),
         }

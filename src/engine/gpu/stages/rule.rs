@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::slide::{self, Plane, Slider};
+use super::slide::{self, PlaneBuffers, SlideDispatch};
 use crate::engine::gpu::recording::{Recording, Upload};
 use crate::engine::gpu::ring::Ring;
 use crate::engine::gpu::shaders::Shader;
@@ -113,7 +113,7 @@ pub fn run<'a>(
         let mut start = border(&tile, steps.edge, CELLS.nth(board), 0);
         start.reserve(CELLS.nth(1 - board), tile.bytes());
         if walk.stencil().is_none() {
-            Plane::board(board).find_ranks(&mut start, &tile);
+            PlaneBuffers::board(board).find_ranks(&mut start, &tile);
         }
         ring.push_then(start, move |_| {
             progress.row_steps.fetch_add(rows_a_step as u64, Ordering::Relaxed);
@@ -222,7 +222,7 @@ impl Walk<'_> {
         recording.upload(table, 0, Upload::words(conditions(&self.step.transition.conditions)));
         recording.upload(LIST.nth(self.place), 0, slide::reaches(&self.step.footprint));
         if self.counts_valid() {
-            Plane::VALID.find_ranks(&mut recording, tile);
+            PlaneBuffers::VALID.find_ranks(&mut recording, tile);
         }
         recording
     }
@@ -248,15 +248,15 @@ impl Walk<'_> {
             );
             return recording;
         }
-        let slider = Slider {
+        let slider = SlideDispatch {
             footprint: &self.step.footprint,
             tile: *part,
             kernel: self.kernel,
             reaches: LIST.nth(self.place),
         };
-        slider.slide(&mut recording, Plane::board(board));
+        slider.slide(&mut recording, PlaneBuffers::board(board));
         if self.counts_valid() {
-            slider.slide(&mut recording, Plane::VALID);
+            slider.slide(&mut recording, PlaneBuffers::VALID);
         }
         let buffers = [buffers, [GRID, FIRSTS, VALID_GRID, VALID_FIRSTS]].concat();
         recording.dispatch(

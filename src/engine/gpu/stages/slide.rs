@@ -27,14 +27,14 @@ const RUN_CELLS: usize = 1 << 19;
 
 /// Bits that a window slides over, and the buffers for what comes of that.
 #[derive(Clone, Copy)]
-pub struct Plane {
+pub struct PlaneBuffers {
     cells: Buffer,
     ranks: Buffer,
     firsts: Buffer,
     steps: Buffer,
 }
 
-impl Plane {
+impl PlaneBuffers {
     pub const VALID: Self =
         Self { cells: MASK, ranks: RANKS.nth(usize::MAX), firsts: VALID_FIRSTS, steps: VALID_GRID };
 
@@ -58,7 +58,7 @@ impl Plane {
 
 /// A footprint on some rows of a tile.
 #[derive(Clone, Copy)]
-pub struct Slider<'a> {
+pub struct SlideDispatch<'a> {
     pub footprint: &'a Footprint,
     pub tile: Tile,
     pub kernel: Kernel,
@@ -81,7 +81,7 @@ pub fn run_rows(radii: Halo) -> u32 {
     (2 * radii.rows as u32).next_multiple_of(32).max(128)
 }
 
-impl Slider<'_> {
+impl SlideDispatch<'_> {
     /// A step is at most the window's width either way.
     fn step_bytes(&self) -> usize {
         if 2 * self.footprint.radii().columns < i8::MAX as usize { 1 } else { 2 }
@@ -119,7 +119,7 @@ impl Slider<'_> {
     }
 
     /// Finds a plane's first rows and its steps.
-    pub fn slide(&self, recording: &mut Recording<'_>, plane: Plane) {
+    pub fn slide(&self, recording: &mut Recording<'_>, plane: PlaneBuffers) {
         let (parameters, cells) = (self.parameters(0), self.tile.padded_cells());
         let [columns, rows] =
             [parameters.radius_x, parameters.radius_y].map(|radius| 2 * u64::from(radius) + 1);
@@ -163,8 +163,10 @@ impl Slider<'_> {
 /// The ranks of each plane, which all the windows on a tile share.
 pub fn ranks_of_tile<'a>(task: &Task<'_>, tile: &Tile) -> Recording<'a> {
     let mut recording = Recording::default();
-    let valid = task.plan.stages.iter().any(Stage::divides).then_some(Plane::VALID);
-    for plane in (0..task.plan.boards).map(Plane::board).chain(valid).filter(|_| task.slides()) {
+    let valid = task.plan.stages.iter().any(Stage::divides).then_some(PlaneBuffers::VALID);
+    for plane in
+        (0..task.plan.boards).map(PlaneBuffers::board).chain(valid).filter(|_| task.slides())
+    {
         plane.find_ranks(&mut recording, tile);
     }
     recording
@@ -177,16 +179,16 @@ pub fn reduces_on_device(plan: &Plan, measure: Measure) -> bool {
 }
 
 /// A part of a stage that slides.
-pub struct Window<'p, 'a> {
+pub struct SlidePart<'p, 'a> {
     part: &'p Part<'a>,
-    slider: Slider<'a>,
+    slider: SlideDispatch<'a>,
     measure: Measure,
 }
 
-impl<'p, 'a> Window<'p, 'a> {
+impl<'p, 'a> SlidePart<'p, 'a> {
     pub fn of(part: &'p Part<'a>) -> Option<Self> {
         let Stage::Slide(slide) = part.stage else { return None };
-        let slider = Slider {
+        let slider = SlideDispatch {
             footprint: part.footprint?,
             tile: part.tile,
             kernel: part.task.kernel,
@@ -210,7 +212,7 @@ impl<'p, 'a> Window<'p, 'a> {
         let mut recording = Recording::default();
         recording.upload(LIST, 0, reaches(self.slider.footprint));
         if self.counts_valid() {
-            self.slider.slide(&mut recording, Plane::VALID);
+            self.slider.slide(&mut recording, PlaneBuffers::VALID);
         }
         recording
     }
@@ -219,7 +221,7 @@ impl<'p, 'a> Window<'p, 'a> {
         let (Part { task, tile, stage, .. }, slider) = (*self.part, self.slider);
         let (plan, is_percent) = (task.plan, self.measure == Measure::Percent);
         let mut recording = Recording::default();
-        slider.slide(&mut recording, Plane::board(board));
+        slider.slide(&mut recording, PlaneBuffers::board(board));
 
         let wanted = flags([
             (WANT_STATS, plan.stats),
@@ -273,8 +275,9 @@ impl<'p, 'a> Window<'p, 'a> {
         } else if self.host_adds_steps() {
             let is_drawn = matches!(task.band.source, Source::Generator(_));
             recording.download(CELLS, if is_drawn { tile.own_bytes() } else { 0..0 });
-            for plane in
-                [Plane::board(board)].into_iter().chain(self.counts_valid().then_some(Plane::VALID))
+            for plane in [PlaneBuffers::board(board)]
+                .into_iter()
+                .chain(self.counts_valid().then_some(PlaneBuffers::VALID))
             {
                 recording.download(plane.firsts, 0..4 * slider.runs());
                 recording.download(plane.steps, 0..slider.steps_bytes());

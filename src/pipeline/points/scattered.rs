@@ -4,14 +4,14 @@
 //! the rows above and below it, along one band a single row tall, and the empty columns between
 //! the points are left out. Any engine then takes that band like any other.
 
-use super::scheduler::Context;
-use super::sinks::Sinks;
-use super::slot::Results;
-use super::worker::Worker;
 use crate::engine::{Band, Bits, Plan, Totals, squares_at};
 use crate::error::Result;
 use crate::grid::{BitRows, Extent, Wants, bits};
 use crate::output::Scattered;
+use crate::pipeline::scheduler::Context;
+use crate::pipeline::sinks::Sinks;
+use crate::pipeline::slot::Results;
+use crate::pipeline::worker::Worker;
 
 /// A band ends at the first gap after this many columns.
 const BAND_COLUMNS: u32 = 1 << 20;
@@ -20,7 +20,7 @@ type Point = [i64; 2];
 
 /// A band in the making.
 #[derive(Default)]
-struct Strip {
+struct SparseBand {
     width: u32,
     /// The set columns of the row above, the middle row and the row below.
     columns: [Vec<u32>; 3],
@@ -47,7 +47,7 @@ pub fn run(
     };
     let plan = &Plan { wants, ..plan.clone() };
     let mut worker = Worker::new(context.engines, context.engines.first_side());
-    let (mut strip, mut totals, mut done) = (Strip::default(), Totals::default(), 0);
+    let (mut band, mut totals, mut done) = (SparseBand::default(), Totals::default(), 0);
     let mut rows = points.chunk_by(|a, b| a[1] == b[1]).peekable();
     let mut previous: &[Point] = &[];
     while let Some(row) = rows.next() {
@@ -59,17 +59,17 @@ pub fn run(
         for stretch in row.chunk_by(|a, b| a[0].abs_diff(b[0]) == 1) {
             let (before, after) =
                 (i128::from(stretch[0][0]) - 1, i128::from(stretch[stretch.len() - 1][0]) + 1);
-            if last_x != Some(before) || strip.width == 0 {
-                strip.push_column(before, None, &mut around);
+            if last_x != Some(before) || band.width == 0 {
+                band.push_column(before, None, &mut around);
             }
             stretch
                 .iter()
-                .for_each(|&point| strip.push_column(point[0].into(), Some(point), &mut around));
-            strip.push_column(after, None, &mut around);
+                .for_each(|&point| band.push_column(point[0].into(), Some(point), &mut around));
+            band.push_column(after, None, &mut around);
             last_x = Some(after);
             done += stretch.len();
-            if strip.width >= BAND_COLUMNS || done == points.len() {
-                totals.merge(&strip.compute(&mut worker, plan, area, sinks)?);
+            if band.width >= BAND_COLUMNS || done == points.len() {
+                totals.merge(&band.compute(&mut worker, plan, area, sinks)?);
                 context.reporter.progress(done as u64, points.len() as u64)?;
             }
         }
@@ -78,7 +78,7 @@ pub fn run(
     Ok(totals)
 }
 
-impl Strip {
+impl SparseBand {
     /// `around` are the points above and below that are not left of an earlier column.
     fn push_column(&mut self, x: i128, point: Option<Point>, around: &mut [&[Point]; 2]) {
         for (rest, row) in around.iter_mut().zip([0, 2]) {
