@@ -40,7 +40,7 @@ enum ViewJob {
 
 pub fn run(args: &ViewArgs) -> Result<(), Failure> {
     process::share_one_heap();
-    let (window, style) = (args.window.window()?, args.look.style()?);
+    let ((window, radius), style) = (args.window.single()?, args.look.style()?);
     let is_squares = args.job == ViewJob::Squares;
     let input = args.input.open(&args.input.read_options()?.prefer_points(is_squares))?;
     let mut words = input_arguments();
@@ -48,7 +48,7 @@ pub fn run(args: &ViewArgs) -> Result<(), Failure> {
     if input.kind() == bitsweep::Kind::Points && !words.iter().any(|word| word == "--as") {
         words.extend(["--as", "points"].map(String::from));
     }
-    let viewer = Viewer::new(input).window(window).squares(is_squares).style(&style);
+    let viewer = Viewer::new(input).window(window).radius(radius).squares(is_squares).style(&style);
     let server =
         viewer.backend(args.backend).input_arguments(words).listen(args.port.unwrap_or(0))?;
     console::print(server.url())?;

@@ -85,6 +85,14 @@ impl WindowArgs {
             .only_set(self.only_set))
     }
 
+    /// For a command that has one layer.
+    pub fn single(&self) -> Result<(Window, Length), Failure> {
+        match self.footprint.radius[..] {
+            [radius] => Ok((self.first_window()?, radius)),
+            _ => Err(Failure::usage("this command takes one --radius".to_owned())),
+        }
+    }
+
     /// For a command that has one layer, and knows nothing of the ground.
     pub fn window(&self) -> Result<Window, Failure> {
         match self.footprint.radius[..] {

@@ -16,6 +16,7 @@ mod source;
 mod values;
 mod wants;
 mod window;
+mod zones;
 
 pub(crate) use bands::{Bands, Planes, StandIns};
 pub(crate) use blocks::{Block, BlockRows, BlockSize, FRACTION_ONE};
@@ -36,3 +37,4 @@ pub(crate) use values::{ValueBuffer, check_breaks};
 pub(crate) use wants::Wants;
 pub(crate) use window::Measure;
 pub use window::{Edge, Shape, Window};
+pub(crate) use zones::{Zones, on_ground};

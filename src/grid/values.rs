@@ -85,6 +85,15 @@ impl<'a> Values<'a> {
         }
     }
 
+    pub(crate) fn value_type(self) -> ValueType {
+        match self {
+            Self::U8(_) => ValueType::U8,
+            Self::U16(_) => ValueType::U16,
+            Self::U32(_) => ValueType::U32,
+            Self::F32(_) => ValueType::F32,
+        }
+    }
+
     /// In the machine's byte order.
     pub(crate) fn bytes(self) -> &'a [u8] {
         match self {

@@ -89,7 +89,7 @@ impl Edge {
 /// assert_eq!(window.value_type(), ValueType::U16);
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Window {
     pub(crate) radius: usize,
     pub(crate) shape: Shape,
@@ -198,6 +198,11 @@ impl Window {
     /// The type of its results: the smallest that holds every count, or `f32` for fractions.
     pub fn value_type(&self) -> ValueType {
         self.measure().value_type(self.cells())
+    }
+
+    /// Its radius as it was given.
+    pub(crate) fn length(&self) -> Length {
+        self.ground.map_or(Length::cells(self.radius as u32), |(radius, _)| radius)
     }
 
     pub(crate) fn footprint(&self) -> Footprint {

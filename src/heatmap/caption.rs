@@ -49,6 +49,7 @@ impl Captions {
         if let Quantity::Counts(own) = quantity {
             facts.extend(window.clone().filter(|_| !is_said && !own.is_eight_neighbours()));
             facts.extend(own.include_center.then(|| "centre included".to_owned()));
+            facts.extend(own.only_set.then(|| "at set cells only".to_owned()));
             facts.extend((own.edge != Edge::Zero).then(|| format!("edges: {}", own.edge)));
         }
         let file = Path::new(name).file_name().and_then(|name| name.to_str());
@@ -77,6 +78,7 @@ pub fn is_minefield(layers: &[Subject]) -> bool {
 fn plain_title(quantity: Quantity) -> &'static str {
     match quantity {
         Quantity::Counts(window) if window.fraction => "Fraction of cells set",
+        Quantity::Counts(window) if window.percent => "Percentage of cells set",
         Quantity::Counts(_) => "Neighbour counts",
         Quantity::Corners => "Corners of unit squares",
         Quantity::Cells => "Set cells",
@@ -88,6 +90,7 @@ fn full_title(quantity: Quantity, rule: Option<&str>, window: Option<&str>) -> S
     let window = window.map(|window| format!(" in a {window}")).unwrap_or_default();
     match quantity {
         Quantity::Counts(Window { fraction: true, .. }) => format!("Fraction of {cells}{window}"),
+        Quantity::Counts(own) if own.percent => format!("Percentage of {cells}{window}"),
         Quantity::Counts(_) => format!("Number of {cells}{window}"),
         Quantity::Corners => format!("Corners of unit squares of {cells}"),
         Quantity::Cells => format!("Map of {cells}"),
@@ -140,6 +143,7 @@ pub fn cells(width: u128, height: u128) -> String {
 pub fn heading(meaning: Meaning) -> String {
     let noun = match meaning.quantity {
         Quantity::Counts(window) if window.fraction => "fraction set",
+        Quantity::Counts(window) if window.percent => "percentage set",
         Quantity::Counts(window) if window.include_center => "set cells in the window",
         Quantity::Counts(_) => "set neighbours",
         Quantity::Corners if meaning.reduce.is_none() => "squares with a corner here",

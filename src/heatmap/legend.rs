@@ -6,6 +6,7 @@ use super::draw::{Rgb, ticks};
 use super::scale::{Extremes, FEW, Range, Scale};
 use super::style::Meaning;
 use super::{Heatmap, caption};
+use crate::output::Quantity;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Legend {
@@ -59,7 +60,11 @@ impl Legend {
             }
             swatches.extend((is_log && extremes.min == 0.0).then(|| swatch(0.0, "0".into())));
         }
-        swatches.extend(extremes.has_nodata.then(|| swatch(f64::NAN, "no data".into())));
+        let blank = match meaning.quantity {
+            Quantity::Counts(window) if window.only_set => "not set",
+            _ => "no data",
+        };
+        swatches.extend(extremes.has_nodata.then(|| swatch(f64::NAN, blank.into())));
         let heading = style.label.clone().unwrap_or_else(|| caption::heading(meaning));
         Self { heading, bar, swatches }
     }
@@ -96,7 +101,6 @@ mod tests {
     use super::*;
     use crate::grid::Window;
     use crate::heatmap::{ColorScale, Reduce};
-    use crate::output::Quantity;
 
     /// From top to bottom.
     fn labels(

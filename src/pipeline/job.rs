@@ -6,11 +6,11 @@ use super::input::Input;
 use crate::engine::{Mask, Plan, Stage, Step, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, ValueType, Window,
+    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, ValueType, Window, Zones,
+    on_ground,
 };
 use crate::message::{flag, message};
 use crate::output::{Quantity, Subject};
-use crate::units::grouped;
 
 #[derive(Debug, Clone)]
 pub struct Job {
@@ -28,9 +28,6 @@ pub struct Filter {
     pub rules: Vec<Rule>,
     pub steps: u64,
 }
-
-/// Each footprint, with the first row that has it.
-type Zones = Vec<(u64, Footprint)>;
 
 impl Job {
     pub fn of(quantity: Quantity) -> Self {
@@ -178,11 +175,8 @@ impl Job {
                 Vec::from_iter(rule.iter().map(|rule| {
                     if input.is_inverted { format!("not {rule}") } else { rule.clone() }
                 }));
-            if let Quantity::Counts(Window { radius, ground, .. }) = quantity {
-                words.push(format!(
-                    "radius {}",
-                    ground.map_or(Length::cells(radius as u32), |(radius, _)| radius)
-                ));
+            if let Quantity::Counts(window) = quantity {
+                words.push(format!("radius {}", window.length()));
             }
             Subject { value_type: plan.value_type, layer_name: words.join(", "), ..subject }
         };
@@ -243,54 +237,12 @@ fn footprints(
             }
             (window, vec![(0, window.footprint())])
         }
-        None => {
-            let zones = on_ground(window, radius, ground, area)
-                .map_err(|cause| Error::options(format_args!("{}: {cause}", input.name)))?;
-            let footprints = || zones.iter().map(|(_, footprint)| footprint);
-            let reach = footprints().map(|footprint| footprint.radii().columns).max().unwrap_or(0);
-            let cells = footprints().map(Footprint::cells).max().unwrap_or(0);
-            (Window { radius: reach, ground: Some((radius, cells)), ..window }, zones)
-        }
+        None => on_ground(window, radius, ground.as_ref(), area)
+            .map_err(|cause| Error::options(format_args!("{}: {cause}", input.name)))?,
     };
     // Rows that lie beyond the board from every cell need no halo.
     for (_, footprint) in zones.iter_mut().filter(|_| window.edge.ends_rows()) {
         footprint.most_rows = board_rows.clamp(2, 1 << 20) as usize;
     }
     Ok((window, zones))
-}
-
-fn on_ground(
-    window: Window,
-    radius: Length,
-    ground: Option<Ground>,
-    area: Extent,
-) -> Result<Zones, String> {
-    let ground = ground.ok_or(format!(
-        "has no position on the Earth, so a radius of {radius} means nothing; give it in cells"
-    ))?;
-    let mut zones = Zones::new();
-    for row in 0..if ground.varies_by_row() { (area.height as u64).max(1) } else { 1 } {
-        let cell = ground.cell_metres(row as f64 + 0.5).map_err(|cause| {
-            format!("{cause}, so a radius of {radius} cannot be laid on it; give it in cells")
-        })?;
-        let footprint =
-            Footprint::on_cells(window.shape, radius.in_metres(), cell, window.include_center);
-        let reach = footprint.radii().columns.max(footprint.radii().rows);
-        if reach > Window::MAX_RADIUS as usize {
-            let place = if ground.varies_by_row() {
-                format!(" in row {}", grouped(area.y + row as i64))
-            } else {
-                String::new()
-            };
-            return Err(format!(
-                "a radius of {radius} is {} cells{place}, and the limit is {}",
-                grouped(reach),
-                Window::MAX_RADIUS
-            ));
-        }
-        if zones.last().is_none_or(|(_, last)| !last.row_reaches().eq(footprint.row_reaches())) {
-            zones.push((row, footprint));
-        }
-    }
-    Ok(zones)
 }

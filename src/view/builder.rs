@@ -38,7 +38,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(state: &'a State, batch: &'a Batch, timing: &'a Arc<OnceLock<Timing>>) -> Self {
-        let (quantity, strips) = (state.setup.quantity(batch.recipe), batch.area.rows.clone());
+        let (quantity, strips) = (batch.recipe.quantity(), batch.area.rows.clone());
         Self {
             state,
             batch,
@@ -158,7 +158,7 @@ impl Sink for CellSink<'_, '_> {
     }
 
     fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        let (width, value_type) = (slab.cells.width(), self.0.quantity.value_type());
+        let (width, value_type) = (slab.cells.width(), slab.values.value_type());
         let mut floats = Vec::with_capacity(width);
         for (y, row) in slab.values.bytes().chunks(width * value_type.size()).enumerate() {
             floats.clear();

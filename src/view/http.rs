@@ -154,8 +154,7 @@ fn json(value: &impl serde::Serialize) -> Answer {
 /// Takes note of what a page shows, and tells it how far that is.
 async fn show(state: &State, query: &Query) -> Answer {
     let (page, retries) = (query.required("page")?, query.optional("retry")?.unwrap_or(false));
-    let (viewport, style) =
-        (query.viewport(&state.setup, state.pyramid)?, query.style(&state.setup)?);
+    let (viewport, style) = (query.viewport(state)?, query.style(&state.setup)?);
     if !state.direct(|schedule| schedule.show(page, &viewport, retries)) {
         let cause = format!("this viewer already has {MOST_PAGES} pages open; close one of them");
         return refuse(StatusCode::TOO_MANY_REQUESTS, &cause);
@@ -173,13 +172,13 @@ async fn show(state: &State, query: &Query) -> Answer {
 
 /// A tile that has been computed. Only `show` starts any work.
 fn compressed(state: &State, query: &Query) -> Result<(Heatmap, Arc<Computed>, Picture), Refusal> {
-    let (recipe, style) = (query.recipe(&state.setup)?, query.style(&state.setup)?);
+    let (recipe, style) = (query.recipe(state)?, query.style(&state.setup)?);
     let tile = query.tile("tile", state.pyramid)?;
     let found = tile.and_then(|tile| Some((tile.depth, state.schedule().cache.get(recipe, tile)?)));
     let Some((depth, computed)) = found else {
         return refuse(StatusCode::NOT_FOUND, "that tile has not been computed");
     };
-    let meaning = Meaning::at_depth(&style, state.setup.quantity(recipe), depth);
+    let meaning = Meaning::at_depth(&style, recipe.quantity(), depth);
     let picture = Picture::new(&style, meaning, &computed.pixels, computed.extremes);
     Ok((style, computed, picture))
 }

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use self::recipe::Setup;
 use self::state::State;
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::Window;
+use crate::grid::{Length, Window};
 use crate::heatmap::Heatmap;
 use crate::pipeline::{Backend, Input};
 
@@ -53,6 +53,12 @@ impl Viewer {
         self
     }
 
+    /// Takes this radius in place of the window's. On a map it may be one on the ground.
+    pub fn radius(mut self, radius: impl Into<Length>) -> Self {
+        self.setup.radius = Some(radius.into());
+        self
+    }
+
     /// Starts on the unit squares in place of the counts.
     pub fn squares(mut self, squares: bool) -> Self {
         self.setup.is_squares = squares;
@@ -81,7 +87,8 @@ impl Viewer {
     /// Takes a port on the loopback address; 0 takes any free one.
     ///
     /// # Errors
-    /// If the port is not to be had, or the input has no cells or spans more than a board can.
+    /// If the port is not to be had, the input has no cells or spans more than a board can, or the
+    /// radius does not suit it.
     pub fn listen(self, port: u16) -> Result<ViewServer> {
         let state = State::new(self.input, self.setup)?;
         let failed = |cause: std::io::Error| match cause.kind() {

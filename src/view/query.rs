@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use super::recipe::{Recipe, Setup};
 use super::schedule::{Area, Viewport};
+use super::state::State;
 use crate::error::{Error, Result};
-use crate::grid::Window;
 use crate::heatmap::pyramid::{Pyramid, Tile};
 use crate::heatmap::scale::Range;
 use crate::heatmap::{ColorScale, Heatmap};
@@ -43,7 +43,8 @@ impl Query {
     }
 
     /// What is not given is as the viewer was started.
-    pub fn recipe(&self, setup: &Setup) -> Result<Recipe> {
+    pub fn recipe(&self, state: &State) -> Result<Recipe> {
+        let setup = &state.setup;
         let is_squares = match self.0.get("job").map(String::as_str) {
             None => setup.is_squares,
             Some(job @ ("count" | "squares")) => job == "squares",
@@ -51,14 +52,15 @@ impl Query {
                 return Err(refused("job", format_args!("is count or squares, not {job:?}")));
             }
         };
-        let radius = self.optional("radius")?.map(Window::new).transpose()?;
+        let radius = self.optional("radius")?.unwrap_or(setup.radius());
         let shape = self.optional("shape")?.unwrap_or(setup.window.shape);
-        let window = (!is_squares).then_some((radius.unwrap_or(setup.window).radius, shape));
+        let window = Some(state.window(radius, shape)?).filter(|_| !is_squares);
         Ok(Recipe { window, reduce: self.optional("reduce")?.unwrap_or(setup.style.reduce) })
     }
 
     pub fn style(&self, setup: &Setup) -> Result<Heatmap> {
-        let mut style = setup.style.clone().reduce(self.recipe(setup)?.reduce);
+        let mut style = setup.style.clone();
+        style.reduce = self.optional("reduce")?.unwrap_or(style.reduce);
         style.colormap = self.optional("colormap")?.unwrap_or(style.colormap);
         let scale = self.optional("scale")?.unwrap_or(style.scale);
         let given = style.range.take();
@@ -85,7 +87,8 @@ impl Query {
         }
     }
 
-    pub fn viewport(&self, setup: &Setup, pyramid: Pyramid) -> Result<Viewport> {
+    pub fn viewport(&self, state: &State) -> Result<Viewport> {
+        let pyramid = state.pyramid;
         let corner = |name| self.tile(name, pyramid)?.ok_or_else(|| refused(name, "is missing"));
         let (first, last) = (corner("first")?, corner("last")?);
         let (columns, rows) = (first.column..last.column + 1, first.row..last.row + 1);
@@ -99,7 +102,7 @@ impl Query {
             return Err(refused("readout", "is not a tile of single cells"));
         }
         let screen = Area { depth: first.depth, columns, rows };
-        Ok(Viewport { recipe: self.recipe(setup)?, screen, readout })
+        Ok(Viewport { recipe: self.recipe(state)?, screen, readout })
     }
 }
 

@@ -34,7 +34,7 @@ pub fn html(state: &State) -> Result<String> {
         },
         "defaults": {
             "job": if setup.is_squares { "squares" } else { "count" },
-            "radius": setup.window.radius.to_string(),
+            "radius": setup.radius().to_string(),
             "shape": setup.window.shape.name(),
             "reduce": style.reduce.name(),
             "colormap": style.colormap.name(),
@@ -43,7 +43,7 @@ pub fn html(state: &State) -> Result<String> {
         },
     });
     let (script, controls) = (include_str!("source.js"), include_str!("controls.html"));
-    let about = About::new(style, &state.subject(Query::new("").recipe(setup)?));
+    let about = About::new(style, &state.subject(Query::new("").recipe(state)?));
     Ok(page::html(&about, &page::Source { script, settings, head: "", controls }))
 }
 

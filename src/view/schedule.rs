@@ -209,7 +209,7 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grid::Shape;
+    use crate::grid::Window;
     use crate::heatmap::Reduce;
     use crate::heatmap::pyramid::Pixels;
     use crate::view::cache::Computed;

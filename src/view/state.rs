@@ -10,7 +10,7 @@ use super::recipe::{Recipe, Setup};
 use super::schedule::Schedule;
 use super::source::Source;
 use crate::error::{Error, Result};
-use crate::grid::check_size;
+use crate::grid::{Length, Shape, Window, check_size, on_ground};
 use crate::heatmap::pyramid::Pyramid;
 use crate::message::{FLAGS, flag, message};
 use crate::output::{Quantity, Subject};
@@ -27,6 +27,8 @@ pub struct State {
     /// Counts the changes that a page should hear of.
     pub version: watch::Sender<u64>,
     subject: Subject,
+    /// The window that was last laid on the ground, which takes a look at every row of a map.
+    laid: Mutex<Option<Window>>,
     schedule: Mutex<Schedule>,
     /// Wakes the workers when the schedule has changed.
     changed: Condvar,
@@ -40,7 +42,7 @@ impl State {
                 message!["the viewer shows one layer"; "give one ", flag("set")],
             ));
         };
-        let has_nodata = input.has_nodata() || setup.window.only_set;
+        let has_nodata = input.has_nodata();
         let subject =
             input.subject(Quantity::Counts(setup.window), input.extent(), rule.clone(), has_nodata);
         let Subject { name, extent, .. } = &subject;
@@ -52,7 +54,7 @@ impl State {
             setup.input_arguments.push(name.clone());
         }
         let pyramid = Pyramid::new(&subject);
-        Ok(Self {
+        let state = Self {
             source: Source::new(input),
             setup,
             pyramid,
@@ -62,12 +64,34 @@ impl State {
             schedule: Mutex::new(Schedule::new(pyramid)),
             changed: Condvar::new(),
             told: Mutex::default(),
-        })
+            laid: Mutex::default(),
+        };
+        state.window(state.setup.radius(), state.setup.window.shape)?;
+        Ok(state)
+    }
+
+    /// The window that the viewer was started with, in this size and shape.
+    pub fn window(&self, radius: Length, shape: Shape) -> Result<Window> {
+        let window = self.setup.window.shape(shape);
+        if let Some(cells) = radius.in_cells() {
+            return Ok(Window { radius: Window::new(cells)?.radius, ..window });
+        }
+        let mut laid = lock(&self.laid);
+        if let Some(last) = laid.filter(|last| (last.length(), last.shape) == (radius, shape)) {
+            return Ok(last);
+        }
+        let Subject { name, extent, .. } = &self.subject;
+        let (window, _) = on_ground(window, radius, self.subject.ground().as_ref(), *extent)
+            .map_err(|cause| Error::options(format_args!("{name}: {cause}")))?;
+        Ok(*laid.insert(window))
     }
 
     pub fn subject(&self, recipe: Recipe) -> Subject {
-        let quantity = self.setup.quantity(recipe);
-        Subject { quantity, value_type: quantity.value_type(), ..self.subject.clone() }
+        let quantity = recipe.quantity();
+        // To squares, a cell without data is just an empty one.
+        let has_nodata =
+            recipe.window.is_some_and(|window| window.only_set || self.subject.has_nodata);
+        Subject { quantity, value_type: quantity.value_type(), has_nodata, ..self.subject.clone() }
     }
 
     pub fn schedule(&self) -> MutexGuard<'_, Schedule> {

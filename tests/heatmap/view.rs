@@ -54,6 +54,24 @@ fn each_level_is_reduced_from_the_values() {
 }
 
 #[test]
+fn a_radius_on_the_ground_follows_the_latitude_as_in_count() {
+    let scratch = Scratch::new();
+    scratch.write("in.pgm", landscape(300, 600));
+    // From 75° N to 45° N, where the counts of a disc of 40 km come to fit a byte.
+    scratch.write("in.wld", "0.05\n0\n0\n-0.05\n10\n75\n");
+    scratch.write("in.prj", r#"GEOGCS["WGS 84",UNIT["Degree",0.0174532925199433]]"#);
+    for flags in ["--radius 40km --shape disc", "--radius 20km --percent --only-set"] {
+        let grid = Grid::of(&scratch, &format!("count in.pgm {flags}"));
+        let served = Served::start(&scratch, &format!("in.pgm {flags}"));
+        assert_levels(&served, "", &grid, grid.max());
+        let report = served.show("first=0,0,0&last=0,0,0", is_done);
+        assert_eq!(report["command"], format!("bitsweep count in.pgm {flags}"));
+    }
+    scratch.write("plain.pgm", landscape(9, 9));
+    scratch.run("view plain.pgm --radius 1km --no-open").fails_with(&["plain.pgm", "no position"]);
+}
+
+#[test]
 fn the_page_can_change_the_job_and_the_window_of_a_pipe() {
     let scratch = Scratch::new();
     scratch.write("in.pgm", landscape(130, 4301));
