@@ -245,7 +245,7 @@ mod tests {
     fn work_that_no_page_shows_any_more_is_not_wanted() {
         let mut schedule = showing(&viewport(0));
         let batches = [Lane::Screen, Lane::Overview].map(|lane| schedule.next(lane).unwrap());
-        let recipe = Recipe { window: Some((2, Shape::Disc)), reduce: Reduce::Mean };
+        let recipe = Recipe { window: Some(Window::new(2).unwrap()), reduce: Reduce::Mean };
         for (next, wanted) in [
             (viewport(1), [true, true]),
             (viewport(50), [false, true]),
