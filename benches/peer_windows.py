@@ -51,10 +51,10 @@ def windows(harness: Harness) -> None:
 
 
 def seeking(harness: Harness) -> None:
-    side = harness.side * 6
+    side = harness.side * 100_000 // 16384
     board = f"random:{side}x{side},pattern=clustered"
-    harness.run(f"generate {side}x{side} --pattern clustered -o large.pbm")
-    harness.run(f"count {board} --to cog -o large.tif --quiet")
+    for output in ("large.pbm", "large.tif --to cog"):
+        harness.run(f"generate {side}x{side} --pattern clustered -o {output}")
     print(f"a 9x9 region of {side} squared: the far corner's time over the near one's")
     for name in ("large.pbm", "large.tif", board):
         near, far = (f"count {name} --region {at},{at},9,9" for at in (0, side - 9))

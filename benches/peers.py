@@ -197,7 +197,7 @@ def scaling(harness: Harness) -> None:
         rate = harness.side**2 / took / 1e9
         print(f"  generate at {density}: {rate:.1f} Gcell/s  {verdict(rate, 4)}")
 
-    size = f"{harness.side * 61}x{harness.side * 6}"
+    size = f"{harness.side * 1_000_000 // 16384}x{harness.side * 100_000 // 16384}"
     binary = shlex.quote(str(harness.binary))
     pipe = f"{binary} generate {size} | {binary} count - --backend cpu --stats"
     piped = harness.writing(
