@@ -19,27 +19,28 @@ mod window_args;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use self::args::{Args, Command};
 use self::failure::Failure;
 use self::job::Task;
 
 pub fn main() -> ExitCode {
-    let args = Args::parse();
+    let matches = Args::command().get_matches();
+    let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     process::prepare();
-    match run(args.command) {
+    match run(args.command, &matches) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }
 }
 
-fn run(command: Command) -> Result<(), Failure> {
+fn run(command: Command, matches: &ArgMatches) -> Result<(), Failure> {
     match command {
         Command::Count { job, count } => job::run(&job, Task::Count(&count)),
         Command::Squares { job, squares } => job::run(&job, Task::Squares(&squares)),
         Command::Filter { job, filter } => job::run(&job, Task::Filter(&filter)),
-        Command::View(args) => view::run(&args),
+        Command::View(args) => view::run(&args, matches),
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Devices { json } => devices::run(json),

@@ -26,9 +26,9 @@ struct Json<'a> {
     origin: [i64; 2],
     valid: Option<u128>,
     #[serde(flatten)]
-    totals: Option<Totals<'a>>,
+    totals: Option<TotalsJson<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    layers: Vec<Layer<'a>>,
+    layers: Vec<LayerJson<'a>>,
     backend: &'a str,
     device: &'a str,
     gpu_share: f64,
@@ -39,7 +39,7 @@ struct Json<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Totals<'a> {
+enum TotalsJson<'a> {
     Count {
         set: u64,
         histogram: &'a [u64],
@@ -63,34 +63,39 @@ enum Totals<'a> {
 }
 
 #[derive(Serialize)]
-struct Layer<'a> {
+struct LayerJson<'a> {
     set_rule: Option<&'a str>,
     /// A number of cells, or a text such as `250m`.
     radius: Value,
     #[serde(flatten)]
-    totals: Totals<'a>,
+    totals: TotalsJson<'a>,
 }
 
-impl<'a> Layer<'a> {
+impl<'a> LayerJson<'a> {
     fn of(layer: &'a LayerStats) -> Self {
         let CountStats { set, ref histogram, ref classes, .. } = layer.counts;
         Self {
             set_rule: layer.set_rule.as_deref(),
             radius: layer.radius.in_cells().map_or(layer.radius.to_string().into(), Value::from),
-            totals: Totals::Count { set, histogram, classes, class_areas: layer.areas.as_deref() },
+            totals: TotalsJson::Count {
+                set,
+                histogram,
+                classes,
+                class_areas: layer.areas.as_deref(),
+            },
         }
     }
 }
 
 pub fn json(summary: &Summary, legend: &Legend) -> String {
-    let count = summary.layers.first().map(|first| Layer::of(first).totals);
+    let count = summary.layers.first().map(|first| LayerJson::of(first).totals);
     let filter = summary
         .count_stats
         .as_ref()
         .zip(legend.steps)
-        .map(|(stats, steps)| Totals::Filter { set: stats.set, steps });
+        .map(|(stats, steps)| TotalsJson::Filter { set: stats.set, steps });
     let squares =
-        summary.square_stats.zip(summary.squares).map(|(stats, squares)| Totals::Squares {
+        summary.square_stats.zip(summary.squares).map(|(stats, squares)| TotalsJson::Squares {
             set: stats.set,
             squares,
             corners: stats.corners,
@@ -104,7 +109,12 @@ pub fn json(summary: &Summary, legend: &Legend) -> String {
         origin: [summary.extent.x, summary.extent.y],
         valid: summary.valid,
         totals: count.or(squares).or(filter),
-        layers: summary.layers.iter().filter(|_| summary.layers.len() > 1).map(Layer::of).collect(),
+        layers: summary
+            .layers
+            .iter()
+            .filter(|_| summary.layers.len() > 1)
+            .map(LayerJson::of)
+            .collect(),
         backend: summary.backend.name(),
         device: &summary.device,
         gpu_share: summary.gpu_share,

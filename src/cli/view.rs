@@ -2,12 +2,12 @@
 
 use bitsweep::{Backend, Viewer};
 use clap::parser::ValueSource;
-use clap::{Args as _, CommandFactory, ValueEnum};
+use clap::{ArgMatches, Args as _, ValueEnum};
 
-use super::args::{Args, WindowArgs};
 use super::figure_args::LookArgs;
 use super::input_args::InputArgs;
 use super::parse::word;
+use super::window_args::WindowArgs;
 use super::{Failure, console, process};
 
 #[derive(Debug, clap::Args)]
@@ -38,12 +38,13 @@ enum ViewJob {
     Squares,
 }
 
-pub fn run(args: &ViewArgs) -> Result<(), Failure> {
+/// `matches` are those that `args` were parsed from.
+pub fn run(args: &ViewArgs, matches: &ArgMatches) -> Result<(), Failure> {
     process::share_one_heap();
     let ((window, radius), style) = (args.window.single()?, args.look.style()?);
     let is_squares = args.job == ViewJob::Squares;
     let input = args.input.open(&args.input.read_options()?.prefer_points(is_squares))?;
-    let mut words = input_arguments();
+    let mut words = input_arguments(matches);
     // Each job has its own idea of a table of two columns, and the page can change the job.
     if input.kind() == bitsweep::Kind::Points && !words.iter().any(|word| word == "--as") {
         words.extend(["--as", "points"].map(String::from));
@@ -65,8 +66,7 @@ pub fn run(args: &ViewArgs) -> Result<(), Failure> {
 }
 
 /// The input and its flags, as they were typed.
-fn input_arguments() -> Vec<String> {
-    let matches = Args::command().get_matches();
+fn input_arguments(matches: &ArgMatches) -> Vec<String> {
     let Some((_, given)) = matches.subcommand() else { return Vec::new() };
     let mut words = Vec::new();
     for argument in InputArgs::augment_args(clap::Command::default()).get_arguments() {

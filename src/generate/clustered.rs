@@ -32,7 +32,7 @@ const SHARE_PLACES: u32 = 24;
 
 /// The chance of each cell, in units of `2^-32`.
 #[derive(Debug)]
-pub struct Field {
+pub struct ChanceField {
     knots: Vec<u32>,
     /// The knots in a row.
     pub columns: usize,
@@ -40,7 +40,7 @@ pub struct Field {
     pub spacing: u32,
 }
 
-impl Field {
+impl ChanceField {
     /// A field whose mean is `mean / 2^64`, which is at most a half. The board is not empty.
     pub fn new(width: u64, height: u64, seed: u64, mean: u64, level: Level) -> Self {
         let longer = width.max(height);

@@ -4,11 +4,13 @@
 //! board of that number is as likely as any other. They are about the number's square root.
 
 use super::random::{MENDING_STREAM, SplitMix};
-use super::sampler::RowCounts;
 use crate::error::Result;
 
 /// A taller board is counted a second time, so that its rows' counts need not be kept.
 const MOST_KEPT_ROWS: u64 = 1 << 22;
+
+/// Hands each row's number of set cells to a receiver, top first, some rows at a time.
+pub type RowCounts<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&[u32])) -> Result<()>;
 
 /// The cells to flip.
 #[derive(Debug, Clone, Default)]

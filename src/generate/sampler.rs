@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::clustered::Field;
-use super::mending::Mending;
+use super::clustered::ChanceField;
+use super::mending::{Mending, RowCounts};
 use super::random::SplitMix;
 use super::{Amount, Generator, Pattern, uniform};
 use crate::error::Result;
@@ -27,12 +27,9 @@ pub struct Sampler {
     pub chance: u64,
     /// Whether the rarer kind is the empty one. Drawing that kind makes a density of 1 exact.
     pub is_inverted: bool,
-    pub field: Option<Arc<Field>>,
+    pub field: Option<Arc<ChanceField>>,
     pub mending: Arc<Mending>,
 }
-
-/// Hands each row's number of set cells to a receiver, top first, some rows at a time.
-pub type RowCounts<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&[u32])) -> Result<()>;
 
 impl Sampler {
     /// Its board has only about the number of mines asked for, until it is [`Self::mended`].
@@ -47,7 +44,7 @@ impl Sampler {
         };
         let chance = set_chance.min(CERTAIN - set_chance) as u64;
         let field = (pattern == Pattern::Clustered && chance > 0)
-            .then(|| Arc::new(Field::new(width as u64, height, seed, chance, level)));
+            .then(|| Arc::new(ChanceField::new(width as u64, height, seed, chance, level)));
         let (is_inverted, mending) = (set_chance > CERTAIN / 2, Arc::default());
         Self { width, height, seed, level, chance, is_inverted, field, mending }
     }

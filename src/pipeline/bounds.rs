@@ -2,9 +2,12 @@
 
 use super::input::{Cells, Input};
 use super::job::Job;
+use super::points::{Demand, PointList};
 use crate::error::{Error, Result};
-use crate::grid::Extent;
-use crate::message::{flag, message};
+use crate::grid::{Extent, check_size};
+use crate::message::{flag, flag_with, message};
+use crate::output::Quantity;
+use crate::units::grouped;
 
 /// The rectangles of one run, in the input's coordinates.
 #[derive(Debug, Clone, Copy)]
@@ -13,17 +16,6 @@ pub struct Bounds {
     pub area: Extent,
     /// What is treated as the board: for points, just what the area's results depend on.
     pub frame: Extent,
-}
-
-/// How much a run's outputs make of empty cells, from least to most.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Demand {
-    /// Only their sums.
-    Totals,
-    /// A value for each.
-    Grid,
-    /// A file for each few.
-    Tiles,
 }
 
 impl Bounds {
@@ -36,7 +28,7 @@ impl Bounds {
         let (whole, name) = (input.extent(), &input.name);
         let area = region.unwrap_or(whole);
         let points = if let Cells::Points(points) = &input.cells { Some(points) } else { None };
-        let is_endless = points.is_some_and(|points| points.is_endless(job));
+        let is_endless = points.is_some_and(|points| is_endless(points, job));
         let limit = if is_endless { area.reachable() } else { whole };
         if region.is_some() && area.intersection(&limit) != area {
             let fact = format!("{name}: the region of {area} is not within the board of {limit}");
@@ -51,7 +43,7 @@ impl Bounds {
                 },
             ));
         }
-        let frame = points.map_or(Ok(whole), |points| points.frame(input, job, region, demand))?;
+        let frame = points.map_or(Ok(whole), |list| frame(list, input, job, region, demand))?;
         Ok(Self { area, frame })
     }
 
@@ -60,4 +52,38 @@ impl Bounds {
         let Self { area, frame } = *self;
         Extent { x: area.x.wrapping_sub(frame.x), y: area.y.wrapping_sub(frame.y), ..area }
     }
+}
+
+/// Whether the points lie on an endless empty plane, since nothing gives their box a meaning.
+fn is_endless(list: &PointList, job: &Job) -> bool {
+    !list.invert && !list.has_size && !job.needs_board()
+}
+
+/// The cells that the region's results depend on. It fails if those are too many to visit.
+fn frame(
+    list: &PointList,
+    input: &Input<'_>,
+    job: &Job,
+    region: Option<Extent>,
+    demand: Demand,
+) -> Result<Extent> {
+    let whole = input.extent();
+    let frame = match region {
+        Some(area) if is_endless(list, job) => area.grown(job.reach()),
+        Some(area) if !job.edge().wraps_columns() => area.grown(job.reach()).intersection(&whole),
+        _ => whole,
+    };
+    if demand == Demand::Totals && job.quantity == Quantity::Corners && !list.invert {
+        return Ok(frame);
+    }
+    // A box that the user named is wanted. One that a stray point stretched is not.
+    let is_stretched = region.is_none() && !list.has_size && list.is_sparse(whole, demand);
+    if is_stretched || check_size(frame.width, frame.height).is_err() {
+        let (name, count) = (&input.name, grouped(list.points.len()));
+        return Err(Error::options(message![
+            format!("{name}: a dense grid of {frame} is too large for {count} points");
+            "choose a part of it with ", flag_with("region", "X,Y,W,H")
+        ]));
+    }
+    Ok(frame)
 }

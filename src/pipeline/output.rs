@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Summary;
-use super::bounds::Demand;
+use super::points::Demand;
 use crate::error::{Error, Result};
 use crate::grid::{BlockSize, Length, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};

@@ -1,13 +1,15 @@
 //! One run of a sweep, from its input to its summary.
 
+use std::borrow::Cow;
+
 use super::backend::{Backend, Placement, Side};
-use super::bounds::{Bounds, Demand};
+use super::bounds::Bounds;
 use super::engines::Engines;
 use super::feed::{Feed, Pass};
 use super::filter::{self, Rest};
 use super::input::Cells;
 use super::output::check_apart;
-use super::points::{PointList, scattered};
+use super::points::{Demand, PointList, scattered};
 use super::report::Reporter;
 use super::scheduler::{self, Context, Queue};
 use super::sinks::Sinks;
@@ -138,7 +140,13 @@ impl Run<'_, '_, '_> {
         // A GPU rasterizes the points of `squares` into its occupancy texture itself.
         let lists =
             self.context.engines.first_side() == Side::Gpu && plan.stages == [Stage::Corners];
-        self.sweep(points.into_board(frame, lists, name, notes)?, name, plan)
+        let invert = points.invert;
+        let cells = if invert || lists || !points.is_compact(frame) {
+            Cells::Raster(points.sorted(frame, name, notes).raster(invert, lists && !invert))
+        } else {
+            Cells::Board(Cow::Owned(points.board(frame, name, notes)?))
+        };
+        self.sweep(cells, name, plan)
     }
 
     fn raster(&mut self, plan: &Plan, raster: Raster<'_>) -> Result<()> {

@@ -41,7 +41,7 @@ pub struct Queue<'a, 't> {
     pub cuts: &'a [u64],
 }
 
-struct State {
+struct QueueState {
     sharing: Sharing,
     next_row: u64,
     /// For each side: the slots at rest, and how many more bands it may have in flight.
@@ -62,7 +62,7 @@ struct Scheduler<'a, 'r, 't> {
     context: Context<'a>,
     pass: &'a Pass<'a>,
     queue: Mutex<Queue<'r, 't>>,
-    state: Mutex<State>,
+    state: Mutex<QueueState>,
     changed: Condvar,
     /// Held while the CPU computes, if it is to use one thread.
     core: Mutex<()>,
@@ -87,7 +87,7 @@ pub fn run(
         false => Sharing::alone(side, height, size.rows),
     };
     let (idle, computed) = Default::default();
-    let state = State {
+    let state = QueueState {
         sharing,
         next_row: 0,
         idle,
@@ -214,7 +214,7 @@ impl<'t> Scheduler<'_, '_, 't> {
         budget - needs.bytes(BandSize { rows, ..size })
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    fn change<T>(&self, change: impl FnOnce(&mut QueueState) -> T) -> T {
         let outcome = change(&mut lock(&self.state));
         self.changed.notify_all();
         outcome
@@ -222,8 +222,8 @@ impl<'t> Scheduler<'_, '_, 't> {
 
     /// A slot is taken before its rows, so the topmost band in flight never waits for one.
     fn wait_for_slot(&self, side: Side) -> Option<Slot> {
-        let is_over = |state: &State| state.is_over || state.sharing.is_done(side);
-        let must_wait = |state: &mut State| {
+        let is_over = |state: &QueueState| state.is_over || state.sharing.is_done(side);
+        let must_wait = |state: &mut QueueState| {
             !is_over(state) && (state.permits[side as usize] == 0 || !state.sharing.may_take(side))
         };
         let mut state = self
@@ -291,7 +291,7 @@ impl<'t> Scheduler<'_, '_, 't> {
         mut row: u64,
         collect: &mut impl FnMut(&Slot) -> Result<()>,
     ) -> Result<u64> {
-        let is_awaited = |state: &mut State| !state.computed.contains_key(&row);
+        let is_awaited = |state: &mut QueueState| !state.computed.contains_key(&row);
         let waited = self.changed.wait_timeout_while(lock(&self.state), HEARTBEAT, is_awaited);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         let next = state.computed.remove(&row);

@@ -17,7 +17,7 @@ const TRIAL_SECONDS: f64 = 0.1;
 const TRIAL_BANDS: u32 = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Phase {
+enum GpuState {
     Watching,
     Opening,
     Warming,
@@ -38,7 +38,7 @@ struct Meter {
 
 #[derive(Debug)]
 pub struct Sharing {
-    phase: Phase,
+    phase: GpuState,
     /// Which sides may take a band.
     team: [bool; 2],
     /// The rows of each side's next band, and the most that the GPU's may have.
@@ -59,7 +59,7 @@ impl Sharing {
     pub fn alone(side: Side, rows: u64, band_rows: u64) -> Self {
         let team = [side == Side::Cpu, side == Side::Gpu];
         Self {
-            phase: Phase::Settled,
+            phase: GpuState::Settled,
             team,
             band_rows: [band_rows; 2],
             most_gpu_rows: band_rows,
@@ -73,11 +73,11 @@ impl Sharing {
 
     /// The CPU starts, and asks for a GPU if it has at least so many seconds of computing left.
     pub fn measured(rows: u64, band_rows: u64, least_seconds: f64) -> Self {
-        Self { phase: Phase::Watching, least_seconds, ..Self::alone(Side::Cpu, rows, band_rows) }
+        Self { phase: GpuState::Watching, least_seconds, ..Self::alone(Side::Cpu, rows, band_rows) }
     }
 
     pub fn wants_gpu(&self) -> bool {
-        self.phase == Phase::Opening && self.remaining > 0
+        self.phase == GpuState::Opening && self.remaining > 0
     }
 
     pub fn shrink_cpu_bands(&mut self, rows: u64) {
@@ -87,12 +87,12 @@ impl Sharing {
     pub fn gpu_is_ready(&mut self, most_rows: u64, now: f64) {
         self.best.0 = self.meter.rows[0] as f64 / now;
         (self.most_gpu_rows, self.band_rows[1]) = (most_rows, self.band_rows[0].min(most_rows));
-        self.begin(Phase::Warming, [true; 2], now);
+        self.begin(GpuState::Warming, [true; 2], now);
     }
 
     /// There is none, or it has failed.
     pub fn gpu_is_gone(&mut self) {
-        (self.phase, self.team) = (Phase::Settled, [true, false]);
+        (self.phase, self.team) = (GpuState::Settled, [true, false]);
     }
 
     pub fn may_take(&self, side: Side) -> bool {
@@ -101,7 +101,7 @@ impl Sharing {
 
     /// Whether this side will never take another band. The CPU stands by in case the GPU fails.
     pub fn is_done(&self, side: Side) -> bool {
-        self.remaining == 0 || side == Side::Gpu && self.phase == Phase::Settled && !self.team[1]
+        self.remaining == 0 || side == Side::Gpu && self.phase == GpuState::Settled && !self.team[1]
     }
 
     /// The rows of a side's next band, up to `most`.
@@ -127,19 +127,19 @@ impl Sharing {
         // Time spent waiting for the input or the outputs is none that a GPU could save.
         let left = busy.min(now) * self.remaining as f64 / done[0] as f64;
         match (self.phase, side) {
-            (Phase::Watching, _) if now >= WATCH_SECONDS && left > self.least_seconds => {
-                self.phase = Phase::Opening;
+            (GpuState::Watching, _) if now >= WATCH_SECONDS && left > self.least_seconds => {
+                self.phase = GpuState::Opening;
             }
-            (Phase::Warming, Side::Gpu) => {
+            (GpuState::Warming, Side::Gpu) => {
                 let suited = (rows as f64 * (GPU_BAND_SECONDS / seconds).clamp(0.5, 4.0)) as u64;
                 let suited = suited.clamp(1, self.most_gpu_rows);
                 // The first band also compiles the shaders.
                 if bands[1] > 1 && rows == self.band_rows[1] && suited <= rows + rows / 2 {
-                    self.begin(Phase::Trial, self.team, now);
+                    self.begin(GpuState::Trial, self.team, now);
                 }
                 self.band_rows[1] = self.band_rows[1].max(suited);
             }
-            (Phase::Trial, Side::Gpu) => {
+            (GpuState::Trial, Side::Gpu) => {
                 let has_run = |side: usize| !self.team[side] || bands[side] >= TRIAL_BANDS;
                 if now - since >= TRIAL_SECONDS && has_run(0) && has_run(1) {
                     self.judge(done, now);
@@ -158,13 +158,13 @@ impl Sharing {
             self.gpu_share = gpu_rows as f64 / (cpu_rows + gpu_rows) as f64;
         }
         if self.team[0] && self.gpu_share > 0.5 {
-            self.begin(Phase::Trial, [false, true], now);
+            self.begin(GpuState::Trial, [false, true], now);
         } else {
-            self.begin(Phase::Settled, self.best.1, now);
+            self.begin(GpuState::Settled, self.best.1, now);
         }
     }
 
-    fn begin(&mut self, phase: Phase, team: [bool; 2], now: f64) {
+    fn begin(&mut self, phase: GpuState, team: [bool; 2], now: f64) {
         (self.phase, self.team, self.meter) =
             (phase, team, Meter { since: now, ..Meter::default() });
     }

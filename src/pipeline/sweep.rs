@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::backend::Placement;
-use super::bounds::{Bounds, Demand};
+use super::bounds::Bounds;
 use super::job::{Filter, Job};
+use super::points::Demand;
 use super::report::{Event, Observer, Reporter};
 use super::{Backend, Input, Output, Summary, run};
 use crate::engine::gpu::Kernel;

@@ -16,7 +16,7 @@ use crate::output::{Finished, Quantity, Receive, Reducer, Scattered, Sink, Slab}
 const PACE: Duration = Duration::from_millis(300);
 
 /// A tile's rows so far, from the least y.
-struct Part {
+struct PartialTile {
     tile: Tile,
     width: usize,
     values: Vec<f32>,
@@ -32,7 +32,7 @@ pub struct Builder<'a> {
     /// The rows of tiles that are yet to be started.
     strips: std::ops::Range<u64>,
     /// One row of tiles, or nothing between two of them.
-    strip: Vec<Part>,
+    strip: Vec<PartialTile>,
     published: Instant,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Has `fill` add a row to each tile of the strip, given the tile's first column in the batch.
-    fn add_row(&mut self, fill: impl Fn(&mut Part, usize)) -> Result<()> {
+    fn add_row(&mut self, fill: impl Fn(&mut PartialTile, usize)) -> Result<()> {
         let pyramid = self.state.pyramid;
         if self.strip.is_empty() {
             let row =
@@ -84,13 +84,14 @@ impl<'a> Builder<'a> {
             let rows = row.map_or(0..0, |row| row..row + 1);
             self.strip.extend(Area { rows, ..self.batch.area.clone() }.tiles().map(|tile| {
                 let (values, weights, marks) = Default::default();
-                Part { tile, width: pyramid.size_of(tile)[0], values, weights, marks }
+                PartialTile { tile, width: pyramid.size_of(tile)[0], values, weights, marks }
             }));
         }
         for (index, part) in self.strip.iter_mut().enumerate() {
             fill(part, index * SIDE as usize);
         }
-        let is_full = |part: &Part| part.values.len() == part.width * pyramid.size_of(part.tile)[1];
+        let is_full =
+            |part: &PartialTile| part.values.len() == part.width * pyramid.size_of(part.tile)[1];
         let is_complete = self.strip.iter().all(is_full);
         if is_complete || self.published.elapsed() >= PACE {
             self.publish()?;
@@ -115,7 +116,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn computed(&self, part: &Part) -> Computed {
+    fn computed(&self, part: &PartialTile) -> Computed {
         let pyramid = self.state.pyramid;
         let ([width, height], rows) = (pyramid.size_of(part.tile), part.values.len() / part.width);
         let shown = |all: &[f32]| top_first(all, width, height, pyramid.is_y_upward);

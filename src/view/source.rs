@@ -15,7 +15,7 @@ use crate::output::{Place, Quantity};
 use crate::pipeline::{Cells, Input, PointList};
 use crate::workers::lock;
 
-pub struct Source {
+pub struct ViewedBoard {
     name: String,
     extent: Extent,
     kept: Kept,
@@ -36,7 +36,7 @@ fn stamp(path: &Path) -> std::io::Result<Stamp> {
     fs::metadata(path).map(|file| (file.len(), file.modified().ok()))
 }
 
-impl Source {
+impl ViewedBoard {
     pub fn new(input: Input<'static>) -> Self {
         let Input { name, cells, place, extent, .. } = input;
         let shared =

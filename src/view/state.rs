@@ -8,7 +8,7 @@ use tokio::sync::watch;
 
 use super::recipe::{Recipe, Setup};
 use super::schedule::Schedule;
-use super::source::Source;
+use super::source::ViewedBoard;
 use crate::error::{Error, Result};
 use crate::grid::{Length, Shape, Window, check_size, on_ground};
 use crate::heatmap::pyramid::Pyramid;
@@ -20,7 +20,7 @@ use crate::workers::lock;
 type Observer = Box<dyn Fn(&str) + Send + Sync>;
 
 pub struct State {
-    pub source: Source,
+    pub source: ViewedBoard,
     pub setup: Setup,
     pub pyramid: Pyramid,
     pub observer: Option<Observer>,
@@ -55,7 +55,7 @@ impl State {
         }
         let pyramid = Pyramid::new(&subject);
         let state = Self {
-            source: Source::new(input),
+            source: ViewedBoard::new(input),
             setup,
             pyramid,
             observer: None,

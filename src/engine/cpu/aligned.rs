@@ -8,19 +8,19 @@ use bytemuck::{Pod, Zeroable};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Line(pub [u64; 8]);
+pub struct CacheLine(pub [u64; 8]);
 
 #[derive(Clone)]
 pub struct Aligned<T> {
-    lines: Vec<Line>,
+    lines: Vec<CacheLine>,
     element: PhantomData<T>,
 }
 
 impl<T: Pod> Aligned<T> {
     /// The length is rounded up to whole lines.
     pub fn zeroed(length: usize) -> Self {
-        let lines = (length * size_of::<T>()).div_ceil(size_of::<Line>());
-        Self { lines: vec![Line::zeroed(); lines], element: PhantomData }
+        let lines = (length * size_of::<T>()).div_ceil(size_of::<CacheLine>());
+        Self { lines: vec![CacheLine::zeroed(); lines], element: PhantomData }
     }
 
     pub fn filled(value: T, length: usize) -> Self {

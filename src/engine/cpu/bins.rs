@@ -20,7 +20,7 @@ const COPIES: usize = 4;
 pub struct Bins<'a> {
     sum: &'a Mutex<Reductions>,
     counters: Option<OneHot>,
-    table: Option<Table>,
+    table: Option<BinTable>,
 }
 
 impl<'a> Bins<'a> {
@@ -45,7 +45,7 @@ impl<'a> Bins<'a> {
         if OneHot::suits::<S>(range) {
             self.counters.get_or_insert_with(OneHot::new).add(simd, values, range, &mut spill(sum));
         } else {
-            self.table.get_or_insert_with(Table::new).add(simd, values, range, sum);
+            self.table.get_or_insert_with(BinTable::new).add(simd, values, range, sum);
         }
     }
 
@@ -59,7 +59,7 @@ fn spill(sum: &Mutex<Reductions>) -> impl FnMut(u32, [u64; 8]) {
     |first, bins| lock(sum).totals.histogram.add_bins(first as usize, &bins)
 }
 
-struct Table {
+struct BinTable {
     /// The count of the first bin. One more bin takes nodata and all the counts that have none.
     first: u32,
     /// Long enough for any `u16`, which spares each addition a check of its index.
@@ -70,7 +70,7 @@ struct Table {
     strays: Vec<u32>,
 }
 
-impl Table {
+impl BinTable {
     fn new() -> Self {
         Self { first: 0, bins: bytemuck::zeroed_box(), used: 0, strays: Vec::new() }
     }

@@ -12,7 +12,7 @@ use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u64x8};
 
-use super::aligned::{Aligned, Line};
+use super::aligned::{Aligned, CacheLine};
 use super::count::Count;
 use super::out_of_line;
 use super::planes::{add_carries, full_add};
@@ -26,7 +26,7 @@ const RUN: usize = 64 * 64;
 #[derive(Clone, Copy, Zeroable)]
 struct Counters {
     /// Plane n holds bit n of each counter.
-    planes: [Line; PLANES],
+    planes: [CacheLine; PLANES],
     group: u32,
     runs: u32,
 }
@@ -125,7 +125,7 @@ impl Counters {
         let mut sums = load_three(simd, middle);
         let mut carry = add_eight(&mut sums, eights);
         store_three(sums, middle);
-        for Line(plane) in high {
+        for CacheLine(plane) in high {
             let sum = u64x8::load_array_ref(simd, plane);
             (sum ^ carry).store_array(plane);
             carry &= sum;
@@ -142,7 +142,7 @@ impl Counters {
         out_of_line!(simd, {
             for (bit, bin) in bins.iter_mut().enumerate() {
                 let mut sum = u64x8::splat(simd, 0);
-                for Line(plane) in self.planes.iter().rev() {
+                for CacheLine(plane) in self.planes.iter().rev() {
                     let these = u64x8::load_array_ref(simd, plane) & (0x0101_0101_0101_0101 << bit);
                     sum = sum + sum + these.count_ones();
                 }
@@ -155,7 +155,7 @@ impl Counters {
 }
 
 #[inline(always)]
-fn load_three<S: Simd>(simd: S, planes: &[Line]) -> [u64x8<S>; 3] {
+fn load_three<S: Simd>(simd: S, planes: &[CacheLine]) -> [u64x8<S>; 3] {
     [
         u64x8::load_array_ref(simd, &planes[0].0),
         u64x8::load_array_ref(simd, &planes[1].0),
@@ -164,8 +164,8 @@ fn load_three<S: Simd>(simd: S, planes: &[Line]) -> [u64x8<S>; 3] {
 }
 
 #[inline(always)]
-fn store_three<S: Simd>(sums: [u64x8<S>; 3], planes: &mut [Line]) {
-    for (sum, Line(plane)) in sums.into_iter().zip(planes) {
+fn store_three<S: Simd>(sums: [u64x8<S>; 3], planes: &mut [CacheLine]) {
+    for (sum, CacheLine(plane)) in sums.into_iter().zip(planes) {
         sum.store_array(plane);
     }
 }

@@ -74,7 +74,7 @@ fn too_small() -> Error {
 
 impl Engine for Gpu {
     fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>> {
-        let task = stages::Task { plan, band, kernel: self.kernel };
+        let task = stages::BandWork { plan, band, kernel: self.kernel };
         let size = match (tiling::tile_size(&task, &self.device), band.source) {
             (Some(size), _) => size,
             (None, Source::Bits(_)) => return Err(too_small()),

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::Device;
 use super::recording::Recording;
 use super::ring::Ring;
-use super::stages::{self, Part, Task, generate, load, slide, totals};
+use super::stages::{self, BandWork, TileStage, generate, load, slide, totals};
 use super::tile::{QUAD, Tile, most_rows};
 use crate::engine::pieces::{self, Piece, PieceSize, spans};
 use crate::engine::{Grids, Plan, Reductions, Source, Stage};
@@ -20,8 +20,8 @@ const PART_READBACK_BYTES: u64 = 17 << 20;
 const MOST_COLUMNS: usize = 1 << 20;
 
 /// The largest tiles of a band that the device can take, wherever in the band they lie.
-pub fn tile_size(task: &Task<'_>, device: &Device) -> Option<PieceSize> {
-    let Task { plan, band, .. } = *task;
+pub fn tile_size(task: &BandWork<'_>, device: &Device) -> Option<PieceSize> {
+    let BandWork { plan, band, .. } = *task;
     let (halo, whole) = (plan.halo(), band.width.next_multiple_of(QUAD));
     // A window's part should be a whole run of rows tall.
     let widest = match task.slides() {
@@ -65,11 +65,15 @@ fn worst_column(plan: &Plan) -> u64 {
 }
 
 /// Whether the tile can be loaded, and one row of it taken through every stage.
-fn fits(task: &Task<'_>, tile: &Tile, device: &Device) -> bool {
+fn fits(task: &BandWork<'_>, tile: &Tile, device: &Device) -> bool {
     let mut recordings = vec![load::largest(task, tile), slide::ranks_of_tile(task, tile)];
     for stage in &task.plan.stages {
-        let part =
-            Part { task: *task, stage, footprint: stages::widest(stage), tile: tile.part(0..1) };
+        let part = TileStage {
+            task: *task,
+            stage,
+            footprint: stages::widest(stage),
+            tile: tile.part(0..1),
+        };
         recordings.extend([
             part.prepare(),
             part.record(0),
@@ -81,7 +85,7 @@ fn fits(task: &Task<'_>, tile: &Tile, device: &Device) -> bool {
 }
 
 /// The most rows of a tile that one recording should take.
-fn part_rows(part: Part<'_>, device: &Device) -> usize {
+fn part_rows(part: TileStage<'_>, device: &Device) -> usize {
     let worst_row = part.task.plan.wants.blocks.map_or(0, |size| size.height - 1);
     let suits = |recording: Recording<'_>| {
         let is_small =
@@ -89,7 +93,7 @@ fn part_rows(part: Part<'_>, device: &Device) -> usize {
         is_small && recording.fits(device) && recording.load.is_brief(device)
     };
     most_rows(part.tile.height, |height| {
-        let part = Part {
+        let part = TileStage {
             tile: Tile { corner: [worst_column(part.task.plan), worst_row], height, ..part.tile },
             ..part
         };
@@ -113,12 +117,12 @@ fn by_column<'a>(pieces: Vec<Piece<'a>>, size: PieceSize) -> Columns<'a> {
 /// `bare` is the plan without its reductions, for a host that only makes values.
 pub fn run<'a>(
     ring: &mut Ring<'a>,
-    task: Task<'a>,
+    task: BandWork<'a>,
     size: PieceSize,
     mut grids: Grids<'a>,
     (sums, bare): (&'a [Mutex<Reductions>], &'a Plan),
 ) -> Result<()> {
-    let Task { plan, band, .. } = task;
+    let BandWork { plan, band, .. } = task;
     let (strips, across) = (spans(0..band.height, size.rows), (0..band.width, size.columns));
     let largest = task.tile([0, band.top], [size.columns.min(band.width), size.rows]);
     let heights: Vec<_> = plan
@@ -126,7 +130,7 @@ pub fn run<'a>(
         .iter()
         .map(|stage| {
             part_rows(
-                Part { task, stage, footprint: stages::widest(stage), tile: largest },
+                TileStage { task, stage, footprint: stages::widest(stage), tile: largest },
                 ring.device,
             )
         })
@@ -192,7 +196,7 @@ pub fn run<'a>(
                 for board in (0..plan.boards).cycle() {
                     let layer = plan.layer(board, index);
                     let Some((tile, piece)) = next_part(&mut layers[layer]) else { break };
-                    let part = Part::new(task, stage, tile);
+                    let part = TileStage::new(task, stage, tile);
                     if board == 0 {
                         ring.push(part.prepare())?;
                     }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::Part;
+use super::TileStage;
 use crate::engine::Reductions;
 use crate::engine::gpu::recording::Recording;
 use crate::engine::gpu::shaders::Shader;
@@ -12,13 +12,13 @@ use crate::grid::Block;
 use crate::workers::lock;
 
 /// How a tile lies among the blocks along one axis.
-struct Span {
+struct BlockSpan {
     count: u32,
     size: u32,
     phase: u32,
 }
 
-impl Span {
+impl BlockSpan {
     fn new(start: u64, length: usize, block: u64) -> Self {
         // A block longer than any tile acts alike at any length, so the shader gets 32 bits.
         let size = block.min(1 << 30);
@@ -34,7 +34,7 @@ impl Span {
 /// Reduces with this shader, if there is one and blocks are wanted. Either way it adds a download.
 pub fn record(
     recording: &mut Recording<'_>,
-    part: &Part<'_>,
+    part: &TileStage<'_>,
     shader: Option<Shader>,
     parameters: Parameters,
 ) {
@@ -42,8 +42,8 @@ pub fn record(
         return recording.download(BLOCKS, 0..0);
     };
     let tile = part.tile;
-    let across = Span::new(tile.corner[0], tile.width, size.width as u64);
-    let down = Span::new(tile.corner[1], tile.height, size.height);
+    let across = BlockSpan::new(tile.corner[0], tile.width, size.width as u64);
+    let down = BlockSpan::new(tile.corner[1], tile.height, size.height);
     // The more cells of one block a thread takes, the fewer atomics. Their sum must fit 32 bits.
     let (source, [thread_width, thread_height], operations) = match shader {
         Shader::BlocksOfCounts => (COUNTS, [32, 32], 8),
@@ -73,7 +73,7 @@ pub fn record(
     recording.download(BLOCKS, 0..bytes);
 }
 
-pub fn unpack(part: &Part<'_>, bytes: &[u8], piece: &Piece<'_>, sum: &Mutex<Reductions>) {
+pub fn unpack(part: &TileStage<'_>, bytes: &[u8], piece: &Piece<'_>, sum: &Mutex<Reductions>) {
     if bytes.is_empty() {
         return;
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Task, generate};
+use super::{BandWork, generate};
 use crate::engine::gpu::recording::{Recording, Upload};
 use crate::engine::gpu::ring::Ring;
 use crate::engine::gpu::shaders::Shader;
@@ -19,7 +19,7 @@ pub enum Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(task: Task<'a>, rows: Range<usize>) -> Self {
+    pub fn new(task: BandWork<'a>, rows: Range<usize>) -> Self {
         match task.band.source {
             Source::Bits(bits) => Self::Bits(bits, rows),
             Source::Generator(recipe) => Self::Generator(generate::Strip::new(task.plan, recipe)),
@@ -45,7 +45,7 @@ impl<'a> Loader<'a> {
 }
 
 /// A recording as large as any that loads a tile of this size.
-pub fn largest<'a>(task: &Task<'a>, tile: &Tile) -> Recording<'a> {
+pub fn largest<'a>(task: &BandWork<'a>, tile: &Tile) -> Recording<'a> {
     match task.band.source {
         Source::Generator(recipe) => generate::largest(task.plan, recipe, tile),
         Source::Bits(Bits { points: Some(points), .. }) => {

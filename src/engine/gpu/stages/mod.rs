@@ -21,13 +21,13 @@ use crate::grid::Footprint;
 
 /// One band's work.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct BandWork<'a> {
     pub plan: &'a Plan,
     pub band: &'a Band<'a>,
     pub kernel: Kernel,
 }
 
-impl Task<'_> {
+impl BandWork<'_> {
     pub fn tile(&self, corner: [u64; 2], size: [usize; 2]) -> Tile {
         Tile::new(corner, size, self.plan.halo(), self.plan.stages == [Stage::Corners])
     }
@@ -44,17 +44,17 @@ impl Task<'_> {
 
 /// One stage on some rows of a tile.
 #[derive(Clone, Copy)]
-pub struct Part<'a> {
-    pub task: Task<'a>,
+pub struct TileStage<'a> {
+    pub task: BandWork<'a>,
     pub stage: &'a Stage,
     /// For a stage that slides one.
     pub footprint: Option<&'a Footprint>,
     pub tile: Tile,
 }
 
-impl<'a> Part<'a> {
+impl<'a> TileStage<'a> {
     /// All the tile's rows have the same footprint.
-    pub fn new(task: Task<'a>, stage: &'a Stage, tile: Tile) -> Self {
+    pub fn new(task: BandWork<'a>, stage: &'a Stage, tile: Tile) -> Self {
         let footprint = match stage {
             Stage::Slide(slide) => Some(slide.cut(tile.corner[1], 0..1)[0].1),
             _ => None,

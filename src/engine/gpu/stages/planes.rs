@@ -1,6 +1,6 @@
 //! The stages within 3×3 cells, whose results are four bit planes.
 
-use super::{Part, blocks};
+use super::{TileStage, blocks};
 use crate::engine::cpu::{NonTemporal, widen_planes};
 use crate::engine::gpu::Kernel;
 use crate::engine::gpu::recording::Recording;
@@ -16,7 +16,7 @@ use crate::workers;
 /// The cells that one thread unpacks at a time.
 const RUN_CELLS: usize = 1 << 19;
 
-pub fn record<'a>(part: &Part<'_>, board: usize) -> Recording<'a> {
+pub fn record<'a>(part: &TileStage<'_>, board: usize) -> Recording<'a> {
     let (plan, tile) = (part.task.plan, part.tile);
     let wants_grid = plan.wants.values || plan.wants.anchors;
     let writes_planes = wants_grid || plan.wants.blocks.is_some();
@@ -60,7 +60,7 @@ pub fn record<'a>(part: &Part<'_>, board: usize) -> Recording<'a> {
     recording
 }
 
-pub fn unpack(part: &Part<'_>, grid: &[u8], mut piece: Piece<'_>) {
+pub fn unpack(part: &TileStage<'_>, grid: &[u8], mut piece: Piece<'_>) {
     let (plan, tile) = (part.task.plan, part.tile);
     let row_bytes = tile.padded_width() / 2;
     let (level, no_bits) = (SimdLevel::best(), vec![0; row_bytes / 32]);

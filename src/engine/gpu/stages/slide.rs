@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 
-use super::{Part, Task, blocks, generate};
+use super::{BandWork, TileStage, blocks, generate};
 use crate::engine::cpu::{GivenSteps, Layer, finish_slide};
 use crate::engine::gpu::Kernel;
 use crate::engine::gpu::recording::{Recording, Upload};
@@ -161,7 +161,7 @@ impl SlideDispatch<'_> {
 }
 
 /// The ranks of each plane, which all the windows on a tile share.
-pub fn ranks_of_tile<'a>(task: &Task<'_>, tile: &Tile) -> Recording<'a> {
+pub fn ranks_of_tile<'a>(task: &BandWork<'_>, tile: &Tile) -> Recording<'a> {
     let mut recording = Recording::default();
     let valid = task.plan.stages.iter().any(Stage::divides).then_some(PlaneBuffers::VALID);
     for plane in
@@ -180,13 +180,13 @@ pub fn reduces_on_device(plan: &Plan, measure: Measure) -> bool {
 
 /// A part of a stage that slides.
 pub struct SlidePart<'p, 'a> {
-    part: &'p Part<'a>,
+    part: &'p TileStage<'a>,
     slider: SlideDispatch<'a>,
     measure: Measure,
 }
 
 impl<'p, 'a> SlidePart<'p, 'a> {
-    pub fn of(part: &'p Part<'a>) -> Option<Self> {
+    pub fn of(part: &'p TileStage<'a>) -> Option<Self> {
         let Stage::Slide(slide) = part.stage else { return None };
         let slider = SlideDispatch {
             footprint: part.footprint?,
@@ -218,7 +218,7 @@ impl<'p, 'a> SlidePart<'p, 'a> {
     }
 
     pub fn record(&self, board: usize) -> Recording<'a> {
-        let (Part { task, tile, stage, .. }, slider) = (*self.part, self.slider);
+        let (TileStage { task, tile, stage, .. }, slider) = (*self.part, self.slider);
         let (plan, is_percent) = (task.plan, self.measure == Measure::Percent);
         let mut recording = Recording::default();
         slider.slide(&mut recording, PlaneBuffers::board(board));
@@ -295,7 +295,7 @@ impl<'p, 'a> SlidePart<'p, 'a> {
         sum: &Mutex<Reductions>,
         bare: &Plan,
     ) -> Result<()> {
-        let (Part { task, tile, .. }, stride) = (*self.part, self.part.tile.padded_width());
+        let (TileStage { task, tile, .. }, stride) = (*self.part, self.part.tile.padded_width());
         let Some((first, planes)) = sections.split_first() else { return Ok(()) };
         if self.measure == Measure::Percent {
             let run_rows = RUN_CELLS.div_ceil(stride);
