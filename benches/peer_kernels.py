@@ -1,8 +1,5 @@
 """The two jobs as each peer's best user would write them, on one byte a cell."""
 
-import importlib.util
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import cv2
@@ -82,80 +79,3 @@ def numpy_squares(board: Array) -> int:
 def scipy_count(board: Array, out: Array) -> Array:
     scipy.ndimage.correlate(board, RING, out, mode="constant")
     return out
-
-
-@dataclass
-class CudaPeer:
-    name: str
-    on_device: Callable[[], object]
-    """With the board and the result staying on the device."""
-    end_to_end: Callable[[], Answer]
-    """From host memory to host memory, both pinned."""
-
-
-def cuda_peers(job: str, board: Array) -> Iterator[CudaPeer]:
-    if importlib.util.find_spec("cupy"):
-        import cupy
-
-        if cupy.cuda.is_available():
-            yield cupy_peer(job, board)
-    if importlib.util.find_spec("torch"):
-        import torch
-
-        if torch.cuda.is_available():
-            yield torch_peer(job, board)
-
-
-def cupy_peer(job: str, board: Array) -> CudaPeer:
-    import cupy
-    import cupyx.scipy.ndimage
-
-    pinned, result = cupyx.empty_like_pinned(board), cupyx.empty_like_pinned(board)
-    pinned[...] = board
-    cells, out, ring = cupy.asarray(board), cupy.empty(board.shape, "u1"), cupy.asarray(RING)
-    count_whole = cupy.ReductionKernel(
-        "T p, T q, T r, T s", "uint32 n", "p & q & r & s", "a + b", "n = a", "0", "squares"
-    )
-
-    def on_device() -> int:
-        if job == "squares":
-            corners = cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]
-            # Row by row, since a reduction to one number would run in a single block of threads.
-            return int(count_whole(*corners, axis=1).sum())
-        cupyx.scipy.ndimage.correlate(cells, ring, out, mode="constant")
-        cupy.cuda.Device().synchronize()
-        return 0
-
-    def end_to_end() -> Answer:
-        cells.set(pinned)
-        number = on_device()
-        return number if job == "squares" else out.get(out=result)
-
-    return CudaPeer("CuPy", on_device, end_to_end)
-
-
-def torch_peer(job: str, board: Array) -> CudaPeer:
-    import torch
-
-    pinned, result = (torch.empty(board.shape, dtype=torch.uint8, pin_memory=True) for _ in "ab")
-    cells = pinned.copy_(torch.from_numpy(board)).cuda()
-
-    def compute() -> torch.Tensor:
-        if job == "squares":
-            pairs = cells[:-1] & cells[1:]
-            return torch.count_nonzero(pairs[:, :-1] & pairs[:, 1:])
-        # On bytes, shifted sums move far less memory than a float convolution.
-        padded = torch.nn.functional.pad(cells, (1, 1, 1, 1))
-        columns = padded[:-2] + padded[1:-1] + padded[2:]
-        return columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:] - cells
-
-    def on_device() -> None:
-        compute()
-        torch.cuda.synchronize()
-
-    def end_to_end() -> Answer:
-        cells.copy_(pinned, non_blocking=True)
-        answer = compute()
-        return int(answer) if job == "squares" else result.copy_(answer).numpy()
-
-    return CudaPeer("PyTorch", on_device, end_to_end)

@@ -24,12 +24,12 @@ from typing import Any
 import cv2
 import numpy as np
 import scipy.ndimage
+from cuda_kernels import cuda_peers
 from peer_filters import life, morphology
 from peer_harness import Harness, check, cpu_row, seconds, show, verdict
 from peer_kernels import (
     Answer,
     Array,
-    cuda_peers,
     numba_count,
     numba_squares,
     numpy_count,

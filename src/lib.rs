@@ -62,7 +62,7 @@ mod units;
 mod view;
 mod workers;
 
-pub use bench::{Bench, BenchFormat, BenchReport};
+pub use bench::{Bench, BenchFormat, BenchReport, BenchResult};
 pub use engine::BusBytes;
 pub use engine::gpu::{Adapter, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};

@@ -2,66 +2,114 @@
 
 use serde_json::{Value, json};
 
-use super::report::{BenchReport, Contender, Row, job_name};
-use super::verdict::verdicts;
-use crate::output::Quantity;
+use super::ceilings;
+use super::contender::Contender;
+use super::report::{BenchReport, Checker, Row, Section, VERSION};
+use super::verdict::{SOFTWARE_CAVEAT, Verdict, verdicts};
+use super::warnings::warnings;
+use super::work::Work;
+use crate::grid::{Extent, Length};
+use crate::pipeline::Backend;
 
-fn result(report: &BenchReport, row: &Row) -> Value {
-    let adapter = report.machine.gpu.as_ref().map(|gpu| &gpu.adapter).filter(|_| row.gpu.is_some());
+/// A number of cells, or a length such as "250m".
+fn radius(radius: &Length) -> Value {
+    radius.in_cells().map_or_else(|| radius.to_string().into(), Value::from)
+}
+
+/// Points may span 2^64 columns, which is too many for a whole number in JSON.
+fn sides(Extent { width, height, .. }: Extent) -> [Value; 2] {
+    [width, height].map(|side| u64::try_from(side).map_or((side as f64).into(), Value::from))
+}
+
+fn window(work: &Work) -> Option<Value> {
+    let (window, radii) = (work.window()?, work.radii());
+    Some(json!({
+        "radius": radii.first().map(radius),
+        "radii": radii.iter().map(radius).collect::<Vec<_>>(),
+        "shape": window.shape.name(),
+        "edge": window.edge.name(),
+        "include_center": window.include_center,
+        "fraction": window.fraction,
+        "percent": window.percent,
+        "only_set": window.only_set,
+    }))
+}
+
+fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
+    let (machine, work) = (&report.machine, &section.work);
+    let adapter = machine.gpu.as_ref().map(|gpu| &gpu.adapter).filter(|_| row.gpu.is_some());
     let (backend, kernel, threads) = match row.contender {
         Contender::Reference => ("cpu", "reference", 1),
         Contender::Cpu { threads } => ("cpu", "simd", threads),
-        Contender::Gpu(kernel) => ("gpu", kernel.name(), report.machine.threads),
+        Contender::Gpu(kernel) => ("gpu", kernel.name(), machine.threads),
+        Contender::Auto => ("auto", "auto", machine.threads),
     };
     let mut seconds = json!({ "total": row.total });
     if let Some(times) = &row.gpu {
         seconds = json!({ "total": row.total, "upload": times.upload, "kernel": times.kernel, "readback": times.readback });
     }
-    let window = match row.job {
-        Quantity::Counts(window) => json!({
-            "radius": window.radius,
-            "shape": window.shape.name(),
-            "edge": window.edge.name(),
-            "include_center": window.include_center,
-            "fraction": window.fraction,
-        }),
-        _ => Value::Null,
-    };
-    let ((ceiling, share), (speedup, speedup_spread)) =
-        (report.binding_ceiling(row), report.speedup(row).unzip());
+    let (ceiling, [width, height]) = (ceilings::binding(machine, row), sides(row.extent));
+    let (speedup, speedup_spread) = report.speedup(section, row).unzip();
     json!({
-        "job": job_name(row.job),
-        "window": window,
-        "width": row.side,
-        "height": row.side,
+        "work": work.name(),
+        "job": work.job(),
+        "window": window(work),
+        "rules": work.rules(),
+        "steps": work.steps(),
+        "generated": work.is_generated,
+        "result": work.result.name(),
+        "width": width,
+        "height": height,
         "backend": backend,
         "kernel": kernel,
         "threads": threads,
-        "device": adapter.map_or_else(|| report.machine.cpu.clone(), ToString::to_string),
+        "device": adapter.map_or_else(|| machine.cpu.clone(), ToString::to_string),
         "driver": adapter.map(|adapter| &adapter.driver),
         "software": adapter.is_some_and(|adapter| adapter.software),
-        // A row that fails verification ends the benchmark.
-        "verified": true,
+        "verified": row.verified,
+        "checked_against": if row.checker == Checker::Reference { "reference" } else { "cpu" },
         "seconds": seconds,
         "median_seconds": row.total.median(),
         "spread": row.total.spread(),
-        "gcells_per_second": row.gigacells_per_second(),
+        "gcells_per_second": section.gigacells_per_second(row),
         "speedup": speedup,
         "speedup_spread": speedup_spread,
-        "ceiling": ceiling,
-        "ceiling_share": share,
+        "ceiling": ceiling.map_or("none", |share| share.ceiling),
+        "ceiling_share": ceiling.map_or(0.0, |share| share.value),
+        "ceiling_note": ceiling.and_then(|share| share.excuse()),
         "startup_seconds": row.gpu.as_ref().map(|times| times.start),
         "kernel_clock": row.gpu.as_ref().map(|times| times.clock),
-        "kernel_copy_share": report.kernel_share(row),
-        "bus_share": report.bus_share(row),
+        "kernel_copy_share": ceilings::kernel(machine, row).map(|share| share.value),
+        "bus_share": ceilings::bus(machine, row).map(|share| share.value),
+        "bus_bytes": { "up": row.bus_bytes.up, "back": row.bus_bytes.back },
+        "gpu_share": row.gpu_share,
     })
 }
 
-pub fn json(report: &BenchReport) -> String {
-    let machine = &report.machine;
+fn winner(report: &BenchReport, verdict: &Verdict<'_>) -> Value {
+    let (ratio, spread) = verdict.duel.map(|duel| duel.margin()).unzip();
+    json!({
+        "work": verdict.section.work.name(),
+        "winner": verdict.winner().map(Backend::name),
+        "ratio": ratio,
+        "ratio_spread": spread,
+        "from_cells": verdict.from_cells,
+        "flags": report.input.as_ref().map(|_| verdict.flags(report)),
+    })
+}
+
+/// All but the results.
+fn heading(report: &BenchReport) -> Value {
+    let (machine, verdicts) = (&report.machine, verdicts(report));
     let (adapter, ceilings) = machine.gpu.as_ref().map(|gpu| (&gpu.adapter, gpu.ceilings)).unzip();
-    let document = json!({
-        "version": env!("CARGO_PKG_VERSION"),
+    let mut sentences: Vec<_> = verdicts.iter().map(|verdict| verdict.sentence(report)).collect();
+    sentences.extend(report.is_software().then(|| SOFTWARE_CAVEAT.to_owned()));
+    sentences.extend(verdicts.iter().flat_map(|verdict| verdict.advice(report)));
+    json!({
+        "date": report.date,
+        "command": report.command,
+        "version": VERSION,
+        "os": machine.os,
         "cpu": { "name": machine.cpu, "simd": machine.simd, "threads": machine.threads },
         "gpu": adapter.map(|adapter| json!({
             "name": adapter.name,
@@ -76,81 +124,69 @@ pub fn json(report: &BenchReport) -> String {
             "upload": ceilings.map(|ceilings| ceilings.upload),
             "readback": ceilings.map(|ceilings| ceilings.readback),
         },
-        "results": report.rows.iter().map(|row| result(report, row)).collect::<Vec<_>>(),
+        "other_load": report.other_load,
+        "input": report.input.as_ref().map(|input| json!({
+            "name": input.name,
+            "width": sides(input.extent)[0],
+            "height": sides(input.extent)[1],
+            "read_seconds": input.read_seconds,
+            "measured_share": report.rows().next().map(|(_, row)| row.cells / input.cells),
+            "notes": input.notes,
+        })),
         "left_out": report.left_out,
-        "verdict": verdicts(report),
-    });
+        "warnings": warnings(report),
+        "winners": verdicts.iter().map(|verdict| winner(report, verdict)).collect::<Vec<_>>(),
+        "verdict": sentences,
+    })
+}
+
+pub fn json(report: &BenchReport) -> String {
+    let mut document = heading(report);
+    document["results"] =
+        report.rows().map(|(section, row)| result(report, section, row)).collect();
     format!("{document:#}\n")
 }
 
-/// Keys of a JSON result, or of its `window`.
-const COLUMNS: [&str; 26] = [
-    "job",
-    "radius",
-    "shape",
-    "edge",
-    "include_center",
-    "fraction",
-    "width",
-    "height",
-    "backend",
-    "kernel",
-    "threads",
-    "device",
-    "driver",
-    "software",
-    "verified",
-    "median_seconds",
-    "spread",
-    "gcells_per_second",
-    "speedup",
-    "speedup_spread",
-    "ceiling",
-    "ceiling_share",
-    "startup_seconds",
-    "kernel_clock",
-    "kernel_copy_share",
-    "bus_share",
-];
+/// Keys of a JSON result, of its window, or of the whole document. New ones go at the end.
+const COLUMNS: &str = "job radius shape edge include_center fraction width height backend kernel \
+    threads device driver software verified median_seconds spread gcells_per_second speedup \
+    speedup_spread ceiling ceiling_share startup_seconds kernel_clock kernel_copy_share bus_share \
+    upload_seconds kernel_seconds readback_seconds work result steps generated checked_against \
+    ceiling_note bus_bytes_up bus_bytes_back gpu_share input_name read_seconds date command version os";
 
-pub fn csv(report: &BenchReport) -> String {
-    let line = |row: &Row| {
-        let result = result(report, row);
-        let fields =
-            COLUMNS.iter().map(|&key| field(result.get(key).unwrap_or(&result["window"][key])));
-        let phases = (0..3)
-            .map(|phase| field(&row.gpu.as_ref().map(|times| times.phases()[phase].1).into()));
-        fields.chain(phases).collect::<Vec<_>>().join(",") + "\n"
+pub fn csv(report: &BenchReport) -> Vec<u8> {
+    let (heading, mut writer) = (heading(report), csv::Writer::from_writer(Vec::new()));
+    let record = |(section, row): (&Section, &Row)| {
+        let result = result(report, section, row);
+        let phase = |index: usize| row.gpu.as_ref().map(|times| times.phases()[index].1);
+        let flattened = json!({
+            "upload_seconds": phase(0),
+            "kernel_seconds": phase(1),
+            "readback_seconds": phase(2),
+            "bus_bytes_up": row.bus_bytes.up,
+            "bus_bytes_back": row.bus_bytes.back,
+            "input_name": heading["input"]["name"],
+            "read_seconds": heading["input"]["read_seconds"],
+        });
+        let objects = [&result, &result["window"], &flattened, &heading];
+        let value = |key| objects.iter().find_map(|object| object.get(key));
+        COLUMNS.split(' ').map(|key| value(key).map(field).unwrap_or_default()).collect()
     };
-    let header = COLUMNS.join(",") + ",upload_seconds,kernel_seconds,readback_seconds\n";
-    std::iter::once(header).chain(report.rows.iter().map(line)).collect()
+    let header: Vec<String> = COLUMNS.split(' ').map(String::from).collect();
+    for record in std::iter::once(header).chain(report.rows().map(record)) {
+        writer.write_record(record).expect("every record has a field for each column");
+    }
+    writer.into_inner().expect("writing to memory cannot fail")
 }
 
 fn field(value: &Value) -> String {
-    let Value::String(text) = value else {
-        return if value.is_null() { String::new() } else { value.to_string() };
-    };
-    // A spreadsheet would run a name that starts like a formula.
-    let text = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}")
-    } else {
-        text.clone()
-    };
-    if text.contains([',', '"', '\n', '\r']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_stays_text_in_csv() {
-        assert_eq!(field(&"=1+1".into()), "'=1+1");
-        assert_eq!(field(&"a, \"b\"".into()), "\"a, \"\"b\"\"\"");
-        assert_eq!(field(&(-1.5).into()), "-1.5");
+    match value {
+        Value::Null => String::new(),
+        // A spreadsheet would run a name that starts like a formula.
+        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+            format!("'{text}")
+        }
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
     }
 }

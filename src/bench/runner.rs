@@ -1,221 +1,242 @@
-//! The measurements: for each job and size, each contender is verified and then timed.
+//! The measurements: which rows there is time for, and each row's check and timed runs.
 
-use std::sync::{Arc, Mutex};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
 
-use super::Bench;
-use super::machine::{GpuFacts, Machine};
-use super::report::{BenchReport, Contender, GpuTimes, Row, job_name};
-use super::samples::{Samples, repeat, seconds};
-use crate::engine::gpu::{Ceilings, Device, Gpu, Kernel, Phases, wake};
-use crate::engine::{Band, Bits, Cpu, Engine, Grids, Plan, Reference, SimdLevel, Stage};
+use super::check::Check;
+use super::contender::{Contender, Entrant};
+use super::machine::{LoadMeter, Machine, free_memory};
+use super::numbers::{duration, size_name};
+use super::pace::Pace;
+use super::report::{BenchReport, Checker, GpuTimes, Section};
+use super::source::{InputFacts, Source};
+use super::suite::Entry;
+use super::work::{Outcome, Work};
+use crate::engine::gpu::{Device, Kernel, Phases, wake};
 use crate::error::{Error, ErrorKind, Result};
-use crate::generate::{Generator, count_rows};
-use crate::grid::{Bands, Extent, Planes, ValueType, Wants};
-use crate::output::Quantity;
 use crate::units::grouped;
 use crate::workers::{self, lock};
 
-const DEFAULT_SIZES: [usize; 4] = [256, 1024, 4096, 16384];
-/// The board on which each contender first shows its pace.
-const TRIAL_SIZE: usize = 256;
-/// The longest that one run may be expected to take, with the default sizes and with the user's.
-const PATIENCE_SECONDS: [f64; 2] = [0.8, 6.0];
+/// With no sizes named, no board is started once the suite has had its share of this.
+const SUITE_SECONDS: f64 = 50.0;
+/// The user's board is cut so that a run takes about this long on the CPU, and on the GPU.
+const PART_SECONDS: [f64; 2] = [0.5, 1.5];
+const MOST_RESULT_BYTES: u64 = 1 << 30;
+const MOST_STEPS: u64 = 10_000;
 
-/// A board in memory with its halo, and room for its results.
-struct Workload {
-    job: Quantity,
-    plan: Plan,
-    planes: Planes,
-    values: Vec<u32>,
-    value_bytes: usize,
+/// The most seconds that are spent on one run of a row, and on the reference's result.
+#[derive(Debug, Clone, Copy)]
+struct Patience {
+    run: f64,
+    reference: f64,
 }
 
-impl Workload {
-    /// Counts go to one value a cell in host memory; squares go to their number.
-    fn new(job: Quantity, side: usize) -> Result<Self> {
-        let wants = Wants { values: job != Quantity::Corners, ..Wants::default() };
-        let board = Generator::new(side as u64, side as u64)?;
-        let too_large = || {
-            Error::options(format_args!("a board of side {} does not fit in memory", grouped(side)))
-        };
-        let grid_bytes =
-            (side * side).checked_mul(job.value_type().size()).ok_or_else(too_large)?;
-        let value_bytes = if wants.values { grid_bytes } else { 0 };
-        let plan = match job {
-            Quantity::Counts(window) => Plan::counting(window),
-            _ => Plan::of(Stage::Corners, ValueType::U8),
-        };
-        let plan = Plan { wants: wants.kept_in(value_bytes), ..plan };
-        // The board, the results and the reference's results must all fit.
-        Vec::<u8>::new()
-            .try_reserve_exact(value_bytes.saturating_mul(2).saturating_add(side * side / 4))
-            .map_err(|_| too_large())?;
-        let mut planes = Planes::default();
-        let (raster, area) = (
-            board.sampler(count_rows)?.raster(workers::threads()),
-            Extent::new(0, 0, side as u64, side as u64),
-        );
-        Bands::new(raster, area, plan.halo(), plan.edge, plan.needs_valid())
-            .fill(&mut planes, 0..side as u64)?;
-        Ok(Self { job, plan, planes, values: vec![0; value_bytes.div_ceil(4)], value_bytes })
-    }
+const BRIEF: Patience = Patience { run: 0.5, reference: 2.0 };
+const FOR_INPUT: Patience = Patience { run: 3.0, reference: 5.0 };
+const FOR_NAMED_SIZES: Patience = Patience { run: 6.0, reference: 10.0 };
 
-    /// Gives the number of squares.
-    fn run(&mut self, engine: &mut dyn Engine) -> Result<u64> {
-        let boards = self.planes.boards();
-        let band =
-            Band::of_bits(0, Bits { boards: &boards, valid: self.planes.valid(), points: None });
-        let values = &mut bytemuck::cast_slice_mut(&mut self.values)[..self.value_bytes];
-        let values = Vec::from_iter(self.plan.wants.values.then_some(values));
-        Ok(engine.run(&self.plan, &band, Grids { values, ..Grids::default() })?[0].totals.squares)
-    }
+pub struct Runner<'a> {
+    announce: Box<dyn Fn(&str) + 'a>,
+    device: Option<Arc<Device>>,
+    load: Option<LoadMeter>,
+    report: BenchReport,
+    /// For the work in hand.
+    paces: HashMap<Contender, Pace>,
+    /// Whether the CPU has matched the reference on the work in hand.
+    is_cpu_checked: bool,
 }
 
-/// A contender, ready to run.
-struct Entrant {
-    contender: Contender,
-    label: String,
-    engine: Box<dyn Engine>,
-    /// On a GPU: the same again, but timed phase by phase into the log.
-    phased: Option<(Gpu, Arc<Mutex<Phases>>)>,
-    start_seconds: f64,
-    seconds_per_cell: f64,
-}
-
-impl Entrant {
-    fn new(
-        contender: Contender,
-        device: Option<&Arc<Device>>,
-        trial: &mut Workload,
-    ) -> Result<Option<Self>> {
-        let (mut engine, phased): (Box<dyn Engine>, _) = match (contender, device) {
-            (Contender::Reference, _) => (Box::new(Reference { threads: 1 }), None),
-            (Contender::Cpu { threads }, _) => {
-                (Box::new(Cpu::new(SimdLevel::best(), threads)), None)
+impl<'a> Runner<'a> {
+    pub fn start(adapter: Option<&str>, announce: Box<dyn Fn(&str) + 'a>) -> Result<Self> {
+        announce("the machine's ceilings");
+        let (load, mut left_out) = (LoadMeter::start(), Vec::new());
+        let device = match Device::shared(adapter) {
+            Err(error) if adapter.is_none() => {
+                left_out.push(format!("the GPU: {error}"));
+                None
             }
-            (Contender::Gpu(kernel), Some(device)) => {
-                let (gpu, log) = (|| Gpu::new(Arc::clone(device), kernel), Arc::default());
-                (Box::new(gpu()), Some((gpu().in_phases(Arc::clone(&log)), log)))
-            }
-            (Contender::Gpu(_), None) => return Ok(None),
+            device => Some(device?),
         };
-        // A GPU compiles its shaders in the first run.
-        let first = seconds(|| trial.run(&mut *engine))?;
-        let pace = seconds(|| trial.run(&mut *engine))?;
-        let start_seconds =
-            device.map_or(0.0, |device| device.start_seconds) + (first - pace).max(0.0);
-        Ok(Some(Self {
-            contender,
-            label: contender.label(device.is_some_and(|device| device.adapter.software)),
-            engine,
-            phased,
-            start_seconds,
-            seconds_per_cell: pace / TRIAL_SIZE.pow(2) as f64,
-        }))
+        let report =
+            BenchReport { left_out, ..BenchReport::new(Machine::measure(device.as_deref())?) };
+        Ok(Self { announce, device, load, report, paces: HashMap::new(), is_cpu_checked: false })
     }
 
-    fn measure(
+    pub fn finish(self, command: Option<String>) -> BenchReport {
+        BenchReport {
+            command,
+            other_load: self.load.map_or(0.0, LoadMeter::share_of_others),
+            ..self.report
+        }
+    }
+
+    pub fn run_suite(&mut self, entries: Vec<Entry>, named_sides: Option<&[u64]>) -> Result<()> {
+        let (start, count) = (Instant::now(), entries.len() as f64);
+        for (Entry { work, sides, has_all_rows }, number) in entries.into_iter().zip(1..) {
+            let mut section = self.begin(work);
+            for &side in named_sides.unwrap_or(sides) {
+                let source = Source::random(side, section.work.is_generated)?;
+                if named_sides.is_none() && !section.rows.is_empty() {
+                    let is_late =
+                        start.elapsed().as_secs_f64() > SUITE_SECONDS * f64::from(number) / count;
+                    if is_late
+                        || self.estimate(self.report.cpu(), &section.work, &source)? > BRIEF.run
+                    {
+                        let (name, size) = (section.work.name(), size_name(source.extent));
+                        self.report
+                            .left_out
+                            .push(format!("{name}, from {size} on: no time; --sizes asks for it"));
+                        break;
+                    }
+                }
+                let patience = if named_sides.is_some() { FOR_NAMED_SIZES } else { BRIEF };
+                self.measure_board(
+                    &mut section,
+                    &source.part(f64::INFINITY)?,
+                    has_all_rows,
+                    patience,
+                )?;
+            }
+            self.report.sections.push(section);
+        }
+        Ok(())
+    }
+
+    pub fn run_input(
         &mut self,
-        work: &mut Workload,
-        expected: &(u64, Vec<u32>),
-        side: usize,
-    ) -> Result<Row> {
-        let job = work.job;
-        // The run that is checked is also the warm-up.
-        let verify = |work: &mut Workload, engine: &mut dyn Engine| {
-            bytemuck::cast_slice_mut::<u32, u8>(&mut work.values)[..work.value_bytes].fill(0xFE);
-            if work.run(engine)? == expected.0 && work.values == expected.1 {
-                return Ok(());
+        works: Vec<Work>,
+        source: &Source,
+        facts: InputFacts,
+    ) -> Result<()> {
+        for mut work in works {
+            let all_steps = work.steps();
+            if all_steps > MOST_STEPS {
+                work.limit_steps(MOST_STEPS);
+                let [timed, all] = [MOST_STEPS, all_steps].map(grouped);
+                self.report.left_out.push(format!("all but the first {timed} of the {all} steps"));
             }
-            let (name, job, side) = (&self.label, job_name(job), grouped(side));
-            Err(Error::new(
-                ErrorKind::Mismatch,
-                format_args!(
-                    "verification failed: {name} and the reference differ for {job} on {side}²"
-                ),
-            ))
-        };
-        verify(work, &mut *self.engine)?;
-        let total = Samples(repeat(|| seconds(|| work.run(&mut *self.engine)))?);
-        if side > TRIAL_SIZE {
-            self.seconds_per_cell = total.median() / (side * side) as f64;
+            let mut section = self.begin(Work { is_generated: source.is_generated(), ..work });
+            let work = &section.work;
+            let result_bytes = MOST_RESULT_BYTES.min(free_memory() / 4) as f64;
+            let mut cells = source.cells().min(result_bytes / work.bytes_per_cell(source));
+            let gpu = self.device.is_some().then_some(Contender::Gpu(Kernel::default()));
+            for (contender, aim) in [self.report.cpu()].into_iter().chain(gpu).zip(PART_SECONDS) {
+                let seconds = self.estimate(contender, work, source)?;
+                // The whole board is worth some more time.
+                if seconds > 2.0 * aim {
+                    cells = cells.min(source.cells() * aim / seconds);
+                }
+            }
+            let part = source.part(cells.max(1.0))?;
+            section.scale = facts.cells / part.cells() * (all_steps / work.steps()) as f64;
+            self.measure_board(&mut section, &part, true, FOR_INPUT)?;
+            self.report.sections.push(section);
         }
-
-        let mut gpu = None;
-        if let Some((engine, log)) = &mut self.phased {
-            verify(work, engine)?;
-            let runs = repeat(|| {
-                *lock(log) = Phases::default();
-                work.run(engine).map(|_| *lock(log))
-            })?;
-            gpu = Some(GpuTimes::new(self.start_seconds, &runs));
-        }
-        Ok(Row { job, side, contender: self.contender, total, gpu })
+        self.report.input = Some(facts);
+        Ok(())
     }
-}
 
-pub fn run(bench: &Bench) -> Result<BenchReport> {
-    let announce = |text: &str| bench.announce.iter().for_each(|announce| announce(text));
-    let mut left_out = Vec::new();
-    announce("the machine's ceilings");
-    let device = match Device::shared(bench.adapter.as_deref()) {
-        Err(error) if bench.adapter.is_none() => {
-            left_out.push(format!("the GPU: {error}"));
-            None
-        }
-        device => Some(device?),
-    };
-    let facts = |device: &Arc<Device>| {
-        Ok(GpuFacts { adapter: device.adapter.clone(), ceilings: Ceilings::measure(device)? })
-    };
-    let machine = Machine::measure(device.as_ref().map(facts).transpose()?)?;
+    fn begin(&mut self, work: Work) -> Section {
+        (self.paces, self.is_cpu_checked) = (HashMap::new(), false);
+        Section { work, rows: Vec::new(), scale: 1.0 }
+    }
 
-    let threads = workers::threads();
-    let mut contenders =
-        vec![Contender::Reference, Contender::Cpu { threads: 1 }, Contender::Cpu { threads }];
-    contenders.dedup();
-    contenders.extend(Kernel::ALL.iter().map(|&kernel| Contender::Gpu(kernel)));
-    let patience = PATIENCE_SECONDS[usize::from(bench.sizes.is_some())];
+    fn estimate(&mut self, contender: Contender, work: &Work, source: &Source) -> Result<f64> {
+        let entrant = Entrant::new(contender, self.device.as_ref());
+        self.paces.entry(contender).or_default().estimate(&entrant, work, source)
+    }
 
-    let mut rows = Vec::new();
-    for job in bench.jobs() {
-        let mut trial = Workload::new(job, TRIAL_SIZE)?;
-        let entrants = contenders
-            .iter()
-            .map(|&contender| Entrant::new(contender, device.as_ref(), &mut trial));
-        let mut entrants: Vec<Entrant> =
-            entrants.filter_map(Result::transpose).collect::<Result<_>>()?;
-        for &side in bench.sizes.as_deref().unwrap_or(&DEFAULT_SIZES) {
-            let (name, cells) =
-                (format!("{} on {}²", job_name(job), grouped(side)), (side as f64).powi(2));
-            let checking = entrants[0].seconds_per_cell * cells / threads as f64;
-            if bench.sizes.is_none() && checking > 10.0 * patience {
-                left_out.push(format!(
-                    "{name}: verifying it would take about {checking:.0} s; --sizes asks for it"
-                ));
-                continue;
-            }
-            announce(&format!("{name}: the expected result"));
-            let mut work = Workload::new(job, side)?;
-            let expected = (work.run(&mut Reference { threads })?, work.values.clone());
-            for entrant in &mut entrants {
-                let expected_seconds = entrant.seconds_per_cell * cells;
-                // The CPU on all its threads is what every other row is measured against.
-                if expected_seconds > patience && entrant.contender != (Contender::Cpu { threads })
-                {
-                    left_out.push(format!(
-                        "{name}, {}: about {expected_seconds:.1} s a run",
-                        entrant.label
-                    ));
+    fn measure_board(
+        &mut self,
+        section: &mut Section,
+        source: &Source,
+        has_all_rows: bool,
+        patience: Patience,
+    ) -> Result<()> {
+        let (work, cpu) = (&section.work, self.report.cpu());
+        let name = format!("{}, on {}", work.name(), size_name(source.extent));
+        (self.announce)(&format!("{name}: the expected result"));
+        let mut outcome = Outcome::new(work, source)?;
+        let (expected, checker) = self.expect(work, source, patience)?;
+
+        let mut contenders = vec![Contender::Reference, Contender::Cpu { threads: 1 }, cpu];
+        contenders.dedup();
+        let kernels = Kernel::ALL.iter().filter(|_| self.device.is_some());
+        contenders.extend(kernels.map(|&kernel| Contender::Gpu(kernel)).chain([Contender::Auto]));
+        let essential = [cpu, Contender::Gpu(Kernel::default()), Contender::Auto];
+        contenders.retain(|contender| has_all_rows || essential.contains(contender));
+
+        let mut is_awake = false;
+        for contender in contenders {
+            let label = self.report.label(contender);
+            (self.announce)(&format!("{name}: {label}"));
+            // Every other row is measured against the CPU on all its threads.
+            if contender != cpu && contender != Contender::Auto {
+                let seconds = self.estimate(contender, work, source)?;
+                if seconds > patience.run {
+                    self.report
+                        .left_out
+                        .push(format!("{name}, {label}: about {} a run", duration(seconds)));
                     continue;
                 }
-                announce(&format!("{name}: {}", entrant.label));
-                if let (Some(device), Contender::Gpu(_)) = (&device, entrant.contender) {
-                    wake(device)?;
-                }
-                rows.push(entrant.measure(&mut work, &expected, side)?);
+            }
+            let gpu = self.device.as_ref().filter(|_| contender.is_gpu());
+            if let Some(device) = gpu.filter(|_| !is_awake) {
+                wake(device)?;
+                is_awake = true;
+            }
+            let entrant = Entrant::new(contender, self.device.as_ref());
+            let mut check =
+                Check { work, source, expected: &expected, checker, outcome: &mut outcome };
+            let (mut row, first) = check.time(contender, &entrant)?;
+            let seconds = row.total.median();
+            let pace = self.paces.entry(contender).or_default();
+            pace.record(source.cells(), seconds);
+            if let (Some(device), Contender::Gpu(kernel)) = (gpu, contender) {
+                let log = Arc::default();
+                let take_phases = |_| std::mem::take::<Phases>(&mut lock(&log));
+                let (_, runs, verified) =
+                    check.repeat(&Entrant::in_phases(device, kernel, &log), take_phases)?;
+                // The first run of a size also allocates its buffers.
+                let start = device.start_seconds + pace.compiling + (first - seconds).max(0.0);
+                (row.gpu, row.verified) =
+                    (Some(GpuTimes::new(start, &runs)), row.verified && verified);
+            }
+            section.rows.push(row);
+        }
+        Ok(())
+    }
+
+    /// The right result. Where the reference would take too long, the CPU makes it, once that has
+    /// matched the reference on a smaller board.
+    fn expect(
+        &mut self,
+        work: &Work,
+        source: &Source,
+        patience: Patience,
+    ) -> Result<(Outcome, Checker)> {
+        let result_of = |entrant: Entrant, source: &Source| -> Result<Outcome> {
+            let mut outcome = Outcome::new(work, source)?;
+            entrant.run(work, source, &mut outcome)?;
+            Ok(outcome)
+        };
+        let seconds =
+            self.estimate(Contender::Reference, work, source)? / workers::threads() as f64;
+        if seconds <= patience.reference {
+            self.is_cpu_checked = true;
+            return Ok((result_of(Entrant::reference(), source)?, Checker::Reference));
+        }
+        if !std::mem::replace(&mut self.is_cpu_checked, true) {
+            let part = source.part(source.cells() * patience.reference / 2.0 / seconds)?;
+            if result_of(Entrant::reference(), &part)? != result_of(Entrant::narrow_cpu(), &part)? {
+                let (name, size) = (work.name(), size_name(part.extent));
+                let fact = format!(
+                    "verification failed: the CPU and the reference differ for {name}, on {size}"
+                );
+                return Err(Error::new(ErrorKind::Mismatch, fact));
             }
         }
+        Ok((result_of(Entrant::narrow_cpu(), source)?, Checker::Cpu))
     }
-    Ok(BenchReport { machine, rows, left_out })
 }

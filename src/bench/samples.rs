@@ -51,6 +51,12 @@ impl Samples {
         let ratio = baseline.median() / self.median();
         (ratio, ratio * self.spread().hypot(baseline.spread()))
     }
+
+    /// Whether these are faster than `other` by 5%, and by twice the two spreads together.
+    pub fn beats(&self, other: &Self) -> bool {
+        let margin = (2.0 * self.spread().hypot(other.spread())).max(0.05);
+        other.median() > self.median() * margin.exp()
+    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bitsweep::{Backend, Extent, Format, Kernel, Length, Pattern};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 
+use super::bench::BenchArgs;
 use super::figure_args::FigureArgs;
 use super::input_args::InputArgs;
 use super::parse::{self, word};
@@ -82,11 +83,13 @@ Examples:
   bitsweep generate 16384x16384 --pattern clustered -o board.pbm
   bitsweep generate 1000x1000 --density 0.45 | bitsweep filter - --rule majority -o caves.png")]
     Generate(GenerateArgs),
-    /// Time the GPU beside the CPU
+    /// Time the GPU beside the CPU, on random boards or on your own
     #[command(after_help = "\
 Examples:
   bitsweep bench
-  bitsweep bench --sizes 1024,16384 --chart chart.png --export-json results.json
+  bitsweep bench --sizes 1024,16384 --export-html report.html --export-json results.json
+  bitsweep bench landcover.tif --set 41-43 --radius 13,121 --shape disc --percent --result stats
+  bitsweep bench soup.rle --job filter --steps 1000
   bitsweep bench --job count --radius 50 --shape disc --sizes 8192")]
     Bench(BenchArgs),
     /// List the adapters, their type and limits, and the CPU's SIMD level
@@ -212,43 +215,4 @@ pub struct GenerateArgs {
     pub to: Option<Format>,
     #[command(flatten)]
     pub resources: ResourceArgs,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum BenchJob {
-    Count,
-    Squares,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct BenchArgs {
-    /// The sides of the square boards [default: 256,1024,4096,16384]
-    #[arg(long, value_name = "SIDES", value_delimiter = ',')]
-    pub sizes: Vec<u32>,
-    /// One job only [default: both]
-    #[arg(long)]
-    pub job: Option<BenchJob>,
-    /// Draw a log-log chart, with the GPU's time split by phase
-    #[arg(long, value_name = "FILE.png")]
-    pub chart: Option<PathBuf>,
-    /// Save every run's time as JSON; - is standard output
-    #[arg(long, value_name = "FILE")]
-    pub export_json: Option<PathBuf>,
-    /// Save the table as CSV
-    #[arg(long, value_name = "FILE")]
-    pub export_csv: Option<PathBuf>,
-    /// Save the table and the verdict as Markdown
-    #[arg(long, value_name = "FILE")]
-    pub export_markdown: Option<PathBuf>,
-    /// Which adapter, of those that `devices` lists
-    #[arg(long, value_name = "NAME|INDEX")]
-    pub adapter: Option<String>,
-    /// CPU threads [default: one a core]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
-    pub threads: Option<u16>,
-    /// Show no progress
-    #[arg(short, long)]
-    pub quiet: bool,
-    #[command(flatten)]
-    pub window: WindowArgs,
 }

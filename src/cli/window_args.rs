@@ -32,7 +32,7 @@ pub struct FootprintArgs {
 #[command(next_help_heading = "Window")]
 pub struct WindowArgs {
     #[command(flatten)]
-    footprint: FootprintArgs,
+    pub footprint: FootprintArgs,
     /// Give set cells over the window's valid cells, as f32
     #[arg(long)]
     fraction: bool,
@@ -73,6 +73,26 @@ impl FootprintArgs {
         let edge = self.edge.or(default_edge).unwrap_or_default();
         Ok(window.shape(self.shape).edge(edge).include_center(self.include_center))
     }
+
+    /// With no rules, it takes the input's own.
+    pub fn filter(
+        &self,
+        rules: &[Rule],
+        steps: u64,
+        input: Option<&Input<'_>>,
+    ) -> Result<Sweep, Failure> {
+        let rules = match input {
+            Some(input) if rules.is_empty() => Vec::from_iter(input.rule()?),
+            _ => rules.to_vec(),
+        };
+        if rules.is_empty() {
+            return Err(Failure::usage(
+                "filter needs a --rule, such as B3/S23, '>=40%' or majority".to_owned(),
+            ));
+        }
+        Ok(Sweep::filter(self.window(input.and_then(Input::edge))?, rules, steps)
+            .radii(self.radius.clone()))
+    }
 }
 
 impl WindowArgs {
@@ -109,6 +129,12 @@ impl CountArgs {
             .breaks(&self.breaks)
     }
 
+    /// Whether it has an option that only counts have.
+    pub fn has_result_options(&self) -> bool {
+        let WindowArgs { fraction, percent, only_set, .. } = self.window;
+        fraction || percent || only_set || !self.breaks.is_empty()
+    }
+
     pub fn is_fraction(&self) -> bool {
         self.window.fraction
     }
@@ -120,14 +146,6 @@ impl CountArgs {
 
 impl FilterArgs {
     pub fn sweep(&self, input: &Input<'_>) -> Result<Sweep, Failure> {
-        let rules =
-            if self.rule.is_empty() { Vec::from_iter(input.rule()?) } else { self.rule.clone() };
-        if rules.is_empty() {
-            return Err(Failure::usage(
-                "filter needs a --rule, such as B3/S23, '>=40%' or majority".to_owned(),
-            ));
-        }
-        Ok(Sweep::filter(self.footprint.window(input.edge())?, rules, self.steps)
-            .radii(self.footprint.radius.clone()))
+        self.footprint.filter(&self.rule, self.steps, Some(input))
     }
 }

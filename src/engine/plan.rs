@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::steps::Steps;
-use crate::grid::{Edge, Footprint, Halo, Measure, ValueType, Wants, Window};
+use crate::grid::{Edge, Footprint, Halo, Measure, ValueType, Wants};
 
 /// What is computed for each band, and which of its products are made.
 #[derive(Debug, Clone)]
@@ -85,7 +85,8 @@ impl Plan {
     }
 
     /// One window on one board, of which nothing is wanted yet.
-    pub fn counting(window: Window) -> Self {
+    #[cfg(test)]
+    pub fn counting(window: crate::grid::Window) -> Self {
         let stage =
             Stage::window(vec![(0, window.footprint())], window.measure(), window.value_type());
         Self {

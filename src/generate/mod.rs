@@ -130,6 +130,18 @@ impl Generator {
         Board::from_raster(sampler.raster(crate::workers::threads()))
     }
 
+    /// The same recipe for a board of another size. A number of mines becomes their density.
+    pub(crate) fn resized(&self, width: u64, height: u64) -> Result<Self> {
+        let amount = match self.amount {
+            Amount::Mines(mines) if (width, height) != (self.width as u64, self.height) => {
+                Amount::Density(mines as f64 / self.cells() as f64)
+            }
+            amount => amount,
+        };
+        let Self { seed, pattern, is_swapped, .. } = *self;
+        Ok(Self { amount, seed, pattern, is_swapped, ..Self::new(width, height)? })
+    }
+
     pub(crate) fn inverted(self, is_swapped: bool) -> Self {
         Self { is_swapped, ..self.changed() }
     }

@@ -87,6 +87,14 @@ impl Engines {
         Ok(engines)
     }
 
+    /// Has the side that starts the work use these engines in place of its own.
+    pub fn replace_first(&mut self, make: MakeEngine) {
+        match self.gpu.get_mut() {
+            Some(Some((_, make_gpu))) => *make_gpu = make,
+            _ => self.make_cpu = make,
+        }
+    }
+
     /// The side that starts the work.
     pub fn first_side(&self) -> Side {
         if self.placement.backend == Backend::Gpu { Side::Gpu } else { Side::Cpu }

@@ -28,11 +28,11 @@ mod worker;
 
 pub use array::{Array, Element};
 pub use backend::{Backend, simd_level};
+pub(crate) use engines::MakeEngine;
 pub use input::Input;
 pub(crate) use output::check_files_apart;
 pub use output::{Output, Rows};
 pub use report::Event;
 pub use summary::{CountStats, LayerStats, SquareStats, Summary};
 pub use sweep::{Sweep, corners, count, squares};
-#[cfg(feature = "view")]
 pub(crate) use {input::Cells, points::PointList};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::backend::Placement;
 use super::bounds::Bounds;
+use super::engines::{Engines, MakeEngine};
 use super::job::{Filter, Job};
 use super::points::Demand;
 use super::report::{Event, Observer, Reporter};
@@ -77,7 +78,7 @@ pub fn corners<'a>(input: impl Into<Input<'a>>) -> Result<Grid> {
 #[derive(Clone)]
 #[must_use]
 pub struct Sweep {
-    pub(super) job: Job,
+    pub(crate) job: Job,
     pub(super) placement: Placement,
     pub(super) memory: Option<u64>,
     pub(super) region: Option<Extent>,
@@ -249,6 +250,22 @@ impl Sweep {
         outputs: impl IntoIterator<Item = Output<'b>>,
     ) -> Result<Summary> {
         run::run(self, input.into(), outputs.into_iter().collect(), None)
+    }
+
+    /// A run on the caller's own engines, if it has any, with the values going to `target`.
+    pub(crate) fn run_with(
+        &self,
+        make: Option<MakeEngine>,
+        input: Input<'_>,
+        outputs: Vec<Output<'_>>,
+        target: Option<&mut [u8]>,
+    ) -> Result<Summary> {
+        let reporter = self.reporter(&input);
+        run::run_on(self, (input, outputs, target), &reporter, || {
+            let mut engines = Engines::new(&self.placement, &reporter.notes)?;
+            make.into_iter().for_each(|make| engines.replace_first(make));
+            Ok(engines)
+        })
     }
 
     /// Writes every cell's value into `values`, row by row, and layer after layer.
