@@ -10,7 +10,6 @@ use super::figure_args::FigureArgs;
 use super::input_args::InputArgs;
 use super::parse::{self, word};
 use super::view::ViewArgs;
-pub use super::window_args::WindowArgs;
 use super::window_args::{CountArgs, FilterArgs};
 
 /// Neighbour counts and unit squares on very large bitmaps, on the GPU and on SIMD CPU cores
