@@ -72,12 +72,20 @@ fn read_file_at(file: &File, offset: u64, target: &mut [u8]) -> io::Result<()> {
     std::os::unix::fs::FileExt::read_exact_at(file, target, offset)
 }
 
-#[cfg(not(unix))]
-fn read_file_at(mut file: &File, offset: u64, target: &mut [u8]) -> io::Result<()> {
-    static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = crate::workers::lock(&POSITION);
-    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
-    file.read_exact(target)
+#[cfg(windows)]
+fn read_file_at(file: &File, offset: u64, target: &mut [u8]) -> io::Result<()> {
+    /// Each read names its own offset, so threads never depend on the file's cursor.
+    struct At<'a>(&'a File, u64);
+
+    impl Read for At<'_> {
+        fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+            let count = std::os::windows::fs::FileExt::seek_read(self.0, target, self.1)?;
+            self.1 += count as u64;
+            Ok(count)
+        }
+    }
+
+    At(file, offset).read_exact(target)
 }
 
 impl Read for Store {

@@ -78,7 +78,8 @@ impl<'a> Destination<'a> {
     /// Whether it is a file in this folder, or of the folder's own name.
     pub(crate) fn lies_in(&self, folder: &Path) -> bool {
         let Target::Staged { path, .. } = &self.target else { return false };
-        super::place::follow_links(folder).is_ok_and(|folder| path.starts_with(folder))
+        let Ok(folder) = place::follow_links(folder) else { return false };
+        path.ancestors().any(|part| place::are_one_entry(part, &folder))
     }
 
     /// Whether it is a regular file, which can have side files.

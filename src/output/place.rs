@@ -5,11 +5,13 @@ use std::{fs, io};
 
 use same_file::Handle;
 
+use super::Staged;
+
 /// As many links in a row as Linux follows.
 const MOST_LINKS: usize = 40;
 
-/// The identity of a file or a folder, or of a path where nothing is yet. Two are equal when
-/// writing to one would change the other. Devices and pipes have none.
+/// The identity of a file or a folder, or of a path where nothing is yet. Devices and pipes
+/// have none.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Place(Identity);
 
@@ -30,6 +32,14 @@ impl Place {
         opened.or_else(|| Some(Self(Identity::Path(follow_links(path).ok()?))))
     }
 
+    /// Whether writing to one would change the other.
+    pub fn clashes(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Identity::Path(own), Identity::Path(other)) => are_one_entry(own, other),
+            _ => self == other,
+        }
+    }
+
     /// The file that standard input is redirected from.
     pub fn stdin() -> Option<Self> {
         Self::of_handle(Handle::stdin())
@@ -44,6 +54,20 @@ impl Place {
         let handle = handle.ok()?;
         handle.as_file().metadata().ok()?.is_file().then_some(Self(Identity::File(handle)))
     }
+}
+
+/// Whether two results of [`follow_links`] name the same entry of a folder, which need not exist.
+///
+/// File systems differ on letter case and on accents, even between folders of one disk. So the
+/// first name is given to a file in a temporary folder there, and is looked up by the second.
+pub fn are_one_entry(first: &Path, second: &Path) -> bool {
+    let are_alike = || {
+        let folder = first.parent().filter(|&folder| second.parent() == Some(folder))?;
+        let trial = Staged::folder(folder).ok()?;
+        fs::File::create(trial.path().join(first.file_name()?)).ok()?;
+        Some(trial.path().join(second.file_name()?).exists())
+    };
+    first == second || are_alike().unwrap_or(false)
 }
 
 /// The absolute path that opening `path` would reach, even if nothing is there yet. It stops at

@@ -237,7 +237,7 @@ pub(crate) fn check_files_apart<'a, 'b: 'a>(
                 "{name}: this output is also the input; give it another name"
             )));
         }
-        if files[..index].iter().any(|&(_, earlier)| earlier == place) {
+        if files[..index].iter().any(|&(_, earlier)| earlier.clashes(place)) {
             return Err(Error::options(format_args!(
                 "{name}: two outputs name this file; give each its own"
             )));

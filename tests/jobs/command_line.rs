@@ -70,6 +70,23 @@ fn stats_have_their_keys() {
     assert!(scratch.pipe("squares - --stats", "**\n**\n").text().contains("perimeter  8\n"));
 }
 
+/// With `TMPDIR` on a disk that ignores case, Linux takes the same branch as Windows and macOS.
+#[test]
+fn names_that_differ_in_case_clash_where_the_file_system_says_so() {
+    let scratch = Scratch::new();
+    scratch.write("board.txt", "*.\n.*\n");
+    let files = scratch.run("count board.txt -o out.png --heatmap OUT.png");
+    let tiles = scratch.run("count board.txt --heatmap map --tiles MAP");
+    if scratch.path("BOARD.txt").exists() {
+        files.fails_with(&["OUT.png", "two outputs"]);
+        tiles.fails_with(&["map", "the folder of tiles"]);
+        assert_eq!(scratch.names(), ["board.txt"]);
+    } else {
+        assert_eq!([files.text(), tiles.text()], ["", ""]);
+        assert_eq!(scratch.names(), ["MAP", "OUT.png", "board.txt", "map", "out.png"]);
+    }
+}
+
 #[test]
 fn bad_requests_get_one_line_and_change_nothing() {
     let scratch = Scratch::new();
