@@ -45,6 +45,8 @@
 compile_error!("bitsweep's packed rows and its GPU buffers are little-endian");
 
 mod bench;
+#[doc(hidden)]
+pub mod binding;
 mod engine;
 mod error;
 mod generate;

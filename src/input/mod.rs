@@ -25,6 +25,7 @@ mod spool;
 mod stacked;
 mod store;
 mod stream;
+mod strided;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -40,5 +41,7 @@ pub use nodata::Nodata;
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
 pub use rule::SetRule;
+pub(crate) use side::apply_wkt;
 pub(crate) use spool::{Spool, put_aside};
 pub(crate) use stream::Stream;
+pub use strided::Strided;

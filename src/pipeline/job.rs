@@ -20,6 +20,8 @@ pub struct Job {
     pub radii: Vec<Length>,
     pub breaks: Vec<f64>,
     pub filter: Option<Filter>,
+    /// The type of the caller's grid, if the caller knows the map and so what type is enough.
+    pub grid_type: Option<ValueType>,
 }
 
 #[derive(Debug, Clone)]
@@ -31,7 +33,7 @@ pub struct Filter {
 
 impl Job {
     pub fn of(quantity: Quantity) -> Self {
-        Self { quantity, radii: Vec::new(), breaks: Vec::new(), filter: None }
+        Self { quantity, radii: Vec::new(), breaks: Vec::new(), filter: None, grid_type: None }
     }
 
     pub fn window(&self) -> Option<Window> {
@@ -78,7 +80,8 @@ impl Job {
             Window { radius: radius.in_cells().unwrap_or(Window::MAX_RADIUS) as usize, ..window }
                 .cells()
         };
-        window.measure().value_type(self.radii().into_iter().map(cells).max().unwrap_or(0))
+        let largest = || self.radii().into_iter().map(cells).max().unwrap_or(0);
+        self.grid_type.unwrap_or_else(|| window.measure().value_type(largest()))
     }
 
     /// What an RLE output says of how its board evolves. Golly's rules count the 8 neighbours.

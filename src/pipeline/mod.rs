@@ -4,6 +4,7 @@ mod array;
 mod backend;
 mod bounds;
 mod budget;
+pub(crate) mod chunks;
 mod engines;
 mod feed;
 mod filter;

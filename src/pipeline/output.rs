@@ -182,7 +182,7 @@ impl std::fmt::Debug for Output<'_> {
 }
 
 /// A side on the ground is taken to the nearest whole cells, in the middle of the map.
-fn block_size(side: Length, subject: &Subject) -> Result<BlockSize> {
+pub(super) fn block_size(side: Length, subject: &Subject) -> Result<BlockSize> {
     if let Some(cells) = side.in_cells() {
         return Ok(BlockSize { width: cells as usize, height: cells.into() });
     }

@@ -61,24 +61,38 @@ pub(super) fn check_process() -> Result<()> {
     }
 }
 
+/// Calls the function that it is given, which loads the drivers.
+pub type SearchWrapper = fn(&mut dyn FnMut());
+
+static SEARCH_WRAPPER: OnceLock<SearchWrapper> = OnceLock::new();
+
+/// Lets a host program set the environment that drivers load in, on whichever thread they do.
+pub fn wrap_adapter_search(wrapper: SearchWrapper) {
+    SEARCH_WRAPPER.get_or_init(|| wrapper);
+}
+
 /// Looked for once, since loading the drivers is slow.
 fn found() -> &'static [(Adapter, wgpu::Adapter)] {
     static FOUND: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
     FOUND.get_or_init(|| {
         LOADER.get_or_init(std::process::id);
-        if wgpu::Instance::enabled_backend_features().is_empty() {
-            return Vec::new();
-        }
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        // Debug builds would load the validation layers unasked. WGPU_VALIDATION=1 asks.
-        descriptor.flags = wgpu::InstanceFlags::empty();
-        let instance = wgpu::Instance::new(descriptor.with_env());
-        let all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-        all.into_iter()
-            .enumerate()
-            .map(|(index, handle)| (describe(index, &handle), handle))
-            .collect()
+        let Some(wrapper) = SEARCH_WRAPPER.get() else { return search() };
+        let mut all = Vec::new();
+        wrapper(&mut || all = search());
+        all
     })
+}
+
+fn search() -> Vec<(Adapter, wgpu::Adapter)> {
+    if wgpu::Instance::enabled_backend_features().is_empty() {
+        return Vec::new();
+    }
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Debug builds would load the validation layers unasked. WGPU_VALIDATION=1 asks.
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    all.into_iter().enumerate().map(|(index, handle)| (describe(index, &handle), handle)).collect()
 }
 
 fn describe(index: usize, handle: &wgpu::Adapter) -> Adapter {

@@ -19,7 +19,7 @@ mod workspace;
 
 use std::sync::{Arc, Mutex};
 
-pub use adapters::{Adapter, adapters};
+pub use adapters::{Adapter, adapters, wrap_adapter_search};
 pub(crate) use ceilings::{Ceilings, wake};
 pub(crate) use device::Device;
 pub(crate) use ring::Phases;

@@ -70,7 +70,8 @@ impl Header {
     }
 }
 
-fn parse_dtype(dtype: &str) -> Result<(Sample, bool), String> {
+/// The type that NumPy writes as `<f4` or the like, and whether it is `bool`.
+pub fn parse_dtype(dtype: &str) -> Result<(Sample, bool), String> {
     let code = dtype.trim_start_matches(['<', '>', '|', '=']);
     let refuse = |what: &str| {
         let dtype = dtype.escape_debug();

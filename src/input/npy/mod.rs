@@ -4,7 +4,7 @@ mod header;
 mod npz;
 
 use header::Header;
-pub use header::MAGIC;
+pub use header::{MAGIC, parse_dtype};
 pub use npz::only_array;
 
 use super::cell_size::Decimal;

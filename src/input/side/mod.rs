@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use bands::BandInfo;
 pub use pam::Pam;
+pub use wkt::apply as apply_wkt;
 
 use super::{Reading, xml};
 use crate::error::{Error, Result};

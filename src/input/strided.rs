@@ -1,0 +1,143 @@
+//! Numbers in memory, of a type that is known only at run time, read with the rules of files.
+
+use super::masked::{mask_reading, masked};
+use super::npy::parse_dtype;
+use super::patch::Targets;
+use super::pixels::{Classifier, Colour, Encoding, PixelFormat, Sample};
+use super::stream::BLOCK_BYTES;
+use super::{ReadOptions, Reading, memory};
+use crate::error::Result;
+use crate::grid::{Raster, RowSource, RowsMut};
+use crate::workers;
+
+const CACHE_LINE_BYTES: usize = 64;
+
+/// A 2-D array as NumPy describes one. Its values need not be aligned.
+#[derive(Debug, Clone, Copy)]
+pub struct Strided<'a> {
+    /// From its lowest address to its highest.
+    pub bytes: &'a [u8],
+    /// Such as `<f4`.
+    pub dtype: &'a str,
+    /// Its rows and its columns.
+    pub shape: [usize; 2],
+    /// The bytes from one row to the next, and from one column to the next.
+    pub strides: [isize; 2],
+}
+
+impl<'a> Strided<'a> {
+    /// The cells that are true in `mask` have no data.
+    pub(crate) fn raster(self, mask: Option<Self>, options: ReadOptions) -> Result<Raster<'a>> {
+        let image = self.classified(Reading::new("board".into(), options))?;
+        let Some(mask) = mask else { return Ok(image) };
+        let mut unmasked = mask_reading("mask".into());
+        unmasked.options.invert = true;
+        let reading = Reading::new("board".into(), ReadOptions::new());
+        Ok(masked(image, mask.classified(unmasked)?, &reading))
+    }
+
+    fn classified(self, reading: Reading) -> Result<Raster<'a>> {
+        let [height, width] = self.shape;
+        reading.checked_width(width as u64, height as u64)?;
+        let (sample, is_bool) = parse_dtype(self.dtype).map_err(|cause| reading.fault(cause))?;
+        let mut format = PixelFormat::new(sample, Colour::BlackIsZero);
+        format.full_scale = if is_bool { 1 } else { format.full_scale };
+        // Matched as in a band of integers, nodata is exact, without GDAL's tolerance for floats.
+        format.band_type = Some(Sample { encoding: Encoding::Signed, ..Sample::DOUBLE });
+        let classifier = Classifier::new(format, &reading)?;
+        let rows = |classifier| StridedRows { array: self, classifier, reading, next: 0 };
+        Ok(classifier.raster(width, height as u64, rows))
+    }
+
+    fn offset(&self, y: usize, x: usize) -> usize {
+        // Along a negative stride, the last cell comes first in memory.
+        let along = |axis: usize, index: usize| {
+            let steps = if self.strides[axis] < 0 { self.shape[axis] - 1 - index } else { index };
+            steps * self.strides[axis].unsigned_abs()
+        };
+        along(0, y) + along(1, x)
+    }
+
+    fn is_by_columns(&self) -> bool {
+        let [down, across] = self.strides.map(isize::unsigned_abs);
+        (1..across).contains(&down)
+    }
+
+    /// Copies the rows from `top` on end to end, and goes through memory the shorter way.
+    fn gather<const SIZE: usize>(&self, top: usize, rows: &mut [u8]) {
+        let (values, width) = (rows.as_chunks_mut::<SIZE>().0, self.shape[1]);
+        let height = values.len() / width;
+        let mut copy = |y: usize, x: usize| {
+            values[y * width + x].copy_from_slice(&self.bytes[self.offset(top + y, x)..][..SIZE]);
+        };
+        if self.is_by_columns() {
+            (0..width).for_each(|x| (0..height).for_each(|y| copy(y, x)));
+        } else {
+            (0..height).for_each(|y| (0..width).for_each(|x| copy(y, x)));
+        }
+    }
+}
+
+struct StridedRows<'a> {
+    array: Strided<'a>,
+    classifier: Classifier,
+    reading: Reading,
+    next: usize,
+}
+
+impl StridedRows<'_> {
+    fn fill(&self, top: usize, targets: Targets<'_>) -> Result<()> {
+        let Self { array, classifier, reading, .. } = self;
+        let [size, row_bytes] =
+            [1, targets.width()].map(|cells| classifier.format().row_bytes(cells));
+        let mut copied = Vec::new();
+        let (bytes, step) = match array.strides {
+            [down @ 0.., across] if across == size as isize => {
+                (&array.bytes[array.offset(top, 0)..], down as usize)
+            }
+            _ => {
+                memory::resize(&mut copied, targets.height() * row_bytes)
+                    .map_err(|cause| reading.failed(&cause))?;
+                match size {
+                    1 => array.gather::<1>(top, &mut copied),
+                    2 => array.gather::<2>(top, &mut copied),
+                    4 => array.gather::<4>(top, &mut copied),
+                    _ => array.gather::<8>(top, &mut copied),
+                }
+                (&copied[..], row_bytes)
+            }
+        };
+        // What it saw only raises doubts about a file. The caller knows its own array.
+        let _seen = classifier.classify(&[bytes], step, targets);
+        Ok(())
+    }
+}
+
+impl RowSource for StridedRows<'_> {
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
+    }
+
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let (mut targets, top) = (Targets::lent(boards, valid), self.next);
+        self.next += targets.height();
+        if targets.width() == 0 {
+            return Ok(());
+        }
+        let format = self.classifier.format();
+        let least =
+            if self.array.is_by_columns() { CACHE_LINE_BYTES / format.row_bytes(1) } else { 1 };
+        let step = BLOCK_BYTES.div_ceil(format.row_bytes(targets.width())).max(least);
+        let pieces = (top..).step_by(step).zip(targets.chunks(step));
+        workers::map(pieces, |(top, piece)| self.fill(top, piece)).into_iter().collect()
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<bool> {
+        self.next = row as usize;
+        Ok(true)
+    }
+}
