@@ -15,7 +15,9 @@ from peer_kernels import Array
 from peer_windows import BORDER
 
 RADII = (3, 6, 13, 40, 121)
-JOB = f"--set 41-43 --radius {','.join(map(str, RADII))} --include-center --percent --backend cpu -q"
+JOB = (
+    f"--set 41-43 --radius {','.join(map(str, RADII))} --include-center --percent --backend cpu -q"
+)
 TABLE = "--only-set --breaks 10,40,60,90 --stats=json"
 
 

@@ -7,9 +7,11 @@ root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export PYTHONDONTWRITEBYTECODE=1 MYPY_CACHE_DIR=$scratch/mypy RUFF_NO_CACHE=true
+# In the library's folder and profile, most dependencies are built already.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 
 "${PYTHON:-python3}" -m venv "$scratch/venv"
-export PATH=$scratch/venv/bin:$PATH
+export PATH=$scratch/venv/bin:$scratch/venv/Scripts:$PATH
 pip() { python -m pip --quiet --disable-pip-version-check "$@"; }
 pip install --no-compile --requirement python/requirements-check.txt
 
@@ -20,10 +22,10 @@ ruff format --check .
 echo "== rustfmt and clippy"
 binding=(--manifest-path python/Cargo.toml)
 cargo fmt "${binding[@]}" --check
-cargo clippy "${binding[@]}" --locked --release -- --deny warnings
+cargo clippy "${binding[@]}" --locked -- --deny warnings
 
 echo "== wheel"
-maturin build "${binding[@]}" --locked --release --out "$scratch/wheels"
+maturin build "${binding[@]}" --locked --profile dev --out "$scratch/wheels"
 pip install "$scratch"/wheels/bitsweep-*-abi3-*.whl
 
 echo "== mypy"

@@ -1,21 +1,27 @@
-"""The jobs on Dask arrays. Only a call with one imports this, and so Dask."""
+"""The jobs on Dask arrays. Only a call with one imports this, and so Dask.
+
+It keeps to what Dask also offers under array query planning.
+"""
 
 import math
-from collections.abc import Callable, Iterator
-from os import PathLike
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from dask.array.overlap import overlap
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from . import _inputs
-from ._jobs import Job, Look, Picture, Window
+from . import _plans
+from ._boards import Board, Reading
+from ._jobs import Figure, Job, Picture
+from ._plans import BLOCK_SUMS, Blocks, Plan, Span
+from ._points import check_points
 
-# How many cells of a gathered board are unpacked at a time.
-_BAND_CELLS = 1 << 22
+# A filter takes as many steps at a time as keep each halo within this share of a chunk's side.
+_HALO_SHARE = 1 / 8
 
 
 class _Axis(NamedTuple):
@@ -25,175 +31,245 @@ class _Axis(NamedTuple):
     library's own edge rule sees the board's true edge, so only wrapping is done here.
     """
 
-    sizes: tuple[int, ...]
+    cuts: tuple[int, ...]
     depth: int
     wraps: bool
 
-    def before(self, index: int) -> int:
-        return self.depth if index > 0 or self.wraps else 0
+    def span(self, index: int) -> Span:
+        start, stop = self.cuts[index : index + 2]
+        before = self.depth if index > 0 or self.wraps else 0
+        return Span(start - before, before, before + stop - start)
+
+    def blocks(self, block: int) -> list[range]:
+        """The blocks that each chunk has a part of."""
+        return [range(start // block, -(-stop // block)) for start, stop in pairwise(self.cuts)]
+
+    def sizes(self, block: int = 1) -> tuple[int, ...]:
+        return tuple(map(len, self.blocks(block)))
 
 
-def grid(job: Job, board: da.Array) -> da.Array:
-    _check(job, board)
-    dtype = job.sweep().dtype
+_Axes = tuple[_Axis, _Axis]
+
+
+def grid(plan: Plan, board: da.Array) -> da.Array:
+    block = plan.block or (1, 1)
+    layers = ((len(plan.layers),),) if plan.has_layers else ()
     if board.size == 0:
-        empty: da.Array = da.zeros(board.shape, dtype=dtype, chunks=board.chunks)
+        shape = [-(-cells // side) for cells, side in zip(board.shape, block, strict=True)]
+        empty: da.Array = da.zeros((*map(sum, layers), *shape), dtype=plan.dtype, chunks=-1)
+        return empty if plan.block else empty.rechunk(layers + board.chunks)
+    axes = _axes(plan.job, board, plan.reach, block)
+    chunks = layers + tuple(axis.sizes(side) for axis, side in zip(axes, block, strict=True))
+    values = _map_chunks(_chunk_grid, plan, board, axes, chunks, np.empty(0, plan.dtype))
+    return values if plan.block else values.rechunk(layers + board.chunks)
+
+
+def filtered(plan: Plan, board: da.Array) -> da.Array:
+    """Chunks swap halos after each round of steps."""
+    is_masked = plan.reading.nodata or np.ma.isMaskedArray(board._meta)
+    like = np.ma.empty(0, np.bool_) if is_masked else np.empty(0, np.bool_)
+    chunks, left = board.chunks, plan.job.steps
+    if board.size == 0:
+        empty: da.Array = da.zeros(board.shape, dtype=np.bool_, chunks=chunks)
         return empty
-    padded, axes = _with_halos(job, board)
-    chunks = tuple(axis.sizes for axis in axes)
-    meta = np.empty((0, 0), dtype)
-    values = padded.map_blocks(_chunk_grid, job=job, axes=axes, chunks=chunks, meta=meta)
-    rechunked: da.Array = values.rechunk(board.chunks)
-    return rechunked
+    cut = [(sizes, reach) for sizes, reach in zip(chunks, plan.reach, strict=True) if sizes[1:]]
+    most = min((int(max(sizes) * _HALO_SHARE) // reach for sizes, reach in cut), default=left)
+    while True:
+        steps = min(left, max(most, 1))
+        plan = replace(plan, job=replace(plan.job, steps=steps))
+        axes = _axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
+        sizes = tuple(axis.sizes() for axis in axes)
+        board = _map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
+        if (left := left - steps) == 0:
+            rechunked: da.Array = board.rechunk(chunks)
+            return rechunked
+        plan = replace(plan, reading=Reading(position=plan.reading.position))
 
 
-def squares(job: Job, board: da.Array) -> da.Array:
-    _check(job, board)
-    meta = np.empty((0, 0), np.int64)
+def squares(plan: Plan, board: da.Array) -> da.Array:
     if board.size == 0:
-        parts = da.from_array(meta)
+        parts = da.zeros(1, dtype=np.int64)
     else:
-        padded, axes = _with_halos(job, board)
-        parts = padded.map_blocks(_chunk_squares, job=job, axes=axes, chunks=(1, 1), meta=meta)
+        axes = _axes(plan.job, board, plan.reach)
+        parts = _map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
     total: da.Array = parts.sum()
     return total
 
 
+def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
+    """Each chunk is reduced to the figure's pixels where it lies, and one task draws those."""
+    block = _plans.outline(job, board.reading, array.shape).figure_block(figure.style())
+    if block is None:
+        # The figure has a pixel for each cell, so the board is no larger than that.
+        return _task(_plans.heatmap, job, figure, array, board.reading)
+    plan = replace(Plan.of(job, board), block=block)
+    axes = _axes(job, array, plan.reach)
+    sizes = (axis.sizes(side) for axis, side in zip(axes, block, strict=True))
+    chunks = ((len(plan.layers),), *sizes)
+    sums = _map_chunks(_chunk_sums, plan, array, axes, chunks, np.empty(0, BLOCK_SUMS))
+    return _task(_draw, job, figure, board.reading, axes, block, sums)
+
+
 def squares_of_points(job: Job, points: da.Array) -> da.Array:
-    total: da.Array = da.from_delayed(_gathered(_points_squares, job, points), (), np.int64)
-    return total
+    return _gathered(_points_squares, points, "", np.dtype(np.int64), job=job)
 
 
-def grid_of_points(job: Job, points: da.Array) -> da.Array:
-    unknown = (math.nan, math.nan)
-    values: da.Array = da.from_delayed(_gathered(_points_grid, job, points), unknown, np.uint8)
-    return values
+def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Array:
+    dtype = np.dtype(np.uint8 if blocks is None else np.float32)
+    return _gathered(_points_grid, points, "yx", dtype, job=job, blocks=blocks)
 
 
-def heatmap_of_points(
-    job: Job, points: da.Array, look: Look, path: str | PathLike[str] | None
-) -> Delayed:
-    return _gathered(_points_heatmap, job, points, look, path)
+def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
+    check_points(points)
+    return _task(_plans.points_heatmap, job, figure, points)
 
 
-def heatmap(job: Job, board: da.Array, look: Look, path: str | PathLike[str] | None) -> Delayed:
-    """One figure needs one pass over all rows, so the chunks are gathered, as bits."""
-    _check(job, board)
-    pack = delayed(_packed, pure=True)
-    chunks = [[pack(chunk, job.nodata) for chunk in row] for row in board.to_delayed()]
-    picture: Delayed = delayed(_board_heatmap)(job, chunks, board.chunks, look, path)
-    return picture
+def _task(function: Callable[..., object], *arguments: object) -> Delayed:
+    task: Delayed = delayed(function)(*arguments)
+    return task
 
 
-def _check(job: Job, board: da.Array) -> None:
-    _inputs.check_board(board, job.nodata)
-    if math.isnan(board.size):
-        raise ValueError("board: its chunks' sizes are unknown; call compute_chunk_sizes() first")
-
-
-def _with_halos(job: Job, board: da.Array) -> tuple[da.Array, tuple[_Axis, _Axis]]:
-    window = job.window or Window()
-    edge, radius = window.edge.lower(), int(window.radius)
-    axes = (
-        _axis(board.chunks[0], radius, wraps=edge == "wrap"),
-        _axis(board.chunks[1], radius, wraps=edge in ("wrap", "wrap-x")),
+def _axes(
+    job: Job, board: da.Array, reach: tuple[int, int], block: tuple[int, int] = (1, 1)
+) -> _Axes:
+    edge = "zero" if job.window is None else job.window.edge.lower()
+    return (
+        _axis(board.chunks[0], reach[0], block[0], wraps=edge == "wrap"),
+        _axis(board.chunks[1], reach[1], block[1], wraps=edge in ("wrap", "wrap-x")),
     )
-    padded = overlap(
-        board.rechunk(tuple(axis.sizes for axis in axes)),
+
+
+def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> _Axis:
+    """Moves each cut between two blocks, and joins thin chunks so that a halo lies within one."""
+    cuts, end = [0], int(sum(sizes))
+    for cut in accumulate(sizes):
+        nearest = (int(cut) + block // 2) // block * block
+        if cut < end and min(nearest - cuts[-1], end - nearest) >= max(reach, 1):
+            cuts.append(nearest)
+    depth = reach if len(cuts) > 1 else 0
+    return _Axis((*cuts, end), depth, wraps and depth > 0)
+
+
+def _map_chunks(
+    task: Callable[..., object],
+    plan: Plan,
+    board: da.Array,
+    axes: _Axes,
+    chunks: tuple[int | tuple[int, ...], ...],
+    like: NDArray[Any],
+) -> da.Array:
+    """Runs `task` on each chunk with its halo. A third axis in `chunks` comes first."""
+    padded = da.overlap.overlap(
+        board.rechunk(tuple(axis.sizes() for axis in axes)),
         depth={number: axis.depth for number, axis in enumerate(axes)},
         boundary={number: "periodic" if axis.wraps else "none" for number, axis in enumerate(axes)},
         allow_rechunk=False,
     )
-    return padded, axes
+    mapped: da.Array = padded.map_blocks(
+        task,
+        plan=plan,
+        axes=axes,
+        chunks=chunks,
+        new_axis=[0] if len(chunks) == 3 else None,
+        dtype=like.dtype,
+        meta=like.reshape([0] * len(chunks)),
+    )
+    return mapped
 
 
-def _axis(sizes: tuple[int, ...], radius: int, wraps: bool) -> _Axis:
-    """Joins thin chunks, so that a halo lies within the next one."""
-    least, joined = max(radius, 1), [0]
-    for size in sizes:
-        if joined[-1] >= least:
-            joined.append(0)
-        joined[-1] += size
-    if joined[-1] < least:
-        joined[-2:] = [sum(joined[-2:])]
-    depth = radius if len(joined) > 1 else 0
-    return _Axis(tuple(joined), depth, wraps and depth > 0)
-
-
-def _interior(axes: tuple[_Axis, _Axis], block_id: tuple[int, int]) -> tuple[int, int, int, int]:
-    (rows, columns), (y, x) = axes, block_id
-    return rows.before(y), columns.before(x), rows.sizes[y], columns.sizes[x]
+def _spans(axes: _Axes, block_id: tuple[int, ...]) -> tuple[Span, Span]:
+    return axes[0].span(block_id[-2]), axes[1].span(block_id[-1])
 
 
 def _chunk_grid(
-    chunk: NDArray[Any], job: Job, axes: tuple[_Axis, _Axis], block_id: tuple[int, int]
+    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
-    return job.sweep().grid(_inputs.board(chunk, job.nodata), _interior(axes, block_id))
+    return plan.grid(chunk, _spans(axes, block_id))
+
+
+def _chunk_filtered(
+    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+) -> NDArray[Any]:
+    return plan.filtered(chunk, _spans(axes, block_id))
 
 
 def _chunk_squares(
-    chunk: NDArray[Any], job: Job, axes: tuple[_Axis, _Axis], block_id: tuple[int, int]
+    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.int64]:
-    """A square belongs to the chunk that holds its least corner."""
-    total = job.sweep().squares(_inputs.board(chunk), _interior(axes, block_id))
-    return np.full((1, 1), total, np.int64)
+    return np.full((1, 1), plan.squares(chunk, _spans(axes, block_id)), np.int64)
 
 
-def _gathered(task: Callable[..., object], job: Job, points: da.Array, *rest: object) -> Delayed:
-    """Points are in no order, so one task takes them all."""
-    _inputs.check_points(points)
-    result: Delayed = delayed(task)(job, points, *rest)
+def _chunk_sums(
+    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+) -> NDArray[np.void]:
+    """The library starts blocks at a run's first cell, so a chunk that starts inside a block of
+    the board's takes one run up to that block's end, and another from there."""
+    assert plan.block is not None
+    spans = _spans(axes, block_id)
+    rows, columns = map(_runs, spans, plan.block, plan.reach)
+    parts = [
+        [plan.sums(chunk[ys, xs], (down, across), plan.block) for xs, across in columns]
+        for ys, down in rows
+    ]
+    return np.block(parts)
+
+
+def _runs(span: Span, block: int, reach: int) -> list[tuple[slice, Span]]:
+    """For each run, the part of the chunk that it depends on, and its span within that."""
+    middle = min(span.start + -(span.origin + span.start) % block, span.stop)
+    runs = []
+    for start, stop in pairwise(sorted({span.start, middle, span.stop})):
+        first = max(start - reach, 0)
+        own = Span(span.origin + first, start - first, stop - first)
+        runs.append((slice(first, stop + reach), own))
+    return runs
+
+
+def _draw(
+    job: Job,
+    figure: Figure,
+    reading: Reading,
+    axes: _Axes,
+    block: tuple[int, int],
+    parts: NDArray[np.void],
+) -> Picture | None:
+    """A block that lies in several chunks has a part from each, side by side in `parts`."""
+    numbers = (np.concatenate(axis.blocks(side)) for axis, side in zip(axes, block, strict=True))
+    rows, columns = (np.flatnonzero(np.diff(blocks, prepend=-1)) for blocks in numbers)
+    ways = {"sum": np.add, "cells": np.add, "max": np.maximum}
+    fields = [way.reduceat(way.reduceat(parts[f], rows, 1), columns, 2) for f, way in ways.items()]
+    whole = _plans.outline(job, reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
+    sums = np.ascontiguousarray(np.stack(fields, axis=-1))
+    return figure.result(whole.draw(figure.style(), sums, figure.path))
+
+
+def _gathered(
+    task: Callable[..., object],
+    points: da.Array,
+    axes: str,
+    dtype: np.dtype[Any],
+    **options: object,
+) -> da.Array:
+    """Points are in no order, so one task takes them all. Its result has `axes`, of any size."""
+    check_points(points)
+    result: da.Array = da.blockwise(
+        task,
+        axes,
+        points,
+        "pc",
+        concatenate=True,
+        align_arrays=False,
+        new_axes=dict.fromkeys(axes, math.nan),
+        dtype=dtype,
+        meta=np.empty([0] * len(axes), dtype),
+        **options,
+    )
     return result
 
 
-def _points_squares(job: Job, points: NDArray[Any]) -> np.int64:
-    return np.int64(job.sweep().squares(_inputs.points(points)))
+def _points_squares(points: NDArray[Any], job: Job) -> np.int64:
+    return np.int64(_plans.points_squares(job, points))
 
 
-def _points_grid(job: Job, points: NDArray[Any]) -> NDArray[Any]:
-    return job.sweep().grid(_inputs.points(points))
-
-
-def _points_heatmap(
-    job: Job, points: NDArray[Any], look: Look, path: str | PathLike[str] | None
-) -> Picture | None:
-    png = job.sweep().heatmap(_inputs.points(points), look.style(), path)
-    return Picture(png) if path is None else None
-
-
-def _packed(chunk: NDArray[Any], nodata: float | None) -> list[NDArray[np.uint8]]:
-    """The bits of the set cells and, if there are any, of those without data."""
-    cells = _inputs.classified(chunk, nodata)
-    values = (1, _inputs.MISSING) if cells.max(initial=0) == _inputs.MISSING else (1,)
-    return [np.packbits(cells == value, axis=1) for value in values]
-
-
-def _board_heatmap(
-    job: Job,
-    chunks: list[list[list[NDArray[np.uint8]]]],
-    sizes: tuple[tuple[int, ...], tuple[int, ...]],
-    look: Look,
-    path: str | PathLike[str] | None,
-) -> Picture | None:
-    png = job.sweep().heatmap(_pgm(chunks, *sizes), look.style(), path)
-    return Picture(png) if path is None else None
-
-
-def _pgm(
-    chunks: list[list[list[NDArray[np.uint8]]]], heights: tuple[int, ...], widths: tuple[int, ...]
-) -> Iterator[bytes]:
-    """The gathered board as a file, which the library reads a band at a time."""
-    yield f"P5 {sum(widths)} {sum(heights)} 255\n".encode()
-    step = math.ceil(_BAND_CELLS / max(sum(widths), 1))
-    for row, height in zip(chunks, heights, strict=True):
-        for top in range(0, height, step):
-            parts = zip(row, widths, strict=True)
-            rows = slice(top, top + step)
-            yield np.hstack([_unpacked(planes, rows, width) for planes, width in parts]).tobytes()
-
-
-def _unpacked(planes: list[NDArray[np.uint8]], rows: slice, width: int) -> NDArray[np.uint8]:
-    cells, *missing = (np.unpackbits(plane[rows], axis=1, count=width) for plane in planes)
-    if missing:
-        cells[missing[0] == 1] = _inputs.MISSING
-    return cells
+def _points_grid(points: NDArray[Any], job: Job, blocks: Blocks | None) -> NDArray[Any]:
+    return _plans.points_grid(job, points, blocks)

@@ -2,39 +2,54 @@
 
 from __future__ import annotations
 
-from os import PathLike
+import operator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
-from . import _inputs
-from ._jobs import Job, Look, Picture, Window
+from . import _dispatch, _plans
+from ._jobs import Figure, FilePath, Job, Length, Picture, Radius, Window, radii
 
 if TYPE_CHECKING:
     from dask.array import Array
     from dask.delayed import Delayed
+    from xarray import DataArray
 
 
 def count(
     board: object,
     *,
-    radius: int = 1,
+    set: object = None,
+    nodata: object = None,
+    radius: Radius = 1,
     shape: str = "box",
     edge: str = "zero",
     include_center: bool = False,
-    nodata: float | None = None,
     fraction: bool = False,
+    percent: bool = False,
+    only_set: bool = False,
+    block: Length | None = None,
+    reduce: str = "mean",
     backend: str = "auto",
     verify: bool = False,
-) -> NDArray[Any] | Array:
+) -> NDArray[Any] | Array | DataArray:
     """For each cell, count the set cells in the window around it.
 
     Parameters
     ----------
     board
-        A 2-D array or nested lists. A cell is set unless it is 0 or NaN.
+        A 2-D array, nested lists, a Dask array or an xarray `DataArray`.
+    set
+        Which values are set cells: a number, a list of numbers, or text such as "41-43,90" or
+        ">=1,<100". By default, all but 0 and NaN. A list of texts or of lists makes a layer each.
+    nodata
+        The value, or up to 16 values, of cells that have no data; it may be NaN. Masked cells have
+        none either. A `DataArray` has its own by default.
     radius
-        How far the window reaches: 0 to 1000.
+        How far the window reaches: 0 to 1000 cells or, for a `DataArray` on a map, a length such as
+        "250m" or "1.5km". A list makes a layer each.
     shape
         "box", "disc" or "diamond".
     edge
@@ -42,53 +57,110 @@ def count(
         `scipy.ndimage`; or "wrap-x", which wraps left and right only.
     include_center
         Count the cell itself too.
-    nodata
-        The value of cells that have no data; it may be NaN. Masked cells have none either.
     fraction
         Give set cells over the window's valid cells. Cells without data are not valid, nor are
         the empty ones beyond the edge.
+    percent
+        Give that fraction as a whole percentage, with halves rounded up.
+    only_set
+        Give results for set cells alone; every other cell has no data in them.
+    block, reduce
+        Give a coarser grid: the "mean" or the "max" of each block with this side, in cells or on
+        the ground. Cells without data are left out.
     backend
-        "cpu", "gpu", or "auto" for a hardware GPU when the job repays starting it.
+        "cpu", "gpu", or "auto" for the CPU, joined by a hardware GPU if that speeds a long job up.
     verify
         Check every cell against a second computation, and raise `RuntimeError` if one differs.
 
     Returns
     -------
-    An array of the board's shape, in the smallest of uint8, uint16 and uint32 that holds every
-    count, or in float32 for fractions. A cell without data gets the type's largest value, or NaN.
-    A Dask array gives a Dask array with the same chunks.
+    An array of the board's kind and shape, in the smallest of uint8, uint16 and uint32 that holds
+    every result, or in float32 for fractions and blocks. A cell without data gets the type's
+    largest value, or NaN. Layers lie along a new first axis, by rule and then by radius.
 
     Examples
     --------
     >>> count([[1, 0, 0], [0, 1, 0]])
     array([[1, 2, 1],
            [2, 1, 1]], dtype=uint8)
+    >>> count([[41, 42, 11, 255]], set="41-43", nodata=255, include_center=True, percent=True)
+    array([[100,  67,  50, 255]], dtype=uint8)
     """
-    job = Job(Window(radius, shape, edge, include_center, fraction), backend, verify, nodata)
-    sweep = job.sweep()
-    if _inputs.is_lazy(board):
-        from . import _dask
+    window = Window(radii(radius), shape, edge, include_center, fraction, percent, only_set)
+    job, blocks = Job(window, backend, verify), _plans.blocks(block, reduce)
+    return _dispatch.grid(job, board, set, nodata, blocks, has_layers=np.ndim(radius) > 0)
 
-        return _dask.grid(job, board)
-    return sweep.grid(_inputs.board(board, nodata))
+
+def filter(
+    board: object,
+    rule: str | Iterable[str],
+    *,
+    steps: int = 1,
+    set: object = None,
+    nodata: object = None,
+    radius: Length = 1,
+    shape: str = "box",
+    edge: str = "zero",
+    include_center: bool = False,
+    backend: str = "auto",
+    verify: bool = False,
+) -> NDArray[Any] | Array | DataArray:
+    """Turn each cell's count into a new board, once or many times.
+
+    Parameters
+    ----------
+    rule
+        When a cell is set afterwards: a count such as ">=5" or "2,3", a share such as ">=40%",
+        births and survivals such as "B3/S23", or "dilate", "erode", "open", "close" or "majority".
+        The rules of a list are applied in turn.
+    steps
+        How many times all of that is done.
+    board, set, nodata, radius, shape, edge, include_center, backend, verify
+        As for `count`, with no layers.
+
+    Returns
+    -------
+    Booleans of the board's kind and shape. With `nodata` or a mask they are masked, and a cell
+    without data stays so. A `DataArray` gives 0 and 1 as uint8, and 255 for no data.
+
+    Examples
+    --------
+    >>> filter([[0, 0, 0], [1, 1, 1], [0, 0, 0]], "B3/S23").astype(int)
+    array([[0, 1, 0],
+           [0, 1, 0],
+           [0, 1, 0]])
+    """
+    rules = tuple(rule) if isinstance(rule, Iterable) and not isinstance(rule, str) else (rule,)
+    if not all(isinstance(rule, str) for rule in rules):
+        raise TypeError(f'a rule must be text, such as ">=5" or "B3/S23", not {rule!r}')
+    if not 0 <= operator.index(steps) < 2**64:
+        raise ValueError(f"steps must be from 0 to below 2**64, not {steps}")
+    job = Job(Window((radius,), shape, edge, include_center), backend, verify, rules, int(steps))
+    return _dispatch.grid(job, board, set, nodata)
 
 
 def squares(
-    board: object = None, *, points: object = None, backend: str = "auto", verify: bool = False
+    board: object = None,
+    *,
+    points: object = None,
+    set: object = None,
+    nodata: object = None,
+    backend: str = "auto",
+    verify: bool = False,
 ) -> int | Array:
     """Count the unit squares: four set cells (x, y), (x+1, y), (x, y+1) and (x+1, y+1).
 
     Parameters
     ----------
-    board, backend, verify
-        As for `count`.
+    board, set, nodata, backend, verify
+        As for `count`, with no layers. A cell without data is empty.
     points
         In place of a board, the set cells' (x, y) pairs: whole numbers within int64, however far
         apart. A repeated point counts once, with a warning.
 
     Returns
     -------
-    The number. A Dask array gives a Dask array of no dimensions.
+    The number. A Dask array gives a Dask array of no dimensions, but a `DataArray` is counted now.
 
     Examples
     --------
@@ -97,29 +169,36 @@ def squares(
     >>> squares(points=[(-1, -1), (-1, 0), (0, -1), (0, 0), (10**18, 5)])
     1
     """
-    job = Job(None, backend, verify)
-    sweep = job.sweep()
-    if _inputs.is_lazy(data := _inputs.one_of(board, points)):
-        from . import _dask
-
-        return (_dask.squares if points is None else _dask.squares_of_points)(job, data)
-    return sweep.squares(_inputs.board(board) if points is None else _inputs.points(points))
+    job = _checked(Job(None, backend, verify), board, points, set, nodata)
+    if board is None:
+        return _dispatch.squares_of_points(job, points)
+    return _dispatch.squares(job, board, set, nodata)
 
 
 def corners(
-    board: object = None, *, points: object = None, backend: str = "auto", verify: bool = False
-) -> NDArray[Any] | Array:
+    board: object = None,
+    *,
+    points: object = None,
+    set: object = None,
+    nodata: object = None,
+    block: Length | None = None,
+    reduce: str = "mean",
+    backend: str = "auto",
+    verify: bool = False,
+) -> NDArray[Any] | Array | DataArray:
     """For each cell, count the unit squares that have a corner there: 0 to 4.
 
     Parameters
     ----------
-    board, points, backend, verify
+    board, points, set, nodata, backend, verify
         As for `squares`.
+    block, reduce
+        As for `count`.
 
     Returns
     -------
-    A uint8 array of the board's shape. For points it covers their bounding box: row 0 is the
-    least y, and column 0 the least x. A Dask array gives a Dask array.
+    A uint8 array of the board's kind and shape. For points it covers their bounding box: row 0 is
+    the least y, and column 0 the least x.
 
     Examples
     --------
@@ -127,34 +206,36 @@ def corners(
     array([[1, 2, 1],
            [1, 2, 1]], dtype=uint8)
     """
-    job = Job(None, backend, verify)
-    sweep = job.sweep()
-    if _inputs.is_lazy(data := _inputs.one_of(board, points)):
-        from . import _dask
-
-        return (_dask.grid if points is None else _dask.grid_of_points)(job, data)
-    return sweep.grid(_inputs.board(board) if points is None else _inputs.points(points))
+    job = _checked(Job(None, backend, verify), board, points, set, nodata)
+    if board is None:
+        return _dispatch.grid_of_points(job, points, _plans.blocks(block, reduce))
+    return _dispatch.grid(job, board, set, nodata, _plans.blocks(block, reduce))
 
 
 def heatmap(
     board: object = None,
-    path: str | PathLike[str] | None = None,
+    path: FilePath | None = None,
     *,
     points: object = None,
     of: Literal["count", "corners"] = "count",
-    radius: int = 1,
+    set: object = None,
+    nodata: object = None,
+    radius: Radius = 1,
     shape: str = "box",
     edge: str = "zero",
     include_center: bool = False,
-    nodata: float | None = None,
     fraction: bool = False,
+    percent: bool = False,
+    only_set: bool = False,
     size: int | None = None,
     reduce: str = "mean",
     colormap: str = "viridis",
     range: tuple[float, float] | None = None,
     scale: str = "linear",
+    breaks: Iterable[float] = (),
     title: str | None = None,
     label: str | None = None,
+    bare: bool = False,
     backend: str = "auto",
     verify: bool = False,
 ) -> Picture | Delayed | None:
@@ -168,8 +249,8 @@ def heatmap(
         The file to write: SVG if it ends in .svg, and else PNG. It appears whole or not at all.
     of
         Whose grid to draw: "count" or "corners".
-    radius, shape, edge, include_center, nodata, fraction, backend, verify
-        As for `count`. Corners take no window and no `nodata`.
+    set, nodata, radius, shape, edge, include_center, fraction, percent, only_set, backend, verify
+        As for `count`. Each layer gets a panel. Corners take no window.
     size
         The most pixels along the plot's longer side; 1024 by default.
     reduce
@@ -181,33 +262,42 @@ def heatmap(
         The values at the colormap's two ends; by default, fitted to the data.
     scale
         How values are spread over the colormap: "linear" or "log".
+    breaks
+        Ascending limits. Each class of values between them gets one colour.
     title, label
         The figure's title, and what its legend calls the values.
+    bare
+        Draw the plot alone, without title, axes or legend.
 
     Returns
     -------
     Without a path, a `Picture`, which a notebook shows inline; with one, None. A Dask array gives
-    a `Delayed` of the same.
+    a `Delayed` of the same, but a `DataArray` is drawn now.
 
     Examples
     --------
     >>> heatmap([[1, 0, 0], [0, 1, 0]], colormap="minesweeper").png[1:4]
     b'PNG'
     """
-    window = Window(radius, shape, edge, include_center, fraction)
+    window = Window(radii(radius), shape, edge, include_center, fraction, percent, only_set)
     if of not in ("count", "corners"):
         raise ValueError(f"unknown grid {of!r}; choose from count, corners")
-    if of == "corners" and (window != Window() or nodata is not None):
-        raise ValueError('a window and nodata are only for of="count"')
-    if points is not None and nodata is not None:
-        raise ValueError("nodata is only for a board")
-    job = Job(window if of == "count" else None, backend, verify, nodata)
-    look = Look(size, reduce, colormap, range, scale, title, label)
-    sweep, style = job.sweep(), look.style()
-    if _inputs.is_lazy(data := _inputs.one_of(board, points)):
-        from . import _dask
+    if of == "corners" and window != Window():
+        raise ValueError('a window is only for of="count"')
+    job = Job(window if of == "count" else None, backend, verify)
+    figure = Figure(path, size, reduce, colormap, range, scale, tuple(breaks), title, label, bare)
+    figure.style()
+    job = _checked(job, board, points, set, nodata)
+    if board is None:
+        return _dispatch.heatmap_of_points(job, figure, points)
+    return _dispatch.heatmap(job, figure, board, set, nodata)
 
-        return (_dask.heatmap if points is None else _dask.heatmap_of_points)(job, data, look, path)
-    source = _inputs.board(board, nodata) if points is None else _inputs.points(points)
-    png = sweep.heatmap(source, style, path)
-    return Picture(png) if path is None else None
+
+def _checked(job: Job, board: object, points: object, set: object, nodata: object) -> Job:
+    """For the functions that take points too. A lazy call must fail now, not on a worker."""
+    job.sweep()
+    if (board is None) == (points is None):
+        raise TypeError("give either a board or points=")
+    if board is None and (set is not None or nodata is not None):
+        raise ValueError("set and nodata are only for a board")
+    return job

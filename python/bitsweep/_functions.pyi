@@ -1,6 +1,6 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 from dask.array import Array
@@ -9,31 +9,62 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._jobs import Picture
 
-# Not `Array` itself: where Dask is not installed, that would match every argument.
+# Not `Array` or `DataArray` itself: where it is not installed, that would match every argument.
 class _Lazy(Protocol):
     @property
     def numblocks(self) -> object: ...
     def __dask_keys__(self) -> object: ...
 
+class _Labelled(Protocol):
+    @property
+    def dims(self) -> object: ...
+    @property
+    def coords(self) -> object: ...
+
+_DataArray = TypeVar("_DataArray", bound=_Labelled)
 _Points: TypeAlias = ArrayLike | Iterable[Iterable[float]]
 _Path: TypeAlias = str | PathLike[str]
+_Length: TypeAlias = int | str
+_Rule: TypeAlias = float | str | Iterable[float]
+_Rules: TypeAlias = str | Iterable[str]
+_Reduce: TypeAlias = Literal["mean", "max"]
 
 class _Run(TypedDict, total=False):
+    nodata: float | Iterable[float] | None
     backend: Literal["auto", "gpu", "cpu"]
     verify: bool
 
-class _Count(_Run, total=False):
-    radius: int
+class _Squares(_Run, total=False):
+    set: _Rule | None
+
+class _Blocks(TypedDict, total=False):
+    block: _Length | None
+    reduce: _Reduce
+
+class _Corners(_Squares, _Blocks): ...
+
+class _Footprint(TypedDict, total=False):
     shape: Literal["box", "disc", "diamond"]
     edge: Literal["zero", "nearest", "reflect", "mirror", "wrap", "wrap-x"]
     include_center: bool
-    nodata: float | None
-    fraction: bool
 
-class _Heatmap(_Count, total=False):
+class _Filter(_Squares, _Footprint, total=False):
+    radius: _Length
+    steps: int
+
+class _Layers(_Run, _Footprint, total=False):
+    set: _Rule | Iterable[_Rule] | None
+    radius: _Length | Sequence[_Length]
+    fraction: bool
+    percent: bool
+    only_set: bool
+
+class _Count(_Layers, _Blocks): ...
+
+class _Heatmap(_Layers, total=False):
     of: Literal["count", "corners"]
     size: int | None
-    reduce: Literal["mean", "max"]
+    reduce: _Reduce
     colormap: Literal[
         "viridis",
         "magma",
@@ -48,34 +79,56 @@ class _Heatmap(_Count, total=False):
     ]
     range: tuple[float, float] | None
     scale: Literal["linear", "log"]
+    breaks: Iterable[float]
     title: str | None
     label: str | None
+    bare: bool
 
-# A Dask array is array-like too, so the lazy overloads come first.
+# A Dask array and a `DataArray` are array-like too, so their overloads come first.
 # mypy: disable-error-code="overload-overlap"
 @overload
 def count(board: _Lazy, **options: Unpack[_Count]) -> Array: ...
 @overload
+def count(board: _DataArray, **options: Unpack[_Count]) -> _DataArray: ...
+@overload
 def count(board: ArrayLike, **options: Unpack[_Count]) -> NDArray[Any]: ...
 @overload
-def squares(board: _Lazy, *, points: None = None, **options: Unpack[_Run]) -> Array: ...
+def filter(board: _Lazy, rule: _Rules, **options: Unpack[_Filter]) -> Array: ...
 @overload
-def squares(board: ArrayLike, *, points: None = None, **options: Unpack[_Run]) -> int: ...
+def filter(board: _DataArray, rule: _Rules, **options: Unpack[_Filter]) -> _DataArray: ...
 @overload
-def squares(board: None = None, *, points: _Lazy, **options: Unpack[_Run]) -> Array: ...
+def filter(board: ArrayLike, rule: _Rules, **options: Unpack[_Filter]) -> NDArray[np.bool_]: ...
 @overload
-def squares(board: None = None, *, points: _Points, **options: Unpack[_Run]) -> int: ...
+def squares(board: _Lazy, *, points: None = None, **options: Unpack[_Squares]) -> Array: ...
 @overload
-def corners(board: _Lazy, *, points: None = None, **options: Unpack[_Run]) -> Array: ...
+def squares(board: ArrayLike, *, points: None = None, **options: Unpack[_Squares]) -> int: ...
+@overload
+def squares(board: None = None, *, points: _Lazy, **options: Unpack[_Squares]) -> Array: ...
+@overload
+def squares(board: None = None, *, points: _Points, **options: Unpack[_Squares]) -> int: ...
+@overload
+def corners(board: _Lazy, *, points: None = None, **options: Unpack[_Corners]) -> Array: ...
+@overload
+def corners(board: None = None, *, points: _Lazy, **options: Unpack[_Corners]) -> Array: ...
 @overload
 def corners(
-    board: ArrayLike, *, points: None = None, **options: Unpack[_Run]
+    board: _DataArray, *, points: None = None, **options: Unpack[_Corners]
+) -> _DataArray: ...
+@overload
+def corners(
+    board: ArrayLike, *, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_Squares]
+) -> NDArray[np.float32]: ...
+@overload
+def corners(
+    *, points: _Points, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_Squares]
+) -> NDArray[np.float32]: ...
+@overload
+def corners(
+    board: ArrayLike, *, points: None = None, **options: Unpack[_Corners]
 ) -> NDArray[np.uint8]: ...
 @overload
-def corners(board: None = None, *, points: _Lazy, **options: Unpack[_Run]) -> Array: ...
-@overload
 def corners(
-    board: None = None, *, points: _Points, **options: Unpack[_Run]
+    board: None = None, *, points: _Points, **options: Unpack[_Corners]
 ) -> NDArray[np.uint8]: ...
 @overload
 def heatmap(

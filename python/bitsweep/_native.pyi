@@ -1,17 +1,19 @@
-from collections.abc import Iterator
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._boards import Source
 from ._devices import Adapter
-from ._inputs import Board
 
-__all__ = ["VERSION", "Style", "Sweep", "devices"]
+__all__ = ["VERSION", "Outline", "Style", "Sweep", "devices"]
 
-_Source: TypeAlias = Board | NDArray[np.int64] | Iterator[bytes]
-_Region: TypeAlias = tuple[int, int, int, int]
+_Source: TypeAlias = Source | NDArray[np.int64]
+_Path: TypeAlias = str | PathLike[str] | None
+# Rows, then columns.
+_Size: TypeAlias = tuple[int, int]
 
 VERSION: str
 
@@ -26,26 +28,54 @@ class Style:
         colormap: str,
         range: tuple[float, float] | None,
         scale: str,
+        breaks: Sequence[float],
         title: str | None,
         label: str | None,
+        bare: bool,
+        svg: bool,
     ) -> Style: ...
+
+@final
+class Outline:
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def layers(self) -> list[str]: ...
+    @property
+    def reach(self) -> _Size: ...
+    def block(self, side: int | str) -> _Size: ...
+    def figure_block(self, style: Style) -> _Size | None: ...
+    def draw(self, style: Style, sums: NDArray[np.uint64], path: _Path) -> bytes: ...
+    def pass_on_notes(self) -> None: ...
 
 @final
 class Sweep:
     @staticmethod
     def of_counts(
-        radius: int,
+        radii: Sequence[int | str],
         shape: str,
         edge: str,
         include_center: bool,
         fraction: bool,
-        backend: str,
-        verify: bool,
+        percent: bool,
+        only_set: bool,
     ) -> Sweep: ...
     @staticmethod
-    def of_squares(backend: str, verify: bool) -> Sweep: ...
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-    def grid(self, source: _Source, region: _Region | None = None) -> NDArray[Any]: ...
-    def squares(self, source: _Source, region: _Region | None = None) -> int: ...
-    def heatmap(self, source: _Source, style: Style, path: str | PathLike[str] | None) -> bytes: ...
+    def of_filter(
+        radii: Sequence[int | str],
+        shape: str,
+        edge: str,
+        include_center: bool,
+        rules: Sequence[str],
+        steps: int,
+    ) -> Sweep: ...
+    @staticmethod
+    def of_squares() -> Sweep: ...
+    def on(self, backend: str, verify: bool) -> Sweep: ...
+    def within(self, top: int, left: int, height: int, width: int) -> Sweep: ...
+    def outline(self, source: _Source) -> Outline: ...
+    def grid(self, source: _Source, dtype: np.dtype[Any]) -> NDArray[Any]: ...
+    def blocks(self, source: _Source, block: _Size, reduce: str) -> NDArray[np.float32]: ...
+    def sums(self, source: _Source, block: _Size) -> NDArray[np.uint64]: ...
+    def squares(self, source: _Source) -> int: ...
+    def heatmap(self, source: _Source, style: Style, path: _Path) -> bytes: ...

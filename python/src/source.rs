@@ -1,33 +1,39 @@
 //! Python's data as an [`Input`].
 
-use std::io::{self, Cursor, Read};
-
-use bitsweep::{Array, Element, Input, Points, ReadOptions};
+use bitsweep::binding::{Strided, georeference, strided_input};
+use bitsweep::{Array, Element, Input, Points, ReadOptions, SetRule};
 use bytemuck::Pod;
-use numpy::{PyArrayDescr, PyArrayDescrMethods, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
 
-use crate::errors::{exception, keyword};
-use crate::floats::{Half, SwappedDouble, SwappedHalf, SwappedSingle};
+use crate::errors::exception;
+use crate::options::parsed;
 
 #[derive(FromPyObject)]
+#[expect(clippy::large_enum_variant, reason = "a call has one")]
 pub enum Source<'py> {
     Board(Board<'py>),
     Points(PyReadonlyArray2<'py, i64>),
-    /// The bytes of a PGM file in which 1 is set and 2 has no data.
-    Stream(Bound<'py, PyIterator>),
 }
 
-/// Mirrors `bitsweep._inputs.Board`.
+/// Mirrors `bitsweep._boards.Source`.
 #[derive(FromPyObject)]
 pub struct Board<'py> {
-    memory: PyReadonlyArray1<'py, u8>,
-    dtype: Bound<'py, PyArrayDescr>,
+    values: Memory<'py>,
+    mask: Option<Memory<'py>>,
+    rules: Vec<String>,
+    nodata: Option<String>,
+    /// GDAL's geotransform, and the coordinate system as well-known text.
+    position: Option<([f64; 6], String)>,
+}
+
+/// Mirrors `bitsweep._boards.Memory`.
+#[derive(FromPyObject)]
+struct Memory<'py> {
+    data: PyReadonlyArray1<'py, u8>,
+    dtype: String,
     shape: [usize; 2],
-    steps: [isize; 2],
-    nodata: Option<Vec<u8>>,
+    strides: [isize; 2],
 }
 
 impl Source<'_> {
@@ -39,62 +45,58 @@ impl Source<'_> {
                 let pairs = points.rows().into_iter().map(|point| [point[0], point[1]]);
                 Ok(py.detach(|| pairs.collect::<Points>().into()))
             }
-            Self::Stream(parts) => {
-                let reader = Parts { rest: parts.clone().unbind(), current: Cursor::default() };
-                let options = ReadOptions::new().nodata(keyword("2")?);
-                py.detach(|| Input::from_reader(reader, "board", &options)).map_err(exception)
-            }
         }
     }
 }
 
 impl Board<'_> {
     fn input(&self) -> PyResult<Input<'_>> {
-        let is_swapped = self.dtype.is_native_byteorder() == Some(false);
-        match (self.dtype.kind(), self.dtype.itemsize(), is_swapped) {
-            // Integers are only tested for equality, so their sign and byte order do not matter.
-            (b'b' | b'i' | b'u', 1, _) => self.input_of::<u8>(),
-            (b'i' | b'u', 2, _) => self.input_of::<u16>(),
-            (b'i' | b'u', 4, _) => self.input_of::<u32>(),
-            (b'i' | b'u', 8, _) => self.input_of::<u64>(),
-            (b'f', 2, false) => self.input_of::<Half>(),
-            (b'f', 4, false) => self.input_of::<f32>(),
-            (b'f', 8, false) => self.input_of::<f64>(),
-            (b'f', 2, true) => self.input_of::<SwappedHalf>(),
-            (b'f', 4, true) => self.input_of::<SwappedSingle>(),
-            (b'f', 8, true) => self.input_of::<SwappedDouble>(),
-            _ => Err(PyTypeError::new_err(format!("board: cannot read {}", self.dtype))),
-        }
-    }
-
-    fn input_of<T: Element + Pod>(&self) -> PyResult<Input<'_>> {
-        let values: &[T] = match self.memory.as_slice()? {
-            [] => &[],
-            bytes => bytemuck::try_cast_slice(bytes)
-                .map_err(|_| PyValueError::new_err("board: its memory is not aligned"))?,
+        let values = self.values.strided()?;
+        let is_plain = self.rules.is_empty() && self.nodata.is_none() && self.mask.is_none();
+        let mut input = match is_plain.then(|| nonzero_cells(values)).flatten() {
+            Some(input) => input,
+            None => {
+                let mask = self.mask.as_ref().map(Memory::strided).transpose()?;
+                strided_input(values, mask, self.read_options()?).map_err(exception)?
+            }
         };
-        let ([height, width], [down, across]) = (self.shape, self.steps);
-        let array = Array::strided(width, height, values, [across, down]).map_err(exception)?;
-        let nodata = self.nodata.as_deref().map(bytemuck::pod_read_unaligned);
-        Ok(nodata.map_or(array, |value| array.nodata(value)).into())
+        if let Some((transform, wkt)) = &self.position {
+            georeference(&mut input, *transform, wkt);
+        }
+        Ok(input)
+    }
+
+    fn read_options(&self) -> PyResult<ReadOptions> {
+        let rules: PyResult<Vec<SetRule>> = self.rules.iter().map(|rule| parsed(rule)).collect();
+        let nodata = self.nodata.as_deref().map(parsed).transpose()?;
+        Ok(ReadOptions::new().sets(rules?).nodata(nodata.unwrap_or_default()))
     }
 }
 
-/// Reads what an iterator of `bytes` gives.
-struct Parts {
-    rest: Py<PyIterator>,
-    current: Cursor<Vec<u8>>,
+impl Memory<'_> {
+    fn strided(&self) -> PyResult<Strided<'_>> {
+        let Self { data, dtype, shape, strides } = self;
+        Ok(Strided { bytes: data.as_slice()?, dtype, shape: *shape, strides: *strides })
+    }
 }
 
-impl Read for Parts {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.current.position() == self.current.get_ref().len() as u64 {
-            let next = Python::attach(|py| {
-                self.rest.bind(py).clone().next().map(|part| part?.extract::<Vec<u8>>())
-            });
-            let Some(part) = next else { break };
-            self.current = Cursor::new(part?);
-        }
-        self.current.read(buffer)
+/// With no rule to apply, an [`Array`] turns values into bits in one pass. `None` if Rust has no
+/// such type, or the values are not aligned.
+fn nonzero_cells(array: Strided<'_>) -> Option<Input<'_>> {
+    fn typed<T: Element + Pod>(array: Strided<'_>) -> Option<Input<'_>> {
+        let ([height, width], size) = (array.shape, size_of::<T>() as isize);
+        let [down, across] = array.strides.map(|bytes| (bytes % size == 0).then_some(bytes / size));
+        let values: &[T] = bytemuck::try_cast_slice(array.bytes).ok()?;
+        Array::strided(width, height, values, [across?, down?]).ok().map(Input::from)
+    }
+    // Whether an integer is 0 depends neither on its sign nor on its byte order.
+    match array.dtype.as_bytes() {
+        [_, b'b' | b'i' | b'u', b'1'] => typed::<u8>(array),
+        [_, b'i' | b'u', b'2'] => typed::<u16>(array),
+        [_, b'i' | b'u', b'4'] => typed::<u32>(array),
+        [_, b'i' | b'u', b'8'] => typed::<u64>(array),
+        b"<f4" => typed::<f32>(array),
+        b"<f8" => typed::<f64>(array),
+        _ => None,
     }
 }

@@ -5,126 +5,132 @@ use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use bitsweep::{
-    Backend, Destination, Event, Extent, Heatmap, Input, Output, Value, ValueType, Window,
-};
-use numpy::{PyArrayDescr, PyReadwriteArray2};
+use bitsweep::binding::{self, with_grid_type};
+use bitsweep::{Event, Extent, Input, Length, Output, Rule, Value, Window};
+use numpy::{PyArray3, PyArray4, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::devices::search_quietly;
-use crate::errors::{exception, keyword, natural, warn};
+use crate::errors::{KEYWORDS, exception, warn};
+use crate::options::{Style, length, parsed};
+use crate::outline::{Outline, destination};
 use crate::source::Source;
 
 /// Looking for Ctrl-C takes the GIL, which a busy thread gives up only after some milliseconds.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Cells × (radius + 2), well below the least for which `auto` looks for a GPU.
-const SMALL_JOB: u128 = 1 << 28;
-
-/// The first row and column, then the height and the width.
-type Region = (i64, i64, u64, u64);
-
-/// A heatmap's options, checked.
+/// A job's options, checked. Its grids have a first axis of layers.
 #[pyclass(frozen, module = "bitsweep._native")]
-pub struct Style(Heatmap);
-
-#[pymethods]
-impl Style {
-    #[new]
-    fn new(
-        size: Option<Bound<'_, PyAny>>,
-        reduce: &str,
-        colormap: &str,
-        range: Option<[f64; 2]>,
-        scale: &str,
-        title: Option<&str>,
-        label: Option<&str>,
-    ) -> PyResult<Self> {
-        let mut style = Heatmap::new().reduce(keyword(reduce)?).colormap(keyword(colormap)?);
-        style = style.scale(keyword(scale)?).map_err(exception)?;
-        style = title.into_iter().fold(style, Heatmap::title);
-        style = label.into_iter().fold(style, Heatmap::label);
-        if let Some(size) = size {
-            style = style.size(natural("size", &size)?).map_err(exception)?;
-        }
-        if let Some([low, high]) = range {
-            style = style.range(low, high).map_err(exception)?;
-        }
-        Ok(Self(style))
-    }
-}
-
-/// A job's options, checked.
-#[pyclass(frozen, module = "bitsweep._native")]
-pub struct Sweep {
-    sweep: bitsweep::Sweep,
-    backend: Backend,
-    /// `None` for squares.
-    radius: Option<u32>,
-}
+pub struct Sweep(bitsweep::Sweep);
 
 #[pymethods]
 impl Sweep {
     #[staticmethod]
     fn of_counts(
-        radius: &Bound<'_, PyAny>,
+        radii: Vec<Bound<'_, PyAny>>,
         shape: &str,
         edge: &str,
         include_center: bool,
         fraction: bool,
-        backend: &str,
-        verify: bool,
+        percent: bool,
+        only_set: bool,
     ) -> PyResult<Self> {
-        let radius = natural("radius", radius)?;
-        let window = Window::new(radius).map_err(exception)?;
-        let window = window.shape(keyword(shape)?).edge(keyword(edge)?);
-        let window = window.include_center(include_center).fraction(fraction);
-        Self::new(bitsweep::Sweep::count(window), Some(radius), backend, verify)
+        if fraction && percent {
+            return Err(PyValueError::new_err("give either fraction or percent, not both"));
+        }
+        let window = window(shape, edge, include_center)?;
+        let window = window.fraction(fraction).percent(percent).only_set(only_set);
+        Ok(Self(bitsweep::Sweep::count(window).radii(lengths(&radii)?)))
     }
 
     #[staticmethod]
-    fn of_squares(backend: &str, verify: bool) -> PyResult<Self> {
-        Self::new(bitsweep::Sweep::squares(), None, backend, verify)
+    fn of_filter(
+        radii: Vec<Bound<'_, PyAny>>,
+        shape: &str,
+        edge: &str,
+        include_center: bool,
+        rules: Vec<String>,
+        steps: u64,
+    ) -> PyResult<Self> {
+        let rules: PyResult<Vec<Rule>> = rules.iter().map(|rule| parsed(rule)).collect();
+        let sweep = bitsweep::Sweep::filter(window(shape, edge, include_center)?, rules?, steps);
+        Ok(Self(sweep.radii(lengths(&radii)?)))
     }
 
-    #[getter]
-    fn dtype<'py>(&self, py: Python<'py>) -> Bound<'py, PyArrayDescr> {
-        match self.sweep.value_type() {
-            ValueType::U8 => numpy::dtype::<u8>(py),
-            ValueType::U16 => numpy::dtype::<u16>(py),
-            ValueType::U32 => numpy::dtype::<u32>(py),
-            _ => numpy::dtype::<f32>(py),
+    #[staticmethod]
+    fn of_squares() -> Self {
+        Self(bitsweep::Sweep::squares())
+    }
+
+    fn on(&self, backend: &str, verify: bool) -> PyResult<Self> {
+        Ok(Self(self.0.clone().backend(parsed(backend)?).verify(verify)))
+    }
+
+    fn within(&self, top: i64, left: i64, height: u64, width: u64) -> Self {
+        Self(self.0.clone().region(Extent::new(left, top, width, height)))
+    }
+
+    fn outline(&self, py: Python<'_>, source: Source<'_>) -> PyResult<Outline> {
+        self.outline_of(&source.input(py)?).map(Outline)
+    }
+
+    fn grid<'py>(
+        &self,
+        source: Source<'py>,
+        dtype: Bound<'py, PyArrayDescr>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let input = source.input(dtype.py())?;
+        match (dtype.kind(), dtype.itemsize()) {
+            (b'u', 1) => self.grid_of::<u8>(dtype.py(), input),
+            (b'u', 2) => self.grid_of::<u16>(dtype.py(), input),
+            (b'u', 4) => self.grid_of::<u32>(dtype.py(), input),
+            _ => self.grid_of::<f32>(dtype.py(), input),
         }
     }
 
-    #[pyo3(signature = (source, region = None))]
-    fn grid<'py>(
+    /// Each block's mean or maximum.
+    fn blocks<'py>(
         &self,
         py: Python<'py>,
-        source: Source<'py>,
-        region: Option<Region>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+        source: Source<'_>,
+        block: [u64; 2],
+        reduce: &str,
+    ) -> PyResult<Bound<'py, PyArray3<f32>>> {
         let input = source.input(py)?;
-        let Extent { width, height, .. } = self.within(region).extent(&input).map_err(exception)?;
-        // NumPy's own allocator asks for huge pages, and fails with a `MemoryError`.
-        let grid = py.import("numpy")?.call_method1("empty", ((height, width), self.dtype(py)))?;
-        match self.sweep.value_type() {
-            ValueType::U8 => self.fill::<u8>(input, region, &grid),
-            ValueType::U16 => self.fill::<u16>(input, region, &grid),
-            ValueType::U32 => self.fill::<u32>(input, region, &grid),
-            _ => self.fill::<f32>(input, region, &grid),
-        }?;
-        Ok(grid)
+        let outline = self.outline_of(&input)?;
+        let blocks: Bound<'_, PyArray3<f32>> =
+            allocate::<f32>(py, "empty", &outline.shape(block))?.cast_into()?;
+        let mut values = blocks.readwrite();
+        let output = outline.reduced(block, parsed(reduce)?, values.as_slice_mut()?);
+        let output = output.map_err(exception)?;
+        self.run(py, |sweep| sweep.run(input, [output]))?;
+        Ok(blocks)
     }
 
-    #[pyo3(signature = (source, region = None))]
-    fn squares(&self, py: Python<'_>, source: Source<'_>, region: Option<Region>) -> PyResult<u64> {
-        let summary =
-            self.run(py, source.input(py)?, region, |sweep, input| sweep.run(input, []))?;
-        Ok(summary.squares.unwrap_or_default())
+    /// Each block's sum, cells with data and maximum, along a last axis.
+    fn sums<'py>(
+        &self,
+        py: Python<'py>,
+        source: Source<'_>,
+        block: [u64; 2],
+    ) -> PyResult<Bound<'py, PyArray4<u64>>> {
+        let input = source.input(py)?;
+        let outline = self.outline_of(&input)?;
+        let [layers, rows, columns] = outline.shape(block);
+        let sums: Bound<'_, PyArray4<u64>> =
+            allocate::<u64>(py, "zeros", &[layers, rows, columns, 3])?.cast_into()?;
+        let mut values = sums.readwrite();
+        let output = outline.summed(block, values.as_slice_mut()?.as_chunks_mut().0);
+        self.run(py, |sweep| sweep.run(input, [output]))?;
+        Ok(sums)
     }
 
-    /// The PNG's bytes, unless they go to `path`, whose extension may ask for SVG.
+    fn squares(&self, py: Python<'_>, source: Source<'_>) -> PyResult<u64> {
+        let input = source.input(py)?;
+        Ok(self.run(py, |sweep| sweep.run(input, []))?.squares.unwrap_or_default())
+    }
+
+    /// The figure's bytes, unless they go to `path`.
     fn heatmap(
         &self,
         py: Python<'_>,
@@ -132,72 +138,42 @@ impl Sweep {
         style: &Style,
         path: Option<PathBuf>,
     ) -> PyResult<Vec<u8>> {
-        let extension = path.as_ref().and_then(|path| path.extension()?.to_str());
-        let format = extension.and_then(|name| name.parse().ok()).unwrap_or_default();
-        let (mut png, style) = (Vec::new(), style.0.clone().format(format));
-        self.run(py, source.input(py)?, None, |sweep, input| {
-            let destination = match path {
-                Some(path) => Destination::file(path)?,
-                None => Destination::writer(&mut png, "heatmap"),
-            };
-            sweep.run(input, [Output::heatmap(destination).style(&style)])
+        let (input, mut bytes) = (source.input(py)?, Vec::new());
+        self.run(py, |sweep| {
+            sweep.run(input, [Output::heatmap(destination(path, &mut bytes)?).style(&style.0)])
         })?;
-        Ok(png)
+        Ok(bytes)
     }
 }
 
 impl Sweep {
-    fn new(
-        sweep: bitsweep::Sweep,
-        radius: Option<u32>,
-        backend: &str,
-        verify: bool,
-    ) -> PyResult<Self> {
-        let backend = keyword(backend)?;
-        Ok(Self { sweep: sweep.backend(backend).verify(verify), backend, radius })
+    fn outline_of(&self, input: &Input<'_>) -> PyResult<binding::Outline> {
+        binding::Outline::new(&self.0, input).map_err(exception)
     }
 
-    fn within(&self, region: Option<Region>) -> bitsweep::Sweep {
-        let sweep = self.sweep.clone();
-        match region {
-            Some((y, x, height, width)) => sweep.region(Extent::new(x, y, width, height)),
-            None => sweep,
-        }
-    }
-
-    fn may_want_gpu(&self, input: &Input<'_>) -> bool {
-        let Extent { width, height, .. } = input.extent();
-        let cells = width.saturating_mul(height);
-        let is_large = |radius| cells.saturating_mul(u128::from(radius) + 2) >= SMALL_JOB;
-        self.backend == Backend::Gpu
-            || self.backend == Backend::Auto && self.radius.is_some_and(is_large)
-    }
-
-    fn fill<T: Value + numpy::Element>(
+    fn grid_of<'py, T: Value + numpy::Element>(
         &self,
+        py: Python<'py>,
         input: Input<'_>,
-        region: Option<Region>,
-        grid: &Bound<'_, PyAny>,
-    ) -> PyResult<()> {
-        let mut array: PyReadwriteArray2<'_, T> = grid.extract()?;
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let Extent { width, height, .. } = self.0.extent(&input).map_err(exception)?;
+        let shape = [self.0.layers(&input) as u64, height as u64, width as u64];
+        let grid = allocate::<T>(py, "empty", &shape)?;
+        let mut array = grid.cast::<PyArray3<T>>()?.readwrite();
         let values = array.as_slice_mut()?;
-        self.run(grid.py(), input, region, |sweep, input| sweep.fill(input, values)).map(drop)
+        self.run(py, |sweep| with_grid_type::<T>(sweep).fill(input, values))?;
+        Ok(grid)
     }
 
     /// A signal's handler can stop `work` between two bands. Notes become warnings at its end.
-    fn run<'a, T: Send>(
+    fn run<T: Send>(
         &self,
         py: Python<'_>,
-        input: Input<'a>,
-        region: Option<Region>,
-        work: impl FnOnce(bitsweep::Sweep, Input<'a>) -> bitsweep::Result<T> + Send,
+        work: impl FnOnce(bitsweep::Sweep) -> bitsweep::Result<T> + Send,
     ) -> PyResult<T> {
-        if self.may_want_gpu(&input) {
-            search_quietly(py)?;
-        }
         let ((add_note, notes), (interrupt, interruptions)) = (mpsc::channel(), mpsc::channel());
         let last_look = Mutex::new(Instant::now());
-        let sweep = self.within(region).observe(move |event| {
+        let sweep = self.0.clone().spelling(KEYWORDS).observe(move |event| {
             if let Event::Note(note) = event {
                 drop(add_note.send(note.to_owned()));
             } else if let Ok(mut last_look) = last_look.lock()
@@ -211,11 +187,33 @@ impl Sweep {
             }
             ControlFlow::Continue(())
         });
-        let result = py.detach(|| work(sweep, input));
+        let result = py.detach(|| work(sweep));
         if let Ok(error) = interruptions.try_recv() {
             return Err(error);
         }
-        notes.try_iter().try_for_each(|note| warn(py, &note))?;
+        notes.try_iter().try_for_each(|note| warn(py, note))?;
         result.map_err(exception)
     }
+}
+
+fn window(shape: &str, edge: &str, include_center: bool) -> PyResult<Window> {
+    Ok(Window::default().shape(parsed(shape)?).edge(parsed(edge)?).include_center(include_center))
+}
+
+fn lengths(radii: &[Bound<'_, PyAny>]) -> PyResult<Vec<Length>> {
+    let checked = |radius| {
+        let radius = length("radius", radius)?;
+        radius.in_cells().map(Window::new).transpose().map_err(exception)?;
+        Ok(radius)
+    };
+    radii.iter().map(checked).collect()
+}
+
+/// NumPy's own allocator asks for huge pages, and fails with a `MemoryError`.
+fn allocate<'py, T: numpy::Element>(
+    py: Python<'py>,
+    function: &str,
+    shape: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import("numpy")?.call_method1(function, (shape, numpy::dtype::<T>(py)))
 }

@@ -33,20 +33,58 @@ def window_sums(cells, window, edge):
     return sums
 
 
-def count(
-    board, radius=1, shape="box", edge="zero", include_center=False, nodata=None, fraction=False
-):
+def classify(board, set=None, nodata=None):
+    """The set cells, and those without data. `set` is a list of values."""
     board = np.asarray(board)
     is_nan = board != board
-    missing = is_nan if nodata != nodata else board == nodata
+    missing = np.zeros(board.shape, bool)
+    for value in [] if nodata is None else np.atleast_1d(nodata):
+        missing |= is_nan if value != value else board == value
+    return (board != 0 if set is None else np.isin(board, set)) & ~is_nan & ~missing, missing
+
+
+def count(
+    board,
+    radius=1,
+    shape="box",
+    edge="zero",
+    include_center=False,
+    nodata=None,
+    fraction=False,
+    percent=False,
+    only_set=False,
+    set=None,
+):
+    cells, missing = classify(board, set, nodata)
     window = footprint(radius, shape, include_center)
-    sums = window_sums((board != 0) & ~is_nan & ~missing, window, edge)
+    sums, hidden = window_sums(cells, window, edge), ~cells if only_set else missing
     if fraction:
         with np.errstate(invalid="ignore"):
             fractions = sums.astype("f4") / window_sums(~missing, window, edge).astype("f4")
-        return np.where(missing, np.float32("nan"), fractions)
+        return np.where(hidden, np.float32("nan"), fractions)
+    if percent:
+        valid = window_sums(~missing, window, edge)
+        percentages = (200 * sums + valid) // np.maximum(2 * valid, 1)
+        return np.where(hidden | (valid == 0), 255, percentages).astype(np.uint8)
     dtype = np.min_scalar_type(window.sum())
-    return np.where(missing, np.iinfo(dtype).max, sums).astype(dtype)
+    return np.where(hidden, np.iinfo(dtype).max, sums).astype(dtype)
+
+
+def blocks(counts, side, reduce="mean"):
+    """Of whole numbers, whose type's largest value stands for no data."""
+    values = np.ma.masked_equal(counts, np.iinfo(counts.dtype).max).astype(float)
+    tops, lefts = (range(0, cells, side) for cells in counts.shape)
+    parts = [[values[y : y + side, x : x + side].compressed() for x in lefts] for y in tops]
+    reduced = [[getattr(np, reduce)(p) if p.size else np.nan for p in row] for row in parts]
+    return np.array(reduced, np.float32)
+
+
+def life(board, steps, edge="zero", nodata=None):
+    cells, missing = classify(board, nodata=nodata)
+    for _ in range(steps):
+        neighbours = window_sums(cells, footprint(1, "box", False), edge)
+        cells = ((neighbours == 3) | cells & (neighbours == 2)) & ~missing
+    return cells
 
 
 def anchors(board):

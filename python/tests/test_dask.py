@@ -6,6 +6,7 @@ import numpy as np
 import oracle
 import pytest
 import zarr
+from dask.callbacks import Callback
 from distributed import Client, LocalCluster, get_task_stream
 from oracle import assert_same, random_board
 
@@ -45,6 +46,7 @@ def assert_all_give(lazy, expected):
         {"radius": 5, "fraction": True, "nodata": 9},
         {"radius": 7, "shape": "diamond", "fraction": True},
         {"radius": 30, "shape": "disc"},
+        {"radius": 2, "set": [0, 9], "percent": True, "only_set": True},
     ],
     ids=str,
 )
@@ -53,6 +55,33 @@ def test_counts_do_not_depend_on_the_chunks(edge, options):
     lazy = [bitsweep.count(board, edge=edge, **options) for board in boards]
     assert [array.chunks for array in lazy] == [board.chunks for board in boards]
     assert_all_give(lazy, oracle.count(BOARD, edge=edge, **options))
+
+
+@pytest.mark.parametrize("edge", ["zero", "mirror", "wrap"])
+@pytest.mark.parametrize("block", [None, 2, 5, 20])
+def test_layers_and_blocks_do_not_depend_on_the_chunks(edge, block):
+    options = {"set": ["1", "0"], "radius": [1, 2], "nodata": 9, "edge": edge, "block": block}
+    lazy = [bitsweep.count(da.from_array(BOARD, chunks), **options) for chunks in CHUNKINGS]
+    assert_all_give(lazy, bitsweep.count(BOARD, **options))
+
+
+@pytest.mark.parametrize("edge", oracle.EDGES)
+@pytest.mark.parametrize("nodata", [None, 9])
+def test_filters_do_not_depend_on_the_chunks(edge, nodata):
+    """The larger chunks take several steps a round, and the last round is shorter."""
+    cells = random_board(50, 70, (0,) * 30 + (1,) * 15 + (9,))
+    boards = [da.from_array(cells, chunks) for chunks in [(25, 33), (-1, 40), (13, -1), -1]]
+    for rule, options in [("B3/S23", {"steps": 7}), (["open", ">=40%"], {"radius": 2, "steps": 2})]:
+        options |= {"edge": edge, "nodata": nodata, "set": 1}
+        expected = bitsweep.filter(cells, rule, **options)
+        lazy = [bitsweep.filter(board, rule, **options) for board in boards]
+        assert [array.chunks for array in lazy] == [board.chunks for board in boards]
+        for values in dask.compute(*lazy):
+            assert (values.dtype, values.tolist()) == (expected.dtype, expected.tolist())
+
+
+def test_a_filter_of_no_steps_gives_the_board():
+    assert_all_give([bitsweep.filter(da.from_array(BOARD, 6), "erode", steps=0)], BOARD != 0)
 
 
 def test_squares_do_not_depend_on_the_chunks():
@@ -87,7 +116,8 @@ def test_nothing_runs_until_it_is_computed():
 
     board = da.from_delayed(dask.delayed(unreadable)(), (4, 2), bool)
     jobs = [bitsweep.squares, bitsweep.corners, bitsweep.heatmap]
-    results = [bitsweep.count(board), *(job(board) for job in jobs)]
+    results = [bitsweep.count(board), bitsweep.filter(board, "open")]
+    results += [bitsweep.heatmap(board, size=2), *(job(board) for job in jobs)]
     for lazy in [*results, *(job(points=board) for job in jobs)]:
         with pytest.raises(OSError, match="was read"):
             lazy.compute()
@@ -95,7 +125,14 @@ def test_nothing_runs_until_it_is_computed():
 
 def test_options_tell_results_apart():
     board = da.from_array(BOARD, 6)
-    choices = [{}, {"nodata": 9}, {"nodata": 1}, {"edge": "mirror"}, {"include_center": True}]
+    choices = [
+        {},
+        {"nodata": 9},
+        {"nodata": 1},
+        {"edge": "mirror"},
+        {"set": [9]},
+        {"percent": True},
+    ]
     results = dask.compute(*(bitsweep.count(board, **options) for options in choices))
     for values, options in zip(results, choices, strict=True):
         assert_same(values, oracle.count(BOARD, **options))
@@ -114,6 +151,11 @@ def test_a_board_may_have_no_cells(size):
     board = da.ones(size, chunks=2)
     assert_all_give([bitsweep.count(board), bitsweep.corners(board)], np.zeros(size, np.uint8))
     assert bitsweep.squares(board).compute() == 0
+    assert_all_give([bitsweep.filter(board, "open")], np.zeros(size, bool))
+    for options in [{"radius": [1, 2]}, {"block": 2}]:
+        assert_all_give(
+            [bitsweep.count(board, **options)], bitsweep.count(np.ones(size), **options)
+        )
 
 
 def test_points():
@@ -121,6 +163,10 @@ def test_points():
     points = da.from_array(cells, (20, 1))
     assert bitsweep.squares(points=points).compute() == oracle.squares(BOARD)
     assert_same(bitsweep.corners(points=points).compute(), oracle.corners(BOARD))
+    coarse = bitsweep.corners(points=points, block=3).compute()
+    assert_same(coarse, oracle.blocks(oracle.corners(BOARD), 3))
+    unknown_sizes = points.rechunk((20, 2))[points[:, 0] > 0]
+    assert bitsweep.squares(points=unknown_sizes).compute() == oracle.squares(BOARD)
     assert bitsweep.heatmap(points=points).compute() == bitsweep.heatmap(points=cells)
 
 
@@ -132,6 +178,61 @@ def test_heatmaps_do_not_depend_on_the_chunks(options, tmp_path):
     assert set(pictures) == {expected}
     assert bitsweep.heatmap(boards[0], tmp_path / "map.png", **options).compute() is None
     assert (tmp_path / "map.png").read_bytes() == expected.png
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"of": "corners", "reduce": "max"},
+        {"nodata": 9, "edge": "wrap", "fraction": True, "radius": 3},
+        {"set": ["1", "9"], "radius": [1, 4], "edge": "mirror", "percent": True, "only_set": True},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("size", [5, 40])
+def test_pixels_that_straddle_chunks_are_exact(options, size):
+    cells = random_board(131, 203, (0, 1, 1, 9))
+    boards = [da.from_array(cells, chunks) for chunks in [(30, 47), (-1, 29), (9, -1)]]
+    pictures = dask.compute(*(bitsweep.heatmap(board, size=size, **options) for board in boards))
+    assert set(pictures) == {bitsweep.heatmap(cells, size=size, **options)}
+
+
+def test_a_heatmap_gathers_blocks_and_not_cells():
+    """Of 10 pixels along each side, 2 lie in two chunks. A part of a pixel takes 24 bytes."""
+    gathered = []
+
+    def watch(key, graph, state):
+        if "draw" in str(key):
+            gathered.extend(state["cache"][other].nbytes for other in state["dependencies"][key])
+
+    with Callback(pretask=watch):
+        bitsweep.heatmap(da.ones((4000, 4000), chunks=1000), size=10).compute(scheduler="sync")
+    assert sum(gathered) == 12 * 12 * 24
+
+
+def test_calls_work_under_query_planning(run_python):
+    script = """
+import bitsweep, dask.array as da, numpy as np
+assert da.array_expr_enabled()
+cells = np.random.default_rng(1).choice([0, 1, 1, 9], (40, 50))
+board, pairs = da.from_array(cells, (16, 21)), np.argwhere(cells)
+for job, options in [
+    (bitsweep.count, {}),
+    (bitsweep.count, {"radius": [1, 18], "edge": "wrap", "nodata": 9}),
+    (bitsweep.count, {"block": 5, "set": 1}),
+    (bitsweep.filter, {"rule": "B3/S23", "steps": 5, "nodata": 9}),
+    (bitsweep.corners, {}),
+    (bitsweep.squares, {}),
+    (bitsweep.heatmap, {}),
+    (bitsweep.heatmap, {"size": 7}),
+]:
+    lazy, eager = job(board, **options).compute(), job(cells, **options)
+    assert np.ma.array(lazy).tolist() == np.ma.array(eager).tolist(), (job, options)
+for job in [bitsweep.corners, bitsweep.squares, bitsweep.heatmap]:
+    assert np.array_equal(job(points=da.from_array(pairs, 500)).compute(), job(points=pairs)), job
+"""
+    run_python(script, DASK_ARRAY__QUERY_PLANNING="True")
 
 
 def test_zarr_in_and_zarr_out(tmp_path):
@@ -146,6 +247,10 @@ def test_faults_are_raised_at_the_call():
     board = da.from_array(BOARD, 6)
     with pytest.raises(ValueError, match="unknown edge rule"):
         bitsweep.count(board, edge="periodic")
+    with pytest.raises(ValueError, match="unknown rule"):
+        bitsweep.heatmap(board, set="forest")
+    with pytest.raises(ValueError, match="is no rule"):
+        bitsweep.filter(board, "grow")
     with pytest.raises(ValueError, match="is a 3-D array"):
         bitsweep.squares(board[None])
     with pytest.raises(TypeError, match="complex"):

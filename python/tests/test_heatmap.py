@@ -40,6 +40,13 @@ def test_each_option_changes_the_picture():
         {"include_center": True},
         {"nodata": 9},
         {"fraction": True},
+        {"percent": True},
+        {"only_set": True},
+        {"set": 9},
+        {"set": ["1", "9"]},
+        {"radius": [1, 2]},
+        {"breaks": [2, 5]},
+        {"bare": True},
         {"size": 300},
         {"size": 30},
         {"size": 30, "reduce": "max"},
@@ -58,6 +65,16 @@ def test_an_svg_keeps_its_words_as_text(tmp_path):
     assert {"<b> & c", "trees"} <= set(texts)
 
 
+def test_a_path_may_be_text_and_its_case_is_free(tmp_path):
+    bitsweep.heatmap(BOARD, str(tmp_path / "counts.SVG"))
+    assert ElementTree.parse(tmp_path / "counts.SVG").getroot().tag.endswith("svg")
+
+
+def test_an_error_keeps_a_users_text_whole(tmp_path):
+    with pytest.raises(OSError, match="a; use --backend cpu"):
+        bitsweep.heatmap(BOARD, tmp_path / "a; use --backend cpu" / "counts.png")
+
+
 def test_far_flung_points_need_no_grid():
     points = [(0, 0), (0, 1), (1, 0), (1, 1), (10**15, 10**15)]
     assert Image.open(io.BytesIO(bitsweep.heatmap(points=points, of="corners").png)).format == "PNG"
@@ -68,6 +85,7 @@ def test_far_flung_points_need_no_grid():
     [
         ({"of": "cells"}, "choose from count, corners"),
         ({"of": "corners", "radius": 2}, 'only for of="count"'),
+        ({"breaks": [5, 2]}, "breaks"),
         ({"size": 0}, "size must be 1 to 16,384"),
         ({"colormap": "jet"}, "unknown colormap"),
         ({"range": (3, 1)}, "the lower first"),
@@ -80,5 +98,5 @@ def test_bad_options_are_refused(options, message):
 
 
 def test_an_unwritable_path_is_an_os_error(tmp_path):
-    with pytest.raises(OSError, match="its folder does not exist"):
+    with pytest.raises(FileNotFoundError, match="its folder does not exist"):
         bitsweep.heatmap(BOARD, tmp_path / "missing" / "counts.png")

@@ -50,14 +50,55 @@ def test_a_forked_child_starts_its_own_threads():
         assert pool.apply_async(bitsweep.squares, [board]).get(60) == 1999**2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.usefixtures("gpu")
+def test_in_a_forked_child_the_gpu_says_to_use_spawn(run_python):
+    script = """
+import functools, multiprocessing, bitsweep, pytest
+on_gpu = functools.partial(bitsweep.squares, [[1, 1], [1, 1]], backend="gpu")
+assert on_gpu() == 1
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    with pytest.raises(RuntimeError, match="start child processes with spawn"):
+        pool.apply_async(on_gpu).get(30)
+    assert pool.apply_async(on_gpu, kwds={"backend": "auto"}).get(30) == 1
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    assert pool.apply_async(on_gpu).get(60) == 1
+"""
+    run_python(script)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+@pytest.mark.parametrize("edge", ["zero", "nearest"])
+def test_a_job_that_memory_cannot_hold_leaves_the_interpreter_alive(run_python, tmp_path, edge):
+    """The limit keeps the outcome the same on a machine of any size."""
+    script = f"""
+import resource, bitsweep
+resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
+try:
+    points, path = [(0, 0), (2 * 10**8, 0)], {str(tmp_path / "map.png")!r}
+    bitsweep.heatmap(points=points, path=path, radius=1000, edge={edge!r}, backend="cpu")
+    print("drawn")
+except MemoryError as error:
+    print(error)
+assert bitsweep.squares([[1, 1], [1, 1]]) == 1
+"""
+    outcome = run_python(script).stdout
+    files = [path.name for path in tmp_path.iterdir()]
+    if edge == "zero":
+        # One row needs no halo of empty rows.
+        assert (outcome, files) == ("drawn\n", ["map.png"])
+    else:
+        assert ("would need" in outcome, files) == (True, []), outcome
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="concerns Mesa")
 @pytest.mark.parametrize(
     ("call", "folder"),
     [
         ("devices()", None),
         ("count([[1]], backend='gpu')", ""),
-        # A job for which `auto` looks for a GPU. The alarm ends it.
-        ("heatmap(numpy.broadcast_to(True, (2**30, 2**13)), radius=999, shape='disc')", None),
+        # A job for which `auto` looks for a GPU, on another thread. The alarm ends it.
+        ("squares(numpy.broadcast_to(numpy.ones(2**13, bool), (2**40, 2**13)))", None),
     ],
 )
 @pytest.mark.usefixtures("gpu")
@@ -80,7 +121,7 @@ def test_without_an_adapter_only_the_gpu_fails(run_python):
 import bitsweep, pytest, sys
 assert bitsweep.devices()["adapters"] == []
 assert bitsweep.squares([[1, 1], [1, 1]]) == 1
-assert "dask" not in sys.modules
+assert not {"dask", "xarray"} & sys.modules.keys()
 with pytest.raises(RuntimeError, match='no GPU adapter was found.* use backend="cpu"'):
     bitsweep.count([[1]], backend="gpu")
 """

@@ -37,3 +37,7 @@ def test_released_arguments_keep_their_places_and_defaults(name, by_place, by_na
     for key, default in (by_place | by_name).items():
         assert parameters.pop(key).default == default
     assert all(added.default is not REQUIRED for added in parameters.values())
+
+
+def test_a_star_import_brings_no_new_name():
+    assert bitsweep.__all__ == ["Picture", "corners", "count", "devices", "heatmap", "squares"]

@@ -19,6 +19,24 @@ def test_boards_and_points_agree_with_scipy(backend):
         assert_same(bitsweep.corners(**given, backend=backend), oracle.corners(board))
 
 
+def test_set_and_nodata_choose_the_cells():
+    board = random_board(30, 70, (0, 5, 5, 5, 9))
+    for options in [{"set": 5}, {"nodata": 9}]:
+        assert bitsweep.squares(board, **options) == oracle.squares(board == 5)
+        assert_same(bitsweep.corners(board, **options), oracle.corners(board == 5))
+        with pytest.raises(ValueError, match="only for a board"):
+            bitsweep.squares(points=[], **options)
+    with pytest.raises(ValueError, match="only count makes layers; give one set=, with"):
+        bitsweep.squares(board, set=["5", "9"])
+
+
+@pytest.mark.parametrize("far", [5, 4000])
+def test_points_have_blocks_too(far):
+    points = square_at(0, 0) + square_at(far, far)
+    expected = oracle.blocks(bitsweep.corners(points=points), far, "max")
+    assert_same(bitsweep.corners(points=points, block=far, reduce="max"), expected)
+
+
 def test_points_come_in_any_collection():
     points = square_at(3, 100)
     arrays = [np.array(points, dtype) for dtype in ["i1", ">u8", "f2", np.longdouble, object]]

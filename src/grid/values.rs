@@ -85,6 +85,7 @@ impl<'a> Values<'a> {
         }
     }
 
+    #[cfg(feature = "view")]
     pub(crate) fn value_type(self) -> ValueType {
         match self {
             Self::U8(_) => ValueType::U8,

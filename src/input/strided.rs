@@ -92,7 +92,7 @@ impl StridedRows<'_> {
             [1, targets.width()].map(|cells| classifier.format().row_bytes(cells));
         let mut copied = Vec::new();
         let (bytes, step) = match array.strides {
-            [down @ 0.., across] if across == size as isize => {
+            [down, across] if down >= 0 && across == size as isize => {
                 (&array.bytes[array.offset(top, 0)..], down as usize)
             }
             _ => {

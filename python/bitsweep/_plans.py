@@ -1,0 +1,140 @@
+"""A job resolved for one board, and what it makes of an array or of a chunk in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._boards import MISSING, Board, Reading, Source
+from ._jobs import Figure, Job, Picture
+from ._points import as_points
+
+# What is known of a block's cells. Those of its parts combine exactly.
+BLOCK_SUMS = np.dtype([("sum", np.uint64), ("cells", np.uint64), ("max", np.uint64)])
+
+
+class Span(NamedTuple):
+    """Along one axis: where a chunk starts on the board, and which of its cells get results."""
+
+    origin: int
+    start: int
+    stop: int
+
+
+class Blocks(NamedTuple):
+    """A caller's request for a coarser grid."""
+
+    side: int | str
+    reduce: str
+
+
+def blocks(side: int | str | None, reduce: str) -> Blocks | None:
+    if reduce not in ("mean", "max"):
+        raise ValueError(f"unknown reduction {reduce!r}; choose from mean, max")
+    return None if side is None else Blocks(side, reduce)
+
+
+def outline(job: Job, reading: Reading, shape: tuple[int, ...]) -> _native.Outline:
+    """Reads no cell, so a stand-in of the board's shape serves."""
+    stand_in = np.broadcast_to(np.uint8(0), shape)
+    return job.sweep().outline(replace(reading, nodata=()).source(stand_in))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs besides its chunk."""
+
+    job: Job
+    reading: Reading
+    dtype: np.dtype[Any]
+    layers: tuple[str, ...]
+    # Whether results have a first axis for their layers.
+    has_layers: bool
+    # How many rows and columns away a result depends on.
+    reach: tuple[int, int]
+    # The rows and columns of a block, if results are of blocks.
+    block: tuple[int, int] | None
+    reduce: str
+
+    @classmethod
+    def of(
+        cls, job: Job, board: Board, blocks: Blocks | None = None, has_layers: bool = False
+    ) -> Plan:
+        """Raises if the options do not suit the board, and warns once for all its chunks."""
+        whole = outline(job, board.reading, board.array.shape)
+        block = blocks and whole.block(blocks.side)
+        whole.pass_on_notes()
+        # With a position, each chunk would repeat the note about a radius in cells.
+        reading = board.reading if job.is_on_the_ground() else replace(board.reading, position=None)
+        return cls(
+            job,
+            reading,
+            whole.dtype if blocks is None else np.dtype(np.float32),
+            tuple(whole.layers),
+            has_layers or board.has_layers,
+            whole.reach,
+            block,
+            "mean" if blocks is None else blocks.reduce,
+        )
+
+    def grid(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
+        sweep, source = self._part(chunk, spans)
+        if self.block is None:
+            values = sweep.grid(source, self.dtype)
+        else:
+            values = sweep.blocks(source, self.block, self.reduce)
+        return values if self.has_layers else values[0]
+
+    def filtered(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
+        """Booleans, which are masked if the board can lack data."""
+        cells = self.grid(chunk, spans)
+        if self.reading.nodata or np.ma.isMaskedArray(chunk):
+            return np.ma.MaskedArray(cells == 1, cells == MISSING, fill_value=False)
+        return cells.view(np.bool_)
+
+    def squares(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> int:
+        """A square belongs to the chunk that holds its least corner."""
+        sweep, source = self._part(chunk, spans)
+        return sweep.squares(source)
+
+    def sums(
+        self, chunk: NDArray[Any], spans: tuple[Span, Span], block: tuple[int, int]
+    ) -> NDArray[np.void]:
+        """`BLOCK_SUMS` for each layer, and for each block from the spans' first cell on."""
+        sweep, source = self._part(chunk, spans)
+        return sweep.sums(source, block).view(BLOCK_SUMS)[..., 0]
+
+    def _part(
+        self, chunk: NDArray[Any], spans: tuple[Span, Span] | None
+    ) -> tuple[_native.Sweep, Source]:
+        if spans is None:
+            return self.job.sweep(), self.reading.source(chunk)
+        (y, top, bottom), (x, left, right) = spans
+        sweep = self.job.sweep().within(top, left, bottom - top, right - left)
+        return sweep, self.reading.moved(y, x).source(chunk)
+
+
+def points_grid(job: Job, points: object, blocks: Blocks | None) -> NDArray[Any]:
+    sweep, source = job.sweep(), as_points(points)
+    if blocks is None:
+        layers = sweep.grid(source, np.dtype(np.uint8))
+    else:
+        layers = sweep.blocks(source, sweep.outline(source).block(blocks.side), blocks.reduce)
+    values: NDArray[Any] = layers[0]
+    return values
+
+
+def points_squares(job: Job, points: object) -> int:
+    return job.sweep().squares(as_points(points))
+
+
+def points_heatmap(job: Job, figure: Figure, points: object) -> Picture | None:
+    return figure.result(job.sweep().heatmap(as_points(points), figure.style(), figure.path))
+
+
+def heatmap(job: Job, figure: Figure, array: NDArray[Any], reading: Reading) -> Picture | None:
+    return figure.result(job.sweep().heatmap(reading.source(array), figure.style(), figure.path))

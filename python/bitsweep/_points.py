@@ -1,0 +1,62 @@
+"""Turns a caller's points into pairs of int64, without ever rounding one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._inputs import as_array, check_dtype, check_numbers, whole_number
+
+if TYPE_CHECKING:
+    from dask.array import Array
+
+
+def as_points(data: object) -> NDArray[np.int64]:
+    if isinstance(data, Iterable) and not hasattr(data, "__array__"):
+        data = list(data)
+    array = as_array("points", data)
+    if array.shape == (0,):
+        array = array.reshape(0, 2)
+    check_points(array)
+    if np.ma.is_masked(array):
+        raise ValueError("points: some coordinates are masked; leave those points out")
+    array = np.asarray(array)
+    if array.dtype.kind == "f":
+        largest = float(np.abs(array).max(initial=0))
+        if largest >= 2**53 and not isinstance(data, np.ndarray):
+            # NumPy rounds integers that stand beside a float, or that do not fit in one type.
+            array = np.asarray(data, dtype=object)
+    if not np.can_cast(array.dtype, np.int64):
+        _check_coordinates(array)
+    return np.require(array, np.int64, "A")
+
+
+def check_points(array: NDArray[Any] | Array) -> None:
+    check_dtype("points", array.dtype)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"points: must be N pairs of x and y, not an array of shape {array.shape}")
+
+
+def _check_coordinates(array: NDArray[Any]) -> None:
+    if array.dtype == object:
+        check_numbers("points", array)
+        is_good = np.vectorize(_is_coordinate, [bool])(array)
+    elif array.dtype.kind == "u":
+        is_good = array < np.uint64(2**63)
+    else:
+        wide = array.astype(np.promote_types(array.dtype, np.float32), copy=False)
+        is_good = (wide == np.trunc(wide)) & (wide >= -(2.0**63)) & (wide < 2.0**63)
+    if not is_good.all():
+        row, column = divmod(int(is_good.argmin()), 2)
+        raise ValueError(
+            f"points, row {row}: a coordinate must be a whole number within i64, "
+            f"not {array[row, column]}"
+        )
+
+
+def _is_coordinate(number: float) -> bool:
+    whole = whole_number(number)
+    return whole is not None and -(2**63) <= whole < 2**63
