@@ -125,6 +125,8 @@ def _rules(set: object) -> tuple[tuple[str, ...], bool]:
     """Each rule as text, and whether they came as a list. A list of numbers is one rule."""
     if set is None:
         return (), False
+    if getattr(set, "ndim", 0) > 1:
+        raise TypeError('set takes values, such as 5 or "41-43", and not an array of cells')
     if isinstance(set, str) or not isinstance(set, Iterable):
         return (_rule(set),), False
     items = _items(set)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from . import _plans
@@ -101,32 +101,36 @@ def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
     block = _plans.outline(job, board.reading, array.shape).figure_block(figure.style())
     if block is None:
         # The figure has a pixel for each cell, so the board is no larger than that.
-        return _task(_plans.heatmap, job, figure, array, board.reading)
+        return _delayed(_board_heatmap, array, job=job, figure=figure, reading=board.reading)
     plan = replace(Plan.of(job, board), block=block)
     axes = _axes(job, array, plan.reach)
     sizes = (axis.sizes(side) for axis, side in zip(axes, block, strict=True))
     chunks = ((len(plan.layers),), *sizes)
     sums = _map_chunks(_chunk_sums, plan, array, axes, chunks, np.empty(0, BLOCK_SUMS))
-    return _task(_draw, job, figure, board.reading, axes, block, sums)
+    return _delayed(
+        _draw, sums, figure=figure, plan=replace(plan, reading=board.reading), axes=axes
+    )
 
 
 def squares_of_points(job: Job, points: da.Array) -> da.Array:
-    return _gathered(_points_squares, points, "", np.dtype(np.int64), job=job)
+    check_points(points)
+    return _gathered(_points_squares, points, np.empty((), np.int64), job=job)
 
 
 def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Array:
-    dtype = np.dtype(np.uint8 if blocks is None else np.float32)
-    return _gathered(_points_grid, points, "yx", dtype, job=job, blocks=blocks)
+    check_points(points)
+    if hasattr(points, "expr"):
+        raise ValueError(
+            "points: their grid's shape is unknown until they are read, and Dask's array query "
+            "planning cannot compute such an array; pass points.compute()"
+        )
+    like = np.empty((0, 0), np.uint8 if blocks is None else np.float32)
+    return _gathered(_points_grid, points, like, job=job, blocks=blocks)
 
 
 def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
     check_points(points)
-    return _task(_plans.points_heatmap, job, figure, points)
-
-
-def _task(function: Callable[..., object], *arguments: object) -> Delayed:
-    task: Delayed = delayed(function)(*arguments)
-    return task
+    return _delayed(_points_heatmap, points, job=job, figure=figure)
 
 
 def _axes(
@@ -225,46 +229,53 @@ def _runs(span: Span, block: int, reach: int) -> list[tuple[slice, Span]]:
     return runs
 
 
-def _draw(
-    job: Job,
-    figure: Figure,
-    reading: Reading,
-    axes: _Axes,
-    block: tuple[int, int],
-    parts: NDArray[np.void],
-) -> Picture | None:
+def _draw(parts: NDArray[np.void], figure: Figure, plan: Plan, axes: _Axes) -> Picture | None:
     """A block that lies in several chunks has a part from each, side by side in `parts`."""
-    numbers = (np.concatenate(axis.blocks(side)) for axis, side in zip(axes, block, strict=True))
+    assert plan.block is not None
+    numbers = (np.concatenate(a.blocks(side)) for a, side in zip(axes, plan.block, strict=True))
     rows, columns = (np.flatnonzero(np.diff(blocks, prepend=-1)) for blocks in numbers)
     ways = {"sum": np.add, "cells": np.add, "max": np.maximum}
     fields = [way.reduceat(way.reduceat(parts[f], rows, 1), columns, 2) for f, way in ways.items()]
-    whole = _plans.outline(job, reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
+    whole = _plans.outline(plan.job, plan.reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
     sums = np.ascontiguousarray(np.stack(fields, axis=-1))
     return figure.result(whole.draw(figure.style(), sums, figure.path))
 
 
 def _gathered(
-    task: Callable[..., object],
-    points: da.Array,
-    axes: str,
-    dtype: np.dtype[Any],
-    **options: object,
+    task: Callable[..., object], array: da.Array, like: NDArray[Any], **options: object
 ) -> da.Array:
-    """Points are in no order, so one task takes them all. Its result has `axes`, of any size."""
-    check_points(points)
+    """Runs one task on the whole array. Its result has the axes of `like`, of any size."""
+    axes = "yx"[: like.ndim]
     result: da.Array = da.blockwise(
         task,
         axes,
-        points,
-        "pc",
+        array,
+        "abc"[: array.ndim],
         concatenate=True,
         align_arrays=False,
         new_axes=dict.fromkeys(axes, math.nan),
-        dtype=dtype,
-        meta=np.empty([0] * len(axes), dtype),
+        dtype=like.dtype,
+        meta=like,
         **options,
     )
     return result
+
+
+def _delayed(task: Callable[..., object], array: da.Array, **options: object) -> Delayed:
+    """`dask.delayed` would spell out every task now, which takes seconds for 10,000 chunks."""
+    result = _gathered(task, array, np.empty((), object), **options)
+    [key] = result.__dask_keys__()
+    return Delayed(key, result.__dask_graph__(), layer=key[0])
+
+
+def _board_heatmap(
+    board: NDArray[Any], job: Job, figure: Figure, reading: Reading
+) -> Picture | None:
+    return _plans.heatmap(job, figure, board, reading)
+
+
+def _points_heatmap(points: NDArray[Any], job: Job, figure: Figure) -> Picture | None:
+    return _plans.points_heatmap(job, figure, points)
 
 
 def _points_squares(points: NDArray[Any], job: Job) -> np.int64:

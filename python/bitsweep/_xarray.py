@@ -27,10 +27,7 @@ _DEGREES = 'GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]]'
 def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
     """`nodata` takes the declared value's place. NaN marks no data unless `nodata` is `[]`."""
     plane = _plane(data)
-    values = nodata_values(nodata)
-    if nodata is None:
-        declared = [data.attrs[name] for name in _NODATA_ATTRIBUTES if name in data.attrs]
-        values = nodata_values(declared[0]) if declared else []
+    values = _declared_nodata(data) if nodata is None else nodata_values(nodata)
     if data.dtype.kind == "f" and (values or nodata is None):
         values = [value for value in values if value == value] + [math.nan]
     return as_board(plane.data, set, values, _position(plane))
@@ -57,6 +54,16 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
         missing = math.nan if result.dtype.kind == "f" else np.iinfo(result.dtype).max
         result.attrs["_FillValue"] = result.dtype.type(missing)
     return result
+
+
+def _declared_nodata(data: xr.DataArray) -> list[Any]:
+    name = next((name for name in _NODATA_ATTRIBUTES if name in data.attrs), None)
+    try:
+        return nodata_values(data.attrs.get(name))
+    except TypeError:
+        raise TypeError(
+            f"board: its {name} attribute is {data.attrs[name]!r}, which is no number; give nodata="
+        ) from None
 
 
 def _bytes(cells: NDArray[np.bool_]) -> NDArray[np.uint8]:

@@ -97,6 +97,7 @@ def test_a_board_may_have_no_cells(size):
         ({"set": "forest"}, ValueError, 'unknown rule "forest"'),
         ({"set": []}, ValueError, "at least one value"),
         ({"set": [None]}, TypeError, "set must be a number"),
+        ({"set": np.ones((1, 1), bool)}, TypeError, "not an array of cells"),
         ({"radius": []}, ValueError, "at least one value"),
         ({"radius": [1, 1001]}, ValueError, "the radius must be 0 to 1000, not 1001"),
         ({"radius": "wide"}, ValueError, '"wide" is no length'),

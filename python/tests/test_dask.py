@@ -180,6 +180,13 @@ def test_heatmaps_do_not_depend_on_the_chunks(options, tmp_path):
     assert (tmp_path / "map.png").read_bytes() == expected.png
 
 
+@pytest.mark.parametrize("size", [None, 5])
+def test_a_heatmap_keeps_the_mask(size):
+    board = da.ma.masked_equal(da.from_array(BOARD, 6), 9)
+    expected = bitsweep.heatmap(BOARD, nodata=9, size=size)
+    assert bitsweep.heatmap(board, size=size).compute() == expected
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -211,9 +218,15 @@ def test_a_heatmap_gathers_blocks_and_not_cells():
     assert sum(gathered) == 12 * 12 * 24
 
 
+def test_a_heatmaps_graph_is_not_spelled_out_by_the_call():
+    graph = bitsweep.heatmap(da.ones((10**5, 10**5), chunks=1000)).dask
+    spelled_out = [layer for layer in graph.layers.values() if layer.is_materialized()]
+    assert sum(map(len, spelled_out)) < 100
+
+
 def test_calls_work_under_query_planning(run_python):
     script = """
-import bitsweep, dask.array as da, numpy as np
+import bitsweep, dask.array as da, numpy as np, pytest
 assert da.array_expr_enabled()
 cells = np.random.default_rng(1).choice([0, 1, 1, 9], (40, 50))
 board, pairs = da.from_array(cells, (16, 21)), np.argwhere(cells)
@@ -229,8 +242,11 @@ for job, options in [
 ]:
     lazy, eager = job(board, **options).compute(), job(cells, **options)
     assert np.ma.array(lazy).tolist() == np.ma.array(eager).tolist(), (job, options)
-for job in [bitsweep.corners, bitsweep.squares, bitsweep.heatmap]:
-    assert np.array_equal(job(points=da.from_array(pairs, 500)).compute(), job(points=pairs)), job
+points = da.from_array(pairs, 500)
+for job in [bitsweep.squares, bitsweep.heatmap]:
+    assert job(points=points).compute() == job(points=pairs), job
+with pytest.raises(ValueError, match="query planning cannot compute such an array"):
+    bitsweep.corners(points=points)
 """
     run_python(script, DASK_ARRAY__QUERY_PLANNING="True")
 
