@@ -32,7 +32,7 @@ def land_cover(side: int) -> Array:
             heights += cv2.resize(coarse, (side, side)) * np.float32(scale**-roughness)
         return heights
 
-    heights, classes = terrain(2, -0.15), np.uint8([21, 82, 81, 71, 52, 41, 43, 42, 90])
+    heights, classes = terrain(2, -0.15), np.array([21, 82, 81, 71, 52, 41, 43, 42, 90], np.uint8)
     limits = np.quantile(heights[::16, ::16], [0.05, 0.2, 0.33, 0.42, 0.5, 0.7, 0.78, 0.96])
     cover: Array = classes[np.digitize(heights, limits)]
     coast = terrain(16, -1.0)

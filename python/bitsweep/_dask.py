@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import dask.array as da
 import numpy as np
@@ -264,7 +264,7 @@ def _gathered(
 def _delayed(task: Callable[..., object], array: da.Array, **options: object) -> Delayed:
     """`dask.delayed` would spell out every task now, which takes seconds for 10,000 chunks."""
     result = _gathered(task, array, np.empty((), object), **options)
-    [key] = result.__dask_keys__()
+    [key] = cast(list[tuple[str]], result.__dask_keys__())
     return Delayed(key, result.__dask_graph__(), layer=key[0])
 
 

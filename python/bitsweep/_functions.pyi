@@ -13,6 +13,9 @@ from ._jobs import Picture
 class _Lazy(Protocol):
     @property
     def numblocks(self) -> object: ...
+    # A `DataArray` seems to have every attribute, but its name need not be text.
+    @property
+    def name(self) -> str: ...
     def __dask_keys__(self) -> object: ...
 
 class _Labelled(Protocol):
