@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{GeoTags, RowsMut};
+use super::{Edge, GeoTags, RowsMut};
 use crate::error::Result;
 
 /// Gives a board's rows in order, top first.
@@ -63,7 +63,8 @@ pub struct Raster<'a> {
 pub struct RleHeader {
     /// As it is written, such as `B3/S23`, but without the grid that may follow a colon.
     pub rule: Option<String>,
-    pub is_torus: bool,
+    /// If the grid is bounded: `Wrap` for a torus, and `Zero` for a plane.
+    pub edge: Option<Edge>,
 }
 
 impl<'a> Raster<'a> {

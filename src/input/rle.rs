@@ -8,7 +8,7 @@ use super::stream::Stream;
 use super::text::quoted;
 use super::{Decoded, Reading, memory};
 use crate::error::{Error, Result};
-use crate::grid::{RleHeader, bits};
+use crate::grid::{Edge, RleHeader, bits};
 use crate::units::grouped;
 
 /// The comments and the header.
@@ -86,7 +86,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
     };
     let header = RleHeader {
         rule: (!rule.is_empty()).then(|| rule.to_owned()),
-        is_torus: grid.is_some_and(|grid| grid.starts_with(['T', 't'])),
+        edge: grid.map(|grid| if grid.starts_with(['T', 't']) { Edge::Wrap } else { Edge::Zero }),
     };
     let length = comments.len() + line.len();
     let line = 1 + memchr::memchr_iter(b'\n', &text[..length]).count() as u64;

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::patch::{Patch, Planes};
 use super::{Contents, ReadOptions, Reading, Stream, decode};
-use crate::grid::{BitView, RleHeader, bits};
+use crate::grid::{BitView, Edge, RleHeader, bits};
 use crate::message::FLAGS;
 
 /// Wide enough for a few columns to be worth reading alone.
@@ -146,16 +146,20 @@ fn any_rectangle_is_read_in_any_order() {
 
 #[test]
 fn an_rle_header_gives_its_rule_and_its_grid() {
-    for (rest, rule, is_torus) in [
-        ("", None, false),
-        (", rule = B36/S23", Some("B36/S23"), false),
-        (", rule = B3/S23:P9,9", Some("B3/S23"), false),
-        (", rule = R2,C0,M1,S5..9,B7..8,NM:T9,9", Some("R2,C0,M1,S5..9,B7..8,NM"), true),
+    for (rest, rule, edge) in [
+        ("", None, None),
+        (", rule = B36/S23", Some("B36/S23"), None),
+        (", rule = B3/S23:P9,9", Some("B3/S23"), Some(Edge::Zero)),
+        (
+            ", rule = R2,C0,M1,S5..9,B7..8,NM:T9,9",
+            Some("R2,C0,M1,S5..9,B7..8,NM"),
+            Some(Edge::Wrap),
+        ),
     ] {
         let text = format!("x = 1, y = 1{rest}\no!");
         let reading = Reading::new("rle".into(), ReadOptions::new());
         let header = decode(Stream::reader(text.as_bytes()), &reading).unwrap().rle;
-        assert_eq!(header, Some(RleHeader { rule: rule.map(str::to_owned), is_torus }));
+        assert_eq!(header, Some(RleHeader { rule: rule.map(str::to_owned), edge }));
     }
 }
 

@@ -3,19 +3,23 @@
 use super::encoder::{Container, Encoder, Encoding, Plain, Span};
 use super::{Destination, Finished, Sink, Subject};
 use crate::error::Result;
-use crate::grid::{Extent, RleHeader, Wants, bits};
+use crate::grid::{Edge, Extent, RleHeader, Wants, bits};
 
 /// The format's limit.
 const LINE_BYTES: usize = 70;
 
-/// A torus is a suffix of the rule, so without a rule the header has only the size.
+/// A bounded grid is a suffix of the rule, so without a rule the header has only the size.
 pub fn sink<'a>(
     destination: Destination<'a>,
     subject: &Subject,
     header: &RleHeader,
 ) -> Box<dyn Sink + 'a> {
     let Extent { width, height, .. } = subject.extent;
-    let grid = if header.is_torus { format!(":T{width},{height}") } else { String::new() };
+    let grid = match header.edge {
+        Some(Edge::Wrap) => format!(":T{width},{height}"),
+        Some(_) => format!(":P{width},{height}"),
+        None => String::new(),
+    };
     let rule =
         header.rule.as_ref().map(|rule| format!(", rule = {rule}{grid}")).unwrap_or_default();
     let file = Plain::new(destination, format!("x = {width}, y = {height}{rule}\n"), b"");

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::error::Result;
-use crate::grid::{BitRows, Block, BlockRows, BlockSize, Extent, FRACTION_ONE, GeoTags, Kind};
+use crate::grid::{
+    BitRows, Block, BlockRows, BlockSize, Edge, Extent, FRACTION_ONE, GeoTags, Kind,
+};
 use crate::grid::{RleHeader, ValueType, Values, Window};
 use crate::notes::Notes;
 
@@ -274,11 +276,11 @@ fn blocks_are_each_layers_means_or_maxima() {
 }
 
 #[test]
-fn an_rle_header_has_the_rule_and_the_torus() {
+fn an_rle_header_has_the_rule_and_the_grid() {
     let [board, ..] = layers(ValueType::U8, [5, 4]);
     let board = [Subject { quantity: Quantity::Cells, has_nodata: false, ..board }];
-    for (is_torus, grid) in [(false, ""), (true, ":T5,4")] {
-        let (mut file, header) = (Vec::new(), RleHeader { rule: Some("B36/S23".into()), is_torus });
+    for (edge, grid) in [(None, ""), (Some(Edge::Wrap), ":T5,4"), (Some(Edge::Zero), ":P5,4")] {
+        let (mut file, header) = (Vec::new(), RleHeader { rule: Some("B36/S23".into()), edge });
         let to = Destination::writer(&mut file, "pipe");
         feed(grid_sink(Format::Rle, to, &board, &[], &header).unwrap(), &board, 4);
         assert_eq!(file, format!("x = 5, y = 4, rule = B36/S23{grid}\n!\n").as_bytes());

@@ -129,7 +129,7 @@ impl<'a> Input<'a> {
 
     /// What the input itself says lies beyond it: [`Edge::Wrap`] for a torus in Golly's RLE.
     pub fn edge(&self) -> Option<Edge> {
-        self.rle.as_ref().filter(|header| header.is_torus).map(|_| Edge::Wrap)
+        self.rle.as_ref()?.edge.filter(|&edge| edge == Edge::Wrap)
     }
 
     /// Sets what messages and titles call it.

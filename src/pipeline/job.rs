@@ -95,9 +95,12 @@ impl Job {
                 && window.is_eight_neighbours()
                 && rule.is_life_like()
         };
+        // A pattern on Golly's endless plane stays on one, so that it can go on growing there.
+        let was_bounded = input.rle.as_ref().is_some_and(|header| header.edge.is_some());
         RleHeader {
             rule: rules.first().filter(is_life_like).map(|rule| rule.to_string().to_uppercase()),
-            is_torus: window.edge == Edge::Wrap,
+            edge: Some(window.edge)
+                .filter(|&edge| edge == Edge::Wrap || edge == Edge::Zero && was_bounded),
         }
     }
 

@@ -181,7 +181,7 @@ fn what_cannot_be_served_is_said_before_any_address() {
     let port = served.address().0.split_once(':').unwrap().1;
     for (args, cause) in [
         (&format!("in.txt --port {port}")[..], &format!("port {port} is in use")[..]),
-        ("in.pgm --set 1 --set 9", "one rule"),
+        ("in.pgm --set 1 --set 9", "one layer; give one --set"),
         ("gone.pbm", "gone.pbm"),
         ("-", "nothing to view"),
         ("far.csv --job squares", "past the limit"),

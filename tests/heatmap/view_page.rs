@@ -21,7 +21,8 @@ fn choices_change_the_result_and_the_address_and_the_command_keep_them() {
     let served = Served::start(&page.scratch, "in.pgm --invert --include-center");
     page.visit(&format!("{}#x=1000&y=99&zoom=40", served.url));
     page.browser.expect(READOUT, "column 1,000, row 99: 7 · mine");
-    page.browser.expect(&format!(r"/^\d+ ms on CPU \(.+ threads?\)$/.test({STATUS})"), true);
+    let status = r"/^(\d+ ms|\d+\.\d s) on CPU \(.+ threads?\)$/";
+    page.browser.expect(&format!("{status}.test({STATUS})"), true);
 
     page.enter("[name=radius]", "2");
     pick(&mut page, "shape", "diamond");

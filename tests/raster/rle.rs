@@ -77,10 +77,6 @@ fn golly_puts_a_pattern_in_the_same_place() {
             bitsweep::Format::Rle,
         );
         bitsweep::Sweep::cells().run(input.unwrap(), [output]).unwrap();
-        assert_eq!(
-            evolved(&with_grid(String::from_utf8(whole).unwrap())),
-            evolved(&small),
-            "{small}"
-        );
+        assert_eq!(evolved(&String::from_utf8(whole).unwrap()), evolved(&small), "{small}");
     }
 }

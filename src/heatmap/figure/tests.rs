@@ -129,7 +129,8 @@ fn a_title_words_each_kind_of_rule() {
 fn percentages_at_set_cells_are_named_so() {
     let window = Window::default().percent(true).only_set(true);
     let layer = Subject { quantity: Quantity::Counts(window), ..layer("41", 1) };
-    let words = Drawn::new(Heatmap::new(), &[layer], &[50.0, f32::NAN]).words().replace('|', " ");
+    let layers = [layer.clone(), layer];
+    let words = Drawn::new(Heatmap::new(), &layers, &[50.0, f32::NAN]).words().replace('|', " ");
     assert!(words.starts_with("Percentage of cells with value 41"), "{words}");
     for phrase in ["at set cells only", "percentage set", "not set"] {
         assert!(words.contains(phrase), "{words}");
