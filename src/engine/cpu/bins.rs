@@ -34,7 +34,7 @@ impl<'a> Bins<'a> {
             let (mut least, mut past) = (T::NODATA, T::wrap(0));
             for &value in values {
                 // Nodata wraps to 0, so it is neither the least nor the most.
-                (least, past) = (least.min(value), past.max(value.plus(1)));
+                (least, past) = (least.min(value), past.max(value.plus(T::wrap(1))));
             }
             (least, past)
         });

@@ -60,14 +60,14 @@ impl BoxSteps {
                     for ((count, end), start) in
                         counts.iter_mut().zip(&sums[end..]).zip(&sums[start..])
                     {
-                        *count = count.plus(end.wrapping_sub(*start).cast_signed().into());
+                        *count = count.plus(T::step(end.wrapping_sub(*start).cast_signed()));
                     }
                 }
                 Running::Wide(sums) => {
                     for ((count, end), start) in
                         counts.iter_mut().zip(&sums[end..]).zip(&sums[start..])
                     {
-                        *count = count.plus(end.wrapping_sub(*start).cast_signed().into());
+                        *count = count.plus(T::step(end.wrapping_sub(*start).cast_signed()));
                     }
                 }
             }

@@ -15,15 +15,16 @@ pub trait Count: bytemuck::Pod + Ord + Into<u32> + SimdIntElement {
         self.into()
     }
 
+    /// A step, in a count's own width. The compiler fills whole vectors only if a loop's
+    /// arithmetic is all that narrow.
     #[inline(always)]
-    fn plus(self, step: i32) -> Self {
-        Self::wrap(self.get().wrapping_add_signed(step))
+    fn step(step: impl Into<i32>) -> Self {
+        Self::wrap(step.into().cast_unsigned())
     }
 
-    #[inline(always)]
-    fn minus(self, other: Self) -> Self {
-        Self::wrap(self.get().wrapping_sub(other.get()))
-    }
+    fn plus(self, other: Self) -> Self;
+
+    fn minus(self, other: Self) -> Self;
 }
 
 macro_rules! counts {
@@ -34,6 +35,16 @@ macro_rules! counts {
             #[inline(always)]
             fn wrap(number: u32) -> Self {
                 number as Self
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
             }
         }
     )+};

@@ -72,7 +72,7 @@ impl Diagonals {
         let rising = self.rising.advance(simd, (bytes, origin), age, age);
         out_of_line!(simd, {
             for ((count, falling), rising) in counts.iter_mut().zip(&falling[SPARE..]).zip(rising) {
-                *count = count.plus(falling.wrapping_add(*rising).cast_signed().into());
+                *count = count.plus(T::step(falling.wrapping_add(*rising).cast_signed()));
             }
         });
     }

@@ -91,7 +91,7 @@ impl Outline {
         (bytes, origin): (&[u8], usize),
         sums: &mut [T],
     ) {
-        let (nibbles, bias) = (self.find(simd, bytes, origin), self.pairs.len() as i32);
+        let (nibbles, bias) = (self.find(simd, bytes, origin), T::wrap(self.pairs.len() as u32));
         let (low, rest) = self.nibbles.split_at(sums.len());
         let (middle, high) = rest.split_at(sums.len());
         out_of_line!(simd, {
@@ -99,11 +99,11 @@ impl Outline {
             if nibbles < 3 {
                 // With one nibble, the middle ones were never written.
                 for ((sum, &low), &middle) in sums {
-                    *sum = sum.plus(i32::from(low | middle << 4) - bias);
+                    *sum = sum.minus(bias).plus(T::step(low | middle << 4));
                 }
             } else {
                 for (((sum, &low), &middle), &high) in sums.zip(high) {
-                    *sum = sum.plus((i32::from(low | middle << 4) | i32::from(high) << 8) - bias);
+                    *sum = sum.minus(bias).plus(T::step(u16::from_le_bytes([low | middle << 4, high])));
                 }
             }
         });

@@ -106,14 +106,14 @@ pub fn finish_slide(
                     match given.high_bytes {
                         None => {
                             for (count, low) in counts.iter_mut().zip(low) {
-                                *count = count.plus(low.cast_signed().into());
+                                *count = count.plus(T::step(low.cast_signed()));
                             }
                         }
                         Some(offset) => {
                             let high = &given.steps[y * given.stride + offset..];
                             for ((count, &low), high) in counts.iter_mut().zip(low).zip(high) {
                                 *count =
-                                    count.plus(i32::from(high.cast_signed()) << 8 | i32::from(low));
+                                    count.plus(T::step(i16::from_le_bytes([low, *high])));
                             }
                         }
                     }

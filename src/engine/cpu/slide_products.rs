@@ -137,10 +137,10 @@ fn adjust<S: Simd, T: Count>(
     counts: &mut [T],
 ) {
     let [own, mask] = planes.map(|plane| plane.map(|plane| plane.row(y)));
-    let lanes = Counts::<S, T>::LEN;
     // Each case gets a loop of its own, with no test in it.
     macro_rules! adjust {
         ($own:expr, $mask:expr, $has_own:literal, $has_mask:literal) => {{
+            let lanes = Counts::<S, T>::LEN;
             let runs = set.as_chunks::<64>().0.iter().zip(counts.as_chunks_mut::<64>().0);
             for ((set, counts), (&own, &mask)) in runs.zip($own.iter().zip($mask)) {
                 for first in (0..64 / lanes).map(|vector| vector * lanes) {
