@@ -21,11 +21,17 @@ impl NonTemporal {
         let start = (target.as_ptr().addr().wrapping_neg() % 64).min(target.len());
         let end = target.len() - (target.len() - start) % 64;
         target[..start].copy_from_slice(&bytes[..start]);
-        let vectors = bytes[start..end].chunks_exact(S::u8s::LEN);
-        for (vector, target) in vectors.zip(target[start..end].chunks_exact_mut(S::u8s::LEN)) {
+        self.copy_lines(simd, &bytes[start..end], &mut target[start..end]);
+        target[end..].copy_from_slice(&bytes[end..]);
+    }
+
+    /// `target` is whole cache lines.
+    #[inline(always)]
+    pub(super) fn copy_lines<S: Simd>(&self, simd: S, bytes: &[u8], target: &mut [u8]) {
+        let vectors = bytes.chunks_exact(S::u8s::LEN);
+        for (vector, target) in vectors.zip(target.chunks_exact_mut(S::u8s::LEN)) {
             self.store::<S>(S::u8s::from_slice(simd, vector), target);
         }
-        target[end..].copy_from_slice(&bytes[end..]);
     }
 
     /// `target` is as long as the vector, and aligned to that length.

@@ -103,7 +103,9 @@ impl Outline {
                 }
             } else {
                 for (((sum, &low), &middle), &high) in sums.zip(high) {
-                    *sum = sum.minus(bias).plus(T::step(u16::from_le_bytes([low | middle << 4, high])));
+                    *sum = sum
+                        .minus(bias)
+                        .plus(T::step(u16::from_le_bytes([low | middle << 4, high])));
                 }
             }
         });

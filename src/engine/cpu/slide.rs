@@ -112,8 +112,7 @@ pub fn finish_slide(
                         Some(offset) => {
                             let high = &given.steps[y * given.stride + offset..];
                             for ((count, &low), high) in counts.iter_mut().zip(low).zip(high) {
-                                *count =
-                                    count.plus(T::step(i16::from_le_bytes([low, *high])));
+                                *count = count.plus(T::step(i16::from_le_bytes([low, *high])));
                             }
                         }
                     }

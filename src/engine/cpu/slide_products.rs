@@ -1,6 +1,7 @@
 //! Turns each row of a window's counts into the values, histogram and blocks that are wanted.
 //! Twin of `shaders/window_sum.wgsl`.
 
+use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 
@@ -20,7 +21,7 @@ pub struct SlideProducts<'a, T> {
     layer: Layer<'a>,
     /// A row's counts, without the cell itself if that is left out, and with nodata marked.
     counts: Aligned<T>,
-    /// Fractions or percentages as 32 bits each, or counts in a wider type.
+    /// Fractions, unfinished percentages, or counts in a wider type.
     words: Aligned<u32>,
     percents: Aligned<u8>,
     streaming: Option<NonTemporal>,
@@ -90,21 +91,9 @@ impl<'a, T: Count> SlideProducts<'a, T> {
                 if target.is_none() && blocks.is_none() && self.reaching.is_empty() {
                     return;
                 }
-                find_fractions(
-                    simd,
-                    counts,
-                    valid,
-                    own,
-                    bytemuck::cast_slice_mut(&mut self.words[..]),
-                );
-                let fractions = &self.words[..width];
-                target.into_iter().for_each(|target| target.store(simd, fractions, &mut []));
-                count_reaching(
-                    simd,
-                    bytemuck::cast_slice(fractions),
-                    &self.plan.breaks,
-                    &mut self.reaching,
-                );
+                let fractions = bytemuck::cast_slice_mut(&mut self.words[..width]);
+                find_fractions(simd, counts, valid, own, fractions, target);
+                count_reaching(simd, fractions, &self.plan.breaks, &mut self.reaching);
                 if let Some((sums, blocks)) = blocks {
                     to_fixed_point(simd, &mut self.words);
                     sums.add_row(simd, &self.words[..width], blocks);
@@ -169,6 +158,7 @@ fn adjust<S: Simd, T: Count>(
     );
 }
 
+/// Dividing and storing each wait for a unit of their own, so they take turns, a few lines at a time.
 #[inline(never)]
 fn find_fractions<S: Simd, T: Count>(
     simd: S,
@@ -176,21 +166,48 @@ fn find_fractions<S: Simd, T: Count>(
     valid: &[T],
     own: u32,
     fractions: &mut [f32],
+    target: Option<GridRow<'_>>,
 ) {
-    out_of_line!(simd, {
+    const RUN: usize = 32;
+    #[inline(always)]
+    fn divide<T: Count>(set: &[T], valid: &[T], own: u32, fractions: &mut [f32]) {
         for ((fraction, &set), valid) in fractions.iter_mut().zip(set).zip(valid) {
             let valid = valid.get().wrapping_sub(own);
             let quotient = set.get() as i32 as f32 / valid as i32 as f32;
             // 0 / 0 is a NaN too, but its sign depends on the processor.
             *fraction = if (set != T::NODATA) & (valid != 0) { quotient } else { f32::NAN };
         }
+    }
+    out_of_line!(simd, {
+        let Some(GridRow { row, streaming: Some(streaming) }) = target else {
+            divide(set, valid, own, fractions);
+            return target.map_or((), |target| target.row.copy_from_slice(cast_slice(fractions)));
+        };
+        let start = (row.as_ptr().align_offset(64) / 4).min(fractions.len());
+        let end = fractions.len() - (fractions.len() - start) % RUN;
+        let counts =
+            set[start..].as_chunks::<RUN>().0.iter().zip(valid[start..].as_chunks::<RUN>().0);
+        let runs = fractions[start..].as_chunks_mut::<RUN>().0.iter_mut();
+        let lines = row[4 * start..].as_chunks_mut::<{ 4 * RUN }>().0;
+        for (((set, valid), fractions), lines) in counts.zip(runs).zip(lines) {
+            let mut run = [0.0; RUN];
+            divide(set, valid, own, &mut run);
+            streaming.copy_lines(simd, cast_slice(&run), lines);
+            *fractions = run;
+        }
+        for cells in [0..start, end..fractions.len()] {
+            let fractions = &mut fractions[cells.clone()];
+            divide(&set[cells.start..], &valid[cells.start..], own, fractions);
+            streaming.copy(simd, cast_slice(fractions), &mut row[4 * cells.start..4 * cells.end]);
+        }
     });
 }
 
-/// ⌊(200 × set + valid) / (2 × valid)⌋, by a division of floats that is exact enough.
+/// 100 × set / valid with halves rounded up, by a division of floats that is exact enough.
 ///
-/// A quotient that is not whole lies at least 1 / (2 × valid) below the next whole number. For
-/// 16-bit counts that is more than `f32` can round away, and for the rest more than `f64` can.
+/// A quotient that is not a half lies at least 1 / (2 × valid) from one. For 16-bit counts that is
+/// more than `f32` can round away, and for the rest more than `f64` can. A half has an even last
+/// bit, so setting that bit moves it up, and moves no other quotient onto a half or past one.
 #[inline(never)]
 fn find_percents<S: Simd, T: Count>(
     simd: S,
@@ -200,34 +217,35 @@ fn find_percents<S: Simd, T: Count>(
     words: &mut [u32],
     percents: &mut [u8],
 ) {
-    /// Added to a number from −0.5 to 255, it leaves the nearest whole number in the low byte.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    macro_rules! percent {
+        ($float:ty, $set:expr, $valid:expr) => {{
+            let share = 100.0 * $set as i32 as $float / $valid as i32 as $float;
+            // Adding this leaves the nearest whole number in the low byte.
+            let rounder = 1.0 / <$float>::EPSILON;
+            (<$float>::from_bits(share.to_bits() | 1) + rounder).to_bits() as u32 & 0xFF
+        }};
+    }
     out_of_line!(simd, {
-        if size_of::<T>() == 4 {
-            for ((percent, &set), valid) in percents.iter_mut().zip(set).zip(valid) {
-                let valid = valid.get().wrapping_sub(own);
-                // A little is added, so that a half rounds up and nothing below a half does.
-                let share = 100.0 * f64::from(set.get() as i32) / f64::from(valid as i32) + 1e-9;
-                *percent = if (set != T::NODATA) & (valid != 0) {
-                    (share + ROUNDER).to_bits() as u8
-                } else {
-                    u8::MAX
-                };
+        // Narrow counts stay side by side in their words, so that no vector is shuffled.
+        let counts = cast_slice::<T, u32>(set).iter().zip(cast_slice::<T, u32>(valid));
+        for (word, (set, valid)) in words.iter_mut().zip(counts) {
+            let mut shares = 0;
+            for shift in (0..4 / size_of::<T>()).map(|lane| 8 * size_of::<T>() * lane) {
+                let set = set >> shift & T::NODATA.get();
+                let valid = (valid >> shift & T::NODATA.get()).wrapping_sub(own);
+                shares |= match size_of::<T>() {
+                    4 => percent!(f64, set, valid),
+                    _ => percent!(f32, set, valid),
+                } << shift;
             }
-            return;
+            *word = shares;
         }
-        let quotients: &mut [f32] = bytemuck::cast_slice_mut(words);
-        for ((quotient, &set), valid) in quotients.iter_mut().zip(set).zip(valid) {
-            let valid = valid.get().wrapping_sub(own) as i32 as f32;
-            let exact = (200.0 * set.get() as i32 as f32 + valid) / (valid + valid);
-            *quotient = if (set != T::NODATA) & (valid > 0.0) { exact } else { 255.0 };
-        }
-        for vector in words.as_chunks_mut::<16>().0 {
-            let whole: i32x16<S> = f32x16::from_slice(simd, bytemuck::cast_slice(vector)).to_int();
-            whole.cast_unsigned().store_array(vector);
-        }
-        for (percent, &word) in percents.iter_mut().zip(&*words) {
-            *percent = word as u8;
+        let (shares, none) = (cast_slice::<u32, T>(words), T::wrap(own));
+        for ((percent, &share), (&set, &valid)) in
+            percents.iter_mut().zip(shares).zip(set.iter().zip(valid))
+        {
+            let share = if (set != T::NODATA) & (valid != none) { share } else { T::NODATA };
+            *percent = share.get() as u8;
         }
     });
 }
@@ -250,7 +268,7 @@ fn count_reaching<S: Simd>(simd: S, fractions: &[f32], breaks: &[f32], reaching:
 fn to_fixed_point<S: Simd>(simd: S, words: &mut [u32]) {
     out_of_line!(simd, {
         for vector in words.as_chunks_mut::<16>().0 {
-            let fractions = f32x16::from_slice(simd, bytemuck::cast_slice(vector));
+            let fractions = f32x16::from_slice(simd, cast_slice(vector));
             let scaled = fractions
                 .is_nan()
                 .select(f32x16::splat(simd, -1.0), fractions * FRACTION_ONE as f32);
@@ -275,11 +293,11 @@ impl GridRow<'_> {
             for (wide, &value) in wide.iter_mut().zip(values) {
                 *wide = if value == V::NODATA { W::NODATA } else { W::wrap(value.get()) };
             }
-            bytemuck::cast_slice(wide)
+            cast_slice(wide)
         }
         out_of_line!(simd, {
             let bytes = match self.row.len() / values.len() {
-                size if size == size_of::<V>() => bytemuck::cast_slice(values),
+                size if size == size_of::<V>() => cast_slice(values),
                 2 => widened::<V, u16>(values, scratch),
                 _ => widened::<V, u32>(values, scratch),
             };
@@ -288,5 +306,39 @@ impl GridRow<'_> {
                 None => self.row.copy_from_slice(bytes),
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::engine::SimdLevel;
+
+    /// Tries the counts on both sides of every half, for each number of valid cells.
+    fn check_percents<T: Count>(valid_counts: impl Iterator<Item = u32>) {
+        let [mut set, mut valid] = [0, 1].map(|_| Aligned::<T>::zeroed(512));
+        let (mut words, mut percents) = ([0; 512], [0; 512]);
+        for cells in valid_counts {
+            valid.fill(T::wrap(cells));
+            for (count, x) in set.iter_mut().zip(0..) {
+                let half = cells * (x / 4 * 2 + 1) / 200;
+                *count = T::wrap((half + x % 4).saturating_sub(1).min(cells));
+            }
+            let expected = set.iter().map(|set| ((200 * set.get() + cells) / (2 * cells)) as u8);
+            let expected: Vec<_> = expected.collect();
+            for level in SimdLevel::available() {
+                dispatch!(level.0, simd => find_percents(simd, &set, &valid, 0, &mut words, &mut percents));
+                assert_eq!(percents[..], expected, "of {cells}, with {}", level.name());
+            }
+        }
+    }
+
+    #[test]
+    fn halves_round_up_and_nothing_below_one_does() {
+        check_percents::<u8>(1..255);
+        check_percents::<u16>(1..65535);
+        check_percents::<u32>((65535..=2001 * 2001).rev().step_by(401));
     }
 }
