@@ -38,10 +38,12 @@ impl Captions {
         };
 
         let is_plain = layers.iter().all(is_plain);
+        let after = first.filter.as_ref().map(|filter| format!(" after {}", with_signs(filter)));
+        let after = after.unwrap_or_default();
         let title = match &style.title {
             Some(title) => title.clone(),
-            None if is_plain => plain_title(*quantity).to_owned(),
-            None => full_title(*quantity, rule.as_deref(), window.as_deref()),
+            None if is_plain => plain_title(*quantity).to_owned() + &after,
+            None => full_title(*quantity, rule.as_deref(), window.as_deref()) + &after,
         };
         let mut facts = vec![cells(extent.width, extent.height)];
         let is_said = style.title.is_none() && !is_plain;
@@ -106,7 +108,7 @@ fn rule_phrase(subject: &Subject) -> Option<String> {
         let is_range = character == '-' && values.ends_with(|last: char| last.is_ascii_digit());
         values.push(if is_range { '–' } else { character });
     }
-    let values = values.replace(">=", "≥").replace("<=", "≤").replace(',', ", ");
+    let values = with_signs(&values).replace(',', ", ");
     let noun = if rule.starts_with('#') { "colour" } else { "value" };
     Some(match (rule.chars().all(char::is_alphabetic), is_inverted) {
         (true, false) => format!("{rule} cells"),
@@ -114,6 +116,10 @@ fn rule_phrase(subject: &Subject) -> Option<String> {
         (false, false) => format!("cells with {noun} {values}"),
         (false, true) => format!("cells without {noun} {values}"),
     })
+}
+
+fn with_signs(text: &str) -> String {
+    text.replace(">=", "≥").replace("<=", "≤")
 }
 
 /// Such as `disc of radius 13 (390 m)`.

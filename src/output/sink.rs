@@ -56,6 +56,8 @@ pub struct Subject {
     pub geo: Option<GeoTags>,
     /// The rule that says which cells are set, if the user named one, and whether it is inverted.
     pub rule: Option<(String, bool)>,
+    /// What has been done to the board, such as "50 steps of B3/S23".
+    pub filter: Option<String>,
     pub notes: Notes,
 }
 

@@ -49,6 +49,7 @@ fn layers(value_type: ValueType, [width, height]: [usize; 2]) -> [Subject; 3] {
         quantity: Quantity::Counts(Window::new(3).unwrap()),
         value_type,
         layer_name: name.into(),
+        filter: None,
         kind: Kind::Board,
         extent: Extent::new(4, 2, width as u64, height as u64),
         has_nodata: true,

@@ -195,6 +195,7 @@ impl<'a> Input<'a> {
             quantity,
             value_type: quantity.value_type(),
             layer_name: String::new(),
+            filter: None,
             kind: self.kind(),
             extent,
             has_nodata,

@@ -6,11 +6,12 @@ use super::input::Input;
 use crate::engine::{Mask, Plan, Stage, Step, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, ValueType, Window, Zones,
-    on_ground,
+    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, Shape, ValueType, Window,
+    Zones, on_ground,
 };
 use crate::message::{flag, message};
 use crate::output::{Quantity, Subject};
+use crate::units::grouped;
 
 #[derive(Debug, Clone)]
 pub struct Job {
@@ -184,7 +185,8 @@ impl Job {
             if let Quantity::Counts(window) = quantity {
                 words.push(format!("radius {}", window.length()));
             }
-            Subject { value_type: plan.value_type, layer_name: words.join(", "), ..subject }
+            let filter = self.filter.as_ref().and_then(|filter| filter.phrase(self.radii()[0]));
+            Subject { value_type: plan.value_type, layer_name: words.join(", "), filter, ..subject }
         };
         let layers = rules
             .iter()
@@ -195,6 +197,20 @@ impl Job {
 }
 
 impl Filter {
+    /// Such as "5 steps of erode in a disc of radius 3", unless it does nothing.
+    fn phrase(&self, radius: Length) -> Option<String> {
+        let rules = Vec::from_iter(self.rules.iter().map(Rule::to_string)).join(" then ");
+        let window = match (self.window.shape, radius.in_cells()) {
+            (Shape::Box, Some(1)) => String::new(),
+            (shape, _) => format!(" in a {shape} of radius {radius}"),
+        };
+        match self.steps {
+            0 => None,
+            1 => Some(format!("{rules}{window}")),
+            steps => Some(format!("{} steps of {rules}{window}", grouped(steps))),
+        }
+    }
+
     fn resolve(&self, input: &Input<'_>, radius: Length, zones: Zones) -> Result<Steps> {
         let [(_, footprint)] = zones[..] else {
             return Err(Error::options(format_args!(

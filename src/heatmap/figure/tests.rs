@@ -17,6 +17,7 @@ fn layer(rule: &str, radius: u32) -> Subject {
         quantity: Quantity::Counts(window),
         value_type: window.value_type(),
         layer_name: String::new(),
+        filter: None,
         kind: Kind::Board,
         extent: Extent::new(0, 0, SIDE as u64, SIDE as u64),
         has_nodata: false,

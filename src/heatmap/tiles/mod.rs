@@ -190,6 +190,7 @@ mod tests {
             quantity: Quantity::Counts(Window::default()),
             value_type: Window::default().value_type(),
             layer_name: String::new(),
+            filter: None,
             kind: Kind::Board,
             extent: Extent::new(0, 0, width as u64, height as u64),
             has_nodata: false,
