@@ -14,12 +14,11 @@ const HEAD_BYTES: usize = 128;
 pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Box<dyn Sink + 'a> {
     let subject = &layers[0];
     let Extent { width, height, .. } = subject.extent;
-    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
     let descr = match subject.value_type {
-        ValueType::U8 => "|u1".to_owned(),
-        ValueType::U16 => format!("{order}u2"),
-        ValueType::U32 => format!("{order}u4"),
-        ValueType::F32 => format!("{order}f4"),
+        ValueType::U8 => "|u1",
+        ValueType::U16 => "<u2",
+        ValueType::U32 => "<u4",
+        ValueType::F32 => "<f4",
     };
     let depth = if layers.len() > 1 { format!("{}, ", layers.len()) } else { String::new() };
     let shape = format!("({depth}{height}, {width})");

@@ -1,6 +1,6 @@
 //! What a directory's samples mean: their type, their colours, and which of them are read.
 
-use super::directory::{Directory, Tag};
+use super::directory::Directory;
 use crate::error::Result;
 use crate::grid::GeoTags;
 use crate::input::nodata::parse_declared;
@@ -9,6 +9,7 @@ use crate::input::pixels::{Colour, Encoding, PaletteEntry, PixelFormat, Sample};
 use crate::input::side::BandInfo;
 use crate::input::{Reading, doubts, xml};
 use crate::message::{flag, message};
+use crate::tiff_tag::Tag;
 
 pub struct Bands {
     pub format: PixelFormat,
@@ -26,7 +27,7 @@ impl Bands {
     ) -> Result<Self> {
         let sample = sample(directory)?;
         let mut colour = colour(directory, sample)?;
-        let count = directory.number(Tag::SAMPLES)?.unwrap_or(1);
+        let count = directory.number(Tag::SAMPLES_PER_PIXEL)?.unwrap_or(1);
         let is_rgb = matches!(colour, Colour::Rgb);
         if !(if is_rgb { 3 } else { 1 }..=u16::MAX.into()).contains(&count) {
             return Err(reading.fault(format_args!("is damaged: it has {count} samples a pixel")));
@@ -53,7 +54,7 @@ impl Bands {
         info.note_scale(reading);
         format.nodata = info.nodata.or(nodata(directory, reading)?);
 
-        if directory.number(Tag::PLANAR)? == Some(2) {
+        if directory.number(Tag::PLANAR_CONFIGURATION)? == Some(2) {
             let format =
                 PixelFormat { interleaved: 1, alpha: alpha.map(|_| colours.len()), ..format };
             let planes = colours.chain(alpha).collect();
@@ -79,7 +80,7 @@ fn infos(
     if is_rgb {
         roles[..3].copy_from_slice(&BandInfo::RGB.map(Some));
     }
-    let text = directory.text(Tag::METADATA)?;
+    let text = directory.text(Tag::GDAL_METADATA)?;
     // GDAL passes over metadata that it cannot parse, too.
     let mut items = xml::parse(&String::from_utf8_lossy(&text))
         .map(|document| BandInfo::from_items(document.root_element()))
@@ -98,7 +99,7 @@ fn sample(directory: &Directory<'_>) -> Result<Sample> {
             .reading
             .fault(format_args!("holds {what}, which bitsweep does not read")))
     };
-    let bits = directory.number(Tag::BITS)?.unwrap_or(1);
+    let bits = directory.number(Tag::BITS_PER_SAMPLE)?.unwrap_or(1);
     let encoding = match (directory.number(Tag::SAMPLE_FORMAT)?.unwrap_or(1), bits) {
         (1 | 4, 1..=64) => Encoding::Unsigned,
         (2, 1..=64) => Encoding::Signed,
@@ -144,7 +145,7 @@ fn legend(directory: &Directory<'_>, sample: Sample) -> Result<Colour> {
 }
 
 fn nodata(directory: &Directory<'_>, reading: &Reading) -> Result<Option<Number>> {
-    let text = directory.text(Tag::NODATA)?;
+    let text = directory.text(Tag::GDAL_NODATA)?;
     let text = String::from_utf8_lossy(&text);
     let text = text.trim_matches(['\0', ' ']);
     let number = parse_declared(text);

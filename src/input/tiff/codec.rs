@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader, Read};
 use weezl::decode::Configuration;
 use weezl::{BitOrder, LzwStatus};
 
-use super::directory::{Directory, Tag};
+use super::directory::Directory;
 use super::fax::{Fax, FaxKind};
 use crate::error::Result;
 use crate::input::png::DEFLATE_RATIO;
 use crate::input::store::Store;
+use crate::tiff_tag::Tag;
 
 pub type Decompressor = Box<dyn Read + Send>;
 

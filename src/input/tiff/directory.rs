@@ -4,45 +4,7 @@ use crate::error::Result;
 use crate::input::pixels::Sample;
 use crate::input::store::Store;
 use crate::input::{Reading, memory};
-
-/// A tag's number, and its name for messages.
-#[derive(Debug, Clone, Copy)]
-pub struct Tag(u16, pub &'static str);
-
-impl Tag {
-    pub const SUBFILE_TYPE: Self = Self(254, "NewSubfileType");
-    pub const WIDTH: Self = Self(256, "ImageWidth");
-    pub const HEIGHT: Self = Self(257, "ImageLength");
-    pub const BITS: Self = Self(258, "BitsPerSample");
-    pub const COMPRESSION: Self = Self(259, "Compression");
-    pub const PHOTOMETRIC: Self = Self(262, "PhotometricInterpretation");
-    pub const FILL_ORDER: Self = Self(266, "FillOrder");
-    pub const STRIP_OFFSETS: Self = Self(273, "StripOffsets");
-    pub const ORIENTATION: Self = Self(274, "Orientation");
-    pub const SAMPLES: Self = Self(277, "SamplesPerPixel");
-    pub const STRIP_HEIGHT: Self = Self(278, "RowsPerStrip");
-    pub const STRIP_LENGTHS: Self = Self(279, "StripByteCounts");
-    pub const PLANAR: Self = Self(284, "PlanarConfiguration");
-    pub const T4_OPTIONS: Self = Self(292, "T4Options");
-    pub const PREDICTOR: Self = Self(317, "Predictor");
-    pub const COLOUR_MAP: Self = Self(320, "ColorMap");
-    pub const TILE_WIDTH: Self = Self(322, "TileWidth");
-    pub const TILE_HEIGHT: Self = Self(323, "TileLength");
-    pub const TILE_OFFSETS: Self = Self(324, "TileOffsets");
-    pub const TILE_LENGTHS: Self = Self(325, "TileByteCounts");
-    pub const EXTRA_SAMPLES: Self = Self(338, "ExtraSamples");
-    pub const SAMPLE_FORMAT: Self = Self(339, "SampleFormat");
-    pub const DEPTH: Self = Self(32997, "ImageDepth");
-    pub const PIXEL_SCALE: Self = Self(33550, "ModelPixelScale");
-    pub const TIE_POINTS: Self = Self(33922, "ModelTiepoint");
-    pub const TRANSFORMATION: Self = Self(34264, "ModelTransformation");
-    pub const GEO_KEYS: Self = Self(34735, "GeoKeyDirectory");
-    pub const GEO_DOUBLES: Self = Self(34736, "GeoDoubleParams");
-    pub const GEO_TEXT: Self = Self(34737, "GeoAsciiParams");
-    pub const METADATA: Self = Self(42112, "GDAL_METADATA");
-    pub const NODATA: Self = Self(42113, "GDAL_NODATA");
-    pub const RPC: Self = Self(50844, "RPCCoefficient");
-}
+use crate::tiff_tag::Tag;
 
 const DOUBLE: u64 = 12;
 
@@ -126,7 +88,7 @@ pub struct Directory<'t> {
 impl Directory<'_> {
     fn entry(&self, tag: Tag) -> Option<&[u8]> {
         let mut entries = self.entries.chunks_exact(4 + 2 * self.tiff.offset_bytes);
-        entries.find(|entry| self.tiff.number(&entry[..2]) == u64::from(tag.0))
+        entries.find(|entry| self.tiff.number(&entry[..2]) == u64::from(tag.number))
     }
 
     pub fn has(&self, tag: Tag) -> bool {
@@ -143,7 +105,7 @@ impl Directory<'_> {
             (4 | 9 | 13, false) => 4,
             (16..=18, false) | (DOUBLE, true) => 8,
             (kind, _) => {
-                let cause = format!("is damaged: its {} tag has values of type {kind}", tag.1);
+                let cause = format!("is damaged: its {} tag has values of type {kind}", tag.name);
                 return Err(tiff.reading.fault(cause));
             }
         };
@@ -152,7 +114,7 @@ impl Directory<'_> {
         if length <= word as u64 {
             return Ok((field[..length as usize].to_vec(), size));
         }
-        Ok((tiff.bytes(&format!("{} tag", tag.1), tiff.number(field), length)?, size))
+        Ok((tiff.bytes(&format!("{} tag", tag.name), tiff.number(field), length)?, size))
     }
 
     fn words(&self, tag: Tag, doubles: bool) -> Result<Vec<u64>> {
@@ -180,7 +142,8 @@ impl Directory<'_> {
     pub fn number(&self, tag: Tag) -> Result<Option<u64>> {
         let numbers = self.numbers(tag)?;
         if numbers.iter().any(|number| *number != numbers[0]) {
-            let cause = format!("its {} tag holds differing values, which is not supported", tag.1);
+            let cause =
+                format!("its {} tag holds differing values, which is not supported", tag.name);
             return Err(self.tiff.reading.fault(cause));
         }
         Ok(numbers.first().copied())
@@ -188,7 +151,7 @@ impl Directory<'_> {
 
     pub fn required(&self, tag: Tag) -> Result<u64> {
         let missing =
-            || self.tiff.reading.fault(format_args!("is damaged: it has no {} tag", tag.1));
+            || self.tiff.reading.fault(format_args!("is damaged: it has no {} tag", tag.name));
         self.number(tag)?.ok_or_else(missing)
     }
 }

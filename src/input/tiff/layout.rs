@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use super::bands::Bands;
 use super::codec::Codec;
-use super::directory::{Directory, Tag, Tiff};
+use super::directory::{Directory, Tiff};
 use super::predictor::Predictor;
 use crate::error::Result;
 use crate::input::store::Store;
+use crate::tiff_tag::Tag;
 use crate::units::grouped;
 
 /// No real tile is wider than this and than its image too.
@@ -36,13 +37,13 @@ impl Layout {
     pub fn read(directory: &Directory<'_>, codec: Codec, bands: &Bands) -> Result<Self> {
         let reading = &directory.tiff.reading;
         let damaged = |cause: &dyn Display| Err(reading.fault(format_args!("is damaged: {cause}")));
-        let height = directory.required(Tag::HEIGHT)?;
-        let width = reading.checked_width(directory.required(Tag::WIDTH)?, height)?;
+        let height = directory.required(Tag::IMAGE_LENGTH)?;
+        let width = reading.checked_width(directory.required(Tag::IMAGE_WIDTH)?, height)?;
         let tile_width = directory.number(Tag::TILE_WIDTH)?;
         let (chunk_width, chunk_height) = match tile_width {
-            Some(tile_width) => (tile_width, directory.required(Tag::TILE_HEIGHT)?),
+            Some(tile_width) => (tile_width, directory.required(Tag::TILE_LENGTH)?),
             None => {
-                let rows = directory.number(Tag::STRIP_HEIGHT)?.filter(|&rows| rows > 0);
+                let rows = directory.number(Tag::ROWS_PER_STRIP)?.filter(|&rows| rows > 0);
                 (width.max(1) as u64, rows.unwrap_or(height.max(1)))
             }
         };
@@ -70,7 +71,7 @@ impl Layout {
             planes: bands.planes.clone(),
             is_tiled: tile_width.is_some(),
             offsets: either(Tag::TILE_OFFSETS, Tag::STRIP_OFFSETS)?,
-            lengths: either(Tag::TILE_LENGTHS, Tag::STRIP_LENGTHS)?,
+            lengths: either(Tag::TILE_BYTE_COUNTS, Tag::STRIP_BYTE_COUNTS)?,
         };
 
         let chunks = layout.across() as u64 * layout.down();

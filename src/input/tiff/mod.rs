@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use bands::Bands;
 use codec::Codec;
 pub use directory::is_tiff;
-use directory::{Directory, Tag, Tiff};
+use directory::{Directory, Tiff};
 use layout::Layout;
 use rows::ChunkRows;
 
@@ -26,6 +26,7 @@ use super::turned::Turn;
 use crate::error::Result;
 use crate::grid::{GeoTags, Raster};
 use crate::message::{flag, message};
+use crate::tiff_tag::Tag;
 
 /// The bits of NewSubfileType.
 const OVERVIEW: u64 = 1;
@@ -83,7 +84,7 @@ pub fn with_side_mask<'a>(image: Raster<'a>, reading: &Reading) -> Result<Raster
 }
 
 fn has_bands(directory: &Directory<'_>) -> Result<bool> {
-    Ok(directory.number(Tag::SAMPLES)?.unwrap_or(1) > 1)
+    Ok(directory.number(Tag::SAMPLES_PER_PIXEL)?.unwrap_or(1) > 1)
 }
 
 /// A directory that is neither an overview nor a mask.
@@ -104,7 +105,7 @@ impl<'t> Page<'t> {
         {
             let directory = tiff.directory(offset)?;
             offset = directory.next;
-            match directory.number(Tag::SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
+            match directory.number(Tag::NEW_SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
                 0 => {
                     image = image.or((count == index).then_some(directory));
                     count += 1;
@@ -126,7 +127,7 @@ fn open(
     geo: Option<&GeoTags>,
     reading: &Reading,
 ) -> Result<Raster<'static>> {
-    if let Some(depth @ 2..) = directory.number(Tag::DEPTH)? {
+    if let Some(depth @ 2..) = directory.number(Tag::IMAGE_DEPTH)? {
         return Err(
             reading.fault(format_args!("is a 3-D volume of {depth} slices; save one of them"))
         );

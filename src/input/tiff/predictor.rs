@@ -1,10 +1,11 @@
 //! Undoes the differencing that makes a row compress better.
 
 use super::codec::Codec;
-use super::directory::{Directory, Tag};
+use super::directory::Directory;
 use crate::error::Result;
 use crate::input::memory;
 use crate::input::pixels::{Encoding, Key, PixelFormat, Sample};
+use crate::tiff_tag::Tag;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Predictor {

@@ -13,12 +13,7 @@ use crate::error::Result;
 use crate::grid::{ValueType, Wants};
 use crate::output::spill::Spill;
 use crate::output::{Destination, Finished, Sink, Slab, Subject};
-
-const NEW_SUBFILE_TYPE: u16 = 254;
-const TILE_WIDTH: u16 = 322;
-const TILE_LENGTH: u16 = 323;
-const TILE_OFFSETS: u16 = 324;
-const TILE_BYTE_COUNTS: u16 = 325;
+use crate::tiff_tag::Tag;
 
 const REDUCED_RESOLUTION: u32 = 1;
 const TILE_SIDE: u64 = 512;
@@ -31,11 +26,11 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
     });
     let level = |(index, size)| {
         let mut directory = describe(layers, coding, size);
-        directory.put(TILE_WIDTH, &[TILE_SIDE as u16]);
-        directory.put(TILE_LENGTH, &[TILE_SIDE as u16]);
+        directory.put(Tag::TILE_WIDTH, &[TILE_SIDE as u16]);
+        directory.put(Tag::TILE_LENGTH, &[TILE_SIDE as u16]);
         match index {
             0 => annotate(layers, &mut directory),
-            _ => directory.put(NEW_SUBFILE_TYPE, &[REDUCED_RESOLUTION]),
+            _ => directory.put(Tag::NEW_SUBFILE_TYPE, &[REDUCED_RESOLUTION]),
         }
         let layout = Layout { coding, size, chunk: [TILE_SIDE; 2], is_tiled: true };
         let chunker = Chunker::new(layout, layers.len(), destination.name())?;
@@ -105,8 +100,8 @@ impl Cog<'_> {
         for level in self.levels.iter_mut().rev() {
             let (mut offsets, lengths) = level.chunker.by_layer(&level.tiles);
             offsets.iter_mut().for_each(|offset| *offset += end);
-            level.directory.put_offsets(TILE_OFFSETS, offsets);
-            level.directory.put_offsets(TILE_BYTE_COUNTS, lengths);
+            level.directory.put_offsets(Tag::TILE_OFFSETS, offsets);
+            level.directory.put_offsets(Tag::TILE_BYTE_COUNTS, lengths);
             end += level.length;
         }
         let ghost_area = self.ghost_area();

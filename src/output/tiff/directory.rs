@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use bytemuck::Pod;
 
+use crate::tiff_tag::Tag;
+
 /// A type of a tag's values.
 pub trait Field: Pod {
     /// TIFF's number for it.
@@ -43,15 +45,18 @@ pub struct Directory(BTreeMap<u16, Entry>);
 
 impl Directory {
     /// Sets a tag, unless it has no values.
-    pub fn put<T: Field>(&mut self, tag: u16, values: &[T]) {
+    pub fn put<T: Field>(&mut self, tag: Tag, values: &[T]) {
         if !values.is_empty() {
             let bytes = bytemuck::cast_slice(values).to_vec();
-            self.0.insert(tag, Entry::Values { field_type: T::TYPE, count: values.len(), bytes });
+            self.0.insert(
+                tag.number,
+                Entry::Values { field_type: T::TYPE, count: values.len(), bytes },
+            );
         }
     }
 
-    pub fn put_offsets(&mut self, tag: u16, offsets: Vec<u64>) {
-        self.0.insert(tag, Entry::Offsets(offsets));
+    pub fn put_offsets(&mut self, tag: Tag, offsets: Vec<u64>) {
+        self.0.insert(tag.number, Entry::Offsets(offsets));
     }
 }
 
@@ -77,15 +82,15 @@ impl Variant {
 
     fn push(self, offset: u64, out: &mut Vec<u8>) -> Option<()> {
         match self {
-            Self::Classic => out.extend(u32::try_from(offset).ok()?.to_ne_bytes()),
-            Self::Big => out.extend(offset.to_ne_bytes()),
+            Self::Classic => out.extend(u32::try_from(offset).ok()?.to_le_bytes()),
+            Self::Big => out.extend(offset.to_le_bytes()),
         }
         Some(())
     }
 
     pub fn header(self, first_directory: u64) -> Option<Vec<u8>> {
         let version: &[u16] = if self == Self::Big { &[43, 8, 0] } else { &[42] };
-        let mut header = if cfg!(target_endian = "big") { b"MM" } else { b"II" }.to_vec();
+        let mut header = b"II".to_vec();
         header.extend(bytemuck::cast_slice::<u16, u8>(version));
         self.push(first_directory, &mut header).map(|()| header)
     }
@@ -102,8 +107,8 @@ impl Variant {
         let (mut entries, mut values) = (Vec::new(), Vec::new());
         for (index, Directory(tags)) in chain.iter().enumerate() {
             match self {
-                Self::Classic => entries.extend((tags.len() as u16).to_ne_bytes()),
-                Self::Big => entries.extend((tags.len() as u64).to_ne_bytes()),
+                Self::Classic => entries.extend((tags.len() as u16).to_le_bytes()),
+                Self::Big => entries.extend((tags.len() as u64).to_le_bytes()),
             }
             for (tag, entry) in tags {
                 let mut narrowed = Vec::new();
@@ -114,7 +119,7 @@ impl Variant {
                         (offset_type, offsets.len(), &narrowed)
                     }
                 };
-                entries.extend([tag.to_ne_bytes(), field_type.to_ne_bytes()].as_flattened());
+                entries.extend([tag.to_le_bytes(), field_type.to_le_bytes()].as_flattened());
                 self.push(count as u64, &mut entries)?;
                 if let Some(spare) = word.checked_sub(bytes.len()) {
                     entries.extend(bytes.iter().copied().chain(std::iter::repeat_n(0, spare)));
@@ -131,13 +136,13 @@ impl Variant {
     }
 }
 
-#[cfg(all(test, target_endian = "little"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     fn lay_out(offsets: &[u64], start: u64) -> (Vec<u8>, Vec<u8>) {
         let mut directory = Directory::default();
-        directory.put_offsets(273, offsets.to_vec());
+        directory.put_offsets(Tag::STRIP_OFFSETS, offsets.to_vec());
         Variant::first_that_fits(|variant| {
             Some((variant.header(start)?, variant.directories(&[&directory], start)?))
         })

@@ -1,4 +1,4 @@
-//! Deflated TIFF in the machine's byte order, with a band for each layer.
+//! Deflated little-endian TIFF, with a band for each layer.
 
 mod chunks;
 pub mod cog;
@@ -11,28 +11,10 @@ use self::directory::Directory;
 use super::Subject;
 use super::side_file::escaped;
 use crate::grid::ValueType;
+use crate::tiff_tag::Tag;
 
 pub const LONGEST_SIDE: u32 = u32::MAX;
 pub const MOST_BANDS: usize = u16::MAX as usize;
-
-const IMAGE_WIDTH: u16 = 256;
-const IMAGE_LENGTH: u16 = 257;
-const BITS_PER_SAMPLE: u16 = 258;
-const COMPRESSION: u16 = 259;
-const PHOTOMETRIC: u16 = 262;
-const SAMPLES_PER_PIXEL: u16 = 277;
-const PLANAR_CONFIGURATION: u16 = 284;
-const PREDICTOR: u16 = 317;
-const EXTRA_SAMPLES: u16 = 338;
-const SAMPLE_FORMAT: u16 = 339;
-const PIXEL_SCALE: u16 = 33550;
-const TIE_POINTS: u16 = 33922;
-const TRANSFORMATION: u16 = 34264;
-const GEO_KEYS: u16 = 34735;
-const GEO_DOUBLES: u16 = 34736;
-const GEO_TEXT: u16 = 34737;
-const GDAL_METADATA: u16 = 42112;
-const GDAL_NODATA: u16 = 42113;
 
 const DEFLATE: u16 = 8;
 const BLACK_IS_ZERO: u16 = 1;
@@ -48,23 +30,23 @@ fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> Di
     let (bands, value_type) = (layers.len(), layers[0].value_type);
     let is_float = value_type == ValueType::F32;
     let mut directory = Directory::default();
-    directory.put(IMAGE_WIDTH, &[width as u32]);
-    directory.put(IMAGE_LENGTH, &[height as u32]);
-    directory.put(BITS_PER_SAMPLE, &vec![coding.sample_bits as u16; bands]);
-    directory.put(COMPRESSION, &[DEFLATE]);
-    directory.put(PHOTOMETRIC, &[BLACK_IS_ZERO]);
-    directory.put(SAMPLES_PER_PIXEL, &[bands as u16]);
-    directory.put(PLANAR_CONFIGURATION, &[if bands == 1 { CHUNKY } else { PLANAR }]);
-    directory.put(EXTRA_SAMPLES, &vec![UNSPECIFIED; bands - 1]);
-    directory.put(SAMPLE_FORMAT, &vec![if is_float { FLOAT } else { UNSIGNED }; bands]);
+    directory.put(Tag::IMAGE_WIDTH, &[width as u32]);
+    directory.put(Tag::IMAGE_LENGTH, &[height as u32]);
+    directory.put(Tag::BITS_PER_SAMPLE, &vec![coding.sample_bits as u16; bands]);
+    directory.put(Tag::COMPRESSION, &[DEFLATE]);
+    directory.put(Tag::PHOTOMETRIC, &[BLACK_IS_ZERO]);
+    directory.put(Tag::SAMPLES_PER_PIXEL, &[bands as u16]);
+    directory.put(Tag::PLANAR_CONFIGURATION, &[if bands == 1 { CHUNKY } else { PLANAR }]);
+    directory.put(Tag::EXTRA_SAMPLES, &vec![UNSPECIFIED; bands - 1]);
+    directory.put(Tag::SAMPLE_FORMAT, &vec![if is_float { FLOAT } else { UNSIGNED }; bands]);
     if coding.takes_differences {
-        directory.put(PREDICTOR, &[HORIZONTAL_DIFFERENCES]);
+        directory.put(Tag::PREDICTOR, &[HORIZONTAL_DIFFERENCES]);
     }
     if is_float {
         // Even a board without nodata can have a window with no valid cell.
-        directory.put(GDAL_NODATA, b"nan\0");
+        directory.put(Tag::GDAL_NODATA, b"nan\0");
     } else if layers.iter().any(|layer| layer.has_nodata) {
-        directory.put(GDAL_NODATA, format!("{}\0", value_type.nodata()).as_bytes());
+        directory.put(Tag::GDAL_NODATA, format!("{}\0", value_type.nodata()).as_bytes());
     }
     directory
 }
@@ -72,12 +54,12 @@ fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> Di
 /// Adds the tags that overviews do without: the position, and the bands' names.
 fn annotate(layers: &[Subject], directory: &mut Directory) {
     if let Some(geo) = layers[0].own_geo() {
-        directory.put(PIXEL_SCALE, &geo.pixel_scale);
-        directory.put(TIE_POINTS, &geo.tie_points);
-        directory.put(TRANSFORMATION, &geo.transformation);
-        directory.put(GEO_KEYS, &geo.keys);
-        directory.put(GEO_DOUBLES, &geo.double_params);
-        directory.put(GEO_TEXT, &geo.ascii_params);
+        directory.put(Tag::PIXEL_SCALE, &geo.pixel_scale);
+        directory.put(Tag::TIE_POINTS, &geo.tie_points);
+        directory.put(Tag::TRANSFORMATION, &geo.transformation);
+        directory.put(Tag::GEO_KEYS, &geo.keys);
+        directory.put(Tag::GEO_DOUBLES, &geo.double_params);
+        directory.put(Tag::GEO_TEXT, &geo.ascii_params);
     }
     let item = |(band, layer): (usize, &Subject)| {
         // GDAL unescapes an item's text once more after it has parsed the XML.
@@ -87,6 +69,7 @@ fn annotate(layers: &[Subject], directory: &mut Directory) {
     let named = layers.iter().enumerate().filter(|(_, layer)| !layer.layer_name.is_empty());
     let items: String = named.map(item).collect();
     if !items.is_empty() {
-        directory.put(GDAL_METADATA, format!("<GDALMetadata>{items}</GDALMetadata>\0").as_bytes());
+        directory
+            .put(Tag::GDAL_METADATA, format!("<GDALMetadata>{items}</GDALMetadata>\0").as_bytes());
     }
 }

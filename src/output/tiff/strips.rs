@@ -13,10 +13,7 @@ use crate::grid::{Extent, Wants};
 use crate::output::deflate::PIECE_BYTES;
 use crate::output::samples::push_bits;
 use crate::output::{Destination, Finished, Sink, Slab, Subject};
-
-const STRIP_OFFSETS: u16 = 273;
-const ROWS_PER_STRIP: u16 = 278;
-const STRIP_BYTE_COUNTS: u16 = 279;
+use crate::tiff_tag::Tag;
 
 /// Room for either kind of header.
 const HEADER_BYTES: u64 = 16;
@@ -29,7 +26,7 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
     let rows = ((PIECE_BYTES / coding.row_bytes(width)) as u64).clamp(1, height);
     let mut directory = describe(layers, coding, size);
     annotate(layers, &mut directory);
-    directory.put(ROWS_PER_STRIP, &[rows as u32]);
+    directory.put(Tag::ROWS_PER_STRIP, &[rows as u32]);
 
     let layout = Layout { coding, size, chunk: [width, rows], is_tiled: false };
     let chunker = Chunker::new(layout, layers.len(), destination.name())?;
@@ -77,8 +74,8 @@ impl Sink for Strips<'_> {
     fn finish(self: Box<Self>) -> Result<Finished> {
         let Self { mut destination, mut directory, chunker, strips, length, .. } = *self;
         let (offsets, lengths) = chunker.by_layer(&strips);
-        directory.put_offsets(STRIP_OFFSETS, offsets);
-        directory.put_offsets(STRIP_BYTE_COUNTS, lengths);
+        directory.put_offsets(Tag::STRIP_OFFSETS, offsets);
+        directory.put_offsets(Tag::STRIP_BYTE_COUNTS, lengths);
         let start = length.next_multiple_of(8);
         let (header, tail) = Variant::first_that_fits(|variant| {
             Some((variant.header(start)?, variant.directories(&[&directory], start)?))
