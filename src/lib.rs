@@ -59,6 +59,7 @@ mod notes;
 mod output;
 mod pipeline;
 mod prefetch;
+mod spill;
 mod tiff_tag;
 mod units;
 #[cfg(feature = "view")]

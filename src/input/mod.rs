@@ -1,6 +1,7 @@
 //! Readers: one file or folder a format.
 
 mod ascii_grid;
+mod bit_spill;
 mod cell_size;
 mod compressed;
 mod detect;
@@ -18,10 +19,9 @@ mod pixels;
 mod png;
 mod reading;
 mod rle;
+mod row_spill;
 mod rule;
-mod shelf;
 mod side;
-mod spool;
 mod stacked;
 mod store;
 mod stream;
@@ -40,8 +40,8 @@ pub(crate) use detect::decode;
 pub use nodata::Nodata;
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
+pub(crate) use row_spill::{RowSpill, put_aside};
 pub use rule::SetRule;
 pub(crate) use side::apply_wkt;
-pub(crate) use spool::{Spool, put_aside};
 pub(crate) use stream::Stream;
 pub use strided::Strided;

@@ -1,15 +1,17 @@
 //! Bytes that any thread can read at any offset: part of a file, or what was put aside.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::spool::{HELD_BYTES, temporary_file_failed};
-use crate::error::Result;
+use tempfile::SpooledData;
 
-enum Place {
+use crate::error::Result;
+use crate::spill::{self, Spill};
+
+enum Backing {
     Memory(Vec<u8>),
     File(File),
     /// A file that is opened for each read.
@@ -19,21 +21,31 @@ enum Place {
 /// A range of bytes. Clones and slices share them; [`Read`] consumes only its own view.
 #[derive(Clone)]
 pub struct Store {
-    place: Arc<Place>,
+    backing: Arc<Backing>,
     range: Range<u64>,
 }
 
 impl Store {
     pub fn part_of(file: File, start: u64, length: u64) -> Self {
-        Self { place: Arc::new(Place::File(file)), range: start..start + length }
+        Self { backing: Arc::new(Backing::File(file)), range: start..start + length }
     }
 
     pub fn at_path(path: PathBuf, length: u64) -> Self {
-        Self { place: Arc::new(Place::Path(path)), range: 0..length }
+        Self { backing: Arc::new(Backing::Path(path)), range: 0..length }
     }
 
     pub fn of_bytes(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len() as u64, place: Arc::new(Place::Memory(bytes)) }
+        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Memory(bytes)) }
+    }
+
+    pub fn of_spill(spill: Spill) -> Result<Self> {
+        Ok(match spill.finish()?.into_inner() {
+            SpooledData::InMemory(bytes) => Self::of_bytes(bytes.into_inner()),
+            SpooledData::OnDisk(file) => {
+                let length = file.metadata().map_err(spill::failed)?.len();
+                Self::part_of(file, 0, length)
+            }
+        })
     }
 
     pub fn len(&self) -> u64 {
@@ -44,7 +56,7 @@ impl Store {
     pub fn slice(&self, offset: u64, length: u64) -> Option<Self> {
         (offset.checked_add(length)? <= self.len()).then(|| {
             let start = self.range.start + offset;
-            Self { place: Arc::clone(&self.place), range: start..start + length }
+            Self { backing: Arc::clone(&self.backing), range: start..start + length }
         })
     }
 
@@ -59,10 +71,10 @@ impl Store {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         let start = self.range.start + offset;
-        match &*self.place {
-            Place::Memory(bytes) => (&bytes[start as usize..]).read_exact(target),
-            Place::File(file) => read_file_at(file, start, target),
-            Place::Path(path) => read_file_at(&File::open(path)?, start, target),
+        match &*self.backing {
+            Backing::Memory(bytes) => (&bytes[start as usize..]).read_exact(target),
+            Backing::File(file) => read_file_at(file, start, target),
+            Backing::Path(path) => read_file_at(&File::open(path)?, start, target),
         }
     }
 }
@@ -94,41 +106,5 @@ impl Read for Store {
         self.read_at(0, &mut target[..count])?;
         self.range.start += count as u64;
         Ok(count)
-    }
-}
-
-/// Makes a [`Store`]: in memory while it is small, then in a nameless temporary file.
-#[derive(Default)]
-pub struct StoreWriter {
-    held: Vec<u8>,
-    file: Option<BufWriter<File>>,
-    length: u64,
-}
-
-impl StoreWriter {
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.length += bytes.len() as u64;
-        if self.length <= HELD_BYTES as u64 {
-            self.held.extend_from_slice(bytes);
-            return Ok(());
-        }
-        self.spill(bytes).map_err(|cause| temporary_file_failed(&cause))
-    }
-
-    fn spill(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            None => self.file.insert(BufWriter::new(tempfile::tempfile()?)),
-        };
-        file.write_all(&std::mem::take(&mut self.held))?;
-        file.write_all(bytes)
-    }
-
-    pub fn finish(self) -> Result<Store> {
-        let place = match self.file.map(BufWriter::into_inner) {
-            None => Place::Memory(self.held),
-            Some(file) => Place::File(file.map_err(|cause| temporary_file_failed(cause.error()))?),
-        };
-        Ok(Store { place: Arc::new(place), range: 0..self.length })
     }
 }

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use super::store::{Store, StoreWriter};
+use super::store::Store;
 use super::{Reading, memory};
 use crate::error::{Error, Result};
+use crate::spill::{self, Spill};
 use crate::units::grouped;
 
 /// One read's worth: large enough to repay the call, small enough to stay in the cache.
@@ -182,11 +183,11 @@ impl<'a> Stream<'a> {
         if let Origin::Stored(store) = self.origin {
             return Ok(store.rewound((self.end - self.start) as u64));
         }
-        let mut writer = StoreWriter::default();
+        let mut spill = Spill::new(spill::INPUT_BYTES);
         loop {
             match self.next_bytes(BLOCK_BYTES).map_err(failed)? {
-                [] => return writer.finish(),
-                block => writer.write(block)?,
+                [] => return Store::of_spill(spill),
+                block => spill.write(block)?,
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Boards that are stored by columns, or from another corner than the top left.
 
 use super::Reading;
+use super::bit_spill::{BitSpill, SpilledBits};
 use super::patch::{Patch, Planes, Targets};
-use super::shelf::{Shelf, ShelfWriter};
 use crate::error::Result;
 use crate::grid::{BitRows, Raster, RowSource, RowsMut, bits};
 
@@ -36,7 +36,7 @@ impl Turn {
         let (width, height) = if self.transpose { (sides.1, sides.0) } else { sides };
         let width = reading.checked_width(width, height)?;
         let planes = Planes::of(&stored);
-        let mut shelves = ShelfWriter::new(&planes);
+        let mut spill = BitSpill::new(&planes);
         let step = (1_usize << 20).div_ceil(stored.width.max(64));
         let stored_rows = if stored.width == 0 { 0 } else { stored.height };
         for top in (0..stored_rows).step_by(step) {
@@ -45,30 +45,30 @@ impl Turn {
                 .map_err(|cause| reading.failed(&cause))?;
             let Planes { mut boards, valid } = patch.rows_mut(0..rows);
             stored.rows.read_boards(&mut boards, valid)?;
-            shelves.push(&patch)?;
+            spill.push(&patch)?;
         }
         stored.rows.finish()?;
-        Ok(self.raster(shelves.finish()?, width, height, reading))
+        Ok(self.raster(spill.finish()?, width, height, reading))
     }
 
-    /// The upright board, of the given size, whose stored cells are on the shelves.
+    /// The upright board, of the given size, whose stored cells were put aside.
     pub fn raster(
         self,
-        shelves: Planes<Shelf>,
+        spilled: Planes<SpilledBits>,
         width: usize,
         height: u64,
         reading: &Reading,
     ) -> Raster<'static> {
-        let plane = |shelf: &Shelf| Plane {
-            shelf: shelf.clone(),
+        let plane = |spilled: &SpilledBits| Plane {
+            spilled: spilled.clone(),
             turn: self,
             height,
             batch: BitRows::new(width, 0, 0),
             batch_top: 0,
             next: 0,
         };
-        let (has_nodata, rules) = (shelves.valid.is_some(), reading.options.rule_names());
-        let rows = Box::new(Turned(shelves.map(plane)));
+        let (has_nodata, rules) = (spilled.valid.is_some(), reading.options.rule_names());
+        let rows = Box::new(Turned(spilled.map(plane)));
         Raster { width, height, has_nodata, geo: None, rules, rows }
     }
 }
@@ -101,7 +101,7 @@ impl RowSource for Turned {
 }
 
 struct Plane {
-    shelf: Shelf,
+    spilled: SpilledBits,
     turn: Turn,
     height: u64,
     /// Transposed rows, numbered as they are before a flip of y.
@@ -124,7 +124,7 @@ impl Plane {
                 row.copy_from_slice(self.batch.view().row((y - self.batch_top) as usize));
                 continue;
             }
-            let (words, first) = self.shelf.fetch(y * width as u64, width, 0)?;
+            let (words, first) = self.spilled.fetch(y * width as u64, width, 0)?;
             if !self.turn.flip_x {
                 bits::copy(words, first, row, 0, width);
                 continue;
@@ -149,7 +149,8 @@ impl Plane {
             for x in left..width.min(left + 64) {
                 let stored_row = if self.turn.flip_x { width - 1 - x } else { x };
                 let first = stored_row as u64 * self.height + self.batch_top;
-                let (words, first) = self.shelf.fetch(first, count, self.height - count as u64)?;
+                let (words, first) =
+                    self.spilled.fetch(first, count, self.height - count as u64)?;
                 for (index, block) in blocks.iter_mut().enumerate() {
                     block[x - left] = bits::word_at(words, first + index * 64);
                 }

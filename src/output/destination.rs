@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::place::{self, Place};
-use super::spill::Spill;
 use super::{Finished, Staged};
 use crate::error::{Error, Result};
+use crate::spill::{self, Spill};
 
 /// Where an output's bytes go: a file that appears whole or not at all, or a stream.
 pub struct Destination<'a> {
@@ -141,7 +141,7 @@ impl<'a> Destination<'a> {
     /// Allows [`Self::write_at`]. A stream then gets nothing until the end.
     pub(super) fn seekable(mut self) -> Self {
         if let Target::Stream(stream) = self.target {
-            self.target = Target::HeldBack { stream, held: Spill::new() };
+            self.target = Target::HeldBack { stream, held: Spill::new(spill::OUTPUT_BYTES) };
         }
         self
     }

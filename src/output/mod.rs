@@ -17,7 +17,6 @@ mod rle;
 mod samples;
 mod side_file;
 mod sink;
-mod spill;
 mod staging;
 #[cfg(test)]
 mod tests;

@@ -19,7 +19,7 @@ use super::worker::Worker;
 use crate::engine::{Evolution, Plan, Progress, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{Bands, BitRows, Edge, Extent, Halo, Planes, Raster, RowSource, RowsMut, Wants};
-use crate::input::Spool;
+use crate::input::RowSpill;
 
 /// What a run may hold when the user sets no budget.
 const DEFAULT_BYTES: u64 = 4 << 30;
@@ -103,7 +103,7 @@ pub fn run<'a>(
             lengths.into_iter().find(|&length| fits(&bare, steps.first(length))).unwrap_or(1);
         let plan = Plan { steps: Some(steps.take(length)), ..bare.clone() };
         let (pass, reader) = Pass::new(&plan, located, Feed::Raster(Box::new(raster), frame))?;
-        let mut spool = Spool::new(pass.width(), plan.needs_valid());
+        let mut spill = RowSpill::new(pass.width(), plan.needs_valid());
         scheduler::run(
             Context { memory: Some(budget), ..context },
             &pass,
@@ -111,10 +111,10 @@ pub fn run<'a>(
             |slot| {
                 let (cells, valid) = (slot.results.cells.view(), slot.planes.valid());
                 (0..slot.height())
-                    .try_for_each(|y| spool.push(cells.row(y), valid.map(|valid| valid.row(y))))
+                    .try_for_each(|y| spill.push(cells.row(y), valid.map(|valid| valid.row(y))))
             },
         )?;
-        (raster, frame) = (spool.into_raster()?, Extent { x: 0, y: 0, ..frame });
+        (raster, frame) = (spill.into_raster()?, Extent { x: 0, y: 0, ..frame });
     }
 }
 

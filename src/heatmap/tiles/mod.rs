@@ -7,7 +7,7 @@
 mod folder;
 mod index;
 mod pending;
-mod spill;
+mod scratch;
 mod writer;
 
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use std::{fs, io};
 
 pub(crate) use self::folder::TileFolder;
 use self::pending::Pending;
-use self::spill::Spill;
+use self::scratch::Scratch;
 use self::writer::{Job, RUN_WIDTH, Writer};
 use super::Heatmap;
 use super::pyramid::{Pyramid, SIDE, Tile};
@@ -43,10 +43,10 @@ struct TileSink {
     folder: TileFolder,
     writer: Writer,
     /// The rows so far of the current strip, in runs of tiles.
-    strip: Vec<Spill>,
+    strip: Vec<Scratch>,
     jobs: Vec<Job>,
     /// The tiles that have only some of their quarters.
-    waiting: HashMap<Tile, Vec<(Tile, Spill)>>,
+    waiting: HashMap<Tile, Vec<(Tile, Scratch)>>,
     pending: Pending,
     /// By depth.
     levels: Vec<Level>,
@@ -81,13 +81,13 @@ impl TileSink {
         // The quarters of all levels add up to half a strip of floats.
         let bytes_a_cell = subject.quantity.value_type().size() as u64 + 2;
         let needed = pyramid.width * pyramid.height.min(SIDE) * bytes_a_cell;
-        let spill_folder = (needed > memory).then(|| folder.scratch().to_owned());
+        let scratch_folder = (needed > memory).then(|| folder.scratch().to_owned());
         let writer = Writer {
             style: style.clone(),
             subject: subject.clone(),
             pyramid,
             root: folder.fresh(),
-            spill_folder,
+            scratch_folder,
         };
         for depth in 0..pyramid.levels() {
             fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
@@ -110,7 +110,7 @@ impl TileSink {
                 let columns = left..width.min(left + RUN_WIDTH);
                 if self.strip.len() == run {
                     let row_bytes = self.writer.row_bytes(columns.len());
-                    self.strip.push(self.writer.spill(row_bytes * (end - y) as usize));
+                    self.strip.push(self.writer.scratch(row_bytes * (end - y) as usize));
                 }
                 let parts = |y| self.writer.row_parts(slab, y, columns.clone());
                 self.strip[run].add(rows.clone().flat_map(parts))?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::spill::Spill;
+use super::scratch::Scratch;
 use crate::heatmap::pyramid::{Picture, Tile};
 use crate::workers;
 
@@ -15,7 +15,7 @@ type Head = [u64; 7];
 
 #[derive(Debug)]
 pub struct Pending {
-    batches: Vec<Spill>,
+    batches: Vec<Scratch>,
     /// How many more bytes may wait in memory. The rest go to files in `folder`.
     room: u64,
     folder: PathBuf,
@@ -32,8 +32,8 @@ impl Pending {
             .map(|(_, picture)| picture.image.stream.len() + size_of_val(&picture.values[..]));
         self.room = self.room.saturating_sub(bytes.sum::<usize>() as u64);
         let folder = (self.room == 0).then_some(&*self.folder);
-        let spill = |batch| Spill::holding(encode(batch), folder);
-        for batch in workers::map(pictures.chunks(BATCH), spill) {
+        let scratch = |batch| Scratch::holding(encode(batch), folder);
+        for batch in workers::map(pictures.chunks(BATCH), scratch) {
             self.batches.push(batch?);
         }
         Ok(())
@@ -45,7 +45,7 @@ impl Pending {
         finish: impl Fn(Tile, Picture) -> io::Result<()> + Send + Sync,
     ) -> io::Result<()> {
         let drain =
-            |batch: Spill| decode(&batch.take()?).try_for_each(|(tile, own)| finish(tile, own));
+            |batch: Scratch| decode(&batch.take()?).try_for_each(|(tile, own)| finish(tile, own));
         workers::map(self.batches.drain(..), drain).into_iter().collect()
     }
 }

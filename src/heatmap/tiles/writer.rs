@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::folder::{TILES, VALUES};
-use super::spill::Spill;
+use super::scratch::Scratch;
 use crate::grid::{Values, bits};
 use crate::heatmap::pyramid::{Exact, MarkRow, Picture, Pixels, Pyramid, SIDE, Tile, mark_row};
 use crate::heatmap::scale::{Extremes, SAMPLE_SIZE};
@@ -19,9 +19,9 @@ pub const RUN_WIDTH: usize = (RUN_TILES * SIDE) as usize;
 #[derive(Debug)]
 pub enum Job {
     /// A run of tiles of single cells, from the grid's rows.
-    Run { run: u64, row: u64, rows: Spill },
+    Run { run: u64, row: u64, rows: Scratch },
     /// A tile of a coarser level, from its halved children.
-    Join { tile: Tile, quarters: Vec<(Tile, Spill)> },
+    Join { tile: Tile, quarters: Vec<(Tile, Scratch)> },
 }
 
 impl Job {
@@ -39,7 +39,7 @@ pub struct Written {
     pub extremes: Extremes,
     pub sample: Vec<f32>,
     /// Its part of its parent, if it has one.
-    pub quarter: Option<Spill>,
+    pub quarter: Option<Scratch>,
 }
 
 #[derive(Debug)]
@@ -49,7 +49,7 @@ pub struct Writer {
     pub pyramid: Pyramid,
     pub root: PathBuf,
     /// The folder for bytes that do not fit in memory.
-    pub spill_folder: Option<PathBuf>,
+    pub scratch_folder: Option<PathBuf>,
 }
 
 impl Writer {
@@ -65,9 +65,9 @@ impl Writer {
         self.level_folder(depth).join(format!("{column}_{row}.png"))
     }
 
-    pub fn spill(&self, bytes: usize) -> Spill {
-        let in_memory = || Spill::Memory(Vec::with_capacity(bytes));
-        self.spill_folder.as_deref().map_or_else(in_memory, Spill::file_in)
+    pub fn scratch(&self, bytes: usize) -> Scratch {
+        let in_memory = || Scratch::Memory(Vec::with_capacity(bytes));
+        self.scratch_folder.as_deref().map_or_else(in_memory, Scratch::file_in)
     }
 
     /// One row of a run as its job takes it: the values, the set cells, and any squares.
@@ -103,7 +103,7 @@ impl Writer {
             Job::Run { run, row, rows } => self.write_run(run, row, &rows.take()?),
             Job::Join { tile, quarters } => {
                 let quarters =
-                    quarters.into_iter().map(|(child, spill)| Ok((child, spill.take()?)));
+                    quarters.into_iter().map(|(child, scratch)| Ok((child, scratch.take()?)));
                 let quarters = quarters.collect::<io::Result<Vec<_>>>()?;
                 let pixels = Pixels::join(tile, self.pyramid.size_of(tile), &quarters);
                 Ok(vec![self.compress(tile, &pixels)?])
@@ -144,7 +144,7 @@ impl Writer {
     ) -> (Pixels, Vec<MarkRow>) {
         let (value_type, width) = (self.subject.quantity.value_type(), columns.len());
         let (mut values, mut marks) = (Vec::with_capacity(width * rows.len()), Vec::new());
-        // Spilled bytes have no alignment.
+        // Bytes that have waited have no alignment.
         let mut words = [0_u64; SIDE as usize];
         let mut align = |bytes: &[u8], read: &mut dyn FnMut(&[u64])| {
             bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
@@ -171,7 +171,7 @@ impl Writer {
         let mut quarter = None;
         if tile.depth + 1 < self.pyramid.levels() {
             let bytes = pixels.quarter(self.style.reduce, extremes.has_nodata);
-            quarter = Some(Spill::holding(bytes, self.spill_folder.as_deref())?);
+            quarter = Some(Scratch::holding(bytes, self.scratch_folder.as_deref())?);
         }
         Ok(Written { tile, picture, extremes, sample: self.sample(tile, &pixels.values), quarter })
     }

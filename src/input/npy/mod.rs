@@ -7,11 +7,11 @@ use header::Header;
 pub use header::{MAGIC, parse_dtype};
 pub use npz::only_array;
 
+use super::bit_spill::BitSpill;
 use super::cell_size::Decimal;
 use super::number::Number;
 use super::patch::Patch;
 use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines};
-use super::shelf::ShelfWriter;
 use super::stream::{BLOCK_BYTES, Stream};
 use super::turned::Turn;
 use super::{Contents, Reading, doubts, memory};
@@ -117,16 +117,16 @@ impl Array<'_> {
             rows.skip(u128::from(self.slice * cells) * self.sample_bytes() as u128)?;
             return rows.raster(classifier, self.height);
         }
-        let mut shelves = ShelfWriter::new(&classifier.planes());
+        let mut spill = BitSpill::new(&classifier.planes());
         let cell_bytes = classifier.format().row_bytes(1);
         for count in blocks(cells, cell_bytes) {
             let mut patch = Patch::empty(count, 1, &classifier.planes())
                 .map_err(|cause| reading.failed(&cause))?;
             classifier.fill(rows.bytes(count * cell_bytes)?, patch.rows_mut(0..1));
-            shelves.push(&patch)?;
+            spill.push(&patch)?;
         }
         rows.finish()?;
-        Ok(Turn::TRANSPOSE.raster(shelves.finish()?, self.width, self.height, reading))
+        Ok(Turn::TRANSPOSE.raster(spill.finish()?, self.width, self.height, reading))
     }
 
     /// The columns of x and y.

@@ -6,9 +6,9 @@ mod lines;
 use png::{ColorType, Info};
 
 use self::lines::Lines;
+use super::bit_spill::{BitSpill, SpilledBits};
 use super::patch::{Patch, Planes, Targets};
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, Sample, Scanlines, scan};
-use super::shelf::{Shelf, ShelfWriter};
 use super::stream::{BLOCK_BYTES, Stream};
 use super::{Reading, doubts};
 use crate::error::Result;
@@ -85,9 +85,9 @@ struct Pass {
     first: [usize; 2],
     step: [usize; 2],
     width: usize,
-    /// Where its cells start on the shelves.
+    /// Where its cells start in the spills.
     offset: u64,
-    shelves: Planes<Shelf>,
+    spilled: Planes<SpilledBits>,
 }
 
 fn deinterlace(
@@ -97,7 +97,7 @@ fn deinterlace(
     reading: &Reading,
 ) -> Result<Raster<'static>> {
     let planes = classifier.planes();
-    let (mut writer, mut passes, mut offset) = (ShelfWriter::new(&planes), Vec::new(), 0);
+    let (mut writer, mut passes, mut offset) = (BitSpill::new(&planes), Vec::new(), 0);
     for (first, step) in PASSES {
         let sides = [width, height as usize];
         let [width, height] = [0, 1].map(|i| sides[i].saturating_sub(first[i]).div_ceil(step[i]));
@@ -121,13 +121,13 @@ fn deinterlace(
     }
     lines.finish()?;
     classifier.finish();
-    let shelves = writer.finish()?;
+    let spilled = writer.finish()?;
     let pass = |(first, step, width, offset)| Pass {
         first,
         step,
         width,
         offset,
-        shelves: shelves.clone(),
+        spilled: spilled.clone(),
     };
     let passes = passes.into_iter().map(pass).collect();
     Ok(classifier.raster(width, height, |_| Woven { passes, next: 0 }))
@@ -156,8 +156,8 @@ impl RowSource for Woven {
             targets.iter_mut().for_each(|rows| rows.row(y - top).fill(0));
             for pass in self.passes.iter_mut().filter(|pass| y % pass.step[1] == pass.first[1]) {
                 let start = pass.offset + (y / pass.step[1]) as u64 * pass.width as u64;
-                for (rows, shelf) in targets.with_mut(&mut pass.shelves) {
-                    let (words, first) = shelf.fetch(start, pass.width, 0)?;
+                for (rows, spilled) in targets.with_mut(&mut pass.spilled) {
+                    let (words, first) = spilled.fetch(start, pass.width, 0)?;
                     let starts = (first..first + pass.width).step_by(64 / pass.step[0]);
                     for (word, x) in rows.row(y - top).iter_mut().zip(starts) {
                         *word |= spread(bits::word_at(words, x), pass.step[0]) << pass.first[0];

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::grid::{BitRows, MAX_WIDTH, Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
 use crate::input::rule::Rule;
-use crate::input::{Reading, Spool, doubts, memory};
+use crate::input::{Reading, RowSpill, doubts, memory};
 use crate::message::{flag, flag_with, message};
 
 const NAN: Number = Number::Real(f64::NAN);
@@ -31,9 +31,9 @@ pub struct Canvas<'a> {
     row: [Vec<u64>; 2],
     column: usize,
     height: u64,
-    /// A row that is too wide for the last spool starts one of twice the width.
-    spools: Vec<Spool>,
-    spool_words: usize,
+    /// A row that is too wide for the last spill starts one of twice the width.
+    spills: Vec<RowSpill>,
+    spill_words: usize,
     seen: Seen,
 }
 
@@ -67,8 +67,8 @@ impl<'a> Canvas<'a> {
             row: Default::default(),
             column: 0,
             height: 0,
-            spools: Vec::new(),
-            spool_words: 0,
+            spills: Vec::new(),
+            spill_words: 0,
             seen: Seen::default(),
         };
         canvas.zeros = canvas.judge(Number::Whole(0));
@@ -186,18 +186,18 @@ impl<'a> Canvas<'a> {
     pub fn end_row(&mut self) -> Result<()> {
         self.append(self.padding, self.column.wrapping_neg() % 64)?;
         let words = self.column / 64;
-        if self.spools.is_empty() || words > self.spool_words {
-            self.spool_words = words.max(2 * self.spool_words);
-            self.spools.push(Spool::new(64 * self.spool_words, !self.nodata.is_empty()));
+        if self.spills.is_empty() || words > self.spill_words {
+            self.spill_words = words.max(2 * self.spill_words);
+            self.spills.push(RowSpill::new(64 * self.spill_words, !self.nodata.is_empty()));
         }
         let [cells, valid] = &mut self.row;
-        cells.resize(self.spool_words, self.padding[0]);
+        cells.resize(self.spill_words, self.padding[0]);
         let valid = (!self.nodata.is_empty()).then(|| {
-            valid.resize(self.spool_words, self.padding[1]);
+            valid.resize(self.spill_words, self.padding[1]);
             &valid[..]
         });
-        let last = self.spools.len() - 1;
-        self.spools[last].push(cells, valid)?;
+        let last = self.spills.len() - 1;
+        self.spills[last].push(cells, valid)?;
         self.height += 1;
         self.discard_row();
         Ok(())
@@ -242,7 +242,7 @@ impl<'a> Canvas<'a> {
         }
         let width = reading.checked_width(width, height)?;
         let mut parts =
-            self.spools.into_iter().rev().map(Spool::into_raster).collect::<Result<Vec<_>>>()?;
+            self.spills.into_iter().rev().map(RowSpill::into_raster).collect::<Result<Vec<_>>>()?;
         let rows = match parts
             .pop_if(|top| top.height == height && top.width == width.next_multiple_of(64))
         {

@@ -11,8 +11,8 @@ use super::directory::{Directory, Variant};
 use super::{annotate, describe, overview};
 use crate::error::Result;
 use crate::grid::{ValueType, Wants};
-use crate::output::spill::Spill;
 use crate::output::{Destination, Finished, Sink, Slab, Subject};
+use crate::spill::{self, Spill};
 use crate::tiff_tag::Tag;
 
 const REDUCED_RESOLUTION: u32 = 1;
@@ -34,7 +34,13 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
         }
         let layout = Layout { coding, size, chunk: [TILE_SIDE; 2], is_tiled: true };
         let chunker = Chunker::new(layout, layers.len(), destination.name())?;
-        Ok(Level { directory, chunker, spill: Spill::new(), tiles: Vec::new(), length: 0 })
+        Ok(Level {
+            directory,
+            chunker,
+            spill: Spill::new(spill::OUTPUT_BYTES),
+            tiles: Vec::new(),
+            length: 0,
+        })
     };
     let levels = sizes.enumerate().map(level).collect::<Result<_>>()?;
     Ok(Box::new(Cog { destination, levels, value_type, has_bands: layers.len() > 1 }))

@@ -1,4 +1,7 @@
-//! Bytes that wait for their turn: in memory, or on disk when there are too many.
+//! Parts of tiles that wait for their turn, in memory or in a scratch file each.
+//!
+//! A [`Spill`](crate::spill::Spill) keeps its file open, and a wide grid has more waiting parts
+//! than a process may have open files.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -6,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Debug)]
-pub enum Spill {
+pub enum Scratch {
     Memory(Vec<u8>),
-    /// Opened only while in use, as there may be more of them than a process can have open.
+    /// Open only while it is written or read, and then removed.
     File(PathBuf),
 }
 
-impl Spill {
+impl Scratch {
     pub fn file_in(folder: &Path) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self::File(folder.join(NEXT.fetch_add(1, Ordering::Relaxed).to_string()))
@@ -21,8 +24,8 @@ impl Spill {
     /// In a file if there is a folder for one.
     pub fn holding(bytes: Vec<u8>, folder: Option<&Path>) -> io::Result<Self> {
         let Some(folder) = folder else { return Ok(Self::Memory(bytes)) };
-        let mut spill = Self::file_in(folder);
-        spill.add([&bytes[..]]).map(|()| spill)
+        let mut scratch = Self::file_in(folder);
+        scratch.add([&bytes[..]]).map(|()| scratch)
     }
 
     pub fn add<'a>(&mut self, pieces: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {

@@ -4,20 +4,20 @@
 
 use super::memory;
 use super::patch::{Patch, Planes};
-use super::spool::temporary_file_failed;
-use super::store::{Store, StoreWriter};
+use super::store::Store;
 use crate::error::Result;
 use crate::grid::bits;
+use crate::spill::{self, Spill};
 
 const BLOCK_WORDS: usize = 1 << 13;
 
-/// Fills one [`Shelf`] for each plane.
-pub struct ShelfWriter {
+/// Fills one [`SpilledBits`] for each plane.
+pub struct BitSpill {
     planes: Planes<PlaneWriter>,
 }
 
 struct PlaneWriter {
-    store: StoreWriter,
+    spill: Spill,
     block: Vec<u64>,
     filled: usize,
 }
@@ -38,14 +38,14 @@ impl PlaneWriter {
 
     fn flush(&mut self) -> Result<()> {
         let words = bits::words_for(std::mem::take(&mut self.filled));
-        self.store.write(bytemuck::cast_slice(&self.block[..words]))
+        self.spill.write(bytemuck::cast_slice(&self.block[..words]))
     }
 }
 
-impl ShelfWriter {
+impl BitSpill {
     pub fn new(planes: &Planes<()>) -> Self {
         let plane = |_: &()| PlaneWriter {
-            store: StoreWriter::default(),
+            spill: Spill::new(spill::INPUT_BYTES),
             block: vec![0; BLOCK_WORDS],
             filled: 0,
         };
@@ -59,10 +59,14 @@ impl ShelfWriter {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Planes<Shelf>> {
+    pub fn finish(self) -> Result<Planes<SpilledBits>> {
         let finish = |mut writer: PlaneWriter| {
             writer.flush()?;
-            Ok(Shelf { store: writer.store.finish()?, window: Vec::new(), first_word: 0 })
+            Ok(SpilledBits {
+                store: Store::of_spill(writer.spill)?,
+                window: Vec::new(),
+                first_word: 0,
+            })
         };
         self.planes.try_map(finish)
     }
@@ -70,13 +74,13 @@ impl ShelfWriter {
 
 /// One plane's cells. A clone shares them, and has a read-ahead window of its own.
 #[derive(Clone)]
-pub struct Shelf {
+pub struct SpilledBits {
     store: Store,
     window: Vec<u64>,
     first_word: u64,
 }
 
-impl Shelf {
+impl SpilledBits {
     /// Words that hold `count` cells from cell `first` on, and the bit at which those start.
     /// `gap` is how many cells away the next fetch will be: reading ahead pays only if it is near.
     pub fn fetch(&mut self, first: u64, count: usize, gap: u64) -> Result<(&[u64], usize)> {
@@ -86,10 +90,10 @@ impl Shelf {
             self.first_word = start / block * block;
             let end = end.next_multiple_of(block).min(self.store.len() / 8);
             memory::resize(&mut self.window, (end - self.first_word) as usize)
-                .map_err(|cause| temporary_file_failed(&cause))?;
+                .map_err(spill::failed)?;
             let window = bytemuck::cast_slice_mut(&mut self.window);
             let read = self.store.read_at(self.first_word * 8, window);
-            read.map_err(|cause| temporary_file_failed(&cause))?;
+            read.map_err(spill::failed)?;
         }
         Ok((&self.window, (first - self.first_word * 64) as usize))
     }
