@@ -155,7 +155,7 @@ pub fn grid_sink<'a>(
         Format::Npy => npy::sink(destination, layers),
         Format::Pgm => netpbm::pgm_sink(destination, subject),
         Format::Pbm => netpbm::pbm_sink(destination, subject),
-        Format::Png => png::sink(destination, subject, palette),
+        Format::Png => png::grid::sink(destination, subject, palette),
         Format::Tif => tiff::strips::sink(destination, layers)?,
         Format::Cog => tiff::cog::sink(destination, layers)?,
         Format::Rle => rle::sink(destination, subject, header),

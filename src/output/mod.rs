@@ -31,7 +31,7 @@ pub use format::Format;
 pub(crate) use format::grid_sink;
 pub(crate) use list::list_sink;
 pub(crate) use place::Place;
-pub(crate) use png::png_file;
+pub(crate) use png::picture::{IndexedPng, encode_png};
 pub use reducer::Reduce;
 pub(crate) use reducer::{Receive, Reducer};
 pub(crate) use sink::{Quantity, Scattered, Sink, Slab, Subject};

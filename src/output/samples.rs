@@ -123,6 +123,16 @@ impl Encoding for Bits {
     }
 }
 
+/// Appends values below 16, two to a byte with the first highest, padded by a zero.
+pub fn push_nibbles(values: &[u8], out: &mut Vec<u8>) {
+    let (pairs, odd) = values.as_chunks();
+    push_each(pairs, out, |pair| {
+        let both = u16::from_le_bytes(pair);
+        [(both << 4 | both >> 8) as u8]
+    });
+    out.extend(odd.iter().map(|last| last << 4));
+}
+
 /// Appends the first `count` cells, the first highest, padded to a byte by zeros.
 pub fn push_bits(words: &[u64], count: usize, out: &mut Vec<u8>) {
     let end = out.len() + count.div_ceil(8);

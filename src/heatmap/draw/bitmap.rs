@@ -1,6 +1,7 @@
 //! Pixels in memory, and shapes drawn on them. All drawing is clipped.
 
 use super::{Point, Rect, Rgb, mix};
+use crate::output::encode_png;
 
 /// Smooth edges take this many shades, so that a picture can keep to a palette.
 const EDGE_SHADES: f32 = 15.0;
@@ -17,6 +18,11 @@ impl Bitmap {
     pub fn new([width, height]: [f32; 2], background: Rgb) -> Self {
         let [width, height] = [width, height].map(|side| (side.ceil() as usize).max(1));
         Self { width, height, pixels: vec![background; width * height] }
+    }
+
+    /// As a PNG file.
+    pub fn encode(&self) -> Vec<u8> {
+        encode_png(&self.pixels, self.width)
     }
 
     /// Fills a rectangle, with its edges moved to the nearest pixel.

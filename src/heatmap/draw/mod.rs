@@ -2,14 +2,12 @@
 
 mod bitmap;
 mod canvas;
-mod encode;
 mod rect;
 mod svg;
 mod text;
 pub mod ticks;
 
 pub use canvas::Canvas;
-pub use encode::{Effort, Indexed, deflate};
 pub use rect::{Point, Rect};
 pub use text::{Align, Pen};
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Picture, Pixels, SIDE};
 use crate::grid::bits;
-use crate::heatmap::draw::{Effort, deflate};
+use crate::output::deflate_runs;
 
 /// A bit for each cell in one row of a tile.
 pub type MarkRow = [u64; SIDE as usize / 64];
@@ -52,7 +52,7 @@ impl Exact {
 }
 
 fn packed(bytes: &[u8]) -> String {
-    BASE64_STANDARD.encode(deflate(bytes, Effort::Runs))
+    BASE64_STANDARD.encode(deflate_runs(bytes))
 }
 
 fn byte_planes(values: &[f32]) -> Vec<u8> {

@@ -2,14 +2,14 @@
 
 use super::Pixels;
 use super::quantizer::Quantizer;
-use crate::heatmap::draw::{Effort, Indexed};
 use crate::heatmap::scale::{Extremes, Range, Scale, class_of};
 use crate::heatmap::style::Meaning;
 use crate::heatmap::{ColorScale, Heatmap};
+use crate::output::IndexedPng;
 
 #[derive(Debug)]
 pub struct Picture {
-    pub image: Indexed,
+    pub image: IndexedPng,
     /// The value that each index stands for.
     pub values: Vec<f32>,
     /// Set if the indices are the pixels' very counts, less the least.
@@ -42,13 +42,13 @@ impl Picture {
             (quantizer.indices(&pixels.values, zero_apart), quantizer.values())
         };
         values.push(f32::NAN);
-        let image = Indexed::new(&indices, pixels.width, values.len(), Effort::Runs);
+        let image = IndexedPng::new(&indices, pixels.width, values.len());
         Self { image, values, counts }
     }
 
     /// Puts one together again from its public parts.
     pub fn from_parts(size: [usize; 2], values: Vec<f32>, stream: Vec<u8>) -> Self {
-        Self { image: Indexed::from_stream(size, values.len(), stream), values, counts: None }
+        Self { image: IndexedPng::from_stream(size, values.len(), stream), values, counts: None }
     }
 
     pub fn png(&self, scale: &Scale) -> Vec<u8> {

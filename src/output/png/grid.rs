@@ -1,27 +1,18 @@
 //! PNG at a pixel a cell, whose palette index or grey level is the value.
 
-use super::deflate::Deflater;
-use super::encoder::{Container, Encoder, Encoding, Plain, Span};
-use super::samples::{Bits, is_smooth, push_each, push_each_pair};
-use super::{Destination, Finished, Quantity, Sink, Subject};
+use super::chunks::{self, Colours, END, NO_FILTER, SUB_FILTER};
 use crate::error::Result;
 use crate::grid::{Extent, ValueType, Values, Wants};
 use crate::message::{flag_with, message};
+use crate::output::deflate::Deflater;
+use crate::output::encoder::{Container, Encoder, Encoding, Plain, Span};
+use crate::output::samples::{Bits, is_smooth, push_each_pair, push_nibbles};
+use crate::output::{Destination, Finished, Quantity, Sink, Subject};
 use crate::units::grouped;
-
-pub const LONGEST_SIDE: u32 = i32::MAX as u32;
 
 /// Viewers tend to give up past the side that Cairo allows, or half a GiB of decoded pixels.
 const VIEWABLE_SIDE: u128 = i16::MAX as u128;
 const VIEWABLE_PIXELS: u128 = 1 << 27;
-
-const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
-const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
-const GREY: u8 = 0;
-const RGB: u8 = 2;
-const INDEXED: u8 = 3;
-const NO_FILTER: u8 = 0;
-const SUB_FILTER: u8 = 1;
 
 pub fn sink<'a>(
     destination: Destination<'a>,
@@ -40,57 +31,27 @@ pub fn sink<'a>(
     let lines = Scanlines::of(subject);
     let bytes = (height * (1 + (width * lines.cell_bits() as u128).div_ceil(8))) as u64;
     let png = Png {
-        file: Plain::new(destination, head(subject, lines.cell_bits() as u8, palette), END_CHUNK),
+        file: Plain::new(destination, head(subject, lines.cell_bits() as u8, palette), END),
         deflater: Deflater::new(bytes),
         chunk: Vec::new(),
     };
     Encoder::boxed(lines, png, subject)
 }
 
-fn push_chunk(kind: &[u8; 4], data: &[u8], out: &mut Vec<u8>) {
-    out.extend((data.len() as u32).to_be_bytes());
-    let start = out.len();
-    out.extend(kind);
-    out.extend_from_slice(data);
-    out.extend(crc32fast::hash(&out[start..]).to_be_bytes());
-}
-
-/// A whole file from the zlib stream of its rows, which are RGB if there is no palette.
-pub fn png_file(size: [usize; 2], depth: u8, palette: &[[u8; 3]], stream: &[u8]) -> Vec<u8> {
-    let kind = if palette.is_empty() { RGB } else { INDEXED };
-    let mut file = start(size.map(|side| side as u32), depth, kind);
-    if !palette.is_empty() {
-        push_chunk(b"PLTE", palette.as_flattened(), &mut file);
-    }
-    push_chunk(b"IDAT", stream, &mut file);
-    file.extend(END_CHUNK);
-    file
-}
-
-/// The signature and the header.
-fn start(size: [u32; 2], depth: u8, kind: u8) -> Vec<u8> {
-    let ([width, height], mut start) = (size.map(u32::to_be_bytes), SIGNATURE.to_vec());
-    push_chunk(b"IHDR", &[&width[..], &height, &[depth, kind, 0, 0, 0]].concat(), &mut start);
-    start
-}
-
 /// Everything before the pixels.
 fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
-    // A board is black and white, so that it reads back as itself.
-    let is_indexed = depth <= 8 && subject.quantity != Quantity::Cells;
     let size = [subject.extent.width, subject.extent.height].map(|side| side as u32);
-    let mut head = start(size, depth, if is_indexed { INDEXED } else { GREY });
-    if is_indexed {
-        let count = subject.quantity.largest() as usize + 1;
-        let mut colours = palette[..count].to_vec();
-        if subject.has_nodata {
-            colours.resize(256, palette[count]);
-        }
-        push_chunk(b"PLTE", colours.as_flattened(), &mut head);
-    } else if subject.has_nodata {
-        push_chunk(b"tRNS", &(subject.value_type.nodata() as u16).to_be_bytes(), &mut head);
+    // A board is black and white, so that it reads back as itself.
+    if depth > 8 || subject.quantity == Quantity::Cells {
+        let transparent = subject.has_nodata.then(|| subject.value_type.nodata() as u16);
+        return chunks::head(size, depth, Colours::Grey { transparent });
     }
-    head
+    let count = subject.quantity.largest() as usize + 1;
+    let mut colours = palette[..count].to_vec();
+    if subject.has_nodata {
+        colours.resize(256, palette[count]);
+    }
+    chunks::head(size, depth, Colours::Indexed(&colours))
 }
 
 /// The rows of pixels, each after its filter's number. No window's largest count is 2 or 3, so
@@ -134,14 +95,7 @@ impl Encoding for Scanlines {
         }
         match self {
             Self::Bits(bits) => bits.encode(span, out),
-            Self::Nibbles => {
-                let (pairs, odd) = span.values().bytes().as_chunks();
-                push_each(pairs, out, |pair| {
-                    let both = u16::from_le_bytes(pair);
-                    [(both << 4 | both >> 8) as u8]
-                });
-                out.extend(odd.iter().map(|last| last << 4));
-            }
+            Self::Nibbles => push_nibbles(span.values().bytes(), out),
             Self::Bytes => out.extend_from_slice(span.values().bytes()),
             Self::Differences(_) => push_differences(span, out),
         }
@@ -171,7 +125,7 @@ impl Container for Png<'_> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.deflater.push(bytes, |compressed| {
             self.chunk.clear();
-            push_chunk(b"IDAT", compressed, &mut self.chunk);
+            chunks::push_data(compressed, &mut self.chunk);
             self.file.write(&self.chunk)
         })
     }
