@@ -1,7 +1,7 @@
 //! What the pipeline hands to each output.
 
 use super::Finished;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grid::{
     BitView, BlockRows, Extent, GeoTags, Ground, Kind, ValueType, Values, Wants, Window,
 };
@@ -111,11 +111,10 @@ pub trait Sink: Send {
 
     fn accept(&mut self, slab: &Slab<'_>) -> Result<()>;
 
-    /// Takes set cells of a thinly spread list of points; all other cells are 0. A sink that
-    /// wants values is never given these.
+    /// Takes set cells of a thinly spread list of points; all other cells are 0. Only a sink that
+    /// needs no value for each cell can take them, and any other fails the run.
     fn accept_scattered(&mut self, _cells: &[Scattered]) -> Result<()> {
-        debug_assert!(false, "a sink that takes no scattered cells must want values");
-        Ok(())
+        Err(Error::options("an output needs every cell, but the points are too thinly spread"))
     }
 
     /// Writes the rest. Nothing is visible under the output's name until the result is committed.
