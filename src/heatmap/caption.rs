@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::draw::ticks::distance;
-use super::style::Meaning;
+use super::style::{Meaning, printable};
 use super::{Heatmap, Reduce};
 use crate::grid::{Edge, ValueType, Window};
 use crate::output::{Quantity, Subject};
@@ -134,11 +134,6 @@ fn window_phrase(subject: &Subject) -> Option<String> {
         Some(side) => format!("{shape} of radius {radius} ({})", distance(radius as f64 * side)),
         None => format!("{shape} of radius {radius}"),
     })
-}
-
-/// With a space for each character that no line of text can hold.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
 }
 
 pub fn cells(width: u128, height: u128) -> String {

@@ -1,7 +1,6 @@
 //! The choices that shape a picture.
 
 use super::Colormap;
-use super::caption::printable;
 use crate::error::{Error, Result};
 use crate::grid::ValueType;
 use crate::keyword::keyword_enum;
@@ -175,4 +174,9 @@ impl Meaning {
     pub fn is_whole(self) -> bool {
         self.quantity.value_type() != ValueType::F32 && self.reduce != Some(Reduce::Mean)
     }
+}
+
+/// With a space for each character that no line of text can hold.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
 }

@@ -4,12 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::side::SideFiles;
+use super::stacked::Stacked;
 use super::stream::Stream;
 use super::{Contents, Decoded, Reading, ascii_grid, compressed, netpbm, npy, pictures, png, rle};
-use super::{stacked, text, tiff, unset, unsupported, vrt};
+use super::{SetRule, text, tiff, unset, unsupported, vrt};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Raster};
 use crate::message::{flag_with, message};
+use crate::notes::Notes;
 
 /// Enough for any signature, and for the header of a grid in text.
 const START_BYTES: usize = 512;
@@ -43,7 +45,7 @@ pub fn decode<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> 
 }
 
 /// [`decode`], less what is done only once for a whole input.
-pub(super) fn open<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
+fn open<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
     if reading.depth > MOST_DEPTH {
         return Err(reading
             .fault(format_args!("is nested more than {MOST_DEPTH} deep; it may hold itself")));
@@ -83,7 +85,7 @@ fn open_text<'a>(
     let mut stream = Stream::reader(text::decoded(stream).map_err(failed)?);
     let start = stream.peek(START_BYTES).map_err(failed)?;
     if vrt::is_vrt(start) {
-        return vrt::read(stream, path, &for_board(None, reading)?).map(Decoded::from);
+        return vrt::read(stream, path, open, &for_board(None, reading)?).map(Decoded::from);
     }
     if ascii_grid::is_ascii_grid(start) {
         return with_side_files(ascii_grid::read, stream, path, reading);
@@ -93,7 +95,31 @@ fn open_text<'a>(
     if rle::is_rle(&mut stream).map_err(failed)? {
         return rle::read(stream, &for_board(None, reading)?);
     }
-    stacked::read_text(stream, reading)
+    read_text(stream, reading)
+}
+
+/// The text reader applies one `--set` rule, so for several the text is parsed once for each.
+fn read_text(stream: Stream<'_>, reading: &Reading) -> Result<Decoded<'static>> {
+    let Some((first, rest @ [_, ..])) = reading.options.sets.split_first() else {
+        return text::read(stream, reading);
+    };
+    let store = stream.into_store(reading)?;
+    let read = |rule: &SetRule, notes| {
+        let options = reading.options.clone().set(rule.clone());
+        text::read(Stream::stored(store.clone()), &Reading { options, notes, ..reading.clone() })
+    };
+    let decoded = read(first, reading.notes.clone())?;
+    let Contents::Raster(raster) = decoded.contents else { return Ok(decoded) };
+    let mut sources = vec![raster.rows];
+    for rule in rest {
+        // Its notes would only repeat the first's.
+        if let Contents::Raster(raster) = read(rule, Notes::default())?.contents {
+            sources.push(raster.rows);
+        }
+    }
+    let rules = reading.options.rule_names();
+    let raster = Raster { rules, rows: Box::new(Stacked(sources)), ..raster };
+    Ok(Decoded { contents: Contents::Raster(raster), ..decoded })
 }
 
 /// The setting for a format that is always a board, with the files that lie beside `path`.
@@ -104,7 +130,10 @@ fn for_board(path: Option<&Path>, reading: &Reading) -> Result<Reading> {
             reading.fault(message!["is in a format that is always a board"; "leave out ", flag])
         );
     }
-    let side = path.map(|path| SideFiles::find(path, reading)).transpose()?.unwrap_or_default();
+    let side = path
+        .map(|path| SideFiles::find(path, |remark| reading.note(remark)))
+        .transpose()?
+        .unwrap_or_default();
     Ok(Reading { side: Arc::new(side), ..reading.clone() })
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::ReadOptions;
 use super::pixels::Sample;
-use super::side::SideFiles;
+use super::side::{BandInfo, SideFiles};
 use crate::error::{Error, Result};
 use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
-use crate::message::{Message, flag_with, message};
+use crate::message::{Message, flag, flag_with, message};
 use crate::notes::Notes;
 
 /// The setting in which one input is read.
@@ -69,6 +69,31 @@ impl Reading {
     /// The same, for what is left once `--band` has picked a page or a slice.
     pub(super) fn without_band(&self) -> Self {
         Self { options: ReadOptions { band: None, ..self.options.clone() }, ..self.clone() }
+    }
+
+    /// Fails if a mosaic takes these samples, and would round or clamp them.
+    pub(super) fn check_mosaic_type(&self, sample: Sample) -> Result<()> {
+        match self.mosaic_type {
+            Some(wanted) if !wanted.holds(sample) => Err(self.fault(
+                "has values that its mosaic's type cannot hold; let GDAL convert them: \
+                 gdal_translate -q -of GTiff FILE.vrt /vsistdout/ | bitsweep count -",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Notes a band's scale, since a GIS shows scaled values and a rule for those would be wrong.
+    pub(super) fn note_scale(&self, band: &BandInfo) {
+        let (scale, offset) = (band.scale.unwrap_or(1.0), band.offset.unwrap_or(0.0));
+        if (scale, offset) != (1.0, 0.0) {
+            self.note(message![
+                format!("has a scale of {scale} and an offset of {offset}, but "),
+                flag("set"),
+                " and ",
+                flag("nodata"),
+                " look at the stored values, before those apply",
+            ]);
+        }
     }
 
     /// Whether other files show it to be a map. Its rows then stay as they are stored, whatever

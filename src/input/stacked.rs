@@ -1,33 +1,7 @@
-//! Several `--set` rules on text, whose reader applies one: it is put aside and parsed for each.
+//! Several boards of one size, each from a source of its own.
 
-use super::stream::Stream;
-use super::{Contents, Decoded, Reading, SetRule, text};
 use crate::error::Result;
-use crate::grid::{Raster, RowSource, RowsMut};
-use crate::notes::Notes;
-
-pub fn read_text(stream: Stream<'_>, reading: &Reading) -> Result<Decoded<'static>> {
-    let Some((first, rest @ [_, ..])) = reading.options.sets.split_first() else {
-        return text::read(stream, reading);
-    };
-    let store = stream.into_store(reading)?;
-    let read = |rule: &SetRule, notes| {
-        let options = reading.options.clone().set(rule.clone());
-        text::read(Stream::stored(store.clone()), &Reading { options, notes, ..reading.clone() })
-    };
-    let decoded = read(first, reading.notes.clone())?;
-    let Contents::Raster(raster) = decoded.contents else { return Ok(decoded) };
-    let mut sources = vec![raster.rows];
-    for rule in rest {
-        // Its notes would only repeat the first's.
-        if let Contents::Raster(raster) = read(rule, Notes::default())?.contents {
-            sources.push(raster.rows);
-        }
-    }
-    let rules = reading.options.rule_names();
-    let raster = Raster { rules, rows: Box::new(Stacked(sources)), ..raster };
-    Ok(Decoded { contents: Contents::Raster(raster), ..decoded })
-}
+use crate::grid::{RowSource, RowsMut};
 
 /// A source for each board.
 pub(super) struct Stacked(pub Vec<Box<dyn RowSource>>);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::bitmap::Bitmap;
 use super::svg::Svg;
-use super::text::Label;
+use super::text::{Align, Label, Pen};
 use super::{Point, Rect, Rgb};
 
 #[derive(Debug)]
@@ -81,7 +81,7 @@ impl Canvas {
         }
     }
 
-    pub(super) fn text(&mut self, label: &Label<'_>) {
+    fn text(&mut self, label: &Label<'_>) {
         self.undrawable.extend(label.undrawable());
         match &mut self.surface {
             Surface::Bitmap(bitmap) => label.rasterize(bitmap),
@@ -100,5 +100,17 @@ impl Canvas {
             Surface::Bitmap(bitmap) => bitmap.encode(),
             Surface::Svg(svg) => svg.finish().into_bytes(),
         }
+    }
+}
+
+impl Pen {
+    /// Writes from left to right, with the middle of the capitals at the height of `at`.
+    pub fn write(self, canvas: &mut Canvas, text: &str, at: Point, align: Align) {
+        canvas.text(&self.label(text, at, align, false));
+    }
+
+    /// Writes from bottom to top, centred on `at`.
+    pub fn write_upward(self, canvas: &mut Canvas, text: &str, [x, y]: Point) {
+        canvas.text(&self.label(text, [-y, x], Align::Middle, true));
     }
 }

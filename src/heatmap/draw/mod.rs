@@ -2,36 +2,13 @@
 
 mod bitmap;
 mod canvas;
+mod colour;
 mod rect;
 mod svg;
 mod text;
 pub mod ticks;
 
 pub use canvas::Canvas;
+pub use colour::{BLACK, INK, MUTED, Rgb, WHITE, ink_on, mix};
 pub use rect::{Point, Rect};
 pub use text::{Align, Pen};
-
-pub type Rgb = [u8; 3];
-
-pub const WHITE: Rgb = [255; 3];
-pub const BLACK: Rgb = [0; 3];
-
-/// For titles, labels and axes.
-pub const INK: Rgb = [30; 3];
-
-/// For what is secondary.
-pub const MUTED: Rgb = [105; 3];
-
-/// Black or white, whichever has more contrast with `background` as WCAG measures it.
-pub fn ink_on(background: Rgb) -> Rgb {
-    let [red, green, blue] = background.map(|channel| (f32::from(channel) / 255.0).powf(2.2));
-    if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 { BLACK } else { WHITE }
-}
-
-/// `share` of `over` laid on `under`.
-pub fn mix(under: Rgb, over: Rgb, share: f32) -> Rgb {
-    std::array::from_fn(|channel| {
-        let (under, over) = (f32::from(under[channel]), f32::from(over[channel]));
-        (under + (over - under) * share + 0.5) as u8
-    })
-}

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use ab_glyph::{Font, FontRef, Glyph, ScaleFont, point};
 
 use super::bitmap::Bitmap;
-use super::{Canvas, Point, Rgb};
+use super::{Point, Rgb};
 
 static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
     FontRef::try_from_slice(dejavu::sans::regular()).expect("the embedded font is sound")
@@ -77,17 +77,13 @@ impl Pen {
         self.wrap(pieces, " ", width)
     }
 
-    /// Writes from left to right, with the middle of the capitals at the height of `at`.
-    pub fn write(self, canvas: &mut Canvas, text: &str, at: Point, align: Align) {
-        canvas.text(&self.label(text, at, align, false));
-    }
-
-    /// Writes from bottom to top, centred on `at`.
-    pub fn write_upward(self, canvas: &mut Canvas, text: &str, [x, y]: Point) {
-        canvas.text(&self.label(text, [-y, x], Align::Middle, true));
-    }
-
-    fn label(self, text: &str, [x, y]: Point, align: Align, is_upward: bool) -> Label<'_> {
+    pub(super) fn label(
+        self,
+        text: &str,
+        [x, y]: Point,
+        align: Align,
+        is_upward: bool,
+    ) -> Label<'_> {
         let anchor = [x, (y + self.size * CAP_HEIGHT / 2.0).round()];
         Label { pen: self, text, anchor, align, is_upward }
     }

@@ -8,7 +8,7 @@ use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
 use crate::input::patch::{Planes, Targets};
 use crate::input::rule::Rule;
-use crate::input::{Reading, doubts, vrt};
+use crate::input::{Reading, doubts};
 use crate::message::{flag, flag_with, message};
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
@@ -26,7 +26,7 @@ impl Classifier {
     pub fn new(mut format: PixelFormat, reading: &Reading) -> Result<Self> {
         let options = &reading.options;
         if reading.mosaic_type.is_some() {
-            vrt::check_type(format.band_type.unwrap_or(format.sample), reading)?;
+            reading.check_mosaic_type(format.band_type.unwrap_or(format.sample))?;
             format = format.bare();
         } else if options.nodata.is_declared() && format.nodata == Some(Number::Whole(0)) {
             doubts::zero_is_nodata(reading);

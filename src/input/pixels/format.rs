@@ -87,7 +87,7 @@ impl PixelFormat {
             self = Self { first: band, colour: Colour::BlackIsZero, transparent: None, ..self };
         }
         let info = reading.side.pam.band(self.first);
-        info.note_scale(reading);
+        reading.note_scale(&info);
         Ok(Self { nodata: info.nodata, is_map: reading.is_placed(), ..self })
     }
 

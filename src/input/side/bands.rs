@@ -6,8 +6,7 @@ use roxmltree::Node;
 
 use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
-use crate::input::{Reading, xml};
-use crate::message::{flag, message};
+use crate::input::xml;
 
 #[derive(Debug, Clone, Default)]
 pub struct BandInfo {
@@ -64,19 +63,5 @@ impl BandInfo {
 
     pub fn has_role(&self, role: &str) -> bool {
         self.role.as_deref() == Some(role)
-    }
-
-    /// A GIS shows scaled values, so a rule written for those would match the wrong cells.
-    pub fn note_scale(&self, reading: &Reading) {
-        let (scale, offset) = (self.scale.unwrap_or(1.0), self.offset.unwrap_or(0.0));
-        if (scale, offset) != (1.0, 0.0) {
-            reading.note(message![
-                format!("has a scale of {scale} and an offset of {offset}, but "),
-                flag("set"),
-                " and ",
-                flag("nodata"),
-                " look at the stored values, before those apply",
-            ]);
-        }
     }
 }

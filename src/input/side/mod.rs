@@ -11,7 +11,7 @@ pub use bands::BandInfo;
 pub use pam::Pam;
 pub use wkt::apply as apply_wkt;
 
-use super::{Reading, xml};
+use super::xml;
 use crate::error::{Error, Result};
 use crate::grid::{GeoTags, GeoTransform};
 
@@ -32,7 +32,7 @@ pub struct SideFiles {
 
 impl SideFiles {
     /// Reads those that lie beside `path`.
-    pub fn find(path: &Path, reading: &Reading) -> Result<Self> {
+    pub fn find(path: &Path, note: impl Fn(String)) -> Result<Self> {
         let mut side = Self { mask: appended(path, "msk"), ..Self::default() };
         if let Some(path) = appended(path, "aux.xml") {
             let text = read_text(&path)?;
@@ -45,14 +45,14 @@ impl SideFiles {
         if let Some(path) = world::extensions(&path).iter().find_map(|end| beside(&path, end)) {
             side.world = world::parse(&read_text(&path)?);
             if side.world.is_none() {
-                reading.note(format_args!("{} is no world file, and was not read", path.display()));
+                note(format!("{} is no world file, and was not read", path.display()));
             }
         }
         if let Some(path) = beside(&path, "prj") {
             side.prj = Some(read_text(&path)?).filter(|text| wkt::is_wkt(text));
             if side.prj.is_none() {
                 let path = path.display();
-                reading.note(format_args!("{path} is not WKT, so no output will carry it"));
+                note(format!("{path} is not WKT, so no output will carry it"));
             }
         }
         side.has_rpcs = beside(&path, "rpb").is_some() || has_rpc_text(&path);

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use roxmltree::Node;
 
-use super::{Vrt, refusal, tile};
+use super::dataset::{Vrt, refusal};
+use super::tile;
 use crate::error::Result;
 use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
@@ -168,7 +169,7 @@ impl Source {
         let (from, to) = match (from.map_err(damaged)?, to.map_err(damaged)?) {
             (Some(Some(from)), Some(Some(to))) if from[2..] == to[2..] => (from, to),
             (None, None) => {
-                let (width, height) = tile::size_of_file(&path, vrt.reading)?;
+                let (width, height) = tile::size_of_file(vrt.open, &path, vrt.reading)?;
                 let whole = [0, 0, width as i64, height as i64];
                 (whole, whole)
             }

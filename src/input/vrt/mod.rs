@@ -1,21 +1,22 @@
 //! GDAL's VRT, as far as it is a mosaic: local files placed on one grid, their values unchanged.
 
 mod band;
+mod dataset;
 mod mosaic;
 mod tile;
 
-use std::fmt::Display;
 use std::path::Path;
 
 use roxmltree::Node;
 
 use self::band::Band;
+use self::dataset::{Vrt, refusal};
+use self::tile::OpenFile;
 use super::masked::{mask_reading, masked};
-use super::pixels::Sample;
 use super::side::{BandInfo, Pam};
 use super::stream::Stream;
 use super::{Reading, doubts, xml};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{GeoTags, Raster};
 
 /// Room for some 400,000 sources.
@@ -26,8 +27,13 @@ pub fn is_vrt(start: &[u8]) -> bool {
         && memchr::memmem::find(start, b"<VRTDataset").is_some()
 }
 
-/// `path` is the VRT's own, from which its sources may be named.
-pub fn read(stream: Stream<'_>, path: Option<&Path>, reading: &Reading) -> Result<Raster<'static>> {
+/// `path` is the VRT's own, from which its sources may be named. `open` reads those.
+pub fn read(
+    stream: Stream<'_>,
+    path: Option<&Path>,
+    open: OpenFile,
+    reading: &Reading,
+) -> Result<Raster<'static>> {
     let text = xml::read_text(stream, MOST_BYTES).map_err(|cause| reading.failed(&cause))?;
     let damaged = |cause: String| reading.fault(cause);
     let document = xml::parse(&text).map_err(damaged)?;
@@ -41,6 +47,7 @@ pub fn read(stream: Stream<'_>, path: Option<&Path>, reading: &Reading) -> Resul
         width: reading.checked_width(width, height)?,
         height,
         folder: path.and_then(Path::parent).unwrap_or(Path::new("")),
+        open,
         reading,
     };
     let nodes: Vec<Node<'_, '_>> = xml::children(root, "VRTRasterBand").collect();
@@ -49,12 +56,10 @@ pub fn read(stream: Stream<'_>, path: Option<&Path>, reading: &Reading) -> Resul
     let chosen = reading.band_among(nodes.len() as u64, "band")?;
     let index = chosen.unwrap_or(0);
     let node = *nodes.get(index).ok_or_else(|| reading.fault("is a VRT with no band"))?;
-    infos[index].note_scale(reading);
+    reading.note_scale(&infos[index]);
 
     let mut band = Band::read(node, false, &vrt)?;
-    if reading.mosaic_type.is_some() {
-        check_type(band.sample, reading)?;
-    }
+    reading.check_mosaic_type(band.sample)?;
     if chosen.is_none() && BandInfo::are_rgb(&infos) {
         band.join_colours([Band::read(nodes[1], false, &vrt)?, Band::read(nodes[2], false, &vrt)?]);
     }
@@ -76,37 +81,4 @@ pub fn read(stream: Stream<'_>, path: Option<&Path>, reading: &Reading) -> Resul
     let mut geo = GeoTags::default();
     Pam::read(root).map_err(damaged)?.apply(&mut geo);
     Ok(Raster { geo: (geo != GeoTags::default()).then_some(geo), ..raster })
-}
-
-/// What all of a VRT's bands share.
-struct Vrt<'a> {
-    width: usize,
-    height: u64,
-    folder: &'a Path,
-    reading: &'a Reading,
-}
-
-/// The error for a VRT that only GDAL can read. `reading` is the VRT's.
-fn refusal(reading: &Reading, why: impl Display) -> Error {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
-    let name = match reading.name.as_str() {
-        "standard input" => "FILE.vrt".to_owned(),
-        name if name.chars().all(is_plain) => name.to_owned(),
-        name => format!("'{}'", name.replace('\'', r"'\''")),
-    };
-    reading.fault(format_args!(
-        "is not a plain mosaic of local files, since {why}; let GDAL read it: \
-         gdal_translate -q -of GTiff {name} /vsistdout/ | bitsweep count -"
-    ))
-}
-
-/// Fails if the mosaic that takes these samples would round or clamp them.
-pub fn check_type(sample: Sample, source: &Reading) -> Result<()> {
-    match source.mosaic_type {
-        Some(wanted) if !wanted.holds(sample) => Err(source.fault(
-            "has values that its mosaic's type cannot hold; let GDAL convert them: \
-             gdal_translate -q -of GTiff FILE.vrt /vsistdout/ | bitsweep count -",
-        )),
-        _ => Ok(()),
-    }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Vrt;
 use super::band::{Band, Part, SeeThrough, Source};
-use super::tile::Tile;
+use super::dataset::Vrt;
+use super::tile::{OpenFile, Tile};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
@@ -35,7 +35,7 @@ pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'st
         && band.sources.iter().all(|source| source.see_through == SeeThrough::Nowhere)
         && band.sources.iter().map(area).sum::<u64>() == width as u64 * height;
     let has_nodata = (!is_covered || !nodata.is_empty()) && !options.nodata.is_none();
-    let layer = |source| Layer::new(source, &band, &nodata, is_overlaid, reading);
+    let layer = |source| Layer::new(source, &band, &nodata, is_overlaid, vrt.open, reading);
     let layers = band.sources.iter().cloned().map(layer).collect();
     let notes = Some(reading.notes.clone());
     let rows = Mosaic { layers, gap, notes, next: 0, columns: 0..width };
@@ -77,6 +77,7 @@ impl Layer {
         band: &Band,
         nodata: &[Number],
         is_overlaid: bool,
+        open_file: OpenFile,
         mosaic: &Reading,
     ) -> Self {
         let mut options = ReadOptions {
@@ -89,7 +90,8 @@ impl Layer {
             [] if !mosaic.options.nodata.is_none() => Some(Nodata::default()),
             values => Nodata::of(values),
         };
-        let tile = |options, mosaic_type| Tile::new(&source.path, options, mosaic_type, mosaic);
+        let tile =
+            |options, mosaic_type| Tile::new(open_file, &source.path, options, mosaic_type, mosaic);
         options.nodata = with_nodata(nodata).unwrap_or_default();
         let opacity = match source.see_through {
             SeeThrough::Nowhere => None,

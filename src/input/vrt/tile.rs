@@ -8,11 +8,15 @@ use crate::grid::{Raster, bits};
 use crate::input::patch::{Patch, Planes};
 use crate::input::pixels::Sample;
 use crate::input::stream::{BLOCK_BYTES, Stream};
-use crate::input::{Contents, ReadOptions, Reading, detect};
+use crate::input::{Contents, Decoded, ReadOptions, Reading};
 use crate::message::Message;
 use crate::units::grouped;
 
+/// Opens a file of any format, which may be another VRT.
+pub type OpenFile = fn(Stream<'static>, &Reading) -> Result<Decoded<'static>>;
+
 pub struct Tile {
+    open_file: OpenFile,
     path: PathBuf,
     reading: Reading,
     open: Option<Box<Open>>,
@@ -24,13 +28,14 @@ struct Open {
 }
 
 /// The width and the height of a file that a mosaic, read in `mosaic`, takes whole.
-pub fn size_of_file(path: &Path, mosaic: &Reading) -> Result<(usize, u64)> {
-    let raster = Tile::new(path, ReadOptions::new(), None, mosaic).open()?.raster;
+pub fn size_of_file(open_file: OpenFile, path: &Path, mosaic: &Reading) -> Result<(usize, u64)> {
+    let raster = Tile::new(open_file, path, ReadOptions::new(), None, mosaic).open()?.raster;
     Ok((raster.width, raster.height))
 }
 
 impl Tile {
     pub fn new(
+        open_file: OpenFile,
         path: &Path,
         options: ReadOptions,
         mosaic_type: Option<Sample>,
@@ -39,11 +44,11 @@ impl Tile {
         let name = path.display().to_string().replace(char::is_control, " ");
         let reading =
             Reading { mosaic_type, depth: mosaic.depth + 1, ..Reading::new(name, options) };
-        Self { path: path.to_owned(), reading, open: None }
+        Self { open_file, path: path.to_owned(), reading, open: None }
     }
 
     fn open(&self) -> Result<Box<Open>> {
-        match detect::open(Stream::on_demand(&self.path)?, &self.reading)?.contents {
+        match (self.open_file)(Stream::on_demand(&self.path)?, &self.reading)?.contents {
             Contents::Raster(raster) => Ok(Box::new(Open { raster, next: 0 })),
             Contents::Points(_) => {
                 Err(self.reading.fault("holds points, so no mosaic can take it"))
