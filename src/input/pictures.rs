@@ -1,11 +1,8 @@
-//! BMP, GIF and JPEG, which the `image` crate decodes whole.
-//!
-//! That crate gives colours, never palette indices. So a palette is taken out before decoding and
-//! a grey ramp put in its place, which makes each pixel's red its index.
+//! BMP, GIF and JPEG, which are decoded whole.
 
 use std::io::{self, Cursor, Read};
 
-use image::codecs::{bmp::BmpDecoder, gif::GifDecoder, jpeg::JpegDecoder};
+use image::codecs::{bmp::BmpDecoder, jpeg::JpegDecoder};
 use image::{ImageDecoder, ImageError};
 
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, RawRows, Sample};
@@ -26,6 +23,8 @@ pub fn is_bmp(start: &[u8]) -> bool {
         && matches!(start.get(14..18), Some([12 | 16 | 40 | 52 | 56 | 64 | 108 | 124, 0, 0, 0]))
 }
 
+/// The `image` crate's own indexed output is wrong below 8 bits a pixel, and for run lengths. So
+/// the palette is swapped for a grey ramp, which makes each pixel's red its index.
 pub fn read_bmp<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
     let mut file = read_whole(stream, reading)?;
     let open = |cause| explain(reading, cause);
@@ -46,17 +45,55 @@ pub fn read_bmp<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
 }
 
 pub fn read_gif<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
-    let mut file = read_whole(stream, reading)?;
-    let cut_off = || reading.fault("is cut off or damaged before the end of its first frame");
-    let (table, has_more_frames) = first_gif_frame(&file).ok_or_else(cut_off)?;
-    if has_more_frames {
+    let file = read_whole(stream, reading)?;
+    let damaged = |cause| match cause {
+        gif::DecodingError::UnexpectedEof => reading.fault("is cut off"),
+        cause => undecodable(reading, cause),
+    };
+    let mut decoder = gif::Decoder::new(&file[..]).map_err(damaged)?;
+    let frame = decoder.next_frame_info().map_err(damaged)?.cloned();
+    let frame = frame.ok_or_else(|| reading.fault("is a GIF with no frame"))?;
+    let size = (decoder.width().into(), decoder.height().into());
+    let frame_size = (frame.width.into(), frame.height.into());
+    for (width, height) in [size, frame_size] {
+        // One code of LZW stands for at most 4,096 pixels.
+        check_size((width, height), 1, file.len() as u64 * 4096, reading)?;
+    }
+
+    let colours = decoder.palette().map_err(damaged)?.as_chunks().0;
+    let entry = |index: u8| match colours.get(usize::from(index)) {
+        Some(&rgb) => PaletteEntry {
+            transparent: frame.transparent == Some(index),
+            ..PaletteEntry::from_bytes(rgb)
+        },
+        None => PaletteEntry { transparent: true, ..PaletteEntry::BLACK },
+    };
+    let palette = Colour::Palette((0..=u8::MAX).map(entry).collect());
+    let mut format = PixelFormat::new(Sample::unsigned(8), palette);
+    let mut pixels = vec![0; decoder.buffer_size()];
+    if !pixels.is_empty() {
+        decoder.read_into_buffer(&mut pixels).map_err(damaged)?;
+    }
+    if matches!(decoder.next_frame_info(), Ok(Some(_))) {
         doubts::only_the_first(reading, "frames");
     }
-    let colours = file[table.clone()].as_chunks().0.iter().copied();
-    let palette = colours.map(PaletteEntry::from_bytes).collect();
-    write_ramp(&mut file[table], 3);
-    let decoder = GifDecoder::new(Cursor::new(&file)).map_err(|cause| explain(reading, cause))?;
-    decode(decoder, file.len() as u64 * 4096, Some(palette), reading)
+    if (frame.left, frame.top, frame_size) != (0, 0, size) {
+        check_size(size, 2, u64::MAX, reading)?;
+        (pixels, format) = (placed(&frame, &pixels, size), format.with_alpha());
+    }
+    raster(pixels, size, Classifier::new(format.for_reading(reading)?, reading)?, reading)
+}
+
+/// A frame's indices at their place in the picture, each with an alpha. The rest is transparent.
+fn placed(frame: &gif::Frame<'_>, indices: &[u8], (width, height): (u32, u32)) -> Vec<u8> {
+    let mut pixels = vec![[0; 2]; width as usize * height as usize];
+    let rows = pixels.chunks_mut(width.max(1) as usize).skip(frame.top.into());
+    for (row, indices) in rows.zip(indices.chunks(frame.width.max(1).into())) {
+        for (pixel, &index) in row.iter_mut().skip(frame.left.into()).zip(indices) {
+            *pixel = [index, u8::MAX];
+        }
+    }
+    pixels.into_flattened()
 }
 
 pub fn read_jpeg<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
@@ -84,32 +121,6 @@ fn write_ramp(table: &mut [u8], entry_bytes: usize) {
     }
 }
 
-/// Where the first frame's palette is, and whether another frame follows.
-fn first_gif_frame(file: &[u8]) -> Option<(std::ops::Range<usize>, bool)> {
-    let table = |flags_at: usize, start: usize| {
-        let flags = file.get(flags_at)?;
-        Some(start..start + if flags & 0x80 == 0 { 0 } else { 6 << (flags & 7) })
-    };
-    let past_blocks = |mut at: usize| loop {
-        match *file.get(at)? {
-            0 => return Some(at + 1),
-            length => at += 1 + usize::from(length),
-        }
-    };
-    let past_extensions = |mut at: usize| {
-        while file.get(at) == Some(&b'!') {
-            at = past_blocks(at + 2)?;
-        }
-        Some(at)
-    };
-    let global = table(10, 13)?;
-    let frame = past_extensions(global.end).filter(|&at| file.get(at) == Some(&b','))?;
-    let local = table(frame + 9, frame + 10)?;
-    let next = past_extensions(past_blocks(local.end + 1)?);
-    let has_more = next.is_some_and(|at| file.get(at) == Some(&b','));
-    Some((if local.is_empty() { global } else { local }, has_more))
-}
-
 /// Passes the segments before the first scan, whose thumbnails have end markers of their own.
 fn jpeg_is_whole(file: &[u8]) -> bool {
     let mut rest = &file[2..];
@@ -129,36 +140,47 @@ fn explain(reading: &Reading, cause: ImageError) -> Error {
         ImageError::IoError(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
             reading.fault("is cut off")
         }
-        cause => {
-            let words: Vec<_> = cause.to_string().split_whitespace().map(str::to_owned).collect();
-            reading.fault(format_args!("cannot be decoded: {}", words.join(" ")))
-        }
+        cause => undecodable(reading, cause),
     }
 }
 
-/// `most_pixels` is how many a file of its length could describe.
-fn decode(
-    mut decoder: impl ImageDecoder,
+fn undecodable(reading: &Reading, cause: impl std::fmt::Display) -> Error {
+    let words: Vec<_> = cause.to_string().split_whitespace().map(str::to_owned).collect();
+    reading.fault(format_args!("cannot be decoded: {}", words.join(" ")))
+}
+
+/// Fails before a picture is allocated. `most_pixels` is how many a file of its length could hold.
+fn check_size(
+    (width, height): (u32, u32),
+    pixel_bytes: u8,
     most_pixels: u64,
-    palette: Option<Vec<PaletteEntry>>,
     reading: &Reading,
-) -> Result<Raster<'static>> {
-    let (width, height) = decoder.dimensions();
+) -> Result<()> {
     let size = format!("{} × {}", grouped(width), grouped(height));
-    if u64::from(width) * u64::from(height) > most_pixels {
+    let pixels = u64::from(width) * u64::from(height);
+    if pixels > most_pixels {
         let cause =
             format!("is cut off, or its header is wrong: it is too short for {size} pixels");
         return Err(reading.fault(cause));
     }
-    let length = decoder.total_bytes();
+    let length = pixels.saturating_mul(pixel_bytes.into());
     if length > MOST_BYTES {
         return Err(reading.fault(format_args!(
             "{size} pixels are too many for a format that is decoded whole; convert it to PNG or TIFF"
         )));
     }
     // The decoders keep up to one more copy of the pixels.
-    memory::check(2 * length).map_err(|cause| reading.failed(&cause))?;
-    let pixel = decoder.color_type();
+    memory::check(2 * length).map_err(|cause| reading.failed(&cause))
+}
+
+fn decode(
+    mut decoder: impl ImageDecoder,
+    most_pixels: u64,
+    palette: Option<Vec<PaletteEntry>>,
+    reading: &Reading,
+) -> Result<Raster<'static>> {
+    let (size, pixel) = (decoder.dimensions(), decoder.color_type());
+    check_size(size, pixel.bytes_per_pixel(), most_pixels, reading)?;
     let channels = usize::from(pixel.channel_count());
     let colour = match palette {
         Some(palette) => Colour::Palette(palette),
@@ -173,22 +195,25 @@ fn decode(
     let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
     let orientation = decoder.orientation().ok().filter(|_| !reading.is_placed());
     let turn = orientation.and_then(|tag| Turn::from_orientation(tag.to_exif().into()));
-    let mut limits = image::Limits::no_limits();
-    // A GIF's frame has a size of its own, which may be wrong too.
-    limits.max_alloc = Some(MOST_BYTES.min(most_pixels * 4));
-    decoder.set_limits(limits).map_err(|cause| explain(reading, cause))?;
-    let mut pixels = vec![0; length as usize];
-    if length > 0 {
+    let mut pixels = vec![0; decoder.total_bytes() as usize];
+    if !pixels.is_empty() {
         decoder.read_image(&mut pixels).map_err(|cause| explain(reading, cause))?;
     }
-
-    let (size, row_bytes) =
-        ((width.into(), height.into()), classifier.format().row_bytes(width as usize));
-    let rows =
-        RawRows::new(Stream::stored(Store::of_bytes(pixels)), reading, size, row_bytes, |_| false)?;
-    let raster = rows.raster(classifier, size.1)?;
+    let raster = raster(pixels, size, classifier, reading)?;
     match turn {
         Some(turn) => turn.apply(raster, reading),
         None => Ok(raster),
     }
+}
+
+fn raster(
+    pixels: Vec<u8>,
+    (width, height): (u32, u32),
+    classifier: Classifier,
+    reading: &Reading,
+) -> Result<Raster<'static>> {
+    let stream = Stream::stored(Store::of_bytes(pixels));
+    let (size, row_bytes) =
+        ((width.into(), height.into()), classifier.format().row_bytes(width as usize));
+    RawRows::new(stream, reading, size, row_bytes, |_| false)?.raster(classifier, size.1)
 }

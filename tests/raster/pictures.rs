@@ -31,6 +31,16 @@ fn a_gif_has_transparency_and_frames() {
 }
 
 #[test]
+fn a_gif_is_transparent_around_its_frame_and_cuts_off_what_overhangs() {
+    let mut file = gif(&Band::from_fn(3, 2, |x, y| ((x + y) % 2) as u64), PALETTE, None, 1);
+    let [width, height, left, top] = [6, 8, 26, 28];
+    (file[width], file[height], file[left], file[top]) = (4, 4, 2, 1);
+    assert_eq!(cells(&file, ""), "0000/0010/0001/0000");
+    assert_eq!(cells(&file, "--set dark"), "0000/0001/0010/0000");
+    assert_eq!(cells(&file, "--set 0"), "0000/0010/0001/0000");
+}
+
+#[test]
 fn a_jpeg_is_turned_upright() {
     let band = Band::from_fn(16, 8, |x, _| if x < 8 { 255 } else { 0 });
     let file = jpeg(&band);
