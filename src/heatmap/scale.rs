@@ -135,11 +135,11 @@ impl Range {
         }
         let [low, high] = without_outliers(sample, [extremes.min, extremes.max]).map(f64::from);
         let zero_apart = Self::may_set_zero_apart(style, meaning.quantity) && low == 0.0;
-        // A bar that starts all but at 0 reads better with a tick there.
+        // A bar that starts very near 0 is stretched to 0, so that it has a tick there.
         Self { low: if low < high / 50.0 { 0.0 } else { low }, high, zero_apart, is_log: false }
     }
 
-    /// A lone square among crowds of them must still be seen.
+    /// A block with one square must still differ from 0, however many the others have.
     pub fn may_set_zero_apart(style: &Heatmap, quantity: Quantity) -> bool {
         style.range.is_none() && quantity == Quantity::Corners
     }
@@ -169,7 +169,7 @@ impl Range {
 fn without_outliers(mut sample: Vec<f32>, [min, max]: [f32; 2]) -> [f32; 2] {
     sample.retain(|value| !value.is_nan());
     sample.sort_unstable_by(f32::total_cmp);
-    // A background at one extreme says nothing of how far the rest reaches toward the other.
+    // Values equal to the opposite extreme are background, and are left out of a tail's share.
     let below_max = &sample[..sample.partition_point(|&value| value < max)];
     let above_min = &sample[sample.partition_point(|&value| value <= min)..];
     // A sample too small to have a tail is too small to tell an outlier.

@@ -123,8 +123,14 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     let band_type =
         reading.mosaic_type.or_else(|| band_type(&reading.options.nodata.values(nodata)));
     let classifier = Classifier::new(PixelFormat { nodata, band_type, ..format }, reading)?;
-    let lines =
-        Values { stream, reading: reading.clone(), size, parsed: 0, values: Vec::new(), taken: 0 };
+    let lines = ValueReader {
+        stream,
+        reading: reading.clone(),
+        size,
+        parsed: 0,
+        values: Vec::new(),
+        taken: 0,
+    };
     Ok(Raster { geo: Some(geo), ..scan(lines, classifier, width, size.1) })
 }
 
@@ -150,7 +156,7 @@ fn number(word: &[u8]) -> Option<f64> {
     }
 }
 
-struct Values<'a> {
+struct ValueReader<'a> {
     stream: Stream<'a>,
     reading: Reading,
     size: (u64, u64),
@@ -161,7 +167,7 @@ struct Values<'a> {
     taken: usize,
 }
 
-impl Values<'_> {
+impl ValueReader<'_> {
     /// Parses a block of text on all threads, and says whether there was any.
     fn parse_more(&mut self) -> Result<bool> {
         let Self { stream, reading, size: (width, height), parsed, values, .. } = self;
@@ -208,7 +214,7 @@ impl Values<'_> {
     }
 }
 
-impl Scanlines for Values<'_> {
+impl Scanlines for ValueReader<'_> {
     fn next(&mut self, rows: usize) -> Result<&[u8]> {
         let count = rows * self.size.0 as usize;
         while self.values.len() - self.taken < count {

@@ -3,7 +3,7 @@
 //! Rows lie end to end with no padding, so a cell takes one bit however narrow they are.
 
 use super::memory;
-use super::patch::{Patch, Planes};
+use super::patch::{PerPlane, PlaneRect};
 use super::store::Store;
 use crate::error::Result;
 use crate::grid::bits;
@@ -13,7 +13,7 @@ const BLOCK_WORDS: usize = 1 << 13;
 
 /// Fills one [`SpilledBits`] for each plane.
 pub struct BitSpill {
-    planes: Planes<PlaneWriter>,
+    planes: PerPlane<PlaneWriter>,
 }
 
 struct PlaneWriter {
@@ -43,7 +43,7 @@ impl PlaneWriter {
 }
 
 impl BitSpill {
-    pub fn new(planes: &Planes<()>) -> Self {
+    pub fn new(planes: &PerPlane<()>) -> Self {
         let plane = |_: &()| PlaneWriter {
             spill: Spill::new(spill::INPUT_BYTES),
             block: vec![0; BLOCK_WORDS],
@@ -52,14 +52,14 @@ impl BitSpill {
         Self { planes: planes.map(plane) }
     }
 
-    pub fn push(&mut self, patch: &Patch) -> Result<()> {
+    pub fn push(&mut self, patch: &PlaneRect) -> Result<()> {
         for (writer, plane) in self.planes.with(&patch.views()) {
             (0..plane.height()).try_for_each(|y| writer.push(plane.row(y), plane.width()))?;
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Planes<SpilledBits>> {
+    pub fn finish(self) -> Result<PerPlane<SpilledBits>> {
         let finish = |mut writer: PlaneWriter| {
             writer.flush()?;
             Ok(SpilledBits {

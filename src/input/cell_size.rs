@@ -85,7 +85,7 @@ impl<'a> Decimal<'a> {
                 "for decimals, give a cell's size with ", flag("cell")
             ]);
         }
-        // The floor of a floor over a whole number is the floor of the whole quotient.
+        // For a whole n, ⌊⌊x⌋ / n⌋ is ⌊x / n⌋, so dividing in two steps loses nothing.
         match i64::try_from(floor) {
             Ok(floor) => Ok(floor.div_euclid(digits as i64)),
             Err(_) => floor.div_euclid(digits.into()).try_into().map_err(|_| TOO_LARGE.into()),

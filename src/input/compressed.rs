@@ -8,7 +8,7 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::stream::Stream;
 
-/// What unpacks a stream that starts so, if it is compressed.
+/// The decompressor for a stream with these first bytes, if it is compressed.
 pub fn unpacker(start: &[u8]) -> Option<fn(Stream<'_>) -> Stream<'_>> {
     match start {
         [0x1f, 0x8b, ..] => Some(|stream| Unpacked::stream("gzip", MultiGzDecoder::new(stream))),
@@ -20,7 +20,7 @@ pub fn unpacker(start: &[u8]) -> Option<fn(Stream<'_>) -> Stream<'_>> {
     }
 }
 
-/// A decompressor whose complaints say that the input is at fault.
+/// A decompressor whose errors are reported as bad input.
 pub struct Unpacked<R> {
     reader: R,
     format: &'static str,

@@ -122,7 +122,7 @@ fn read_text(stream: Stream<'_>, reading: &Reading) -> Result<Decoded<'static>> 
     Ok(Decoded { contents: Contents::Raster(raster), ..decoded })
 }
 
-/// The setting for a format that is always a board, with the files that lie beside `path`.
+/// The [`Reading`] for a format that is always a board, with the files that lie beside `path`.
 fn for_board(path: Option<&Path>, reading: &Reading) -> Result<Reading> {
     if reading.options.kind == Some(Kind::Points) {
         let flag = reading.options.points_flag();

@@ -1,4 +1,4 @@
-//! What is said when an input could have been meant in another way.
+//! The notes and errors for input that is ambiguous.
 
 use std::fmt::Display;
 

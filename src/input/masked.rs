@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::patch::{Patch, Planes};
-use super::rule::Rule;
+use super::patch::{PerPlane, PlaneRect};
+use super::rule::Predicate;
 use super::{Nodata, ReadOptions, Reading, SetRule};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
 
-/// The setting in which a mask's cells are set wherever its image has data.
+/// The [`Reading`] for a mask, whose cells are then set wherever its image has data.
 pub fn mask_reading(name: String) -> Reading {
-    Reading::new(name, ReadOptions::new().set(SetRule(Rule::Nonzero)).nodata(Nodata::NONE))
+    Reading::new(name, ReadOptions::new().set(SetRule(Predicate::Nonzero)).nodata(Nodata::NONE))
 }
 
 /// Where the mask is empty the image has no data, or with `--nodata none` is empty.
@@ -31,7 +31,7 @@ pub fn masked<'a>(image: Raster<'a>, mask: Raster<'a>, reading: &Reading) -> Ras
 struct Masked<'a> {
     image: Box<dyn RowSource + 'a>,
     image_has_nodata: bool,
-    /// It can always skip.
+    /// A mask is stored, so it can skip to any row.
     mask: Box<dyn RowSource + 'a>,
     reading: Reading,
 }
@@ -49,7 +49,7 @@ impl RowSource for Masked<'_> {
         let (width, height) = (boards[0].width(), boards[0].height());
         let image_valid = valid.as_mut().filter(|_| self.image_has_nodata);
         self.image.read_boards(boards, image_valid.map(RowsMut::reborrow))?;
-        let mut mask = Patch::empty(width, height, &Planes::new(1, false))
+        let mut mask = PlaneRect::empty(width, height, &PerPlane::new(1, false))
             .map_err(|cause| self.reading.failed(&cause))?;
         let mut mask = mask.boards[0].inner_mut();
         self.mask.read(mask.reborrow(), None)?;

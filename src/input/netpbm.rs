@@ -23,7 +23,7 @@ pub fn is_netpbm(start: &[u8]) -> bool {
 pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
     let magic = stream.next_bytes(2).map_err(|cause| reading.failed(&cause))?[1];
     let (is_plain, is_bitmap) = (magic <= b'3', matches!(magic, b'1' | b'4'));
-    let mut tokens = Tokens { stream, reading: reading.clone(), line: 1, saw_crlf: false };
+    let mut tokens = Lexer { stream, reading: reading.clone(), line: 1, saw_crlf: false };
     let size = (tokens.number("the width")?, tokens.number("the height")?);
     let width = reading.checked_width(size.0, size.1)?;
     let maxval = if is_bitmap { 1 } else { tokens.number("the maxval")? };
@@ -50,7 +50,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     if is_plain {
         let left = row_samples as u128 * u128::from(size.1);
         tokens.stream.check_room(reading, size, left)?;
-        let lines = Plain { tokens, is_bitmap, maxval, row_samples, left, bytes: Vec::new() };
+        let lines = PlainRaster { tokens, is_bitmap, maxval, row_samples, left, bytes: Vec::new() };
         return Ok(scan(lines, classifier, width, size.1));
     }
     tokens.end_header(row_bytes as u128 * u128::from(size.1))?;
@@ -64,14 +64,14 @@ fn is_space(byte: u8) -> bool {
 }
 
 /// The numbers of a header or of a plain raster.
-struct Tokens<'a> {
+struct Lexer<'a> {
     stream: Stream<'a>,
     reading: Reading,
     line: u64,
     saw_crlf: bool,
 }
 
-impl Tokens<'_> {
+impl Lexer<'_> {
     fn fault(&self, cause: impl Display) -> Error {
         Error::input(format_args!("{}, line {}", self.reading.name, self.line), cause)
     }
@@ -151,8 +151,8 @@ impl Tokens<'_> {
 }
 
 /// Decimal samples, turned into those of a raw raster at a byte or two each.
-struct Plain<'a> {
-    tokens: Tokens<'a>,
+struct PlainRaster<'a> {
+    tokens: Lexer<'a>,
     is_bitmap: bool,
     maxval: u16,
     row_samples: usize,
@@ -161,7 +161,7 @@ struct Plain<'a> {
     bytes: Vec<u8>,
 }
 
-impl Plain<'_> {
+impl PlainRaster<'_> {
     /// A bitmap's digits need no separator.
     fn read_digits(&mut self, count: usize) -> Result<()> {
         while self.bytes.len() < count {
@@ -170,7 +170,7 @@ impl Plain<'_> {
                 Some(other) => return Err(self.tokens.unexpected(Some(other), "0 or 1")),
                 None => return Err(self.cut_off(self.bytes.len())),
             }
-            let Tokens { stream, reading, .. } = &mut self.tokens;
+            let Lexer { stream, reading, .. } = &mut self.tokens;
             let text = stream.fill_buf().map_err(|cause| reading.failed(&cause))?;
             let mut taken = 0;
             for &byte in text.iter().take(count - self.bytes.len()) {
@@ -208,7 +208,7 @@ impl Plain<'_> {
     }
 }
 
-impl Scanlines for Plain<'_> {
+impl Scanlines for PlainRaster<'_> {
     fn next(&mut self, rows: usize) -> Result<&[u8]> {
         let count = rows * self.row_samples;
         self.bytes.clear();

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::number::Number;
 use crate::error::{Error, Result};
 
-/// A fixed room keeps [`Nodata`] `Copy`.
+/// The values lie in an array of this length, so that [`Nodata`] can be `Copy`.
 const MOST_VALUES: usize = 16;
 
 /// Which cells have no data. It is parsed from the text that `--nodata` takes: up to 16 numbers

@@ -6,16 +6,16 @@ use std::ops::Range;
 use super::memory;
 use crate::grid::{BitRows, BitView, Raster, RowsMut};
 
-/// One thing for each bit plane of an input.
+/// One `T` for each bit plane of an input.
 #[derive(Debug, Clone, Default)]
-pub struct Planes<T> {
+pub struct PerPlane<T> {
     /// For the cells that each `--set` rule sets. There is at least one.
     pub boards: Vec<T>,
     /// For the cells that have data, where some may have none and the job cares.
     pub valid: Option<T>,
 }
 
-impl Planes<()> {
+impl PerPlane<()> {
     pub fn new(boards: usize, has_nodata: bool) -> Self {
         Self { boards: vec![(); boards.max(1)], valid: has_nodata.then_some(()) }
     }
@@ -25,34 +25,37 @@ impl Planes<()> {
     }
 }
 
-impl<T> Planes<T> {
+impl<T> PerPlane<T> {
     pub fn len(&self) -> usize {
         self.boards.len() + usize::from(self.valid.is_some())
     }
 
-    pub fn map<'a, U>(&'a self, mut change: impl FnMut(&'a T) -> U) -> Planes<U> {
+    pub fn map<'a, U>(&'a self, mut change: impl FnMut(&'a T) -> U) -> PerPlane<U> {
         let boards = self.boards.iter().map(&mut change).collect();
-        Planes { boards, valid: self.valid.as_ref().map(change) }
+        PerPlane { boards, valid: self.valid.as_ref().map(change) }
     }
 
-    pub fn map_mut<'a, U>(&'a mut self, mut change: impl FnMut(&'a mut T) -> U) -> Planes<U> {
+    pub fn map_mut<'a, U>(&'a mut self, mut change: impl FnMut(&'a mut T) -> U) -> PerPlane<U> {
         let boards = self.boards.iter_mut().map(&mut change).collect();
-        Planes { boards, valid: self.valid.as_mut().map(change) }
+        PerPlane { boards, valid: self.valid.as_mut().map(change) }
     }
 
-    pub fn try_map<U, E>(self, mut change: impl FnMut(T) -> Result<U, E>) -> Result<Planes<U>, E> {
+    pub fn try_map<U, E>(
+        self,
+        mut change: impl FnMut(T) -> Result<U, E>,
+    ) -> Result<PerPlane<U>, E> {
         let boards = self.boards.into_iter().map(&mut change).collect::<Result<_, _>>()?;
-        Ok(Planes { boards, valid: self.valid.map(change).transpose()? })
+        Ok(PerPlane { boards, valid: self.valid.map(change).transpose()? })
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.boards.iter_mut().chain(&mut self.valid)
     }
 
-    /// Each plane beside its like in `other`, where both have it.
+    /// Pairs each plane with the same plane of `other`, where both have it.
     pub fn with<'a, U>(
         &'a mut self,
-        other: &'a Planes<U>,
+        other: &'a PerPlane<U>,
     ) -> impl Iterator<Item = (&'a mut T, &'a U)> {
         let valid = self.valid.as_mut().zip(other.valid.as_ref());
         self.boards.iter_mut().zip(&other.boards).chain(valid)
@@ -61,7 +64,7 @@ impl<T> Planes<T> {
     /// As [`Self::with`], where both change.
     pub fn with_mut<'a, U>(
         &'a mut self,
-        other: &'a mut Planes<U>,
+        other: &'a mut PerPlane<U>,
     ) -> impl Iterator<Item = (&'a mut T, &'a mut U)> {
         let valid = self.valid.as_mut().zip(other.valid.as_mut());
         self.boards.iter_mut().zip(&mut other.boards).chain(valid)
@@ -69,7 +72,7 @@ impl<T> Planes<T> {
 }
 
 /// The same rows of each plane, for a reader to fill.
-pub type Targets<'a> = Planes<RowsMut<'a>>;
+pub type Targets<'a> = PerPlane<RowsMut<'a>>;
 
 impl<'a> Targets<'a> {
     /// From the arguments of `RowSource::read_boards`.
@@ -94,11 +97,11 @@ impl<'a> Targets<'a> {
 }
 
 /// A rectangle of each plane.
-pub type Patch = Planes<BitRows>;
+pub type PlaneRect = PerPlane<BitRows>;
 
-impl Patch {
+impl PlaneRect {
     /// With the same planes as `like`.
-    pub fn empty<T>(width: usize, height: usize, like: &Planes<T>) -> io::Result<Self> {
+    pub fn empty<T>(width: usize, height: usize, like: &PerPlane<T>) -> io::Result<Self> {
         memory::check(BitRows::bytes(width, height, 0).saturating_mul(like.len() as u64))?;
         Ok(like.map(|_| BitRows::new(width, height, 0)))
     }
@@ -107,7 +110,7 @@ impl Patch {
         self.map_mut(|plane| plane.rows_mut(rows.start as isize..rows.end as isize))
     }
 
-    pub fn views(&self) -> Planes<BitView<'_>> {
+    pub fn views(&self) -> PerPlane<BitView<'_>> {
         self.map(BitRows::view)
     }
 }

@@ -5,10 +5,10 @@ use std::io::{self, Cursor, Read};
 use image::codecs::{bmp::BmpDecoder, jpeg::JpegDecoder};
 use image::{ImageDecoder, ImageError};
 
+use super::orientation::Orientation;
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, RawRows, Sample};
 use super::store::Store;
 use super::stream::Stream;
-use super::turned::Turn;
 use super::{Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::Raster;
@@ -194,7 +194,7 @@ fn decode(
     };
     let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
     let orientation = decoder.orientation().ok().filter(|_| !reading.is_placed());
-    let turn = orientation.and_then(|tag| Turn::from_orientation(tag.to_exif().into()));
+    let turn = orientation.and_then(|tag| Orientation::from_tag(tag.to_exif().into()));
     let mut pixels = vec![0; decoder.total_bytes() as usize];
     if !pixels.is_empty() {
         decoder.read_image(&mut pixels).map_err(|cause| explain(reading, cause))?;

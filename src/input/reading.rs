@@ -11,7 +11,7 @@ use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
 use crate::message::{Message, flag, flag_with, message};
 use crate::notes::Notes;
 
-/// The setting in which one input is read.
+/// The name, options and notes of the input that is being read.
 #[derive(Debug, Clone)]
 pub struct Reading {
     /// What messages call the input: its path, or "standard input".
@@ -111,7 +111,7 @@ pub enum Contents<'a> {
     Points(Points),
 }
 
-/// An input after its format was told.
+/// An input whose format has been detected.
 pub struct Decoded<'a> {
     pub contents: Contents<'a>,
     /// Whether it was JSON or Python rows, which `count` answers in JSON.

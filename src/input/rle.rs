@@ -93,7 +93,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
     stream.consume(length);
 
     let width = reading.checked_width(size.0, size.1)?;
-    let runs = Runs {
+    let runs = RunReader {
         stream,
         reading: reading.clone(),
         width,
@@ -113,7 +113,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
     Ok(Decoded { rle: Some(header), ..raster.into() })
 }
 
-struct Runs<'a> {
+struct RunReader<'a> {
     stream: Stream<'a>,
     reading: Reading,
     width: usize,
@@ -132,7 +132,7 @@ struct Runs<'a> {
     bytes: Vec<u8>,
 }
 
-impl Runs<'_> {
+impl RunReader<'_> {
     /// Reads the runs up to the end of `row`, and puts that row's into `words`.
     fn read_through(&mut self, row: i64) -> Result<()> {
         let Self { stream, reading, at: [x, y], count, line, in_comment, has_ended, .. } = self;
@@ -192,7 +192,7 @@ impl Runs<'_> {
     }
 }
 
-impl Scanlines for Runs<'_> {
+impl Scanlines for RunReader<'_> {
     fn next(&mut self, rows: usize) -> Result<&[u8]> {
         let row_bytes = self.width.div_ceil(8);
         self.bytes.clear();

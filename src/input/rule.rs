@@ -17,10 +17,10 @@ use crate::error::{Error, Result};
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct SetRule(pub(crate) Rule);
+pub struct SetRule(pub(crate) Predicate);
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) enum Rule {
+pub(crate) enum Predicate {
     #[default]
     Nonzero,
     Light,
@@ -40,7 +40,7 @@ pub(crate) struct Comparison {
     pub bound: Number,
 }
 
-impl Rule {
+impl Predicate {
     /// Whether a stored grey value matches; `full_scale` is the value shown as white.
     /// NaN matches no rule, and a colour needs more than a value.
     pub fn matches(&self, value: Number, full_scale: f64) -> bool {
@@ -118,14 +118,14 @@ impl FromStr for SetRule {
 
     fn from_str(text: &str) -> Result<Self> {
         let rule = match text.trim().to_ascii_lowercase().as_str() {
-            "nonzero" => Some(Rule::Nonzero),
-            "light" => Some(Rule::Light),
-            "dark" => Some(Rule::Dark),
-            rule if rule.starts_with(['<', '>']) => list(rule, comparison).map(Rule::AllOf),
-            rule if rule.starts_with('#') => list(rule, colour).map(Rule::Colours),
-            rule => list(rule, range).map(Rule::OneOf),
+            "nonzero" => Some(Predicate::Nonzero),
+            "light" => Some(Predicate::Light),
+            "dark" => Some(Predicate::Dark),
+            rule if rule.starts_with(['<', '>']) => list(rule, comparison).map(Predicate::AllOf),
+            rule if rule.starts_with('#') => list(rule, colour).map(Predicate::Colours),
+            rule => list(rule, range).map(Predicate::OneOf),
         };
-        if let Some(Rule::OneOf(ranges)) = &rule
+        if let Some(Predicate::OneOf(ranges)) = &rule
             && let Some([low, high]) = ranges.iter().find(|[low, high]| low > high)
         {
             return Err(Error::options(format_args!(
@@ -153,12 +153,12 @@ impl Display for SetRule {
         };
         let colour = |[red, green, blue]: &[u8; 3]| format!("#{red:02x}{green:02x}{blue:02x}");
         let items: Vec<String> = match &self.0 {
-            Rule::Nonzero => return f.pad("nonzero"),
-            Rule::Light => return f.pad("light"),
-            Rule::Dark => return f.pad("dark"),
-            Rule::OneOf(ranges) => ranges.iter().map(range).collect(),
-            Rule::AllOf(comparisons) => comparisons.iter().map(comparison).collect(),
-            Rule::Colours(colours) => colours.iter().map(colour).collect(),
+            Predicate::Nonzero => return f.pad("nonzero"),
+            Predicate::Light => return f.pad("light"),
+            Predicate::Dark => return f.pad("dark"),
+            Predicate::OneOf(ranges) => ranges.iter().map(range).collect(),
+            Predicate::AllOf(comparisons) => comparisons.iter().map(comparison).collect(),
+            Predicate::Colours(colours) => colours.iter().map(colour).collect(),
         };
         f.pad(&items.join(","))
     }

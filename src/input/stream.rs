@@ -77,7 +77,7 @@ impl Stream<'static> {
 
     fn opened(mut file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
-        // Virtual files claim to be empty.
+        // Files such as those in /proc report a length of 0, yet have contents.
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(Self::reader(file));
         }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::patch::{Patch, Planes};
+use super::patch::{PerPlane, PlaneRect};
 use super::{Contents, ReadOptions, Reading, Stream, decode};
 use crate::grid::{BitView, Edge, RleHeader, bits};
 use crate::message::FLAGS;
@@ -125,9 +125,9 @@ fn any_rectangle_is_read_in_any_order() {
                 let height = 1 + height.index(HEIGHT - y);
                 raster.rows.select_columns(x..x + width);
                 prop_assert!(raster.rows.skip_to(y as u64)?);
-                let mut patch = Patch::empty(WIDTH, height, &Planes::of(&raster))?;
+                let mut patch = PlaneRect::empty(WIDTH, height, &PerPlane::of(&raster))?;
                 for rows in [0..height / 2, height / 2..height] {
-                    let Planes { mut boards, valid } = patch.rows_mut(rows);
+                    let PerPlane { mut boards, valid } = patch.rows_mut(rows);
                     raster.rows.read_boards(&mut boards, valid)?;
                 }
                 let planes = Vec::from_iter(patch.iter_mut().map(|plane| plane.view()));
@@ -172,9 +172,9 @@ fn read_whole(file: &[u8], options: ReadOptions) -> (Vec<Vec<bool>>, Vec<String>
     };
     assert_eq!(raster.rules, reading.options.rule_names());
     let (width, height) = (raster.width, raster.height as usize);
-    let mut patch = Patch::empty(width, height, &Planes::of(&raster)).unwrap();
+    let mut patch = PlaneRect::empty(width, height, &PerPlane::of(&raster)).unwrap();
     for rows in [0..1, 1..height] {
-        let Planes { mut boards, valid } = patch.rows_mut(rows);
+        let PerPlane { mut boards, valid } = patch.rows_mut(rows);
         raster.rows.read_boards(&mut boards, valid).unwrap();
     }
     raster.rows.finish().unwrap();

@@ -1,4 +1,4 @@
-//! Notices a `--set` rule that sets no cell, as a mistyped class does.
+//! Notes a `--set` rule that sets no cell, as a mistyped class does.
 
 use std::ops::Range;
 

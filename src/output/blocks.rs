@@ -24,7 +24,7 @@ pub fn block_sink<'a>(
         value_type: ValueType::F32,
         ..layer.clone()
     };
-    // A side beyond the grid's gives the same blocks, and would only strain the engines.
+    // A side beyond the grid's gives the same blocks, and would only make the engines allocate more.
     let side =
         BlockSize { width: side.width.min(width.max(1)), height: side.height.min(height.max(1)) };
     let block = [side.width as u128, side.height.into()];
@@ -33,7 +33,7 @@ pub fn block_sink<'a>(
         side,
         height,
         reducers: layers.iter().map(|_| Reducer::new(extent, block, reduce, value_type)).collect(),
-        batch: Batch { inner, columns, values: Vec::new(), tops: vec![0; layers.len()] },
+        batch: PendingBlocks { inner, columns, values: Vec::new(), tops: vec![0; layers.len()] },
     }))
 }
 
@@ -43,11 +43,11 @@ struct Blocks<'a> {
     height: u64,
     /// One for each layer.
     reducers: Vec<Reducer>,
-    batch: Batch<'a>,
+    batch: PendingBlocks<'a>,
 }
 
 /// One layer's rows of blocks that the inner sink has not had.
-struct Batch<'a> {
+struct PendingBlocks<'a> {
     inner: Box<dyn Sink + 'a>,
     columns: usize,
     values: Vec<f32>,
@@ -55,7 +55,7 @@ struct Batch<'a> {
     tops: Vec<u64>,
 }
 
-impl Batch<'_> {
+impl PendingBlocks<'_> {
     fn flush(&mut self, layer: usize) -> Result<()> {
         let Some(count @ 1..) = self.values.len().checked_div(self.columns) else { return Ok(()) };
         let cells = BitRows::new(self.columns, count, 0);

@@ -70,7 +70,7 @@ impl<'a> Span<'a> {
     }
 }
 
-/// How a format spells cells.
+/// How a format turns cells into bytes.
 pub trait Encoding: Send + Sync {
     fn wants(&self) -> Wants {
         Wants { values: true, ..Wants::default() }

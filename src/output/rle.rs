@@ -23,7 +23,11 @@ pub fn sink<'a>(
     let rule =
         header.rule.as_ref().map(|rule| format!(", rule = {rule}{grid}")).unwrap_or_default();
     let file = Plain::new(destination, format!("x = {width}, y = {height}{rule}\n"), b"");
-    Encoder::boxed(Runs, Lines { file, row_ends: 0, open: Vec::new(), full: Vec::new() }, subject)
+    Encoder::boxed(
+        Runs,
+        LineWrapper { file, row_ends: 0, open: Vec::new(), full: Vec::new() },
+        subject,
+    )
 }
 
 fn push_run(count: u64, tag: u8, out: &mut Vec<u8>) {
@@ -68,7 +72,7 @@ impl Encoding for Runs {
 }
 
 /// Joins the `$` of empty rows into one run, and breaks the text into lines between runs.
-struct Lines<'a> {
+struct LineWrapper<'a> {
     file: Plain<'a>,
     /// Those that are not yet written, and never will be if no set cell follows.
     row_ends: u64,
@@ -77,7 +81,7 @@ struct Lines<'a> {
     full: Vec<u8>,
 }
 
-impl Lines<'_> {
+impl LineWrapper<'_> {
     fn write_full_lines(&mut self) -> Result<()> {
         let mut rest = &self.open[..];
         self.full.clear();
@@ -93,7 +97,7 @@ impl Lines<'_> {
     }
 }
 
-impl Container for Lines<'_> {
+impl Container for LineWrapper<'_> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let mut start = 0;
         for end in memchr::memchr_iter(b'$', bytes).chain([bytes.len()]) {

@@ -6,7 +6,7 @@ use super::{Destination, Sink, Subject};
 use crate::grid::{ValueType, Values};
 
 /// The punctuation of one format.
-pub struct Style {
+pub struct Punctuation {
     head: &'static [u8],
     first_row_start: &'static [u8],
     row_start: &'static [u8],
@@ -19,7 +19,7 @@ pub struct Style {
     null: Option<&'static [u8]>,
 }
 
-pub const SPACES: Style = Style {
+pub const SPACES: Punctuation = Punctuation {
     head: b"",
     first_row_start: b"",
     row_start: b"",
@@ -30,9 +30,9 @@ pub const SPACES: Style = Style {
     null: None,
 };
 
-pub const CSV: Style = Style { separator: b',', ..SPACES };
+pub const CSV: Punctuation = Punctuation { separator: b',', ..SPACES };
 
-pub const JSON: Style = Style {
+pub const JSON: Punctuation = Punctuation {
     head: b"[",
     first_row_start: b"[",
     row_start: b",[",
@@ -45,12 +45,12 @@ pub const JSON: Style = Style {
 
 /// A count of at most 7 digits and its separator, padded so that one store writes it.
 #[derive(Clone, Copy)]
-struct Spelling {
+struct PaddedDigits {
     bytes: [u8; 8],
     length: u8,
 }
 
-impl Spelling {
+impl PaddedDigits {
     fn new(word: &[u8], separator: u8) -> Self {
         let mut bytes = [separator; 8];
         bytes[..word.len()].copy_from_slice(word);
@@ -59,15 +59,15 @@ impl Spelling {
 }
 
 struct Numbers {
-    style: &'static Style,
+    style: &'static Punctuation,
     value_type: ValueType,
     is_one_digit: bool,
     /// For counts of one or two bytes: each up to the largest, and then nodata.
-    spellings: Vec<Spelling>,
+    spellings: Vec<PaddedDigits>,
 }
 
 pub fn sink<'a>(
-    style: &'static Style,
+    style: &'static Punctuation,
     destination: Destination<'a>,
     subject: &Subject,
 ) -> Box<dyn Sink + 'a> {
@@ -76,7 +76,7 @@ pub fn sink<'a>(
     let mut numbers = Numbers { style, value_type, is_one_digit, spellings: Vec::new() };
     if value_type.size() <= 2 {
         let mut digits = itoa::Buffer::new();
-        let spell = |count| Spelling::new(numbers.word(count, &mut digits), style.separator);
+        let spell = |count| PaddedDigits::new(numbers.word(count, &mut digits), style.separator);
         numbers.spellings = (0..=largest).chain([value_type.nodata()]).map(spell).collect();
     }
     Encoder::boxed(numbers, Plain::new(destination, style.head, style.tail), subject)
@@ -96,7 +96,7 @@ impl Numbers {
         out.resize(end + counts.len() * size_of::<u64>(), 0);
         let room = out.as_mut_slice();
         for &count in counts {
-            let Spelling { bytes, length } = self.spellings[nodata.min(count.into())];
+            let PaddedDigits { bytes, length } = self.spellings[nodata.min(count.into())];
             room[end..end + bytes.len()].copy_from_slice(&bytes);
             end += usize::from(length);
         }
@@ -119,7 +119,7 @@ impl Encoding for Numbers {
     }
 
     fn encode(&self, span: &Span<'_>, out: &mut Vec<u8>) {
-        let Style { first_row_start, row_start, separator, row_end, .. } = *self.style;
+        let Punctuation { first_row_start, row_start, separator, row_end, .. } = *self.style;
         if span.starts_row() {
             out.extend_from_slice(if span.y() == 0 { first_row_start } else { row_start });
         }

@@ -2,10 +2,10 @@
 
 use super::frame::{self, Frame};
 use super::geometry::Geometry;
-use super::key::Key;
+use super::legend_box::LegendBox;
 use super::marks::Marks;
 use super::plane::Plane;
-use super::plot::{self, Lone};
+use super::plot::{self, IsolatedBlocks};
 use crate::heatmap::Heatmap;
 use crate::heatmap::caption::{self, Captions};
 use crate::heatmap::draw::{Canvas, Rect, WHITE};
@@ -56,7 +56,7 @@ impl Figure {
         }
 
         let scale = Scale::new(style, range, SHADES);
-        let mut key = Key::new(Legend::new(style, meaning, &scale, extremes), &scale);
+        let mut key = LegendBox::new(Legend::new(style, meaning, &scale, extremes), &scale);
         match (marks, planes) {
             (Some(marks), [plane]) => facts.extend(marks.tallies(plane, mark)),
             (Some(_), _) => {}
@@ -65,7 +65,7 @@ impl Figure {
         if let Some(marks) = marks {
             marks.explain(&mut key, mark);
         }
-        let lone: Vec<_> = planes.iter().map(Lone::find).collect();
+        let lone: Vec<_> = planes.iter().map(IsolatedBlocks::find).collect();
         facts.extend(lone.iter().any(Option::is_some).then(|| "lone pixels are enlarged".into()));
 
         let ground = layers[0].ground();

@@ -3,7 +3,7 @@
 use super::axes::{Ruler, rulers};
 use super::geometry::Geometry;
 use super::header::Header;
-use super::key::Key;
+use super::legend_box::LegendBox;
 use super::scale_bar::ScaleBar;
 use crate::grid::Ground;
 use crate::heatmap::FigureFormat;
@@ -34,7 +34,7 @@ pub struct Frame<'a> {
     pub captions: &'a [String],
     pub geometry: Geometry,
     pub ground: Option<&'a Ground>,
-    pub key: &'a Key<'a>,
+    pub key: &'a LegendBox<'a>,
 }
 
 pub fn blank(format: FigureFormat, size: [f32; 2], background: Rgb) -> Canvas {

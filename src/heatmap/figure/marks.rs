@@ -1,7 +1,7 @@
 //! Plots whose cells are large enough for digits and marks.
 
 use super::geometry::Geometry;
-use super::key::{Key, Symbol};
+use super::legend_box::{LegendBox, Symbol};
 use super::plane::Plane;
 use super::plot::{self, block_rect};
 use super::symbols::{draw_dot, draw_mine, draw_set_cell, draw_square};
@@ -56,7 +56,7 @@ impl Marks {
     }
 
     /// Adds the marks to the legend.
-    pub fn explain(self, key: &mut Key<'_>, noun: &str) {
+    pub fn explain(self, key: &mut LegendBox<'_>, noun: &str) {
         match self {
             Self::Mines => key.entries.push((Symbol::Mine, noun.into())),
             Self::Dots => key.entries.push((Symbol::SetCell, noun.into())),

@@ -5,7 +5,7 @@ mod compose;
 mod frame;
 mod geometry;
 mod header;
-mod key;
+mod legend_box;
 mod marks;
 mod plane;
 mod plot;
@@ -17,7 +17,7 @@ mod tests;
 use self::compose::Figure;
 use self::geometry::Geometry;
 use self::marks::Marks;
-use self::plane::Gatherer;
+use self::plane::PlaneBuilder;
 use super::draw::Canvas;
 use super::{FigureFormat, Heatmap};
 use crate::error::Result;
@@ -40,7 +40,7 @@ struct FigureSink<'a> {
     figure: Figure,
     wants: Wants,
     /// One for each layer, or none for a grid without cells.
-    gatherers: Vec<Gatherer>,
+    gatherers: Vec<PlaneBuilder>,
     destination: Destination<'a>,
 }
 
@@ -57,7 +57,7 @@ impl<'a> FigureSink<'a> {
                 blocks: geometry.is_reduced().then(|| geometry.block_size()),
                 ..Wants::default()
             };
-            let gatherer = |layer| Gatherer::new(geometry, style.reduce, layer);
+            let gatherer = |layer| PlaneBuilder::new(geometry, style.reduce, layer);
             gatherers = layers.iter().map(gatherer).collect();
         }
         let figure = Figure { style: style.clone(), layers: layers.to_vec(), marks };
@@ -105,7 +105,8 @@ impl Sink for FigureSink<'_> {
     }
 
     fn finish(mut self: Box<Self>) -> Result<Finished> {
-        let planes = self.gatherers.drain(..).map(Gatherer::finish).collect::<Result<Vec<_>>>()?;
+        let planes =
+            self.gatherers.drain(..).map(PlaneBuilder::finish).collect::<Result<Vec<_>>>()?;
         let canvas = self.figure.draw(&planes);
         self.note_undrawable(&canvas);
         self.destination.write(&canvas.encode())?;

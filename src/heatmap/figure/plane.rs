@@ -22,7 +22,7 @@ impl Plane {
         self.geometry.x.blocks()
     }
 
-    /// Values to fit a colour range to. Ragged blocks are left out, as their means are noisier.
+    /// Values to fit a colour range to. Partial blocks at the edges are left out, as their means are noisier.
     pub fn sample(&self) -> Vec<f32> {
         let Geometry { x, y, .. } = self.geometry;
         let [columns, rows] = [x, y].map(|axis| ((axis.cells / axis.block) as usize).max(1));
@@ -37,12 +37,12 @@ impl Plane {
 
 /// Builds a [`Plane`].
 #[derive(Debug)]
-pub struct Gatherer {
+pub struct PlaneBuilder {
     plane: Plane,
     reducer: Reducer,
 }
 
-impl Gatherer {
+impl PlaneBuilder {
     pub fn new(geometry: Geometry, reduce: Reduce, layer: &Subject) -> Self {
         let Geometry { x, y, .. } = geometry;
         let values = Vec::with_capacity(x.blocks() * y.blocks());

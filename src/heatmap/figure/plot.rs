@@ -25,16 +25,16 @@ pub fn block_rect(area: Rect, plane: &Plane, index: usize) -> Rect {
 
 /// Pixels that stand alone among zeros, which a reader would miss at their true size.
 #[derive(Debug)]
-pub struct Lone {
+pub struct IsolatedBlocks {
     /// Indices in the plane, from the least value up.
     blocks: Vec<usize>,
     radius: usize,
 }
 
-impl Lone {
-    /// A block is lone if no more than `COMPANY` blocks within `REACH` of it are other than 0.
+impl IsolatedBlocks {
+    /// A block is lone if no more than `MOST_NEIGHBOURS` blocks within `REACH` of it are other than 0.
     const REACH: usize = 8;
-    const COMPANY: usize = 9;
+    const MOST_NEIGHBOURS: usize = 9;
 
     /// The share of the plot that dots may cover. More would pass for density.
     const MOST_COVER: f64 = 0.02;
@@ -46,8 +46,9 @@ impl Lone {
             return None;
         }
         let is_lone = |&index: &usize| {
-            let mut company = around(plane, index, Self::REACH).filter(|near| values[near.0] > 0.0);
-            company.nth(Self::COMPANY).is_none()
+            let mut neighbours =
+                around(plane, index, Self::REACH).filter(|near| values[near.0] > 0.0);
+            neighbours.nth(Self::MOST_NEIGHBOURS).is_none()
         };
         let mut blocks: Vec<_> = nonzero().filter(is_lone).collect();
         blocks.sort_by(|&a, &b| values[a].total_cmp(&values[b]));

@@ -36,7 +36,7 @@ impl Pixels {
         size_of_val(&self.values[..]) + size_of_val(&self.weights[..])
     }
 
-    /// Its part of its parent.
+    /// It, halved both ways, as the bytes of one quarter of its parent.
     pub fn quarter(&self, reduce: Reduce, has_nodata: bool) -> Vec<u8> {
         self.halved(reduce, has_nodata).each_ref().map(|part| bytemuck::cast_slice(part)).concat()
     }

@@ -59,7 +59,7 @@ impl TileFolder {
     }
 
     pub(super) fn finish(self) -> Result<Finished> {
-        // The run may have been long.
+        // The folder may have changed during the run, so it is checked again.
         check_ours(&self.path)?;
         let fresh = self.fresh();
         let Self { path, staged } = self;

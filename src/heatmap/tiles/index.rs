@@ -5,14 +5,14 @@ use std::{fs, io};
 use serde_json::json;
 
 use super::folder::{DESCRIPTOR, PAGE, SIGNATURE, TILES, VALUES};
-use super::writer::{RUN_TILES, Writer};
+use super::writer::{RUN_TILES, TileWriter};
 use crate::heatmap::page::{self, About, Level};
 use crate::heatmap::pyramid::{Pyramid, SIDE};
 use crate::heatmap::scale::{Extremes, Scale};
 
 /// `scales` has one for each depth.
-pub fn write(writer: &Writer, scales: &[(Scale, Extremes)]) -> io::Result<()> {
-    let Writer { style, subject, pyramid: Pyramid { width, height, .. }, .. } = writer;
+pub fn write(writer: &TileWriter, scales: &[(Scale, Extremes)]) -> io::Result<()> {
+    let TileWriter { style, subject, pyramid: Pyramid { width, height, .. }, .. } = writer;
     let descriptor = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 {SIGNATURE}

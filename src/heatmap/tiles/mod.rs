@@ -16,7 +16,7 @@ use std::{fs, io};
 pub(crate) use self::folder::TileFolder;
 use self::pending::Pending;
 use self::scratch::Scratch;
-use self::writer::{Job, RUN_WIDTH, Writer};
+use self::writer::{RUN_WIDTH, TileTask, TileWriter};
 use super::Heatmap;
 use super::pyramid::{Pyramid, SIDE, Tile};
 use super::scale::{Extremes, Range, Scale};
@@ -41,20 +41,20 @@ pub(crate) fn tiles_sink(
 
 struct TileSink {
     folder: TileFolder,
-    writer: Writer,
+    writer: TileWriter,
     /// The rows so far of the current strip, in runs of tiles.
     strip: Vec<Scratch>,
-    jobs: Vec<Job>,
+    tasks: Vec<TileTask>,
     /// The tiles that have only some of their quarters.
     waiting: HashMap<Tile, Vec<(Tile, Scratch)>>,
     pending: Pending,
     /// By depth.
-    levels: Vec<Level>,
+    levels: Vec<LevelValues>,
 }
 
 /// What has been seen of a level's values.
 #[derive(Clone)]
-struct Level {
+struct LevelValues {
     extremes: Extremes,
     sample: Vec<f32>,
 }
@@ -82,7 +82,7 @@ impl TileSink {
         let bytes_a_cell = subject.quantity.value_type().size() as u64 + 2;
         let needed = pyramid.width * pyramid.height.min(SIDE) * bytes_a_cell;
         let scratch_folder = (needed > memory).then(|| folder.scratch().to_owned());
-        let writer = Writer {
+        let writer = TileWriter {
             style: style.clone(),
             subject: subject.clone(),
             pyramid,
@@ -92,10 +92,11 @@ impl TileSink {
         for depth in 0..pyramid.levels() {
             fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
         }
-        let levels = vec![Level { extremes: Extremes::NONE, sample: Vec::new() }; pyramid.levels()];
-        let (strip, jobs, waiting) = Default::default();
+        let levels =
+            vec![LevelValues { extremes: Extremes::NONE, sample: Vec::new() }; pyramid.levels()];
+        let (strip, tasks, waiting) = Default::default();
         let pending = Pending::new(folder.scratch(), memory / 8);
-        Ok(Self { folder, writer, strip, jobs, waiting, pending, levels })
+        Ok(Self { folder, writer, strip, tasks, waiting, pending, levels })
     }
 
     fn add_rows(&mut self, slab: &Slab<'_>) -> io::Result<()> {
@@ -118,8 +119,10 @@ impl TileSink {
             y = end.min(last);
             if y == end {
                 for (run, rows) in std::mem::take(&mut self.strip).into_iter().enumerate() {
-                    self.jobs.push(Job::Run { run: run as u64, row, rows });
-                    if self.jobs.iter().map(Job::tiles).sum::<usize>() >= 48 * workers::threads() {
+                    self.tasks.push(TileTask::Run { run: run as u64, row, rows });
+                    if self.tasks.iter().map(TileTask::tiles).sum::<usize>()
+                        >= 48 * workers::threads()
+                    {
                         self.work()?;
                     }
                 }
@@ -128,13 +131,13 @@ impl TileSink {
         Ok(())
     }
 
-    /// Does the jobs at hand, and queues the tiles that this completes.
+    /// Does the tasks at hand, and queues the tiles that this completes.
     fn work(&mut self) -> io::Result<()> {
         let pyramid = self.writer.pyramid;
-        // The long jobs go first, so that the threads end together.
-        self.jobs.sort_by_key(|job| std::cmp::Reverse(job.tiles()));
+        // The long tasks go first, so that the threads end together.
+        self.tasks.sort_by_key(|task| std::cmp::Reverse(task.tiles()));
         let mut pictures = Vec::new();
-        for written in workers::map(self.jobs.drain(..), |job| self.writer.run(job)) {
+        for written in workers::map(self.tasks.drain(..), |task| self.writer.run(task)) {
             for written in written? {
                 let level = &mut self.levels[written.tile.depth];
                 level.extremes = level.extremes.join(written.extremes);
@@ -145,7 +148,7 @@ impl TileSink {
                 let mut quarters = self.waiting.remove(&tile).unwrap_or_default();
                 quarters.push((written.tile, quarter));
                 if quarters.len() == pyramid.children(tile).count() {
-                    self.jobs.push(Job::Join { tile, quarters });
+                    self.tasks.push(TileTask::Join { tile, quarters });
                 } else {
                     self.waiting.insert(tile, quarters);
                 }
@@ -155,12 +158,12 @@ impl TileSink {
     }
 
     fn complete(&mut self) -> io::Result<()> {
-        while !self.jobs.is_empty() {
+        while !self.tasks.is_empty() {
             self.work()?;
         }
         let Self { writer, levels, pending, .. } = self;
         let mut scales: Vec<(Scale, Extremes)> = Vec::new();
-        for (depth, Level { extremes, sample }) in levels.drain(..).enumerate() {
+        for (depth, LevelValues { extremes, sample }) in levels.drain(..).enumerate() {
             let own = Range::fit(&writer.style, writer.meaning(depth), extremes, sample);
             // Means draw together as they take in more cells, and one range for all levels would
             // leave the overview flat. Colours change with the zoom only when that calls for it.

@@ -12,19 +12,19 @@ use crate::heatmap::scale::{Extremes, SAMPLE_SIZE};
 use crate::heatmap::{Heatmap, Meaning, extend_with_floats};
 use crate::output::{Quantity, Slab, Subject};
 
-/// The tiles side by side that make one job, and share a file of exact cells.
+/// The tiles side by side that make one task, and share a file of exact cells.
 pub const RUN_TILES: u64 = 8;
 pub const RUN_WIDTH: usize = (RUN_TILES * SIDE) as usize;
 
 #[derive(Debug)]
-pub enum Job {
+pub enum TileTask {
     /// A run of tiles of single cells, from the grid's rows.
     Run { run: u64, row: u64, rows: Scratch },
     /// A tile of a coarser level, from its halved children.
     Join { tile: Tile, quarters: Vec<(Tile, Scratch)> },
 }
 
-impl Job {
+impl TileTask {
     /// At most.
     pub fn tiles(&self) -> usize {
         if matches!(self, Self::Run { .. }) { RUN_TILES as usize } else { 1 }
@@ -33,7 +33,7 @@ impl Job {
 
 /// What is left of a tile once it is compressed.
 #[derive(Debug)]
-pub struct Written {
+pub struct CompressedTile {
     pub tile: Tile,
     pub picture: Picture,
     pub extremes: Extremes,
@@ -43,7 +43,7 @@ pub struct Written {
 }
 
 #[derive(Debug)]
-pub struct Writer {
+pub struct TileWriter {
     pub style: Heatmap,
     pub subject: Subject,
     pub pyramid: Pyramid,
@@ -52,7 +52,7 @@ pub struct Writer {
     pub scratch_folder: Option<PathBuf>,
 }
 
-impl Writer {
+impl TileWriter {
     pub fn meaning(&self, depth: usize) -> Meaning {
         Meaning::at_depth(&self.style, self.subject.quantity, depth)
     }
@@ -70,7 +70,7 @@ impl Writer {
         self.scratch_folder.as_deref().map_or_else(in_memory, Scratch::file_in)
     }
 
-    /// One row of a run as its job takes it: the values, the set cells, and any squares.
+    /// One row of a run as its task takes it: the values, the set cells, and any squares.
     pub fn row_parts<'a>(
         &self,
         slab: &Slab<'a>,
@@ -98,10 +98,10 @@ impl Writer {
         1 + usize::from(self.subject.quantity == Quantity::Corners)
     }
 
-    pub fn run(&self, job: Job) -> io::Result<Vec<Written>> {
-        match job {
-            Job::Run { run, row, rows } => self.write_run(run, row, &rows.take()?),
-            Job::Join { tile, quarters } => {
+    pub fn run(&self, task: TileTask) -> io::Result<Vec<CompressedTile>> {
+        match task {
+            TileTask::Run { run, row, rows } => self.write_run(run, row, &rows.take()?),
+            TileTask::Join { tile, quarters } => {
                 let quarters =
                     quarters.into_iter().map(|(child, scratch)| Ok((child, scratch.take()?)));
                 let quarters = quarters.collect::<io::Result<Vec<_>>>()?;
@@ -111,7 +111,7 @@ impl Writer {
         }
     }
 
-    fn write_run(&self, run: u64, row: u64, bytes: &[u8]) -> io::Result<Vec<Written>> {
+    fn write_run(&self, run: u64, row: u64, bytes: &[u8]) -> io::Result<Vec<CompressedTile>> {
         let columns = run * RUN_TILES..self.pyramid.tiles(0)[0].min((run + 1) * RUN_TILES);
         let run_width = RUN_WIDTH.min(self.pyramid.width as usize - run as usize * RUN_WIDTH);
         let mut rows: Vec<_> = bytes.chunks(self.row_bytes(run_width)).collect();
@@ -165,7 +165,7 @@ impl Writer {
         (Pixels::of_cells(width, values), marks)
     }
 
-    fn compress(&self, tile: Tile, pixels: &Pixels) -> io::Result<Written> {
+    fn compress(&self, tile: Tile, pixels: &Pixels) -> io::Result<CompressedTile> {
         let extremes = Extremes::of(&pixels.values);
         let picture = Picture::new(&self.style, self.meaning(tile.depth), pixels, extremes);
         let mut quarter = None;
@@ -173,7 +173,13 @@ impl Writer {
             let bytes = pixels.quarter(self.style.reduce, extremes.has_nodata);
             quarter = Some(Scratch::holding(bytes, self.scratch_folder.as_deref())?);
         }
-        Ok(Written { tile, picture, extremes, sample: self.sample(tile, &pixels.values), quarter })
+        Ok(CompressedTile {
+            tile,
+            picture,
+            extremes,
+            sample: self.sample(tile, &pixels.values),
+            quarter,
+        })
     }
 
     /// This tile's share of an even sample of its level.

@@ -10,10 +10,10 @@ pub use npz::only_array;
 use super::bit_spill::BitSpill;
 use super::cell_size::Decimal;
 use super::number::Number;
-use super::patch::Patch;
+use super::orientation::Orientation;
+use super::patch::PlaneRect;
 use super::pixels::{Classifier, Colour, PixelFormat, RawRows, Sample, Scanlines};
 use super::stream::{BLOCK_BYTES, Stream};
-use super::turned::Turn;
 use super::{Contents, Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Points, Raster};
@@ -120,13 +120,13 @@ impl Array<'_> {
         let mut spill = BitSpill::new(&classifier.planes());
         let cell_bytes = classifier.format().row_bytes(1);
         for count in blocks(cells, cell_bytes) {
-            let mut patch = Patch::empty(count, 1, &classifier.planes())
+            let mut patch = PlaneRect::empty(count, 1, &classifier.planes())
                 .map_err(|cause| reading.failed(&cause))?;
             classifier.fill(rows.bytes(count * cell_bytes)?, patch.rows_mut(0..1));
             spill.push(&patch)?;
         }
         rows.finish()?;
-        Ok(Turn::TRANSPOSE.raster(spill.finish()?, self.width, self.height, reading))
+        Ok(Orientation::TRANSPOSE.raster(spill.finish()?, self.width, self.height, reading))
     }
 
     /// The columns of x and y.

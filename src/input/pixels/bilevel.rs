@@ -1,43 +1,49 @@
-//! The fast path for one bit a pixel, where any rule comes down to two answers.
+//! The fast path for one bit a pixel, where a rule only maps 0 and 1 to set or empty.
 
 use fearless_simd::{Level, dispatch};
 
-use super::Seen;
-use super::sieve::Sieve;
+use super::Observed;
+use super::matcher::Matcher;
 use crate::grid::{RowsMut, bits};
-use crate::input::patch::{Planes, Targets};
+use crate::input::patch::{PerPlane, Targets};
 
 #[derive(Debug)]
 pub struct Bilevel {
     /// What a stored 0 and a stored 1 become, in every bit of a word.
-    answers: Planes<[u64; 2]>,
-    /// What meeting each level adds to the doubts; `None` if neither can raise one.
-    sightings: Option<[Seen; 2]>,
+    answers: PerPlane<[u64; 2]>,
+    /// What a pixel of each level adds to [`Observed`]; `None` if neither can lead to a note.
+    sightings: Option<[Observed; 2]>,
 }
 
 impl Bilevel {
-    /// Asks the sieve about each level, if the format has only two.
-    pub fn new(sieve: &Sieve) -> Option<Self> {
-        let format = &sieve.format;
+    /// Asks the matcher about each level, if the format has only two.
+    pub fn new(matcher: &Matcher) -> Option<Self> {
+        let format = &matcher.format;
         if format.pixel_bits() != 1 || format.colour_channels() != 1 || format.alpha.is_some() {
             return None;
         }
-        let mut answers = Planes::new(sieve.planes().boards.len(), true).map(|()| [0; 2]);
-        let mut seen = [Seen::default(); 2];
+        let mut answers = PerPlane::new(matcher.planes().boards.len(), true).map(|()| [0; 2]);
+        let mut observed = [Observed::default(); 2];
         for (level, byte) in [0, 0xff].into_iter().enumerate() {
-            for (answer, &is_one) in answers.with(&sieve.uniform(&[byte], &mut seen[level])) {
+            for (answer, &is_one) in answers.with(&matcher.uniform(&[byte], &mut observed[level])) {
                 answer[level] = u64::from(is_one).wrapping_neg();
             }
-            seen[level].levels[level] = true;
+            observed[level].levels[level] = true;
         }
-        let mut both = seen[0];
-        both.merge(seen[1]);
-        let sightings = (both.second.is_some() || both.any_transparent).then_some(seen);
+        let mut both = observed[0];
+        both.merge(observed[1]);
+        let sightings = (both.second.is_some() || both.any_transparent).then_some(observed);
         Some(Self { answers, sightings })
     }
 
-    pub fn rows(&self, bytes: &[u8], row_bytes: usize, mut targets: Targets<'_>, seen: &mut Seen) {
-        if let Some(sightings) = self.sightings.filter(|_| seen.levels != [true; 2]) {
+    pub fn rows(
+        &self,
+        bytes: &[u8],
+        row_bytes: usize,
+        mut targets: Targets<'_>,
+        observed: &mut Observed,
+    ) {
+        if let Some(sightings) = self.sightings.filter(|_| observed.levels != [true; 2]) {
             let cells = &mut targets.boards[0];
             translate(bytes, row_bytes, [0, !0], cells);
             let width = cells.width();
@@ -45,7 +51,7 @@ impl Bilevel {
                 let ones = bits::count(cells.row(y), 0..width);
                 for (level, absent_at) in [width as u64, 0].into_iter().enumerate() {
                     if ones != absent_at {
-                        seen.merge(sightings[level]);
+                        observed.merge(sightings[level]);
                     }
                 }
             }
@@ -70,7 +76,7 @@ fn translate(bytes: &[u8], row_bytes: usize, answers: [u64; 2], rows: &mut RowsM
             }
         }
         for y in top..rows.height() {
-            // A row's last word may run on into the next row: the bits past the width are free.
+            // A row's last word may run on into the next row: the bits past the width may be anything.
             let (whole, rest) = bytes[y * row_bytes..].as_chunks();
             let row = rows.row(y);
             for (target, &source) in row.iter_mut().zip(whole) {

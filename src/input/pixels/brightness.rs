@@ -3,10 +3,10 @@
 use fearless_simd::{Level, dispatch};
 
 use super::key_set::KeySet;
-use super::keys::Key;
+use super::keys::SortKey;
 use super::{Encoding, Sample};
 
-/// Brightness is counted in these parts of a level, which keeps it whole.
+/// Brightness is multiplied by this, so that it stays a whole number.
 pub const PARTS: u32 = 1000;
 
 const WEIGHTS: [u32; 3] = [299, 587, 114];
@@ -25,7 +25,7 @@ pub fn sample_for(channel: Sample) -> Sample {
 }
 
 /// Sets the bit of each pixel whose brightness is in `set`.
-pub fn mark<K: Key>(set: &KeySet, channel: Sample, colours: &[&[[K; 64]]], words: &mut [u64]) {
+pub fn mark<K: SortKey>(set: &KeySet, channel: Sample, colours: &[&[[K; 64]]], words: &mut [u64]) {
     let [red, green, blue] = [0, 1, 2].map(|index| colours[index].as_flattened());
     let pixels = red.iter().zip(green).zip(blue);
     let pixels = pixels.map(|((&red, &green), &blue)| [red.into(), green.into(), blue.into()]);

@@ -1,13 +1,13 @@
-//! Turns rows of pixels into rows of cells, and voices the doubts that they raise.
+//! Turns rows of pixels into rows of cells, and notes values that may have been meant otherwise.
 
 use super::bilevel::Bilevel;
-use super::sieve::Sieve;
-use super::{Colour, PixelFormat, Seen};
+use super::matcher::Matcher;
+use super::{Colour, Observed, PixelFormat};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
-use crate::input::patch::{Planes, Targets};
-use crate::input::rule::Rule;
+use crate::input::patch::{PerPlane, Targets};
+use crate::input::rule::Predicate;
 use crate::input::{Reading, doubts};
 use crate::message::{flag, flag_with, message};
 
@@ -16,10 +16,10 @@ const NARROW: usize = 2048;
 
 #[derive(Debug)]
 pub struct Classifier {
-    sieve: Sieve,
+    matcher: Matcher,
     bilevel: Option<Bilevel>,
     reading: Reading,
-    seen: Seen,
+    observed: Observed,
 }
 
 impl Classifier {
@@ -32,25 +32,28 @@ impl Classifier {
             doubts::zero_is_nodata(reading);
         }
         if matches!(format.colour, Colour::Rgb)
-            && options.sets.iter().any(|set| matches!(set.0, Rule::OneOf(_) | Rule::AllOf(_)))
+            && options
+                .sets
+                .iter()
+                .any(|set| matches!(set.0, Predicate::OneOf(_) | Predicate::AllOf(_)))
         {
             reading.note(message![
                 "is a colour picture, so ", flag("set"), " is compared with each pixel's brightness";
                 flag("band"), " takes one channel, and ", flag_with("set", "#rrggbb"), " one colour"
             ]);
         }
-        let sieve = Sieve::new(format, reading);
-        let (bilevel, seen) = (Bilevel::new(&sieve), Seen::default());
-        Ok(Self { sieve, bilevel, reading: reading.clone(), seen })
+        let matcher = Matcher::new(format, reading);
+        let (bilevel, observed) = (Bilevel::new(&matcher), Observed::default());
+        Ok(Self { matcher, bilevel, reading: reading.clone(), observed })
     }
 
     pub fn format(&self) -> &PixelFormat {
-        &self.sieve.format
+        &self.matcher.format
     }
 
     /// The planes that it can fill.
-    pub fn planes(&self) -> Planes<()> {
-        self.sieve.planes()
+    pub fn planes(&self) -> PerPlane<()> {
+        self.matcher.planes()
     }
 
     /// The board whose rows `source` makes with this classifier.
@@ -68,34 +71,40 @@ impl Classifier {
     /// Fills `targets` from rows that lie `row_bytes` apart in each plane. Any thread may call it;
     /// what it returns goes to [`Self::record`].
     #[must_use]
-    pub fn classify(&self, planes: &[&[u8]], row_bytes: usize, mut targets: Targets<'_>) -> Seen {
-        let mut seen = self.seen;
+    pub fn classify(
+        &self,
+        planes: &[&[u8]],
+        row_bytes: usize,
+        mut targets: Targets<'_>,
+    ) -> Observed {
+        let mut observed = self.observed;
         let (width, height) = (targets.width(), targets.height());
         if let Some(bilevel) = &self.bilevel {
-            bilevel.rows(planes[0], row_bytes, targets, &mut seen);
+            bilevel.rows(planes[0], row_bytes, targets, &mut observed);
         } else if width < NARROW && width * self.format().pixel_bits() == row_bytes * 8 {
             let count = width * height;
             let mut joined = targets.map(|_| vec![0; bits::words_for(count)]);
-            self.sieve.run(planes, count, joined.map_mut(Vec::as_mut_slice), &mut seen);
+            self.matcher.run(planes, count, joined.map_mut(Vec::as_mut_slice), &mut observed);
             targets.with(&joined).for_each(|(rows, joined)| split(joined, rows));
         } else {
             let mut row = planes.to_vec();
             for y in 0..height {
                 row.iter_mut().zip(planes).for_each(|(row, plane)| *row = &plane[y * row_bytes..]);
-                self.sieve.run(&row, width, targets.map_mut(|rows| rows.row(y)), &mut seen);
+                self.matcher.run(&row, width, targets.map_mut(|rows| rows.row(y)), &mut observed);
             }
         }
-        seen
+        observed
     }
 
     /// Takes in what [`Self::classify`] saw, in the board's order.
-    pub fn record(&mut self, seen: Seen) {
-        if seen.any_nan && !self.seen.any_nan && !self.reading.options.nodata.is_none() {
+    pub fn record(&mut self, observed: Observed) {
+        if observed.any_nan && !self.observed.any_nan && !self.reading.options.nodata.is_none() {
             doubts::undeclared_nan(&self.reading);
         }
-        let already_noted = self.seen.second.is_some();
-        self.seen.merge(seen);
-        let (false, Some(first), Some(second)) = (already_noted, self.seen.first, self.seen.second)
+        let already_noted = self.observed.second.is_some();
+        self.observed.merge(observed);
+        let (false, Some(first), Some(second)) =
+            (already_noted, self.observed.first, self.observed.second)
         else {
             return;
         };
@@ -126,15 +135,15 @@ impl Classifier {
     }
 
     /// Whether a pixel with this value in every channel is set in each plane.
-    pub fn uniform(&self, value: Number) -> (Planes<bool>, Seen) {
+    pub fn uniform(&self, value: Number) -> (PerPlane<bool>, Observed) {
         let pixels = self.format().sample.eight_of(value).repeat(self.format().interleaved);
-        let mut seen = self.seen;
-        (self.sieve.uniform(&pixels, &mut seen), seen)
+        let mut observed = self.observed;
+        (self.matcher.uniform(&pixels, &mut observed), observed)
     }
 
     /// Adds the notes that need the whole board.
     pub fn finish(&self) {
-        if self.seen.any_transparent && !self.seen.any_set {
+        if self.observed.any_transparent && !self.observed.any_set {
             doubts::emptied_by_transparency(&self.reading);
         }
     }

@@ -77,7 +77,7 @@ impl PixelFormat {
         Self { alpha: Some(self.interleaved), interleaved: self.interleaved + 1, ..self }
     }
 
-    /// A picture's format once `--band` and its side files have had their say.
+    /// A picture's format with `--band` and its side files applied.
     pub fn for_reading(mut self, reading: &Reading) -> Result<Self> {
         let is_indexed = matches!(self.colour, Colour::Palette(_));
         let bands = if is_indexed { 1 } else { self.interleaved };

@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch};
 use crate::grid::bits;
 
 use super::Sample;
-use super::keys::Key;
+use super::keys::SortKey;
 use crate::input::number::Number;
 
 /// With more ranges than this, a look-up beats a vector pass for each.
@@ -66,7 +66,7 @@ impl KeySet {
     }
 
     /// Sets the bit of each key that is in the set, and leaves the others.
-    pub fn mark<K: Key>(&self, keys: &[[K; 64]], words: &mut [u64]) {
+    pub fn mark<K: SortKey>(&self, keys: &[[K; 64]], words: &mut [u64]) {
         if let Some(table) = &self.table {
             let listed = |key: K| table[key.into() as usize];
             return dispatch!(Level::new(), simd => mark_where(simd, keys, words, listed));
@@ -78,14 +78,14 @@ impl KeySet {
 }
 
 /// Sets the bit of each key that is in `range`, and leaves the others.
-pub fn mark_range<K: Key>(range: &RangeInclusive<u64>, keys: &[[K; 64]], words: &mut [u64]) {
+pub fn mark_range<K: SortKey>(range: &RangeInclusive<u64>, keys: &[[K; 64]], words: &mut [u64]) {
     let (start, span) = (K::narrow(*range.start()), K::narrow(range.end() - range.start()));
     let inside = move |key: K| key.wrapping_sub(start) <= span;
     dispatch!(Level::new(), simd => mark_where(simd, keys, words, inside));
 }
 
 #[inline(always)]
-fn mark_where<S: Simd, K: Key>(
+fn mark_where<S: Simd, K: SortKey>(
     simd: S,
     keys: &[[K; 64]],
     words: &mut [u64],

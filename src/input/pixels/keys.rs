@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 use super::{Encoding, PixelFormat, Sample};
 
 /// The narrowest unsigned type that holds a sample, so that a vector takes the most of them.
-pub trait Key: Copy + Default + Ord + Into<u64> {
+pub trait SortKey: Copy + Default + Ord + Into<u64> {
     const BYTES: usize;
 
     fn narrow(key: u64) -> Self;
@@ -16,7 +16,7 @@ pub trait Key: Copy + Default + Ord + Into<u64> {
 
 macro_rules! keys {
     ($($unsigned:ty),+) => {$(
-        impl Key for $unsigned {
+        impl SortKey for $unsigned {
             const BYTES: usize = size_of::<Self>();
 
             #[inline(always)]
@@ -45,7 +45,7 @@ macro_rules! keys {
 keys!(u8, u16, u32, u64);
 
 /// Fills `keys` from pixel `first` on, which must be a multiple of 8.
-pub fn load<K: Key>(
+pub fn load<K: SortKey>(
     format: &PixelFormat,
     planes: &[&[u8]],
     channel: usize,
@@ -59,7 +59,13 @@ pub fn load<K: Key>(
 }
 
 #[inline(always)]
-fn load_plane<K: Key>(sample: Sample, bytes: &[u8], offset: usize, step: usize, keys: &mut [K]) {
+fn load_plane<K: SortKey>(
+    sample: Sample,
+    bytes: &[u8],
+    offset: usize,
+    step: usize,
+    keys: &mut [K],
+) {
     if sample.bits != K::BYTES * 8 {
         match (sample.bits, step) {
             (1, 1) => unpack::<K, 8>(bytes, keys),
@@ -96,14 +102,14 @@ fn load_plane<K: Key>(sample: Sample, bytes: &[u8], offset: usize, step: usize, 
 }
 
 #[inline(always)]
-fn gather<K: Key>(bytes: &[u8], offset: usize, step: usize, keys: &mut [K]) {
+fn gather<K: SortKey>(bytes: &[u8], offset: usize, step: usize, keys: &mut [K]) {
     for (key, pixel) in keys.iter_mut().zip(bytes.chunks_exact(step * K::BYTES)) {
         *key = K::from_le(&pixel[offset * K::BYTES..]);
     }
 }
 
 #[inline(always)]
-fn unpack<K: Key, const PER_BYTE: usize>(bytes: &[u8], keys: &mut [K]) {
+fn unpack<K: SortKey, const PER_BYTE: usize>(bytes: &[u8], keys: &mut [K]) {
     let bits = 8 / PER_BYTE;
     let split = |byte: u8| -> [K; PER_BYTE] {
         std::array::from_fn(|index| K::narrow((byte << (index * bits) >> (8 - bits)).into()))
@@ -118,9 +124,9 @@ fn unpack<K: Key, const PER_BYTE: usize>(bytes: &[u8], keys: &mut [K]) {
 }
 
 #[inline(always)]
-fn to_keys<K: Key>(sample: Sample, stored: &mut [K]) {
+fn to_keys<K: SortKey>(sample: Sample, stored: &mut [K]) {
     #[inline(always)]
-    fn convert<K: Key>(sample: Sample, stored: &mut [K]) {
+    fn convert<K: SortKey>(sample: Sample, stored: &mut [K]) {
         for key in stored {
             *key = K::narrow(sample.key((*key).into()));
         }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::key_set::KeySet;
 use super::{Colour, Encoding, PaletteEntry, PixelFormat, Sample, brightness};
 use crate::input::number::Number;
-use crate::input::rule::{Comparison, Rule};
+use crate::input::rule::{Comparison, Predicate};
 
 /// The pixels that pass a rule.
 #[derive(Debug)]
@@ -18,43 +18,44 @@ pub enum Passing {
 }
 
 impl Passing {
-    pub fn new(rule: &Rule, format: &PixelFormat) -> Self {
+    pub fn new(rule: &Predicate, format: &PixelFormat) -> Self {
         let (sample, full_scale) = (format.sample, format.full_scale as f64);
         Self::AnyChannel(match (&format.colour, rule) {
-            (Colour::Palette(palette) | Colour::Legend(palette), Rule::Colours(colours)) => {
+            (Colour::Palette(palette) | Colour::Legend(palette), Predicate::Colours(colours)) => {
                 let shown = |entry: PaletteEntry| entry.rgb.map(|level| (level >> 8) as u8);
                 entries(palette, sample, |entry| colours.contains(&shown(entry)))
             }
-            (Colour::Rgb, Rule::Colours(colours)) => {
+            (Colour::Rgb, Predicate::Colours(colours)) => {
                 let sets = |rgb: &[u8; 3]| rgb.map(|level| levels([level], format));
                 return Self::Colours(colours.iter().map(sets).collect());
             }
-            (colour, Rule::Colours(colours)) => {
+            (colour, Predicate::Colours(colours)) => {
                 let flip = if matches!(colour, Colour::WhiteIsZero) { 255 } else { 0 };
                 let greys = colours.iter().filter(|rgb| **rgb == [rgb[0]; 3]);
                 levels(greys.map(|rgb| rgb[0] ^ flip), format)
             }
-            (Colour::Palette(palette), Rule::Nonzero)
-            | (Colour::Palette(palette) | Colour::Legend(palette), Rule::Light | Rule::Dark) => {
-                entries(palette, sample, |entry| {
-                    let parts = brightness::of_levels(entry.rgb.map(u32::from));
-                    rule.matches(Number::Whole(parts.into()), (brightness::PARTS * 65535).into())
-                })
-            }
-            (Colour::WhiteIsZero, Rule::Light | Rule::Dark) => {
-                let or_equal = *rule == Rule::Light;
+            (Colour::Palette(palette), Predicate::Nonzero)
+            | (
+                Colour::Palette(palette) | Colour::Legend(palette),
+                Predicate::Light | Predicate::Dark,
+            ) => entries(palette, sample, |entry| {
+                let parts = brightness::of_levels(entry.rgb.map(u32::from));
+                rule.matches(Number::Whole(parts.into()), (brightness::PARTS * 65535).into())
+            }),
+            (Colour::WhiteIsZero, Predicate::Light | Predicate::Dark) => {
+                let or_equal = *rule == Predicate::Light;
                 let order = if or_equal { Ordering::Less } else { Ordering::Greater };
                 let bound = match sample.encoding {
                     Encoding::Float => Number::Real(full_scale / 2.0),
                     _ => Number::Whole((format.full_scale / 2).into()),
                 };
                 values(
-                    &Rule::AllOf(vec![Comparison { order, or_equal, bound }]),
+                    &Predicate::AllOf(vec![Comparison { order, or_equal, bound }]),
                     sample,
                     full_scale,
                 )
             }
-            (Colour::Rgb, _) if *rule != Rule::Nonzero => {
+            (Colour::Rgb, _) if *rule != Predicate::Nonzero => {
                 let parts = f64::from(brightness::PARTS);
                 let rule = rule.map(|number| Number::Real(sample.rounded(number).to_f64() * parts));
                 let set = values(&rule, brightness::sample_for(sample), full_scale * parts);
@@ -66,7 +67,7 @@ impl Passing {
 }
 
 /// The grey values that pass.
-pub fn values(rule: &Rule, sample: Sample, full_scale: f64) -> KeySet {
+pub fn values(rule: &Predicate, sample: Sample, full_scale: f64) -> KeySet {
     let rule = rule.map(|number| sample.rounded(number));
     KeySet::of_values(sample, &rule.turns(full_scale), |value| rule.matches(value, full_scale))
 }

@@ -6,14 +6,14 @@ use super::{Classifier, Scanlines, scan};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
 use crate::input::memory;
-use crate::input::patch::{Patch, Targets};
+use crate::input::patch::{PlaneRect, Targets};
 use crate::input::store::Store;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Reading, doubts};
 use crate::units::grouped;
 use crate::workers;
 
-/// Copying so many bytes costs about as much as one more read call.
+/// Copying this many bytes costs about as much as one more read call.
 const CALL_BYTES: usize = 1 << 12;
 
 /// Enough of what follows the last row to tell what it is.
@@ -184,11 +184,13 @@ impl StoredRows {
         let length = self.classifier.format().row_bytes(self.columns.len());
         let step = BLOCK_BYTES.div_ceil(length);
         let blocks = (self.next..).step_by(step).zip(targets.chunks(step));
-        let seen = workers::map(blocks, |(top, block)| {
+        let observed = workers::map(blocks, |(top, block)| {
             let bytes = self.fetch(top, block.height())?;
             Ok(self.classifier.classify(&[&bytes], length, block))
         });
-        seen.into_iter().try_for_each(|seen| seen.map(|seen| self.classifier.record(seen)))
+        observed
+            .into_iter()
+            .try_for_each(|observed| observed.map(|observed| self.classifier.record(observed)))
     }
 }
 
@@ -208,7 +210,7 @@ impl RowSource for StoredRows {
             0 => {}
             width if width == targets.width() => self.fill(targets)?,
             width => {
-                let mut patch = Patch::empty(width, height, &targets)
+                let mut patch = PlaneRect::empty(width, height, &targets)
                     .map_err(|cause| self.reading.failed(&cause))?;
                 self.fill(patch.rows_mut(0..height))?;
                 for (target, source) in targets.with(&patch.views()) {

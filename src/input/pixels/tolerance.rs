@@ -9,18 +9,19 @@ use crate::input::number::Number;
 
 /// The values of `sample` that match any of `nodata` in a band of type `precision`.
 pub fn matching(sample: Sample, precision: Sample, nodata: &[Number]) -> KeySet {
-    let targets = nodata.iter().map(|&value| Target { value: precision.rounded(value), precision });
-    let targets: Vec<Target> = targets.collect();
+    let targets =
+        nodata.iter().map(|&value| NodataValue { value: precision.rounded(value), precision });
+    let targets: Vec<NodataValue> = targets.collect();
     let turns: Vec<Number> = targets.iter().flat_map(|target| target.turns(sample)).collect();
     KeySet::of_values(sample, &turns, |value| targets.iter().any(|target| target.matches(value)))
 }
 
-struct Target {
+struct NodataValue {
     value: Number,
     precision: Sample,
 }
 
-impl Target {
+impl NodataValue {
     /// Rounds as arithmetic in the band's precision does.
     fn narrow(&self, real: f64) -> f64 {
         if self.precision.bits <= 32 { (real as f32).into() } else { real }

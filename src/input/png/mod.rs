@@ -7,7 +7,7 @@ use png::{ColorType, Info};
 
 use self::lines::Lines;
 use super::bit_spill::{BitSpill, SpilledBits};
-use super::patch::{Patch, Planes, Targets};
+use super::patch::{PerPlane, PlaneRect, Targets};
 use super::pixels::{Classifier, Colour, PaletteEntry, PixelFormat, Sample, Scanlines, scan};
 use super::stream::{BLOCK_BYTES, Stream};
 use super::{Reading, doubts};
@@ -87,7 +87,7 @@ struct Pass {
     width: usize,
     /// Where its cells start in the spills.
     offset: u64,
-    spilled: Planes<SpilledBits>,
+    spilled: PerPlane<SpilledBits>,
 }
 
 fn deinterlace(
@@ -112,7 +112,7 @@ fn deinterlace(
             lines.row = (first[1] + top * step[1]) as u64;
             let bytes = lines.next(rows)?;
             let mut patch =
-                Patch::empty(width, rows, &planes).map_err(|cause| reading.failed(&cause))?;
+                PlaneRect::empty(width, rows, &planes).map_err(|cause| reading.failed(&cause))?;
             classifier.fill(bytes, patch.rows_mut(0..rows));
             writer.push(&patch)?;
         }
@@ -130,16 +130,16 @@ fn deinterlace(
         spilled: spilled.clone(),
     };
     let passes = passes.into_iter().map(pass).collect();
-    Ok(classifier.raster(width, height, |_| Woven { passes, next: 0 }))
+    Ok(classifier.raster(width, height, |_| Deinterlaced { passes, next: 0 }))
 }
 
-/// Weaves the passes into whole rows.
-struct Woven {
+/// Merges the passes into whole rows.
+struct Deinterlaced {
     passes: Vec<Pass>,
     next: usize,
 }
 
-impl RowSource for Woven {
+impl RowSource for Deinterlaced {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
         self.read_boards(&mut [cells], valid)
     }

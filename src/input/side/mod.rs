@@ -63,7 +63,7 @@ impl SideFiles {
         self.world.is_some() || self.pam.transform.is_some() || !self.pam.control_points.is_empty()
     }
 
-    /// The position of a file that says `own` about itself.
+    /// Combines a file's own georeferencing with that of its side files.
     pub fn position(&self, own: Option<GeoTags>) -> Option<GeoTags> {
         let mut geo = own.unwrap_or_default();
         let has_grid = !geo.tie_points.is_empty() || !geo.transformation.is_empty();

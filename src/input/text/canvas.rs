@@ -5,7 +5,7 @@ use super::value::{Value, not_a_value};
 use crate::error::Result;
 use crate::grid::{BitRows, MAX_WIDTH, Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
-use crate::input::rule::Rule;
+use crate::input::rule::Predicate;
 use crate::input::{Reading, RowSpill, doubts, memory};
 use crate::message::{flag, flag_with, message};
 
@@ -22,7 +22,7 @@ type Planes = [u64; 2];
 
 pub struct Canvas<'a> {
     reading: &'a Reading,
-    rule: Rule,
+    rule: Predicate,
     nodata: Vec<Number>,
     /// 64 cells each of 0, of 1 and of padding.
     zeros: Planes,
@@ -153,7 +153,7 @@ impl<'a> Canvas<'a> {
         let planes = self.judge(number);
         if planes[1] != 0 && !number.is_nan() && number != Number::Whole(0) {
             let is_brightness = Number::Whole(0) < number && number <= Number::Whole(1);
-            if matches!(self.rule, Rule::Light | Rule::Dark) && !is_brightness {
+            if matches!(self.rule, Predicate::Light | Predicate::Dark) && !is_brightness {
                 let cause = message![
                     "text has no scale of brightness";
                     "use a rule such as ", flag_with("set", ">=128")
@@ -222,7 +222,7 @@ impl<'a> Canvas<'a> {
     /// The board, with each row cut or padded to `width`.
     pub fn finish(self, width: u64) -> Result<Raster<'static>> {
         let Self { reading, height, padding, seen, .. } = self;
-        if matches!(self.rule, Rule::Colours(_)) {
+        if matches!(self.rule, Predicate::Colours(_)) {
             return Err(reading.fault(
                 message!["is text, which has no colours"; "give ", flag("set"), " a value"],
             ));

@@ -8,15 +8,15 @@ use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::input::memory;
 use crate::input::number::Number;
-use crate::input::patch::{Patch, Planes};
-use crate::input::pixels::{Classifier, Seen};
+use crate::input::patch::{PerPlane, PlaneRect};
+use crate::input::pixels::{Classifier, Observed};
 use crate::input::stream::BLOCK_BYTES;
 
 /// Some rows of a chunk, as cells.
-pub enum Piece {
-    Rows(Patch),
+pub enum ChunkCells {
+    Rows(PlaneRect),
     /// A sparse chunk: what all of its cells are in each plane.
-    Uniform(Planes<bool>),
+    Uniform(PerPlane<bool>),
 }
 
 /// A chunk that is being read.
@@ -59,12 +59,12 @@ impl Chunk {
         layout: &Layout,
         classifier: &Classifier,
         rows: Range<u64>,
-    ) -> Result<(Piece, Seen)> {
+    ) -> Result<(ChunkCells, Observed)> {
         let skipped = (rows.start - self.rows.start).saturating_mul(layout.row_bytes as u64);
         self.rows.start = rows.end;
         if self.planes.iter().all(Option::is_none) {
-            let (planes, seen) = classifier.uniform(sparse_value(classifier));
-            return Ok((Piece::Uniform(planes), seen));
+            let (planes, observed) = classifier.uniform(sparse_value(classifier));
+            return Ok((ChunkCells::Uniform(planes), observed));
         }
         let skip = |plane: &mut Decompressor| {
             io::copy(&mut plane.take(skipped), &mut io::sink()).map(drop)
@@ -80,10 +80,10 @@ impl Chunk {
         layout: &Layout,
         classifier: &Classifier,
         rows: usize,
-    ) -> io::Result<(Piece, Seen)> {
+    ) -> io::Result<(ChunkCells, Observed)> {
         let (row_bytes, step) = (layout.row_bytes, BLOCK_BYTES.div_ceil(layout.row_bytes));
-        let mut patch = Patch::empty(layout.visible(self.index).0, rows, &classifier.planes())?;
-        let (mut blocks, mut seen) = (vec![Vec::new(); self.planes.len()], Seen::default());
+        let mut patch = PlaneRect::empty(layout.visible(self.index).0, rows, &classifier.planes())?;
+        let (mut blocks, mut observed) = (vec![Vec::new(); self.planes.len()], Observed::default());
         for top in (0..rows).step_by(step) {
             let bottom = rows.min(top + step);
             let length = (bottom - top) * row_bytes;
@@ -99,7 +99,7 @@ impl Chunk {
                 (top..bottom).for_each(|_| block.extend(pattern.iter().cycle().take(row_bytes)));
             }
             let planes: Vec<&[u8]> = blocks.iter().map(Vec::as_slice).collect();
-            seen.merge(classifier.classify(&planes, row_bytes, patch.rows_mut(top..bottom)));
+            observed.merge(classifier.classify(&planes, row_bytes, patch.rows_mut(top..bottom)));
         }
         if self.has_ended() && layout.codec == Codec::Deflate {
             // Its checksum comes after the rows that overhang the image.
@@ -111,7 +111,7 @@ impl Chunk {
                 }
             }
         }
-        Ok((Piece::Rows(patch), seen))
+        Ok((ChunkCells::Rows(patch), observed))
     }
 }
 

@@ -58,7 +58,7 @@ impl Codec {
         matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
     }
 
-    /// The fewest bytes that could hold so many rows.
+    /// The fewest bytes that could hold this many rows.
     pub fn least_bytes(self, rows: u64, row_bytes: usize) -> u64 {
         let ratio = match self {
             Self::None => 1,

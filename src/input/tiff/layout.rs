@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::bands::Bands;
+use super::channels::Channels;
 use super::codec::Codec;
 use super::directory::{Directory, Tiff};
 use super::predictor::Predictor;
@@ -11,7 +11,7 @@ use crate::input::store::Store;
 use crate::tiff_tag::Tag;
 use crate::units::grouped;
 
-/// No real tile is wider than this and than its image too.
+/// A tile may be wider than its image only up to this width; more is a damaged header.
 const WIDEST_OVERHANG: u64 = 1 << 16;
 
 pub struct Layout {
@@ -34,7 +34,7 @@ pub struct Layout {
 
 impl Layout {
     /// Also checks that every chunk is inside the file, and long enough for its pixels.
-    pub fn read(directory: &Directory<'_>, codec: Codec, bands: &Bands) -> Result<Self> {
+    pub fn read(directory: &Directory<'_>, codec: Codec, channels: &Channels) -> Result<Self> {
         let reading = &directory.tiff.reading;
         let damaged = |cause: &dyn Display| Err(reading.fault(format_args!("is damaged: {cause}")));
         let height = directory.required(Tag::IMAGE_LENGTH)?;
@@ -50,7 +50,7 @@ impl Layout {
         if !(1..=width as u64 + WIDEST_OVERHANG).contains(&chunk_width) || chunk_height == 0 {
             return damaged(&format_args!("its tiles are {chunk_width} × {chunk_height}"));
         }
-        if matches!(codec, Codec::Fax(_)) && bands.format.pixel_bits() != 1 {
+        if matches!(codec, Codec::Fax(_)) && channels.format.pixel_bits() != 1 {
             return damaged(&"it has fax compression, but more than one bit a pixel");
         }
         // Some writers list tiles under the strips' tags.
@@ -64,18 +64,18 @@ impl Layout {
             height,
             chunk_width: chunk_width as usize,
             chunk_height,
-            row_bytes: bands.format.row_bytes(chunk_width as usize),
+            row_bytes: channels.format.row_bytes(chunk_width as usize),
             codec,
-            predictor: Predictor::read(directory, codec, bands.format.sample)?,
+            predictor: Predictor::read(directory, codec, channels.format.sample)?,
             lowest_bit_first: directory.number(Tag::FILL_ORDER)? == Some(2),
-            planes: bands.planes.clone(),
+            planes: channels.planes.clone(),
             is_tiled: tile_width.is_some(),
             offsets: either(Tag::TILE_OFFSETS, Tag::STRIP_OFFSETS)?,
             lengths: either(Tag::TILE_BYTE_COUNTS, Tag::STRIP_BYTE_COUNTS)?,
         };
 
         let chunks = layout.across() as u64 * layout.down();
-        let needed = u128::from(chunks) * u128::from(bands.stored_planes);
+        let needed = u128::from(chunks) * u128::from(channels.stored_planes);
         let listed = if layout.lengths.is_empty() { &layout.offsets } else { &layout.lengths };
         let is_blank = chunks == 0 && listed.iter().all(|&length| length == 0);
         for listed in [layout.offsets.len(), listed.len()] {

@@ -1,6 +1,6 @@
 //! TIFF, BigTIFF and GeoTIFF: one full image, with its mask and its place on the Earth.
 
-mod bands;
+mod channels;
 mod chunk;
 mod codec;
 mod directory;
@@ -11,7 +11,7 @@ mod rows;
 
 use std::collections::HashSet;
 
-use bands::Bands;
+use channels::Channels;
 use codec::Codec;
 pub use directory::is_tiff;
 use directory::{Directory, Tiff};
@@ -20,9 +20,9 @@ use rows::ChunkRows;
 
 use super::Reading;
 use super::masked::{mask_reading, masked};
+use super::orientation::Orientation;
 use super::pixels::Classifier;
 use super::stream::Stream;
-use super::turned::Turn;
 use crate::error::Result;
 use crate::grid::{GeoTags, Raster};
 use crate::message::{flag, message};
@@ -59,7 +59,7 @@ pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
         }
         None => with_side_mask(raster, &reading)?,
     };
-    match Turn::from_orientation(page.image.number(Tag::ORIENTATION)?.unwrap_or(1)) {
+    match Orientation::from_tag(page.image.number(Tag::ORIENTATION)?.unwrap_or(1)) {
         Some(turn) if geo.is_none() && !reading.is_placed() => return turn.apply(raster, &reading),
         Some(_) => reading.note(
             "its orientation tag was ignored, since its georeferencing places the rows as stored",
@@ -133,9 +133,9 @@ fn open(
         );
     }
     let codec = Codec::read(directory)?;
-    let bands = Bands::read(directory, geo, reading)?;
-    let layout = Layout::read(directory, codec, &bands)?;
-    ChunkRows::raster(layout, Classifier::new(bands.format, reading)?, reading)
+    let channels = Channels::read(directory, geo, reading)?;
+    let layout = Layout::read(directory, codec, &channels)?;
+    ChunkRows::raster(layout, Classifier::new(channels.format, reading)?, reading)
 }
 
 fn geo_tags(directory: &Directory<'_>) -> Result<Option<GeoTags>> {

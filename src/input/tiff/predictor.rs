@@ -4,7 +4,7 @@ use super::codec::Codec;
 use super::directory::Directory;
 use crate::error::Result;
 use crate::input::memory;
-use crate::input::pixels::{Encoding, Key, PixelFormat, Sample};
+use crate::input::pixels::{Encoding, PixelFormat, Sample, SortKey};
 use crate::tiff_tag::Tag;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Predictor {
 }
 
 /// Turns each channel's differences into their running sum.
-fn add_up<K: Key>(row: &mut [u8], channels: usize, big_endian: bool) {
+fn add_up<K: SortKey>(row: &mut [u8], channels: usize, big_endian: bool) {
     let ordered = |value: K| if big_endian { value.swap_bytes() } else { value };
     for channel in 0..channels {
         let mut sum = 0_u64;

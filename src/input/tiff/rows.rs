@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::chunk::{Chunk, Piece};
+use super::chunk::{Chunk, ChunkCells};
 use super::layout::Layout;
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::patch::Targets;
-use crate::input::pixels::{Classifier, Seen};
+use crate::input::pixels::{Classifier, Observed};
 use crate::input::{Reading, memory};
 use crate::workers;
 
@@ -21,9 +21,9 @@ const BATCH_BYTES: u64 = 16 << 20;
 const MOST_BATCH_CHUNKS: u64 = 1 << 13;
 
 /// Decoded rows, as one piece for each selected chunk across.
-struct Slab {
+struct DecodedRows {
     rows: Range<u64>,
-    pieces: Vec<Piece>,
+    pieces: Vec<ChunkCells>,
 }
 
 pub struct ChunkRows {
@@ -33,8 +33,8 @@ pub struct ChunkRows {
     next: u64,
     /// The columns of chunks that are selected.
     across: Range<usize>,
-    slabs: VecDeque<Slab>,
-    /// The chunks of the last slab, if they were too tall to be decoded at once.
+    slabs: VecDeque<DecodedRows>,
+    /// The chunks of the last batch, if they were too tall to be decoded at once.
     open: Vec<Chunk>,
     /// The rows handed out since the last jump. No more than that is decoded ahead, so that a
     /// small read stays cheap. `None` for a mosaic's source, which is one of many that are open.
@@ -44,7 +44,7 @@ pub struct ChunkRows {
 }
 
 /// Some rows to decode from a chunk, which may be open already.
-struct Job {
+struct DecodeTask {
     index: usize,
     chunk: Option<Chunk>,
     rows: Range<u64>,
@@ -73,7 +73,7 @@ impl ChunkRows {
         }))
     }
 
-    /// The rows of the next batch's slabs, when `asked` more rows are to be handed out.
+    /// The ranges of rows that the next batch decodes, when `asked` more rows are to be handed out.
     fn plan(&self, asked: u64) -> Vec<Range<u64>> {
         let layout = &self.layout;
         let (across, height) = (self.across.len() as u64, layout.chunk_height.min(layout.height));
@@ -95,7 +95,7 @@ impl ChunkRows {
         let end = layout.height.min(self.next + asked.max(ahead.min(for_all_threads * height)));
         let most = (BATCH_BYTES / slab_cells).min(MOST_BATCH_CHUNKS / across).max(1);
         let slab_from = |top: u64| (top < end).then(|| top..chunk_end(top));
-        let slabs = std::iter::successors(slab_from(self.next), |slab| slab_from(slab.end));
+        let slabs = std::iter::successors(slab_from(self.next), |decoded| slab_from(decoded.end));
         slabs.take(most as usize).collect()
     }
 
@@ -104,7 +104,7 @@ impl ChunkRows {
         let slabs = self.plan(asked);
         let (layout, classifier, across) = (&self.layout, &self.classifier, self.across.len());
         // Sparse tiles take no room in the file, so its length is no bound on this.
-        let job_memory = size_of::<(Job, Piece, Seen, Chunk)>() as u64;
+        let job_memory = size_of::<(DecodeTask, ChunkCells, Observed, Chunk)>() as u64;
         memory::check(job_memory * across as u64)
             .map_err(|cause| layout.tiff.reading.failed(&cause))?;
         let mut open = std::mem::take(&mut self.open).into_iter();
@@ -112,7 +112,7 @@ impl ChunkRows {
             let rows = slabs[offset / across].clone();
             let first = (rows.start / layout.chunk_height) as usize * layout.across();
             let index = first + self.across.start + offset % across;
-            Job {
+            DecodeTask {
                 index,
                 chunk: open.next().filter(|chunk| chunk.leads_to(index, rows.start)),
                 rows,
@@ -125,10 +125,10 @@ impl ChunkRows {
             Some(jobs.by_ref().take(jobs_a_task).collect::<Vec<_>>())
                 .filter(|task| !task.is_empty())
         });
-        let run = |Job { index, chunk, rows }: Job| -> Result<(Piece, Seen, Option<Chunk>)> {
+        let run = |DecodeTask { index, chunk, rows }: DecodeTask| -> Result<(ChunkCells, Observed, Option<Chunk>)> {
             let mut chunk = chunk.map_or_else(|| Chunk::open(layout, index, rows.start), Ok)?;
-            let (piece, seen) = chunk.decode(layout, classifier, rows)?;
-            Ok((piece, seen, (!chunk.has_ended()).then_some(chunk)))
+            let (piece, observed) = chunk.decode(layout, classifier, rows)?;
+            Ok((piece, observed, (!chunk.has_ended()).then_some(chunk)))
         };
         let done = workers::map(tasks, |task| task.into_iter().map(run).collect::<Vec<_>>());
 
@@ -136,35 +136,35 @@ impl ChunkRows {
         for rows in slabs {
             let mut pieces = Vec::with_capacity(across);
             for result in done.by_ref().take(across) {
-                let (piece, seen, chunk) = result?;
-                self.classifier.record(seen);
+                let (piece, observed, chunk) = result?;
+                self.classifier.record(observed);
                 self.open.extend(chunk);
                 pieces.push(piece);
             }
-            self.slabs.push_back(Slab { rows, pieces });
+            self.slabs.push_back(DecodedRows { rows, pieces });
         }
         Ok(())
     }
 
-    /// Copies a slab, from the next row on, to some rows of `targets`.
-    fn copy(&self, slab: &Slab, targets: &mut Targets<'_>, rows: Range<usize>) {
-        let (step, first) = (self.layout.chunk_width, (self.next - slab.rows.start) as usize);
+    /// Copies decoded rows, from the next on, to some rows of `targets`.
+    fn copy(&self, decoded: &DecodedRows, targets: &mut Targets<'_>, rows: Range<usize>) {
+        let (step, first) = (self.layout.chunk_width, (self.next - decoded.rows.start) as usize);
         let [left, right] = [self.across.start, self.across.end].map(|chunk| chunk * step);
         let words = left / 64..bits::words_for(right.min(self.layout.width));
         for target in targets.iter_mut() {
             rows.clone().for_each(|y| target.row(y)[words.clone()].fill(0));
         }
-        for (piece, left) in slab.pieces.iter().zip((left..).step_by(step)) {
+        for (piece, left) in decoded.pieces.iter().zip((left..).step_by(step)) {
             let width = step.min(self.layout.width - left);
             match piece {
-                Piece::Rows(patch) => {
+                ChunkCells::Rows(patch) => {
                     for (target, source) in targets.with(patch) {
                         for (from, y) in (first..).zip(rows.clone()) {
                             bits::copy(source.view().row(from), 0, target.row(y), left, width);
                         }
                     }
                 }
-                Piece::Uniform(planes) => {
+                ChunkCells::Uniform(planes) => {
                     for (target, _) in targets.with(planes).filter(|(_, is_set)| **is_set) {
                         rows.clone().for_each(|y| bits::fill(target.row(y), left..left + width));
                     }
@@ -192,14 +192,14 @@ impl RowSource for ChunkRows {
         }
         let mut top = 0;
         while top < height {
-            while self.slabs.pop_front_if(|slab| !slab.rows.contains(&self.next)).is_some() {}
-            let Some(slab) = self.slabs.front() else {
+            while self.slabs.pop_front_if(|decoded| !decoded.rows.contains(&self.next)).is_some() {}
+            let Some(decoded) = self.slabs.front() else {
                 self.decode_batch((height - top) as u64)?;
                 continue;
             };
             // A few rows at a time, so that the pieces of a row meet it in the cache.
-            let count = ((slab.rows.end - self.next).min(16) as usize).min(height - top);
-            self.copy(slab, &mut targets, top..top + count);
+            let count = ((decoded.rows.end - self.next).min(16) as usize).min(height - top);
+            self.copy(decoded, &mut targets, top..top + count);
             (top, self.next) = (top + count, self.next + count as u64);
             self.in_order = self.in_order.map(|rows| rows + count as u64);
         }

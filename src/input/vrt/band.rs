@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use roxmltree::Node;
 
 use super::dataset::{Vrt, refusal};
-use super::tile;
+use super::source_file;
 use crate::error::Result;
 use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
@@ -28,32 +28,32 @@ const PLAIN: [&str; 7] = [
     "UseMaskBand",
 ];
 
-pub struct Band {
+pub struct VrtBand {
     pub sample: Sample,
     pub nodata: Option<Number>,
     /// Later ones cover earlier ones.
-    pub sources: Vec<Source>,
+    pub sources: Vec<VrtSource>,
     /// Whether the sources are read as colour pictures.
     pub is_colour: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Source {
+pub struct VrtSource {
     pub path: PathBuf,
     /// From 0.
     pub band: usize,
-    pub part: Part,
+    pub part: Contribution,
     /// Where it lies in the mosaic.
     pub columns: Range<usize>,
     pub rows: Range<u64>,
     /// The file's column and row that come first.
     pub first: (usize, u64),
-    pub see_through: SeeThrough,
+    pub transparency: Transparency,
 }
 
 /// What a source takes from its file's band.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum Contribution {
     Values,
     /// Which cells have data.
     Mask,
@@ -63,14 +63,14 @@ pub enum Part {
 
 /// The cells of a source that leave what is under them.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum SeeThrough {
+pub enum Transparency {
     Nowhere,
     Value(Number),
     /// Those that have no data in its file.
     Masked,
 }
 
-impl Band {
+impl VrtBand {
     pub fn read(node: Node<'_, '_>, is_mask: bool, vrt: &Vrt<'_>) -> Result<Self> {
         let reading = vrt.reading;
         if let Some(class) = xml::value(node, "subClass").filter(|&it| it != "VRTSourcedRasterBand")
@@ -84,7 +84,7 @@ impl Band {
             |child: &Node<'_, '_>| child.tag_name().name().to_ascii_lowercase().ends_with("source");
         let mut sources = Vec::new();
         for source in node.children().filter(is_source) {
-            sources.extend(Source::read(source, is_mask, vrt)?);
+            sources.extend(VrtSource::read(source, is_mask, vrt)?);
         }
         let nodata = BandInfo::read(node).map_err(|cause| reading.fault(cause))?.nodata;
         Ok(Self { sample, nodata, sources, is_colour: false })
@@ -116,7 +116,7 @@ fn sample(name: &str) -> Option<Sample> {
     Some(Sample { encoding, bits, big_endian: false })
 }
 
-impl Source {
+impl VrtSource {
     /// `None` if it lies outside the mosaic.
     fn read(node: Node<'_, '_>, is_in_mask: bool, vrt: &Vrt<'_>) -> Result<Option<Self>> {
         let damaged = |cause: String| vrt.reading.fault(cause);
@@ -152,16 +152,16 @@ impl Source {
         let (band, is_mask) =
             xml::parsed(node, "SourceBand", source_band).map_err(damaged)?.unwrap_or((0, false));
         let part = match (is_footprint, is_mask) {
-            (true, _) => Part::Footprint,
-            (_, true) if is_in_mask => Part::Mask,
+            (true, _) => Contribution::Footprint,
+            (_, true) if is_in_mask => Contribution::Mask,
             (_, true) => return Err(refuse("takes a mask for values")),
-            _ => Part::Values,
+            _ => Contribution::Values,
         };
-        let see_through = match xml::parsed(node, "NODATA", parse_declared).map_err(damaged)? {
-            _ if xml::is_named(node, "SimpleSource") => SeeThrough::Nowhere,
-            Some(value) => SeeThrough::Value(value),
-            None if xml::value(node, "UseMaskBand").is_some_and(is_true) => SeeThrough::Masked,
-            None => SeeThrough::Nowhere,
+        let transparency = match xml::parsed(node, "NODATA", parse_declared).map_err(damaged)? {
+            _ if xml::is_named(node, "SimpleSource") => Transparency::Nowhere,
+            Some(value) => Transparency::Value(value),
+            None if xml::value(node, "UseMaskBand").is_some_and(is_true) => Transparency::Masked,
+            None => Transparency::Nowhere,
         };
 
         let [from, to] =
@@ -169,7 +169,7 @@ impl Source {
         let (from, to) = match (from.map_err(damaged)?, to.map_err(damaged)?) {
             (Some(Some(from)), Some(Some(to))) if from[2..] == to[2..] => (from, to),
             (None, None) => {
-                let (width, height) = tile::size_of_file(vrt.open, &path, vrt.reading)?;
+                let (width, height) = source_file::size_of_file(vrt.open, &path, vrt.reading)?;
                 let whole = [0, 0, width as i64, height as i64];
                 (whole, whole)
             }
@@ -188,7 +188,7 @@ impl Source {
             columns: columns.0.start as usize..columns.0.end as usize,
             rows: rows.0.start as u64..rows.0.end as u64,
             first: (columns.1 as usize, rows.1 as u64),
-            see_through,
+            transparency,
         }))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use super::tile::OpenFile;
+use super::source_file::OpenFile;
 use crate::error::Error;
 use crate::input::Reading;
 

@@ -3,15 +3,15 @@
 mod band;
 mod dataset;
 mod mosaic;
-mod tile;
+mod source_file;
 
 use std::path::Path;
 
 use roxmltree::Node;
 
-use self::band::Band;
+use self::band::VrtBand;
 use self::dataset::{Vrt, refusal};
-use self::tile::OpenFile;
+use self::source_file::OpenFile;
 use super::masked::{mask_reading, masked};
 use super::side::{BandInfo, Pam};
 use super::stream::Stream;
@@ -58,10 +58,13 @@ pub fn read(
     let node = *nodes.get(index).ok_or_else(|| reading.fault("is a VRT with no band"))?;
     reading.note_scale(&infos[index]);
 
-    let mut band = Band::read(node, false, &vrt)?;
+    let mut band = VrtBand::read(node, false, &vrt)?;
     reading.check_mosaic_type(band.sample)?;
     if chosen.is_none() && BandInfo::are_rgb(&infos) {
-        band.join_colours([Band::read(nodes[1], false, &vrt)?, Band::read(nodes[2], false, &vrt)?]);
+        band.join_colours([
+            VrtBand::read(nodes[1], false, &vrt)?,
+            VrtBand::read(nodes[2], false, &vrt)?,
+        ]);
     }
     let last = nodes.len() - 1;
     let alpha = (last > index && infos[last].has_role("alpha")).then(|| nodes[last]);
@@ -76,7 +79,7 @@ pub fn read(
     if let Some(mask) = mask.filter(|_| reading.mosaic_type.is_none()) {
         let own = Reading { depth: reading.depth, ..mask_reading(reading.name.clone()) };
         raster =
-            masked(raster, mosaic::raster(Band::read(mask, true, &vrt)?, &vrt, &own)?, reading);
+            masked(raster, mosaic::raster(VrtBand::read(mask, true, &vrt)?, &vrt, &own)?, reading);
     }
     let mut geo = GeoTags::default();
     Pam::read(root).map_err(damaged)?.apply(&mut geo);

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::band::{Band, Part, SeeThrough, Source};
+use super::band::{Contribution, Transparency, VrtBand, VrtSource};
 use super::dataset::Vrt;
-use super::tile::{OpenFile, Tile};
+use super::source_file::{OpenFile, SourceFile};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
 use crate::input::number::Number;
-use crate::input::patch::{Patch, Planes, Targets};
+use crate::input::patch::{PerPlane, PlaneRect, Targets};
 use crate::input::pixels::{Classifier, Colour, PixelFormat, Sample};
-use crate::input::rule::Rule;
+use crate::input::rule::Predicate;
 use crate::input::{Nodata, ReadOptions, Reading, SetRule};
 use crate::notes::Notes;
 use crate::workers;
@@ -18,7 +18,7 @@ use crate::workers;
 /// The cells that the sources give at a time.
 const BATCH_CELLS: usize = 1 << 26;
 
-pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'static>> {
+pub fn raster(band: VrtBand, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'static>> {
     let Vrt { width, height, .. } = *vrt;
     let options = &reading.options;
     // In GDAL a gap holds the nodata value, or else 0.
@@ -30,12 +30,12 @@ pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'st
 
     let is_overlaid = any_overlap(&band.sources);
     let area =
-        |source: &Source| source.columns.len() as u64 * (source.rows.end - source.rows.start);
+        |source: &VrtSource| source.columns.len() as u64 * (source.rows.end - source.rows.start);
     let is_covered = !is_overlaid
-        && band.sources.iter().all(|source| source.see_through == SeeThrough::Nowhere)
+        && band.sources.iter().all(|source| source.transparency == Transparency::Nowhere)
         && band.sources.iter().map(area).sum::<u64>() == width as u64 * height;
     let has_nodata = (!is_covered || !nodata.is_empty()) && !options.nodata.is_none();
-    let layer = |source| Layer::new(source, &band, &nodata, is_overlaid, vrt.open, reading);
+    let layer = |source| SourceReader::new(source, &band, &nodata, is_overlaid, vrt.open, reading);
     let layers = band.sources.iter().cloned().map(layer).collect();
     let notes = Some(reading.notes.clone());
     let rows = Mosaic { layers, gap, notes, next: 0, columns: 0..width };
@@ -49,8 +49,8 @@ pub fn raster(band: Band, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'st
     })
 }
 
-fn any_overlap(sources: &[Source]) -> bool {
-    let mut by_top: Vec<&Source> = sources.iter().collect();
+fn any_overlap(sources: &[VrtSource]) -> bool {
+    let mut by_top: Vec<&VrtSource> = sources.iter().collect();
     by_top.sort_by_key(|source| source.rows.start);
     by_top.iter().enumerate().any(|(index, upper)| {
         let mut beside = by_top[index + 1..].iter().take_while(|it| it.rows.start < upper.rows.end);
@@ -63,18 +63,18 @@ fn overlap<T: Ord + Copy>(a: &Range<T>, b: &Range<T>) -> Range<T> {
 }
 
 /// A source, and the readers of its file.
-struct Layer {
-    source: Source,
-    tile: Tile,
-    /// A second reading of the file, where the first cannot tell which cells are see-through.
-    opacity: Option<Tile>,
+struct SourceReader {
+    source: VrtSource,
+    source_file: SourceFile,
+    /// A second reading of the file, where the first cannot tell which cells are transparent.
+    opacity: Option<SourceFile>,
 }
 
-impl Layer {
+impl SourceReader {
     /// `nodata` has the values that mean no data in the mosaic.
     fn new(
-        source: Source,
-        band: &Band,
+        source: VrtSource,
+        band: &VrtBand,
         nodata: &[Number],
         is_overlaid: bool,
         open_file: OpenFile,
@@ -90,15 +90,16 @@ impl Layer {
             [] if !mosaic.options.nodata.is_none() => Some(Nodata::default()),
             values => Nodata::of(values),
         };
-        let tile =
-            |options, mosaic_type| Tile::new(open_file, &source.path, options, mosaic_type, mosaic);
+        let source_file = |options, mosaic_type| {
+            SourceFile::new(open_file, &source.path, options, mosaic_type, mosaic)
+        };
         options.nodata = with_nodata(nodata).unwrap_or_default();
-        let opacity = match source.see_through {
-            SeeThrough::Nowhere => None,
-            SeeThrough::Masked => Some(tile(own_mask.clone(), None)),
-            SeeThrough::Value(clear) => {
+        let opacity = match source.transparency {
+            Transparency::Nowhere => None,
+            Transparency::Masked => Some(source_file(own_mask.clone(), None)),
+            Transparency::Value(clear) => {
                 let is_clear = |value: &Number| *value == clear || value.is_nan() && clear.is_nan();
-                // With only gaps under it, a cell without data may as well be see-through.
+                // With only gaps under it, a cell without data may as well be transparent.
                 let is_one_reading = !is_overlaid || nodata.iter().all(is_clear);
                 match with_nodata(&[nodata, &[clear]].concat()).filter(|_| is_one_reading) {
                     Some(either) => {
@@ -107,19 +108,23 @@ impl Layer {
                     }
                     None => {
                         let nodata = with_nodata(&[clear]).unwrap_or_default();
-                        Some(tile(ReadOptions { nodata, ..options.clone() }, Some(band.sample)))
+                        Some(source_file(
+                            ReadOptions { nodata, ..options.clone() },
+                            Some(band.sample),
+                        ))
                     }
                 }
             }
         };
-        let tile = match source.part {
-            Part::Values => tile(options, Some(band.sample)),
-            Part::Mask => tile(own_mask, None),
-            Part::Footprint => {
-                tile(options.set(SetRule(Rule::AllOf(Vec::new()))), Some(Sample::DOUBLE))
-            }
+        let source_file = match source.part {
+            Contribution::Values => source_file(options, Some(band.sample)),
+            Contribution::Mask => source_file(own_mask, None),
+            Contribution::Footprint => source_file(
+                options.set(SetRule(Predicate::AllOf(Vec::new()))),
+                Some(Sample::DOUBLE),
+            ),
         };
-        Self { source, tile, opacity }
+        Self { source, source_file, opacity }
     }
 
     /// The file's cells, and its opacity if that is read apart, for this part of the mosaic.
@@ -127,25 +132,25 @@ impl Layer {
         &mut self,
         columns: &Range<usize>,
         rows: &Range<u64>,
-    ) -> Result<(Patch, Option<Patch>)> {
+    ) -> Result<(PlaneRect, Option<PlaneRect>)> {
         let (left, top) = self.in_file(columns.start, rows.start);
-        let mut read = |tile: &mut Tile| {
-            tile.read(left..left + columns.len(), top..top + (rows.end - rows.start))
+        let mut read = |source_file: &mut SourceFile| {
+            source_file.read(left..left + columns.len(), top..top + (rows.end - rows.start))
         };
-        Ok((read(&mut self.tile)?, self.opacity.as_mut().map(&mut read).transpose()?))
+        Ok((read(&mut self.source_file)?, self.opacity.as_mut().map(&mut read).transpose()?))
     }
 
     fn in_file(&self, x: usize, y: u64) -> (usize, u64) {
-        let Source { first, columns, rows, .. } = &self.source;
+        let VrtSource { first, columns, rows, .. } = &self.source;
         (first.0 + (x - columns.start), first.1 + (y - rows.start))
     }
 }
 
 struct Mosaic {
-    layers: Vec<Layer>,
+    layers: Vec<SourceReader>,
     /// What a cell that no source covers is in each plane.
-    gap: Planes<bool>,
-    /// Gone once a source's notes were passed on, since the others' would be alike.
+    gap: PerPlane<bool>,
+    /// `None` after the first source with notes, since the others would repeat them.
     notes: Option<Notes>,
     next: u64,
     columns: Range<usize>,
@@ -165,24 +170,28 @@ impl Mosaic {
             let part =
                 (overlap(&layer.source.columns, &self.columns), overlap(&layer.source.rows, &rows));
             if part.0.is_empty() || part.1.is_empty() {
-                layer.opacity.iter_mut().chain([&mut layer.tile]).for_each(Tile::close);
+                layer
+                    .opacity
+                    .iter_mut()
+                    .chain([&mut layer.source_file])
+                    .for_each(SourceFile::close);
                 return None;
             }
             Some((layer, part))
         });
         let read = workers::map(met, |(layer, part)| (layer.read(&part.0, &part.1), layer, part));
         for (patches, layer, (columns, own_rows)) in read {
-            let own_notes = layer.tile.take_notes();
+            let own_notes = layer.source_file.take_notes();
             if let Some(notes) = self.notes.take_if(|_| !own_notes.is_empty()) {
                 own_notes.into_iter().for_each(|note| notes.push(note));
             }
             let (patch, opacity) = patches?;
-            let is_solid = layer.source.see_through == SeeThrough::Nowhere;
+            let is_solid = layer.source.transparency == Transparency::Nowhere;
             let opaque = opacity.as_ref().unwrap_or(&patch).views().valid.filter(|_| !is_solid);
             let from = layer.in_file(columns.start, own_rows.start).0;
             let first = top + (own_rows.start - rows.start) as usize;
             let mut planes = patch.views();
-            if layer.source.part == Part::Mask {
+            if layer.source.part == Contribution::Mask {
                 planes.boards = Vec::from_iter(planes.valid);
             }
             for (target, plane) in targets.with(&planes) {

@@ -17,7 +17,7 @@ pub fn codes<const N: usize>(counts: &[u32; N], longest: u8) -> [Code; N] {
     if weights.iter().filter(|&&weight| weight > 0).count() < 2 {
         weights[..2].iter_mut().for_each(|weight| *weight += 1);
     }
-    // Only rare symbols get long codes, so they count as more common until theirs fit.
+    // Only rare symbols get long codes, so their counts are raised until every code is short enough.
     let mut floor = (weights.iter().sum::<u32>() >> longest).max(1);
     loop {
         let lengths =

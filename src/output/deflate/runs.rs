@@ -42,7 +42,7 @@ fn write_block(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
     for (literals, run) in stretches(input, &runs) {
         let (fours, rest) = literals.as_chunks::<4>();
         for four in fours {
-            let [a, b, c, d] = four.map(|byte| Bits::from(codes[usize::from(byte)]));
+            let [a, b, c, d] = four.map(|byte| BitString::from(codes[usize::from(byte)]));
             writer.put(a.then(b).then(c.then(d)));
         }
         for &byte in rest {
@@ -51,7 +51,7 @@ fn write_block(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
         for length in matches(run) {
             let (symbol, extra) = length_symbol(length);
             // The distance is always 1, whose code is a 0.
-            writer.put(Bits::from(codes[symbol]).then(extra).then(Bits::new(0, 1)));
+            writer.put(BitString::from(codes[symbol]).then(extra).then(BitString::new(0, 1)));
         }
     }
     writer.put(codes[END_OF_BLOCK].into());
@@ -59,9 +59,9 @@ fn write_block(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
         writer.pad();
     } else {
         // An empty stored block, which is the only way to reach a whole byte.
-        writer.put(Bits::new(0, 3));
+        writer.put(BitString::new(0, 3));
         writer.pad();
-        writer.put(Bits::new(0xFFFF_0000, 32));
+        writer.put(BitString::new(0xFFFF_0000, 32));
     }
     let end = start + writer.written;
     out.truncate(end);
@@ -117,14 +117,14 @@ fn matches(mut rest: usize) -> impl Iterator<Item = usize> {
 
 /// The symbol for a match's length, and its extra bits.
 #[inline(always)]
-fn length_symbol(length: usize) -> (usize, Bits) {
+fn length_symbol(length: usize) -> (usize, BitString) {
     if length == LONGEST_MATCH {
-        return (SYMBOLS - 1, Bits::new(0, 0));
+        return (SYMBOLS - 1, BitString::new(0, 0));
     }
     let offset = length - SHORTEST_MATCH;
     let extra = (offset | 4).ilog2() - 2;
     let symbol = END_OF_BLOCK + 1 + 4 * extra as usize + (offset >> extra);
-    (symbol, Bits::new(offset as u64 % (1 << extra), extra))
+    (symbol, BitString::new(offset as u64 % (1 << extra), extra))
 }
 
 #[inline(always)]
@@ -164,12 +164,12 @@ fn write_header(codes: &[Code; SYMBOLS], is_last: bool, writer: &mut BitWriter<'
     lengths().for_each(|length| counts[length] += 1);
     let length_codes = huffman::codes(&counts, 7);
 
-    writer.put(Bits::new(is_last.into(), 1).then(Bits::new(DYNAMIC_CODES, 2)));
-    writer.put(Bits::new(SYMBOLS as u64 - 257, 5));
-    writer.put(Bits::new(DISTANCE_LENGTHS.len() as u64 - 1, 5));
-    writer.put(Bits::new(LENGTH_ORDER.len() as u64 - 4, 4));
+    writer.put(BitString::new(is_last.into(), 1).then(BitString::new(DYNAMIC_CODES, 2)));
+    writer.put(BitString::new(SYMBOLS as u64 - 257, 5));
+    writer.put(BitString::new(DISTANCE_LENGTHS.len() as u64 - 1, 5));
+    writer.put(BitString::new(LENGTH_ORDER.len() as u64 - 4, 4));
     for length in LENGTH_ORDER {
-        writer.put(Bits::new(length_codes[length].length.into(), 3));
+        writer.put(BitString::new(length_codes[length].length.into(), 3));
     }
     for length in lengths() {
         writer.put(length_codes[length].into());
@@ -178,12 +178,12 @@ fn write_header(codes: &[Code; SYMBOLS], is_last: bool, writer: &mut BitWriter<'
 
 /// At most 56 bits, the first to be sent lowest.
 #[derive(Clone, Copy)]
-struct Bits {
+struct BitString {
     bits: u64,
     count: u32,
 }
 
-impl Bits {
+impl BitString {
     #[inline(always)]
     fn new(bits: u64, count: u32) -> Self {
         Self { bits, count }
@@ -195,7 +195,7 @@ impl Bits {
     }
 }
 
-impl From<Code> for Bits {
+impl From<Code> for BitString {
     #[inline(always)]
     fn from(code: Code) -> Self {
         Self::new(code.bits.into(), code.length.into())
@@ -213,8 +213,8 @@ struct BitWriter<'a> {
 impl BitWriter<'_> {
     /// Stores a whole word and keeps only its finished bytes, which needs no branch.
     #[inline(always)]
-    fn put(&mut self, next: Bits) {
-        let Bits { bits, count } = Bits::new(self.bits, self.count).then(next);
+    fn put(&mut self, next: BitString) {
+        let BitString { bits, count } = BitString::new(self.bits, self.count).then(next);
         self.room[self.written..self.written + 8].copy_from_slice(&bits.to_le_bytes());
         self.written += count as usize / 8;
         (self.bits, self.count) = (bits >> (count & !7), count % 8);
@@ -222,6 +222,6 @@ impl BitWriter<'_> {
 
     #[inline(always)]
     fn pad(&mut self) {
-        self.put(Bits::new(0, (8 - self.count) % 8));
+        self.put(BitString::new(0, (8 - self.count) % 8));
     }
 }

@@ -28,7 +28,7 @@ pub fn sink<'a>(
             flag_with("tiles", "DIR"), " zooms at any size"
         ]);
     }
-    let lines = Scanlines::of(subject);
+    let lines = RowFormat::of(subject);
     let bytes = (height * (1 + (width * lines.cell_bits() as u128).div_ceil(8))) as u64;
     let png = Png {
         file: Plain::new(destination, head(subject, lines.cell_bits() as u8, palette), END),
@@ -56,7 +56,7 @@ fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
 
 /// The rows of pixels, each after its filter's number. No window's largest count is 2 or 3, so
 /// two bits are never the fewest that serve.
-enum Scanlines {
+enum RowFormat {
     Bits(Bits),
     Nibbles,
     Bytes,
@@ -64,7 +64,7 @@ enum Scanlines {
     Differences(ValueType),
 }
 
-impl Scanlines {
+impl RowFormat {
     fn of(subject: &Subject) -> Self {
         match subject.quantity.largest() {
             0..=1 if !subject.has_nodata => Self::Bits(Bits::of(subject)),
@@ -75,7 +75,7 @@ impl Scanlines {
     }
 }
 
-impl Encoding for Scanlines {
+impl Encoding for RowFormat {
     fn wants(&self) -> Wants {
         Wants { values: !matches!(self, Self::Bits(Bits::Cells)), ..Wants::default() }
     }

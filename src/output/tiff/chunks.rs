@@ -70,7 +70,7 @@ impl Coding {
 
 /// The chunks of one image.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct Chunking {
     pub coding: Coding,
     /// The image's width and height, and a chunk's.
     pub size: [u64; 2],
@@ -79,7 +79,7 @@ pub struct Layout {
     pub is_tiled: bool,
 }
 
-impl Layout {
+impl Chunking {
     pub fn row_bytes(&self) -> usize {
         self.coding.row_bytes(self.size[0])
     }
@@ -116,7 +116,7 @@ impl Layout {
 }
 
 #[derive(Clone, Default)]
-struct Layer {
+struct PendingRows {
     /// The rows that have come so far, and those of them that do not yet fill their chunks.
     rows: u64,
     pending: Vec<u8>,
@@ -124,14 +124,14 @@ struct Layer {
 }
 
 pub struct Chunker {
-    pub layout: Layout,
-    layers: Vec<Layer>,
+    pub layout: Chunking,
+    layers: Vec<PendingRows>,
 }
 
 impl Chunker {
     /// `name` is the output's, for the error if a row of chunks does not fit in memory.
-    pub fn new(layout: Layout, layer_count: usize, name: &str) -> Result<Self> {
-        let mut layers = vec![Layer::default(); layer_count];
+    pub fn new(layout: Chunking, layer_count: usize, name: &str) -> Result<Self> {
+        let mut layers = vec![PendingRows::default(); layer_count];
         let rows = layout.chunk[1].min(layout.size[1]) as usize;
         let room = if rows > 1 { rows * layout.row_bytes() } else { 0 };
         if layers.iter_mut().any(|layer| layer.pending.try_reserve_exact(room).is_err()) {

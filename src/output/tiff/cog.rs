@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::chunks::{Chunker, Coding, Layout};
-use super::directory::{Directory, Variant};
+use super::chunks::{Chunker, Chunking, Coding};
+use super::directory::{DirectoryBuilder, Variant};
 use super::{annotate, describe, overview};
 use crate::error::Result;
 use crate::grid::{ValueType, Wants};
@@ -32,7 +32,7 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
             0 => annotate(layers, &mut directory),
             _ => directory.put(Tag::NEW_SUBFILE_TYPE, &[REDUCED_RESOLUTION]),
         }
-        let layout = Layout { coding, size, chunk: [TILE_SIDE; 2], is_tiled: true };
+        let layout = Chunking { coding, size, chunk: [TILE_SIDE; 2], is_tiled: true };
         let chunker = Chunker::new(layout, layers.len(), destination.name())?;
         Ok(Level {
             directory,
@@ -48,7 +48,7 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
 
 /// The image, or one overview.
 struct Level {
-    directory: Directory,
+    directory: DirectoryBuilder,
     chunker: Chunker,
     spill: Spill,
     /// Where each lies in `spill`.

@@ -6,30 +6,30 @@ use bytemuck::Pod;
 
 use crate::tiff_tag::Tag;
 
-/// A type of a tag's values.
-pub trait Field: Pod {
+/// A type that a tag's values can have.
+pub trait TagValue: Pod {
     /// TIFF's number for it.
     const TYPE: u16;
 }
 
 /// Text, with its closing NUL.
-impl Field for u8 {
+impl TagValue for u8 {
     const TYPE: u16 = 2;
 }
 
-impl Field for u16 {
+impl TagValue for u16 {
     const TYPE: u16 = 3;
 }
 
-impl Field for u32 {
+impl TagValue for u32 {
     const TYPE: u16 = 4;
 }
 
-impl Field for f64 {
+impl TagValue for f64 {
     const TYPE: u16 = 12;
 }
 
-enum Entry {
+enum TagEntry {
     Values {
         field_type: u16,
         count: usize,
@@ -41,22 +41,22 @@ enum Entry {
 
 /// Tags and their values, in the order that TIFF asks for.
 #[derive(Default)]
-pub struct Directory(BTreeMap<u16, Entry>);
+pub struct DirectoryBuilder(BTreeMap<u16, TagEntry>);
 
-impl Directory {
+impl DirectoryBuilder {
     /// Sets a tag, unless it has no values.
-    pub fn put<T: Field>(&mut self, tag: Tag, values: &[T]) {
+    pub fn put<T: TagValue>(&mut self, tag: Tag, values: &[T]) {
         if !values.is_empty() {
             let bytes = bytemuck::cast_slice(values).to_vec();
             self.0.insert(
                 tag.number,
-                Entry::Values { field_type: T::TYPE, count: values.len(), bytes },
+                TagEntry::Values { field_type: T::TYPE, count: values.len(), bytes },
             );
         }
     }
 
     pub fn put_offsets(&mut self, tag: Tag, offsets: Vec<u64>) {
-        self.0.insert(tag.number, Entry::Offsets(offsets));
+        self.0.insert(tag.number, TagEntry::Offsets(offsets));
     }
 }
 
@@ -97,15 +97,15 @@ impl Variant {
 
     /// A chain of directories that lies at the even offset `start`, and then the values that are
     /// too long for their entries.
-    pub fn directories(self, chain: &[&Directory], start: u64) -> Option<Vec<u8>> {
+    pub fn directories(self, chain: &[&DirectoryBuilder], start: u64) -> Option<Vec<u8>> {
         const LONG8: u16 = 16;
         let (word, count_bytes, offset_type) =
             if self == Self::Big { (8, 8, LONG8) } else { (4, 2, u32::TYPE) };
         let length =
-            |directory: &&Directory| count_bytes + directory.0.len() * (4 + 2 * word) + word;
+            |directory: &&DirectoryBuilder| count_bytes + directory.0.len() * (4 + 2 * word) + word;
         let values_start = start + chain.iter().map(length).sum::<usize>() as u64;
         let (mut entries, mut values) = (Vec::new(), Vec::new());
-        for (index, Directory(tags)) in chain.iter().enumerate() {
+        for (index, DirectoryBuilder(tags)) in chain.iter().enumerate() {
             match self {
                 Self::Classic => entries.extend((tags.len() as u16).to_le_bytes()),
                 Self::Big => entries.extend((tags.len() as u64).to_le_bytes()),
@@ -113,8 +113,8 @@ impl Variant {
             for (tag, entry) in tags {
                 let mut narrowed = Vec::new();
                 let (field_type, count, bytes) = match entry {
-                    Entry::Values { field_type, count, bytes } => (*field_type, *count, bytes),
-                    Entry::Offsets(offsets) => {
+                    TagEntry::Values { field_type, count, bytes } => (*field_type, *count, bytes),
+                    TagEntry::Offsets(offsets) => {
                         offsets.iter().try_for_each(|&offset| self.push(offset, &mut narrowed))?;
                         (offset_type, offsets.len(), &narrowed)
                     }
@@ -141,7 +141,7 @@ mod tests {
     use super::*;
 
     fn lay_out(offsets: &[u64], start: u64) -> (Vec<u8>, Vec<u8>) {
-        let mut directory = Directory::default();
+        let mut directory = DirectoryBuilder::default();
         directory.put_offsets(Tag::STRIP_OFFSETS, offsets.to_vec());
         Variant::first_that_fits(|variant| {
             Some((variant.header(start)?, variant.directories(&[&directory], start)?))

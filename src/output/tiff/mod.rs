@@ -7,7 +7,7 @@ mod overview;
 pub mod strips;
 
 use self::chunks::Coding;
-use self::directory::Directory;
+use self::directory::DirectoryBuilder;
 use super::Subject;
 use super::side_file::escaped;
 use crate::grid::ValueType;
@@ -26,10 +26,10 @@ const UNSIGNED: u16 = 1;
 const FLOAT: u16 = 3;
 
 /// The tags of an image or an overview of this size, but for those of its strips or tiles.
-fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> Directory {
+fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> DirectoryBuilder {
     let (bands, value_type) = (layers.len(), layers[0].value_type);
     let is_float = value_type == ValueType::F32;
-    let mut directory = Directory::default();
+    let mut directory = DirectoryBuilder::default();
     directory.put(Tag::IMAGE_WIDTH, &[width as u32]);
     directory.put(Tag::IMAGE_LENGTH, &[height as u32]);
     directory.put(Tag::BITS_PER_SAMPLE, &vec![coding.sample_bits as u16; bands]);
@@ -52,7 +52,7 @@ fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> Di
 }
 
 /// Adds the tags that overviews do without: the position, and the bands' names.
-fn annotate(layers: &[Subject], directory: &mut Directory) {
+fn annotate(layers: &[Subject], directory: &mut DirectoryBuilder) {
     if let Some(geo) = layers[0].own_geo() {
         directory.put(Tag::PIXEL_SCALE, &geo.pixel_scale);
         directory.put(Tag::TIE_POINTS, &geo.tie_points);

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::chunks::{Chunker, Coding, Layout};
-use super::directory::{Directory, Variant};
+use super::chunks::{Chunker, Chunking, Coding};
+use super::directory::{DirectoryBuilder, Variant};
 use super::{annotate, describe};
 use crate::error::Result;
 use crate::grid::{Extent, Wants};
@@ -28,7 +28,7 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
     annotate(layers, &mut directory);
     directory.put(Tag::ROWS_PER_STRIP, &[rows as u32]);
 
-    let layout = Layout { coding, size, chunk: [width, rows], is_tiled: false };
+    let layout = Chunking { coding, size, chunk: [width, rows], is_tiled: false };
     let chunker = Chunker::new(layout, layers.len(), destination.name())?;
     let mut destination = destination.seekable();
     destination.write(&[0; HEADER_BYTES as usize])?;
@@ -38,7 +38,7 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
 
 struct Strips<'a> {
     destination: Destination<'a>,
-    directory: Directory,
+    directory: DirectoryBuilder,
     chunker: Chunker,
     /// Where each lies in the file.
     strips: Vec<Range<u64>>,

@@ -11,7 +11,7 @@ use crate::input::{Reading, doubts, xml};
 use crate::message::{flag, message};
 use crate::tiff_tag::Tag;
 
-pub struct Bands {
+pub struct Channels {
     pub format: PixelFormat,
     /// How many planes the file has, each with strips or tiles of its own.
     pub stored_planes: u64,
@@ -19,7 +19,7 @@ pub struct Bands {
     pub planes: Vec<usize>,
 }
 
-impl Bands {
+impl Channels {
     pub fn read(
         directory: &Directory<'_>,
         geo: Option<&GeoTags>,

@@ -2,7 +2,7 @@
 
 use super::Reading;
 use super::bit_spill::{BitSpill, SpilledBits};
-use super::patch::{Patch, Planes, Targets};
+use super::patch::{PerPlane, PlaneRect, Targets};
 use crate::error::Result;
 use crate::grid::{BitRows, Raster, RowSource, RowsMut, bits};
 
@@ -12,17 +12,17 @@ const MOST_BATCH_ROWS: usize = 1 << 15;
 
 /// What puts a stored board upright: first the transposition, then the flips.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Turn {
+pub struct Orientation {
     transpose: bool,
     flip_x: bool,
     flip_y: bool,
 }
 
-impl Turn {
+impl Orientation {
     pub const TRANSPOSE: Self = Self { transpose: true, flip_x: false, flip_y: false };
 
     /// From the Orientation tag of TIFF and Exif; `None` if there is nothing to do.
-    pub fn from_orientation(tag: u64) -> Option<Self> {
+    pub fn from_tag(tag: u64) -> Option<Self> {
         (2..=8).contains(&tag).then_some(Self {
             transpose: tag >= 5,
             flip_x: matches!(tag, 2 | 3 | 6 | 7),
@@ -35,15 +35,15 @@ impl Turn {
         let sides = (stored.width as u64, stored.height);
         let (width, height) = if self.transpose { (sides.1, sides.0) } else { sides };
         let width = reading.checked_width(width, height)?;
-        let planes = Planes::of(&stored);
+        let planes = PerPlane::of(&stored);
         let mut spill = BitSpill::new(&planes);
         let step = (1_usize << 20).div_ceil(stored.width.max(64));
         let stored_rows = if stored.width == 0 { 0 } else { stored.height };
         for top in (0..stored_rows).step_by(step) {
             let rows = (stored.height - top).min(step as u64) as usize;
-            let mut patch = Patch::empty(stored.width, rows, &planes)
+            let mut patch = PlaneRect::empty(stored.width, rows, &planes)
                 .map_err(|cause| reading.failed(&cause))?;
-            let Planes { mut boards, valid } = patch.rows_mut(0..rows);
+            let PerPlane { mut boards, valid } = patch.rows_mut(0..rows);
             stored.rows.read_boards(&mut boards, valid)?;
             spill.push(&patch)?;
         }
@@ -54,12 +54,12 @@ impl Turn {
     /// The upright board, of the given size, whose stored cells were put aside.
     pub fn raster(
         self,
-        spilled: Planes<SpilledBits>,
+        spilled: PerPlane<SpilledBits>,
         width: usize,
         height: u64,
         reading: &Reading,
     ) -> Raster<'static> {
-        let plane = |spilled: &SpilledBits| Plane {
+        let plane = |spilled: &SpilledBits| UprightPlane {
             spilled: spilled.clone(),
             turn: self,
             height,
@@ -68,14 +68,14 @@ impl Turn {
             next: 0,
         };
         let (has_nodata, rules) = (spilled.valid.is_some(), reading.options.rule_names());
-        let rows = Box::new(Turned(spilled.map(plane)));
+        let rows = Box::new(UprightRows(spilled.map(plane)));
         Raster { width, height, has_nodata, geo: None, rules, rows }
     }
 }
 
-struct Turned(Planes<Plane>);
+struct UprightRows(PerPlane<UprightPlane>);
 
-impl RowSource for Turned {
+impl RowSource for UprightRows {
     fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
         self.read_boards(&mut [cells], valid)
     }
@@ -100,9 +100,9 @@ impl RowSource for Turned {
     }
 }
 
-struct Plane {
+struct UprightPlane {
     spilled: SpilledBits,
-    turn: Turn,
+    turn: Orientation,
     height: u64,
     /// Transposed rows, numbered as they are before a flip of y.
     batch: BitRows,
@@ -110,7 +110,7 @@ struct Plane {
     next: u64,
 }
 
-impl Plane {
+impl UprightPlane {
     fn read(&mut self, rows: &mut RowsMut<'_>) -> Result<()> {
         let width = rows.width();
         for index in 0..rows.height() {

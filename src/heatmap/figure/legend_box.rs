@@ -26,14 +26,14 @@ pub enum Symbol {
 }
 
 #[derive(Debug)]
-pub struct Key<'a> {
+pub struct LegendBox<'a> {
     heading: String,
     pub scale: &'a Scale,
     pub bar: Option<Bar>,
     pub entries: Vec<(Symbol, String)>,
 }
 
-impl<'a> Key<'a> {
+impl<'a> LegendBox<'a> {
     pub fn new(Legend { heading, bar, swatches }: Legend, scale: &'a Scale) -> Self {
         let entries = swatches.into_iter().map(|(colour, label)| (Symbol::Swatch(colour), label));
         Self { heading, scale, bar, entries: entries.collect() }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::grid::{Raster, bits};
-use crate::input::patch::{Patch, Planes};
+use crate::input::patch::{PerPlane, PlaneRect};
 use crate::input::pixels::Sample;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Contents, Decoded, ReadOptions, Reading};
@@ -15,7 +15,7 @@ use crate::units::grouped;
 /// Opens a file of any format, which may be another VRT.
 pub type OpenFile = fn(Stream<'static>, &Reading) -> Result<Decoded<'static>>;
 
-pub struct Tile {
+pub struct SourceFile {
     open_file: OpenFile,
     path: PathBuf,
     reading: Reading,
@@ -29,11 +29,11 @@ struct Open {
 
 /// The width and the height of a file that a mosaic, read in `mosaic`, takes whole.
 pub fn size_of_file(open_file: OpenFile, path: &Path, mosaic: &Reading) -> Result<(usize, u64)> {
-    let raster = Tile::new(open_file, path, ReadOptions::new(), None, mosaic).open()?.raster;
+    let raster = SourceFile::new(open_file, path, ReadOptions::new(), None, mosaic).open()?.raster;
     Ok((raster.width, raster.height))
 }
 
-impl Tile {
+impl SourceFile {
     pub fn new(
         open_file: OpenFile,
         path: &Path,
@@ -65,7 +65,7 @@ impl Tile {
     }
 
     /// These whole rows with the valid cells' plane too, of which only `columns` are sure to be filled in.
-    pub fn read(&mut self, columns: Range<usize>, rows: Range<u64>) -> Result<Patch> {
+    pub fn read(&mut self, columns: Range<usize>, rows: Range<u64>) -> Result<PlaneRect> {
         let mut open = self.open.take().map_or_else(|| self.open(), Ok)?;
         let Raster { width, height, .. } = open.raster;
         if columns.end > width || rows.end > height {
@@ -92,11 +92,11 @@ impl Tile {
 }
 
 impl Open {
-    fn read(&mut self, count: u64, reading: &Reading) -> Result<Patch> {
-        let planes = Planes::new(self.raster.rules.len(), true);
-        let mut patch = Patch::empty(self.raster.width, count as usize, &planes)
+    fn read(&mut self, count: u64, reading: &Reading) -> Result<PlaneRect> {
+        let planes = PerPlane::new(self.raster.rules.len(), true);
+        let mut patch = PlaneRect::empty(self.raster.width, count as usize, &planes)
             .map_err(|cause| reading.failed(&cause))?;
-        let Planes { mut boards, mut valid } = patch.rows_mut(0..count as usize);
+        let PerPlane { mut boards, mut valid } = patch.rows_mut(0..count as usize);
         if let Some(all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
             all_valid.into_rows().for_each(|row| row.fill(!0));
         }

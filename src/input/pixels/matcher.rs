@@ -3,14 +3,14 @@
 use std::cmp::Ordering;
 
 use super::key_set::{KeySet, mark_range};
-use super::keys::{self, Key};
+use super::keys::{self, SortKey};
 use super::passing::{self, Passing};
-use super::{Colour, PixelFormat, Seen, brightness, tolerance};
+use super::{Colour, Observed, PixelFormat, brightness, tolerance};
 use crate::grid::bits;
 use crate::input::Reading;
 use crate::input::number::Number;
-use crate::input::patch::Planes;
-use crate::input::rule::{Comparison, Rule};
+use crate::input::patch::PerPlane;
+use crate::input::rule::{Comparison, Predicate};
 
 /// The words of cells that are worked on at a time. Their keys stay in the first-level cache.
 const STRIPE_WORDS: usize = 32;
@@ -18,7 +18,7 @@ const STRIPE_WORDS: usize = 32;
 type Stripe = [u64; STRIPE_WORDS];
 
 #[derive(Debug)]
-pub struct Sieve {
+pub struct Matcher {
     pub format: PixelFormat,
     invert: bool,
     /// No rule was named, so a second nonzero value is worth a note.
@@ -33,7 +33,7 @@ pub struct Sieve {
     transparent_is_nodata: bool,
 }
 
-impl Sieve {
+impl Matcher {
     pub fn new(format: PixelFormat, reading: &Reading) -> Self {
         let (sample, options) = (format.sample, &reading.options);
         let declared = format.nodata.filter(|_| reading.mosaic_type.is_none());
@@ -52,13 +52,16 @@ impl Sieve {
         // To GDAL, a pixel with any opacity at all has data.
         let not_above_zero =
             Comparison { order: Ordering::Less, or_equal: true, bound: Number::Whole(0) };
-        let faint =
-            if transparent_is_nodata { Rule::AllOf(vec![not_above_zero]) } else { Rule::Dark };
+        let faint = if transparent_is_nodata {
+            Predicate::AllOf(vec![not_above_zero])
+        } else {
+            Predicate::Dark
+        };
         Self {
             invert: options.invert,
             watch_values: options.sets.is_empty(),
             passing: match &options.sets[..] {
-                [] => vec![Passing::new(&Rule::Nonzero, &format)],
+                [] => vec![Passing::new(&Predicate::Nonzero, &format)],
                 sets => sets.iter().map(|set| Passing::new(&set.0, &format)).collect(),
             },
             nan: KeySet::of_values(sample, &[], Number::is_nan),
@@ -71,33 +74,39 @@ impl Sieve {
     }
 
     /// The planes that it can fill.
-    pub fn planes(&self) -> Planes<()> {
-        Planes::new(self.passing.len(), !self.nodata.is_empty() || self.transparent_is_nodata)
+    pub fn planes(&self) -> PerPlane<()> {
+        PerPlane::new(self.passing.len(), !self.nodata.is_empty() || self.transparent_is_nodata)
     }
 
-    /// Sorts the first `count` pixels of the planes. The bits past `count` are left arbitrary.
-    pub fn run(&self, planes: &[&[u8]], count: usize, words: Planes<&mut [u64]>, seen: &mut Seen) {
-        match self.format.sample.bits {
-            ..=8 => self.run_as::<u8>(planes, count, words, seen),
-            9..=16 => self.run_as::<u16>(planes, count, words, seen),
-            17..=32 => self.run_as::<u32>(planes, count, words, seen),
-            _ => self.run_as::<u64>(planes, count, words, seen),
-        }
-    }
-
-    /// What eight like pixels become in each plane, the valid cells' too.
-    pub fn uniform(&self, pixels: &[u8], seen: &mut Seen) -> Planes<bool> {
-        let mut words = Planes::new(self.passing.len(), true).map(|()| [0]);
-        self.run(&[pixels; 4], 8, words.map_mut(|word| &mut word[..]), seen);
-        words.map(|word| word[0] & 1 == 1)
-    }
-
-    fn run_as<K: Key>(
+    /// Classifies the first `count` pixels of the planes. The bits past `count` are left arbitrary.
+    pub fn run(
         &self,
         planes: &[&[u8]],
         count: usize,
-        mut words: Planes<&mut [u64]>,
-        seen: &mut Seen,
+        words: PerPlane<&mut [u64]>,
+        observed: &mut Observed,
+    ) {
+        match self.format.sample.bits {
+            ..=8 => self.run_as::<u8>(planes, count, words, observed),
+            9..=16 => self.run_as::<u16>(planes, count, words, observed),
+            17..=32 => self.run_as::<u32>(planes, count, words, observed),
+            _ => self.run_as::<u64>(planes, count, words, observed),
+        }
+    }
+
+    /// What eight equal pixels become in each plane, the valid cells' too.
+    pub fn uniform(&self, pixels: &[u8], observed: &mut Observed) -> PerPlane<bool> {
+        let mut words = PerPlane::new(self.passing.len(), true).map(|()| [0]);
+        self.run(&[pixels; 4], 8, words.map_mut(|word| &mut word[..]), observed);
+        words.map(|word| word[0] & 1 == 1)
+    }
+
+    fn run_as<K: SortKey>(
+        &self,
+        planes: &[&[u8]],
+        count: usize,
+        mut words: PerPlane<&mut [u64]>,
+        observed: &mut Observed,
     ) {
         let format = &self.format;
         let length = bits::words_for(count);
@@ -115,15 +124,15 @@ impl Sieve {
                 *slot = &keys[..stripe.len()];
             }
             let (colours, alpha) = (&loaded[..colours], loaded[colours]);
-            let (open, missing) = self.exclude(colours, alpha, count, seen);
+            let (open, missing) = self.exclude(colours, alpha, count, observed);
             for (board, passing) in words.boards.iter_mut().zip(&self.passing) {
                 let (passed, cells) = (self.pass(passing, colours), &mut board[stripe.clone()]);
                 for (word, cells) in cells.iter_mut().enumerate() {
                     *cells = (passed[word] ^ flip) & open[word];
                 }
-                seen.any_set |= any(cells);
-                if self.watch_values && seen.second.is_none() {
-                    watch(colours, std::array::from_fn(|word| passed[word] & open[word]), seen);
+                observed.any_set |= any(cells);
+                if self.watch_values && observed.second.is_none() {
+                    watch(colours, std::array::from_fn(|word| passed[word] & open[word]), observed);
                 }
             }
             if let Some(valid) = &mut words.valid {
@@ -136,7 +145,7 @@ impl Sieve {
     }
 
     /// The pixels that pass a rule.
-    fn pass<K: Key>(&self, passing: &Passing, colours: &[&[[K; 64]]]) -> Stripe {
+    fn pass<K: SortKey>(&self, passing: &Passing, colours: &[&[[K; 64]]]) -> Stripe {
         let mut passed = [0; STRIPE_WORDS];
         match passing {
             Passing::AnyChannel(set) => colours.iter().for_each(|keys| set.mark(keys, &mut passed)),
@@ -156,12 +165,12 @@ impl Sieve {
     }
 
     /// The pixels that any rule may set, and those without data.
-    fn exclude<K: Key>(
+    fn exclude<K: SortKey>(
         &self,
         colours: &[&[[K; 64]]],
         alpha: &[[K; 64]],
         count: usize,
-        seen: &mut Seen,
+        observed: &mut Observed,
     ) -> (Stripe, Stripe) {
         let mut barred = match self.format.transparent {
             Some(pixel) => equal_to(pixel, colours),
@@ -175,7 +184,7 @@ impl Sieve {
         if self.transparent_is_nodata {
             missing = barred;
         } else {
-            seen.any_transparent |= any(&barred);
+            observed.any_transparent |= any(&barred);
         }
         for set in &self.nodata {
             add(&mut missing, in_every(colours, |_, keys, words| set.mark(keys, words)));
@@ -184,7 +193,7 @@ impl Sieve {
             let mut nan = [0; STRIPE_WORDS];
             colours.iter().for_each(|keys| self.nan.mark(keys, &mut nan));
             bits::clear_from(&mut nan, count);
-            seen.any_nan |= nan.iter().zip(missing).any(|(nan, missing)| nan & !missing != 0);
+            observed.any_nan |= nan.iter().zip(missing).any(|(nan, missing)| nan & !missing != 0);
             add(&mut barred, nan);
         }
         let mut open: Stripe = std::array::from_fn(|word| !(barred[word] | missing[word]));
@@ -202,7 +211,7 @@ fn any(words: &[u64]) -> bool {
 }
 
 /// The pixels that `mark` marks in every channel.
-fn in_every<K: Key>(
+fn in_every<K: SortKey>(
     colours: &[&[[K; 64]]],
     mark: impl Fn(usize, &[[K; 64]], &mut Stripe),
 ) -> Stripe {
@@ -215,21 +224,21 @@ fn in_every<K: Key>(
     common
 }
 
-fn equal_to<K: Key>(pixel: [u64; 3], colours: &[&[[K; 64]]]) -> Stripe {
+fn equal_to<K: SortKey>(pixel: [u64; 3], colours: &[&[[K; 64]]]) -> Stripe {
     in_every(colours, |channel, keys, words| {
         mark_range(&(pixel[channel]..=pixel[channel]), keys, words);
     })
 }
 
 /// Looks among the pixels in `nonzero` for a first value, and for one that differs from it.
-fn watch<K: Key>(colours: &[&[[K; 64]]], nonzero: Stripe, seen: &mut Seen) {
+fn watch<K: SortKey>(colours: &[&[[K; 64]]], nonzero: Stripe, observed: &mut Observed) {
     let first_of = |words: &Stripe| {
         let x = any(words).then(|| bits::ones(words, STRIPE_WORDS * 64).next())??;
         Some([0, 1, 2].map(|c| colours.get(c).map_or(0, |keys| keys[x / 64][x % 64].into())))
     };
-    if let Some(first) = seen.first.or_else(|| first_of(&nonzero)) {
+    if let Some(first) = observed.first.or_else(|| first_of(&nonzero)) {
         let same = equal_to(first, colours);
-        seen.first = Some(first);
-        seen.second = first_of(&std::array::from_fn(|word| nonzero[word] & !same[word]));
+        observed.first = Some(first);
+        observed.second = first_of(&std::array::from_fn(|word| nonzero[word] & !same[word]));
     }
 }

@@ -1,8 +1,8 @@
-//! What the pixels read so far give cause to doubt.
+//! What the pixels read so far have shown, as far as it may call for a note.
 
 /// Threads fill in copies, which are merged in the board's order.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Seen {
+pub struct Observed {
     /// The keys of the first two different pixels that passed the default rule.
     pub(super) first: Option<[u64; 3]>,
     pub(super) second: Option<[u64; 3]>,
@@ -14,7 +14,7 @@ pub struct Seen {
     pub(super) levels: [bool; 2],
 }
 
-impl Seen {
+impl Observed {
     pub(super) fn meet(&mut self, pixel: [u64; 3]) {
         if *self.first.get_or_insert(pixel) != pixel {
             self.second.get_or_insert(pixel);
