@@ -5,6 +5,7 @@ use super::document;
 use super::numbers::{duration, size_name, three_digits};
 use super::report::{BenchReport, Row, Section};
 use super::verdict::{Duel, verdicts};
+use super::warnings::warnings;
 use crate::engine::gpu::Kernel;
 use crate::heatmap::draw::{Align, Canvas, INK, MUTED, Pen, Rect, Rgb, WHITE, ink_on};
 use crate::pipeline::Backend;
@@ -35,8 +36,10 @@ fn colour(contender: Contender) -> Rgb {
 pub fn png(report: &BenchReport) -> Vec<u8> {
     let facts = document::facts(report).into_iter();
     let facts = facts.filter(|(label, _)| !["Host memory", "Device memory", "Bus"].contains(label));
-    let lines =
-        facts.map(|(label, text)| format!("{label}: {text}")).chain(document::conclusions(report));
+    let lines = facts
+        .map(|(label, text)| format!("{label}: {text}"))
+        .chain(document::conclusions(report))
+        .chain(warnings(report).into_iter().map(|line| format!("Warning: {line}")));
     let lines: Vec<_> =
         lines.flat_map(|line| ASIDE.wrap_words(&line, WIDTH - 2.0 * MARGIN)).collect();
     let (duels, heading_height) = (duels(report), 44.0);

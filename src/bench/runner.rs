@@ -174,7 +174,10 @@ impl<'a> Runner<'a> {
             // Every other row is measured against the CPU on all its threads.
             if contender != cpu && contender != Contender::Auto {
                 let seconds = self.estimate(contender, work, source)?;
-                if seconds > patience.run {
+                // Without one row on the GPU, this work would have no verdict.
+                let is_needed = contender == Contender::Gpu(Kernel::default())
+                    && section.rows.iter().all(|row| !row.contender.is_gpu());
+                if seconds > patience.run.max(if is_needed { FOR_INPUT.run } else { 0.0 }) {
                     self.report
                         .left_out
                         .push(format!("{name}, {label}: about {} a run", duration(seconds)));
