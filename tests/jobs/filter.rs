@@ -198,6 +198,14 @@ fn a_result_is_read_back_unchanged_and_nodata_is_kept_or_noted() {
 }
 
 #[test]
+fn a_figure_names_the_rule_and_the_steps() {
+    let scratch = Scratch::new();
+    scratch.run("filter random:90x40 --rule B3/S23 --steps 5 --heatmap life.svg").bytes();
+    let figure = String::from_utf8(scratch.read("life.svg")).unwrap();
+    assert!(figure.contains("Set cells after 5 steps of B3/S23"));
+}
+
+#[test]
 fn bad_options_are_explained() {
     let scratch = Scratch::new();
     scratch.run("filter random:9x9 --rule life").fails_with(&["B3/S23", "majority", ">=40%"]);
