@@ -1,6 +1,6 @@
 //! Reads JSON and its relatives, as a board or as points.
 
-use super::canvas::{Canvas, Padding};
+use super::canvas::Canvas;
 use super::drawing::{not_a_mark, pack_marks};
 use super::fields::Separator;
 use super::header::{AXES, Axes, Columns, Naming, chosen_axes, find_axes, no_such_columns};
@@ -9,31 +9,32 @@ use super::point_list::PointList;
 use super::records::Records;
 use super::scanner::{Place, Scanner};
 use super::tokens::{Token, Tokens};
-use super::value::{Value, coordinate, quoted};
-use super::widths::Widths;
+use super::value::{Value, quoted};
+use super::widths::RowWidth;
 use super::{kinds, plain};
 use crate::error::Result;
 use crate::grid::Kind;
 use crate::input::{Contents, Reading};
 
-pub fn read(scanner: Scanner<'_>, reading: &Reading) -> Result<Contents<'static>> {
+pub fn read(scanner: Scanner<'_>) -> Result<Contents<'static>> {
+    let reading = scanner.reading;
     let mut tokens = Tokens::new(scanner);
     let container = outline::container(tokens.preview()?);
-    let mut records = Records::open(tokens, container, reading)?;
+    let mut records = Records::open(tokens, container)?;
     let first = outline::first_record(records.tokens.preview()?, container);
     let contents = match first {
         Record::Row { bracket, cells } => {
             let is_tuple = container == Container::Bare && bracket == b'(';
-            read_rows(&mut records, &cells, is_tuple, reading)?
+            read_rows(&mut records, &cells, is_tuple)?
         }
-        Record::Object(keys) => read_objects(&mut records, &keys, reading)?,
-        Record::String => read_strings(&mut records, reading)?,
+        Record::Object(keys) => read_objects(&mut records, &keys)?,
+        Record::String => read_strings(&mut records)?,
         Record::Other if records.next_record(false)? => {
             return Err(records.tokens.fault("the first row starts too far into the text"));
         }
         Record::Other => kinds::no_cells(reading)?,
     };
-    records.close(reading)?;
+    records.close()?;
     Ok(contents)
 }
 
@@ -50,8 +51,8 @@ fn read_rows(
     records: &mut Records<'_>,
     first: &[Vec<u8>],
     is_tuple: bool,
-    reading: &Reading,
 ) -> Result<Contents<'static>> {
+    let reading = records.reading;
     let kind = reading.options.kind;
     if let Axes::Both(columns, _) = axes_among(first, reading)? {
         if columns.axes.iter().any(|&index| Value::parse(&first[index], false).is_none())
@@ -61,8 +62,8 @@ fn read_rows(
             while records.next_cell()? {}
         }
         return match kind {
-            Some(Kind::Board) => read_board(records, false, reading),
-            _ => read_points(records, columns, reading)?.finish(false, reading),
+            Some(Kind::Board) => read_board(records, false),
+            _ => read_points(records, columns)?.finish(false),
         };
     }
     let is_cell = |text: &Vec<u8>| Value::parse(text, false).is_some_and(Value::is_only_a_cell);
@@ -70,18 +71,14 @@ fn read_rows(
     if kind == Some(Kind::Points)
         || is_pair && (kinds::wants_points(reading) || is_tuple && kind.is_none())
     {
-        return read_points(records, Columns::PAIR, reading)?.finish(!is_tuple, reading);
+        return read_points(records, Columns::PAIR)?.finish(!is_tuple);
     }
-    read_board(records, is_pair, reading)
+    read_board(records, is_pair)
 }
 
-fn read_board(
-    records: &mut Records<'_>,
-    is_pairs: bool,
-    reading: &Reading,
-) -> Result<Contents<'static>> {
-    let mut canvas = Canvas::new(reading, Padding::Missing);
-    let mut widths = Widths::default();
+fn read_board(records: &mut Records<'_>, is_pairs: bool) -> Result<Contents<'static>> {
+    let reading = records.reading;
+    let mut canvas = Canvas::of_values(reading, is_pairs);
     while records.next_record(false)? {
         let place = records.tokens.place;
         while records.next_cell()? {
@@ -90,25 +87,19 @@ fn read_board(
                 plain::cells(&mut records.tokens.scanner, Separator(b','), &mut canvas)?;
             }
         }
-        widths.add_full(canvas.column(), place, reading)?;
-        canvas.end_row()?;
-        if is_pairs {
-            canvas.weigh_as_points(false)?;
-        }
+        canvas.end_even_row(RowWidth { filled: canvas.column(), cells: canvas.column(), place })?;
     }
-    if is_pairs {
-        canvas.weigh_as_points(true)?;
-    } else if records.is_flat() {
+    if !is_pairs && records.is_flat() {
         reading.note("a list with no rows in it was read as a board of one row");
     }
-    canvas.weigh_as_triples(widths.width());
-    canvas.finish(widths.width()).map(Contents::Raster)
+    let width = canvas.width();
+    canvas.finish(width).map(Contents::Raster)
 }
 
-fn read_strings(records: &mut Records<'_>, reading: &Reading) -> Result<Contents<'static>> {
+fn read_strings(records: &mut Records<'_>) -> Result<Contents<'static>> {
+    let reading = records.reading;
     kinds::require(reading, Kind::Board, "a list of strings, which is always a board")?;
-    let mut canvas = Canvas::new(reading, Padding::Zero);
-    let mut widths = Widths::default();
+    let mut canvas = Canvas::of_marks(reading);
     let mut mixes_empty_marks = false;
     while records.next_record(true)? {
         let (tokens, mut has_text) = (&mut records.tokens, true);
@@ -127,30 +118,23 @@ fn read_strings(records: &mut Records<'_>, reading: &Reading) -> Result<Contents
             }
             has_text = tokens.more_of_string()?;
         }
-        widths.add_full(canvas.column(), place, reading)?;
-        canvas.end_row()?;
+        canvas.end_even_row(RowWidth { filled: canvas.column(), cells: canvas.column(), place })?;
     }
     if mixes_empty_marks {
         reading.note("the spaces in its strings were read as empty cells, not as separators");
     }
-    canvas.finish(widths.width()).map(Contents::Raster)
+    let width = canvas.width();
+    canvas.finish(width).map(Contents::Raster)
 }
 
-fn last_coordinate(tokens: &Tokens<'_>, reading: &Reading) -> Result<i64> {
-    coordinate(&tokens.text, false, reading.options.cell).map_err(|cause| tokens.fault(cause))
-}
-
-fn read_points(
-    records: &mut Records<'_>,
-    columns: Columns,
-    reading: &Reading,
-) -> Result<PointList> {
-    let mut list = PointList::default();
+fn read_points<'a>(records: &mut Records<'a>, columns: Columns) -> Result<PointList<'a>> {
+    let reading = records.reading;
+    let mut list = PointList::new(reading);
     while records.next_record(false)? {
         let (place, mut point, mut count) = (records.tokens.place, [0; 2], 0);
         while records.next_cell()? {
             if let Some(axis) = columns.axis_at(count) {
-                point[axis] = last_coordinate(&records.tokens, reading)?;
+                point[axis] = records.tokens.coordinate()?;
             }
             count += 1;
             records.skip_comma();
@@ -158,17 +142,14 @@ fn read_points(
         if count != columns.count {
             return Err(place.fault(reading, columns.misfit(count)));
         }
-        list.try_push(point, reading)?;
+        list.push(point)?;
     }
     Ok(list)
 }
 
 /// The keys of the first object settle which two are the coordinates.
-fn read_objects(
-    records: &mut Records<'_>,
-    keys: &[Vec<u8>],
-    reading: &Reading,
-) -> Result<Contents<'static>> {
+fn read_objects(records: &mut Records<'_>, keys: &[Vec<u8>]) -> Result<Contents<'static>> {
+    let reading = records.reading;
     kinds::require(reading, Kind::Points, "a list of objects, which are always points")?;
     let names = match axes_among(keys, reading)? {
         Axes::Both(columns, naming) => {
@@ -180,7 +161,7 @@ fn read_objects(
         }
         _ => AXES.map(str::as_bytes),
     };
-    let (mut list, mut key) = (PointList::default(), Vec::new());
+    let (mut list, mut key) = (PointList::new(reading), Vec::new());
     while records.next_record(false)? {
         let tokens = &mut records.tokens;
         let (place, mut point) = (tokens.place, [None; 2]);
@@ -191,7 +172,7 @@ fn read_objects(
                     return Err(tokens.fault(format_args!("the key {} comes twice", quoted(&key))));
                 }
                 (Token::Word | Token::String, Some(axis)) if tokens.is_whole() => {
-                    point[axis] = Some(last_coordinate(tokens, reading)?);
+                    point[axis] = Some(tokens.coordinate()?);
                 }
                 (value @ (Token::Word | Token::String | Token::Open(_)), None) => {
                     tokens.skip_value(value)?
@@ -205,7 +186,7 @@ fn read_objects(
                 place.fault(reading, format_args!("this object has no {}", quoted(names[axis])))
             })
         });
-        list.try_push([x?, y?], reading)?;
+        list.push([x?, y?])?;
     }
-    list.finish(false, reading)
+    list.finish(false)
 }

@@ -2,20 +2,15 @@
 
 use super::scanner::Place;
 use super::value::{Value, not_a_value};
+use super::widths::{RowWidth, Widths};
 use crate::error::Result;
-use crate::grid::{BitRows, MAX_WIDTH, Raster, RowSource, RowsMut, bits};
+use crate::grid::{BitRows, MAX_WIDTH, Raster, bits};
 use crate::input::number::Number;
 use crate::input::rule::Predicate;
 use crate::input::{Reading, RowSpill, doubts, memory};
 use crate::message::{flag, flag_with, message};
 
 const NAN: Number = Number::Real(f64::NAN);
-
-/// What a row holds beyond its last written cell.
-pub enum Padding {
-    Zero,
-    Missing,
-}
 
 /// Up to 64 cells: a word of those that are set, and a word of those that have data.
 type Planes = [u64; 2];
@@ -31,9 +26,12 @@ pub struct Canvas<'a> {
     row: [Vec<u64>; 2],
     column: usize,
     height: u64,
-    /// A row that is too wide for the last spill starts one of twice the width.
-    spills: Vec<RowSpill>,
+    /// A row that is too wide for the spill has it copied to one of twice the width.
+    spill: RowSpill,
     spill_words: usize,
+    widths: Widths,
+    /// Two columns of numbers, which could as well be points.
+    is_pairs: bool,
     seen: Seen,
 }
 
@@ -56,27 +54,34 @@ impl Seen {
 }
 
 impl<'a> Canvas<'a> {
-    pub fn new(reading: &'a Reading, padding: Padding) -> Self {
+    /// For numbers and words. A row has no value beyond its last written cell.
+    pub fn of_values(reading: &'a Reading, is_pairs: bool) -> Self {
+        let canvas = Self::of_marks(reading);
+        Self { padding: canvas.judge(NAN), is_pairs, ..canvas }
+    }
+
+    /// For a drawing. A row is empty beyond its last mark.
+    pub fn of_marks(reading: &'a Reading) -> Self {
+        let nodata = reading.options.nodata.values(None);
         let mut canvas = Self {
             reading,
             rule: reading.options.sets.first().map(|rule| rule.0.clone()).unwrap_or_default(),
-            nodata: reading.options.nodata.values(None),
             zeros: [0; 2],
             ones: [0; 2],
             padding: [0; 2],
             row: Default::default(),
             column: 0,
             height: 0,
-            spills: Vec::new(),
+            spill: RowSpill::new(0, !nodata.is_empty()),
             spill_words: 0,
+            nodata,
+            widths: Widths::default(),
+            is_pairs: false,
             seen: Seen::default(),
         };
         canvas.zeros = canvas.judge(Number::Whole(0));
         canvas.ones = canvas.judge(Number::Whole(1));
-        canvas.padding = match padding {
-            Padding::Zero => canvas.zeros,
-            Padding::Missing => canvas.judge(NAN),
-        };
+        canvas.padding = canvas.zeros;
         canvas
     }
 
@@ -185,43 +190,60 @@ impl<'a> Canvas<'a> {
 
     pub fn end_row(&mut self) -> Result<()> {
         self.append(self.padding, self.column.wrapping_neg() % 64)?;
-        let words = self.column / 64;
-        if self.spills.is_empty() || words > self.spill_words {
-            self.spill_words = words.max(2 * self.spill_words);
-            self.spills.push(RowSpill::new(64 * self.spill_words, !self.nodata.is_empty()));
+        if self.column / 64 > self.spill_words {
+            self.respill((self.column / 64).max(2 * self.spill_words))?;
         }
-        let [cells, valid] = &mut self.row;
-        cells.resize(self.spill_words, self.padding[0]);
-        let valid = (!self.nodata.is_empty()).then(|| {
-            valid.resize(self.spill_words, self.padding[1]);
-            &valid[..]
-        });
-        let last = self.spills.len() - 1;
-        self.spills[last].push(cells, valid)?;
-        self.height += 1;
+        let mut row = std::mem::take(&mut self.row);
+        self.spill_padded(&mut row)?;
+        (self.row, self.height) = (row, self.height + 1);
         self.discard_row();
         Ok(())
     }
 
-    /// Asks for `--as` if these two columns could as well be points. With `is_final` unset it
-    /// only fails early where it would fail at the end.
-    pub fn weigh_as_points(&self, is_final: bool) -> Result<()> {
-        if is_final || self.seen.beyond_zero_and_one {
-            doubts::two_columns(self.reading, !self.seen.beyond_zero_and_one)?;
-        }
-        Ok(())
+    fn spill_padded(&mut self, [cells, valid]: &mut [Vec<u64>; 2]) -> Result<()> {
+        let has_nodata = !self.nodata.is_empty();
+        cells.resize(self.spill_words, self.padding[0]);
+        valid.resize(self.spill_words * usize::from(has_nodata), self.padding[1]);
+        self.spill.push(cells, has_nodata.then_some(valid))
     }
 
-    /// Notes a table that may as well be a list of x, y and a value.
-    pub fn weigh_as_triples(&self, width: u64) {
-        if self.seen.beyond_zero_and_one {
-            doubts::three_columns(self.reading, width, self.height);
+    /// Cuts or pads the rows so far to another number of words.
+    fn respill(&mut self, words: usize) -> Result<()> {
+        let spill = RowSpill::new(64 * words, !self.nodata.is_empty());
+        let mut old = std::mem::replace(&mut self.spill, spill).into_raster()?;
+        let mut planes = [(); 2].map(|()| BitRows::new(old.width, 1, 0));
+        self.spill_words = words;
+        (0..old.height).try_for_each(|_| {
+            let [cells, valid] = planes.each_mut().map(BitRows::inner_mut);
+            old.rows.read(cells, old.has_nodata.then_some(valid))?;
+            self.spill_padded(&mut planes.each_ref().map(|plane| plane.view().row(0).to_vec()))
+        })
+    }
+
+    /// Ends a row that must be as wide as the others.
+    pub fn end_even_row(&mut self, row: RowWidth) -> Result<()> {
+        self.widths.add(row, self.reading)?;
+        if self.is_pairs && self.seen.beyond_zero_and_one {
+            // This would fail at the end too, but only after a long read.
+            doubts::two_columns(self.reading, false)?;
         }
+        self.end_row()
+    }
+
+    /// The width of the even rows.
+    pub fn width(&self) -> u64 {
+        self.widths.width()
     }
 
     /// The board, with each row cut or padded to `width`.
-    pub fn finish(self, width: u64) -> Result<Raster<'static>> {
-        let Self { reading, height, padding, seen, .. } = self;
+    pub fn finish(mut self, width: u64) -> Result<Raster<'static>> {
+        let (reading, seen) = (self.reading, &self.seen);
+        if self.is_pairs {
+            doubts::two_columns(reading, !seen.beyond_zero_and_one)?;
+        }
+        if seen.beyond_zero_and_one {
+            doubts::three_columns(reading, width, self.height);
+        }
         if matches!(self.rule, Predicate::Colours(_)) {
             return Err(reading.fault(
                 message!["is text, which has no colours"; "give ", flag("set"), " a value"],
@@ -240,50 +262,10 @@ impl<'a> Canvas<'a> {
                 "to leave them out, use ", flag_with("nodata", "nan")
             ]);
         }
-        let width = reading.checked_width(width, height)?;
-        let mut parts =
-            self.spills.into_iter().rev().map(RowSpill::into_raster).collect::<Result<Vec<_>>>()?;
-        let rows = match parts
-            .pop_if(|top| top.height == height && top.width == width.next_multiple_of(64))
-        {
-            Some(whole) => whole.rows,
-            None => Box::new(Stitched {
-                parts,
-                padding,
-                scratch: [(); 2].map(|()| BitRows::new(0, 0, 0)),
-            }),
-        };
-        let (has_nodata, rules) = (!self.nodata.is_empty(), reading.options.rule_names());
-        Ok(Raster { width, height, has_nodata, geo: None, rules, rows })
-    }
-}
-
-/// Boards of several widths, one below the other.
-struct Stitched {
-    /// The next is last. Their heights count down.
-    parts: Vec<Raster<'static>>,
-    padding: Planes,
-    scratch: [BitRows; 2],
-}
-
-impl RowSource for Stitched {
-    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
-        for y in 0..cells.height() {
-            self.parts.pop_if(|part| part.height == 0);
-            let Some(part) = self.parts.last_mut() else { break };
-            self.scratch.iter_mut().try_for_each(|scratch| scratch.reshape(part.width, 1, 0))?;
-            let [stored, stored_valid] = self.scratch.each_mut().map(BitRows::inner_mut);
-            part.rows.read(stored, valid.is_some().then_some(stored_valid))?;
-            part.height -= 1;
-            let targets =
-                std::iter::once(cells.row(y)).chain(valid.as_mut().map(|valid| valid.row(y)));
-            for (plane, target) in targets.enumerate() {
-                let source = self.scratch[plane].view().row(0);
-                let (shared, beyond) = target.split_at_mut(source.len().min(target.len()));
-                shared.copy_from_slice(&source[..shared.len()]);
-                beyond.fill(self.padding[plane]);
-            }
+        let width = reading.checked_width(width, self.height)?;
+        if bits::words_for(width) != self.spill_words {
+            self.respill(bits::words_for(width))?;
         }
-        Ok(())
+        Ok(Raster { width, rules: reading.options.rule_names(), ..self.spill.into_raster()? })
     }
 }

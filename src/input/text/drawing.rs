@@ -1,13 +1,13 @@
 //! Reads a board of one character a cell.
 
-use super::canvas::{Canvas, Padding};
+use super::canvas::Canvas;
 use super::kinds;
 use super::line::{has_word, is_comment, is_drawing, is_empty_mark, is_set_mark};
 use super::scanner::{Place, Scanner};
-use super::size_line::{Size, SizeLine};
+use super::size_line::{Size, SizeLine, check_rows};
 use super::style::Style;
 use super::value::quoted;
-use super::widths::{RowWidth, Widths, note_gap};
+use super::widths::RowWidth;
 use super::window::window;
 use crate::error::Result;
 use crate::grid::{Kind, Raster, bits};
@@ -35,60 +35,48 @@ pub fn pack_marks(marks: &[u8]) -> Result<(u64, u64), usize> {
 
 /// Why the character that `text` starts with is no cell.
 pub fn not_a_mark(text: &[u8]) -> String {
-    let length = text
-        .utf8_chunks()
-        .next()
-        .and_then(|chunk| chunk.valid().chars().next())
-        .map_or(1, char::len_utf8);
-    let mark = quoted(&text[..length]);
+    let first = text.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+    let mark = quoted(&text[..first.map_or(1, char::len_utf8)]);
     format!(
         "{mark} is not a cell; a drawing has *, x, # or 1 for set and ., -, 0 or a space for empty"
     )
 }
 
-pub fn read(
-    mut scanner: Scanner<'_>,
-    size: Option<SizeLine>,
-    reading: &Reading,
-) -> Result<Raster<'static>> {
+pub fn read(mut scanner: Scanner<'_>, size: Option<SizeLine>) -> Result<Raster<'static>> {
+    let reading = scanner.reading;
     kinds::require(reading, Kind::Board, "a drawing, which is always a board")?;
 
     let style = Style::of(window(&mut scanner)?, size.is_some(), reading);
-    let canvas = Canvas::new(reading, Padding::Zero);
+    let canvas = Canvas::of_marks(reading);
     let drawing = Drawing { scanner, reading, style, size, canvas, has_noted_comment: false };
     if style.has_blank_cells { drawing.read_ragged() } else { drawing.read_even() }
 }
 
-struct Drawing<'a, 'b> {
+struct Drawing<'a> {
     scanner: Scanner<'a>,
-    reading: &'b Reading,
+    reading: &'a Reading,
     style: Style,
     size: Option<SizeLine>,
-    canvas: Canvas<'b>,
+    canvas: Canvas<'a>,
     has_noted_comment: bool,
 }
 
-impl Drawing<'_, '_> {
+impl Drawing<'_> {
     /// Every cell has a mark, so the rows are equally long and blank lines are not rows.
     fn read_even(mut self) -> Result<Raster<'static>> {
-        let mut widths = Widths::default();
         let (mut last_blank, mut gap) = (None, None);
         while let Some(row) = self.next_row(0)? {
             if row.filled == 0 {
                 self.canvas.discard_row();
-                last_blank = Some(row.line).filter(|_| self.canvas.height() > 0);
+                last_blank = Some(row.place.line).filter(|_| self.canvas.height() > 0);
             } else {
                 gap = gap.or(last_blank);
-                widths.add(row, self.reading)?;
-                self.canvas.end_row()?;
+                self.canvas.end_even_row(row)?;
             }
         }
-        if let Some(size) = self.size {
-            size.check(widths.width(), self.canvas.height(), self.reading)?;
-        } else if let Some(line) = gap {
-            note_gap(line, self.reading);
-        }
-        self.canvas.finish(widths.width())
+        let width = self.canvas.width();
+        check_rows(self.size, gap, [width, self.canvas.height()], self.reading)?;
+        self.canvas.finish(width)
     }
 
     /// Spaces are cells, so a short row has lost some, and an empty line may have lost all.
@@ -168,13 +156,8 @@ impl Drawing<'_, '_> {
 
     fn read_row(&mut self, line: u64) -> Result<RowWidth> {
         let Style { indent, is_spaced, .. } = self.style;
-        let spaces = self
-            .scanner
-            .ahead(indent)?
-            .iter()
-            .take(indent)
-            .take_while(|&&byte| byte == b' ')
-            .count();
+        let start = self.scanner.ahead(indent)?.iter().take(indent);
+        let spaces = start.take_while(|&&byte| byte == b' ').count();
         self.scanner.advance(spaces);
         let mut filled = 0;
         loop {
@@ -195,10 +178,8 @@ impl Drawing<'_, '_> {
                 (false, false) => 0,
             };
             if misplaced != 0 {
-                return Err(fault(
-                    misplaced.trailing_zeros() as usize,
-                    "this mark is out of line with those above",
-                ));
+                let cause = "this mark is out of line with those above";
+                return Err(fault(misplaced.trailing_zeros() as usize, cause));
             }
             if is_spaced {
                 (set, shown, count) = (even_bits(set), even_bits(shown), length.div_ceil(2));
@@ -209,7 +190,11 @@ impl Drawing<'_, '_> {
             self.canvas.push_bits(set, count)?;
             if end.is_some() {
                 self.scanner.advance_lines(length + 1, 1);
-                return Ok(RowWidth { filled, cells: self.canvas.column(), line });
+                return Ok(RowWidth {
+                    filled,
+                    cells: self.canvas.column(),
+                    place: Place::line(line),
+                });
             }
             self.scanner.advance(length);
         }

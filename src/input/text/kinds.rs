@@ -1,6 +1,6 @@
 //! Whether the options make a text a board or points.
 
-use super::canvas::{Canvas, Padding};
+use super::canvas::Canvas;
 use crate::error::Result;
 use crate::grid::{Kind, Points};
 use crate::input::{Contents, Reading};
@@ -27,7 +27,7 @@ pub fn no_cells(reading: &Reading) -> Result<Contents<'static>> {
     if wants_points(reading) {
         return Ok(Contents::Points(Points::default()));
     }
-    Canvas::new(reading, Padding::Zero).finish(0).map(Contents::Raster)
+    Canvas::of_marks(reading).finish(0).map(Contents::Raster)
 }
 
 /// Fails if `--as` names another kind than the one that this form, `what`, always is.

@@ -3,7 +3,7 @@
 use super::fields::Separator;
 use super::header::{Axes, Columns, find_axes};
 use super::line::{Line, Shape, has_word, is_aside};
-use super::scanner::line_fault;
+use super::scanner::Place;
 use super::size_line::SizeLine;
 use super::value::{Value, whole};
 use super::widths::note_bare_row;
@@ -27,6 +27,13 @@ pub struct Layout {
     pub least_width: usize,
     pub role: Role,
     pub size: Option<SizeLine>,
+}
+
+impl Layout {
+    pub fn new(separator: Separator, margin: usize, role: Role) -> Self {
+        let (decimal_comma, size) = (separator.allows_decimal_comma(), None);
+        Self { separator, decimal_comma, margin, is_sparse: false, least_width: 0, role, size }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -133,7 +140,7 @@ pub fn unnamed(
     if !is_pairs && reading.options.kind == Some(Kind::Points) {
         let cause = "points need two columns of numbers, a header that names x and y, or ";
         let cause = message![cause, flag("columns")];
-        return Err(line_fault(reading, lines[first_row].number, cause));
+        return Err(Place::line(lines[first_row].number).fault(reading, cause));
     }
     if starts_bare && !is_sparse && !is_pairs {
         note_bare_row(lines[first_row - 1].number, reading);
@@ -254,7 +261,7 @@ fn worded_header(
             "choose with ", flag("columns"), ", or read the columns as they stand with ",
             flag_with("as", "points"), " or ", flag_with("as", "board")
         ];
-        return Err(line_fault(reading, header.number, cause));
+        return Err(Place::line(header.number).fault(reading, cause));
     }
     let is_index = ["id", "index", "row", "unnamed: 0"]
         .iter()

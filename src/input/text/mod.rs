@@ -5,7 +5,6 @@
 
 mod brackets;
 mod canvas;
-mod chosen;
 mod drawing;
 mod drawn;
 mod encoding;
@@ -47,9 +46,9 @@ pub(super) fn read(reader: impl Read, reading: &Reading) -> Result<Decoded<'stat
     let is_json = matches!(form, Form::Brackets);
     let contents = match form {
         Form::Nothing => kinds::empty_text(reading)?,
-        Form::Brackets => brackets::read(scanner, reading)?,
-        Form::Drawing(size) => Contents::Raster(drawing::read(scanner, size, reading)?),
-        Form::Table(layout) => table::read(scanner, &layout, reading)?,
+        Form::Brackets => brackets::read(scanner)?,
+        Form::Drawing(size) => Contents::Raster(drawing::read(scanner, size)?),
+        Form::Table(layout) => table::read(scanner, layout)?,
     };
     Ok(Decoded { is_json, ..contents.into() })
 }

@@ -1,17 +1,24 @@
-//! The layout of a table whose header names x and y.
+//! The layout of a table of points whose columns a header or `--columns` names.
 
 use super::fields::Separator;
-use super::header::{Axes, Columns, Naming, find_axes};
+use super::header::{Axes, Columns, Naming, chosen_axes, find_axes};
 use super::layout::{Layout, Role, as_flag, is_numbered};
-use super::line::{Line, Shape, is_comment, uncommented};
+use super::line::{Line, Shape, is_aside, is_comment, uncommented};
 use super::outline;
-use super::value::quoted;
+use super::value::{Value, quoted};
 use super::window::sample;
 use crate::grid::Kind;
 use crate::input::Reading;
 
-/// The layout of the points below the first line, if that is a header which names x and y.
-pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
+/// The layout, if the first line is the header or the first row; and 1 if it is the header.
+pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<(Layout, usize)> {
+    match &reading.options.columns {
+        Some(wanted) => chosen(lines, wanted),
+        None => headed(lines, reading),
+    }
+}
+
+fn headed(lines: &[Line<'_>], reading: &Reading) -> Option<(Layout, usize)> {
     let header = &lines[0];
     let (names, mut columns, naming, mut separator) = axes_in(header.text)?;
     let is_plain = naming == Naming::Exact && !is_comment(header.text);
@@ -49,16 +56,7 @@ pub fn layout(lines: &[Line<'_>], reading: &Reading) -> Option<Layout> {
         }
         note_flags(&names, &rows, separator, columns, reading);
     }
-    let decimal_comma = separator.allows_decimal_comma();
-    Some(Layout {
-        separator,
-        decimal_comma,
-        margin,
-        role: Role::Named(columns),
-        size: None,
-        is_sparse: false,
-        least_width: 0,
-    })
+    Some((Layout::new(separator, margin, Role::Named(columns)), 1))
 }
 
 fn axes_in(text: &[u8]) -> Option<(Vec<&[u8]>, Columns, Naming, Separator)> {
@@ -97,4 +95,30 @@ fn note_flags(
         let name = quoted(names[column]);
         reading.note(format_args!("the column {name} was not read: every row counts as a point"));
     }
+}
+
+fn chosen(lines: &[Line<'_>], wanted: &[String; 2]) -> Option<(Layout, usize)> {
+    let text = lines[0].text;
+    let has_names = wanted.iter().any(|name| name.parse::<usize>().is_err());
+    if is_aside(text) && !has_names {
+        return None;
+    }
+    Separator::ALL.into_iter().find_map(|separator| {
+        let decimal_comma = separator.allows_decimal_comma();
+        let fields: Vec<_> = separator.split(uncommented(text)).collect();
+        let columns = chosen_axes(wanted, &fields)?;
+        let is_number =
+            |field: &[u8]| matches!(Value::parse(field, decimal_comma), Some(Value::Number(_)));
+        // A row with one damaged coordinate is still a row, for the reader to refuse.
+        let is_row = !has_names && columns.axes.iter().any(|&index| is_number(fields[index]));
+        let is_point = |row: &[u8]| {
+            let row: Vec<_> = separator.split(row).collect();
+            row.len() == fields.len() && columns.axes.iter().any(|&index| is_number(row[index]))
+        };
+        // Without names to go by, only the row below tells a header or a row from a title.
+        let fits_below = sample(&lines[1..]).first().is_none_or(|row| is_point(row));
+        let is_whole = columns.axes.iter().all(|&index| is_number(fields[index]));
+        let layout = Layout::new(separator, 0, Role::Named(columns));
+        (has_names || is_whole || fits_below).then_some((layout, usize::from(!is_row)))
+    })
 }

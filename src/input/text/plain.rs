@@ -7,14 +7,10 @@ use super::canvas::Canvas;
 use super::fields::Separator;
 use super::header::{Columns, is_total};
 use super::scanner::Scanner;
-use super::value::signed;
 use crate::error::Result;
 use crate::input::cell_size::{CellSize, Decimal};
 
-#[inline(always)]
-fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
-    bytes.get(at..)?.first_chunk().map(|chunk| u64::from_le_bytes(*chunk))
-}
+pub type PointFormat = (Separator, Columns, Option<CellSize>);
 
 /// Reads cells of 0, 1, true and false for as long as a separator and another cell follow.
 pub fn cells(
@@ -39,10 +35,10 @@ fn cell_run(bytes: &[u8], separator: u8) -> (u64, usize, usize) {
     let four_zeros = u64::from(u16::from_le_bytes([b'0', separator])) * DIGIT_BITS;
     let (mut ones, mut count, mut at) = (0, 0, 0);
     while count <= 60
-        && let Some(next) = bytes[at..].first_chunk::<9>()
-        && let Some(word) = word_at(next, 0)
+        && let Some(next @ &[eight @ .., ninth]) = bytes[at..].first_chunk::<9>()
     {
-        if word & !DIGIT_BITS == four_zeros && next[8].is_ascii_digit() {
+        let word = u64::from_le_bytes(eight);
+        if word & !DIGIT_BITS == four_zeros && ninth.is_ascii_digit() {
             // The product gathers bits 0, 16, 32 and 48 at the top.
             ones |= ((word & DIGIT_BITS).wrapping_mul(0x1000_2000_4000_8000) >> 60) << count;
             (count, at) = (count + 4, at + 8);
@@ -65,14 +61,12 @@ fn cell_run(bytes: &[u8], separator: u8) -> (u64, usize, usize) {
     (ones, count, at)
 }
 
-/// Reads the plain lines at the start of `range`, and gives their length and their number.
+/// Adds the plain lines at the start of `range` to `points`, and gives their length and number.
 pub fn points(
     bytes: &[u8],
     range: Range<usize>,
-    separator: Separator,
-    columns: Columns,
-    cell: Option<CellSize>,
-    mut take: impl FnMut([i64; 2]),
+    (separator, columns, cell): PointFormat,
+    points: &mut Vec<[i64; 2]>,
 ) -> (usize, u64) {
     let (mut at, mut lines) = (range.start, 0);
     while at < range.end {
@@ -80,9 +74,9 @@ pub fn points(
             Columns::PAIR if cell.is_none() => bare_pair(bytes, at, separator),
             _ => None,
         };
-        match line.or_else(|| point_line(bytes, at, separator, columns, cell)) {
+        match line.or_else(|| point_line(bytes, at, (separator, columns, cell))) {
             Some((point, next)) => {
-                take(point);
+                points.push(point);
                 at = next;
             }
             None if bytes[at] == b'\n' => at += 1,
@@ -96,19 +90,14 @@ pub fn points(
 /// The commonest line by far: two integers and nothing else.
 #[inline(always)]
 fn bare_pair(bytes: &[u8], at: usize, separator: Separator) -> Option<([i64; 2], usize)> {
-    let (x, at) = integer(bytes, at).filter(|&(_, end)| bytes[end] == separator.0)?;
-    let (y, at) = integer(bytes, at + 1).filter(|&(_, end)| bytes[end] == b'\n')?;
+    let (x, at) = integer(bytes, at).filter(|&(_, end)| bytes.get(end) == Some(&separator.0))?;
+    let (y, at) = integer(bytes, at + 1).filter(|&(_, end)| bytes.get(end) == Some(&b'\n'))?;
     Some(([x, y], at + 1))
 }
 
 /// A point among other columns, and where the next line starts.
-fn point_line(
-    bytes: &[u8],
-    mut at: usize,
-    separator: Separator,
-    columns: Columns,
-    cell: Option<CellSize>,
-) -> Option<([i64; 2], usize)> {
+fn point_line(bytes: &[u8], mut at: usize, format: PointFormat) -> Option<([i64; 2], usize)> {
+    let (separator, columns, cell) = format;
     let mut point = [0; 2];
     for column in 0..columns.count {
         if column > 0 {
@@ -141,35 +130,6 @@ fn point_line(
 /// An integer, and the place of the byte after it.
 #[inline(always)]
 fn integer(bytes: &[u8], start: usize) -> Option<(i64, usize)> {
-    const POWERS: [u64; 9] =
-        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    let is_negative = *bytes.get(start)? == b'-';
-    let mut at = start + usize::from(is_negative);
-    let (mut magnitude, mut count) = leading_digits(word_at(bytes, at)?)?;
-    at += count;
-    while count == 8 {
-        let Some((group, length)) = leading_digits(word_at(bytes, at)?) else { break };
-        magnitude = magnitude.checked_mul(POWERS[length])?.checked_add(group)?;
-        (count, at) = (length, at + length);
-    }
-    Some((signed(magnitude, is_negative)?, at))
-}
-
-/// The value and the number of the digits that eight bytes start with, if any, with no loop:
-///
-/// ```text
-/// find the first byte that is not 0 to 9
-/// shift the digits to the top, which puts zeros before them
-/// join neighbours: 8 digits → 4 pairs → 2 fours → 1 number
-/// ```
-#[inline(always)]
-fn leading_digits(word: u64) -> Option<(u64, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let digits = word ^ (0x30 * EACH);
-    let others = (digits.wrapping_add(0x76 * EACH) | digits) & (0x80 * EACH);
-    let count = others.trailing_zeros() / 8;
-    let digits = digits.checked_shl(64 - 8 * count)?;
-    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff, count as usize))
+    let (value, length) = atoi_simd::parse_prefix::<_, false, false>(bytes.get(start..)?).ok()?;
+    Some((value, start + length))
 }

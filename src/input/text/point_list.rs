@@ -7,19 +7,25 @@ use crate::input::{Contents, Reading, doubts, memory};
 /// A vector that doubled as it grew would waste up to half of its memory.
 const CHUNK_POINTS: usize = 1 << 16;
 
-#[derive(Default)]
-pub struct PointList {
+pub struct PointList<'a> {
+    reading: &'a Reading,
     full: Vec<Vec<[i64; 2]>>,
     open: Vec<[i64; 2]>,
 }
 
-impl PointList {
+impl<'a> PointList<'a> {
+    pub fn new(reading: &'a Reading) -> Self {
+        Self { reading, full: Vec::new(), open: Vec::new() }
+    }
+
     #[inline]
-    pub fn push(&mut self, point: [i64; 2]) {
+    pub fn push(&mut self, point: [i64; 2]) -> Result<()> {
         if self.open.len() == CHUNK_POINTS {
+            self.check_memory()?;
             self.full.push(std::mem::replace(&mut self.open, Vec::with_capacity(CHUNK_POINTS)));
         }
         self.open.push(point);
+        Ok(())
     }
 
     pub fn add_chunk(&mut self, mut chunk: Vec<[i64; 2]>) {
@@ -28,21 +34,11 @@ impl PointList {
     }
 
     /// Fails while there is still memory to say so. Call it before every few megabytes of text.
-    pub fn check_memory(&self, reading: &Reading) -> Result<()> {
+    pub fn check_memory(&self) -> Result<()> {
         const SPARE_BYTES: u64 = 80 << 20;
         let held = self.count() * size_of::<[i64; 2]>() as u64;
         memory::check(SPARE_BYTES.min(2 * held))
-            .map_err(|_| reading.failed(&memory::lacking(held + SPARE_BYTES)))
-    }
-
-    /// Adds a point, and now and then checks the memory.
-    #[inline]
-    pub fn try_push(&mut self, point: [i64; 2], reading: &Reading) -> Result<()> {
-        if self.open.len() == CHUNK_POINTS {
-            self.check_memory(reading)?;
-        }
-        self.push(point);
-        Ok(())
+            .map_err(|_| self.reading.failed(&memory::lacking(held + SPARE_BYTES)))
     }
 
     pub fn count(&self) -> u64 {
@@ -50,16 +46,12 @@ impl PointList {
     }
 
     /// `could_be_a_board` says that nothing but the options made these points.
-    pub fn finish(
-        mut self,
-        could_be_a_board: bool,
-        reading: &Reading,
-    ) -> Result<Contents<'static>> {
+    pub fn finish(mut self, could_be_a_board: bool) -> Result<Contents<'static>> {
         self.full.push(self.open);
         let points = Points::from_chunks(self.full);
         if could_be_a_board {
             let only_zero_and_one = points.iter().flatten().all(|value| matches!(value, 0 | 1));
-            doubts::two_columns(reading, only_zero_and_one)?;
+            doubts::two_columns(self.reading, only_zero_and_one)?;
         }
         Ok(Contents::Points(points))
     }

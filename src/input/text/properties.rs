@@ -75,58 +75,9 @@ const POINT_FORMS: &[Frame] = &[
     ["", "{\"x\":", ",\"z\":[{}],\"y\":", "}\n", ""],
 ];
 
-/// Pieces of syntax to plant in a text.
-const SCRAPS: &[&str] = &[
-    "\n",
-    "\r",
-    " ",
-    "\t",
-    ",",
-    ";",
-    "|",
-    ":",
-    "=",
-    "\"",
-    "'",
-    "\\",
-    "[",
-    "]",
-    "(",
-    ")",
-    "{",
-    "}",
-    "#",
-    "%",
-    "//",
-    "/*",
-    "*/",
-    "```",
-    "*",
-    "x",
-    "y",
-    ".",
-    "-",
-    "0",
-    "1",
-    "2",
-    "e9",
-    "nan",
-    "total",
-    "x,y\n",
-    "3 3\n",
-    "0 0\n",
-    "2x2\n",
-    "---\n",
-    ",0,1,2\n",
-    "array(",
-    "int[]",
-    "new ",
-    "\0",
-    "\x1a",
-    "é",
-    "\u{feff}",
-    "99999999999999999999",
-];
+/// Pieces of syntax to plant in a text, parted by `~`.
+const SCRAPS: &str = "\n~\r~ ~\t~,~;~|~:~=~\"~'~\\~[~]~(~)~{~}~#~%~//~/*~*/~```~*~x~y~.~-~0~1~2~e9~nan~\
+    total~x,y\n~3 3\n~0 0\n~2x2\n~---\n~,0,1,2\n~array(~int[]~new ~\0~\x1a~é~\u{feff}~99999999999999999999";
 
 fn board_text() -> impl Strategy<Value = (Vec<Vec<bool>>, String)> {
     let width = prop_oneof![3 => 1..6_usize, 1 => 60..140_usize];
@@ -156,7 +107,8 @@ fn point_text() -> impl Strategy<Value = (Vec<[i64; 2]>, String)> {
 fn damaged_text() -> impl Strategy<Value = Vec<u8>> {
     let text =
         prop_oneof![board_text().prop_map(|pair| pair.1), point_text().prop_map(|pair| pair.1)];
-    let scrap = prop_oneof![4 => select(SCRAPS).prop_map(Vec::from), 1 => vec(any::<u8>(), 0..2)];
+    let scraps = Vec::from_iter(SCRAPS.split('~').map(Vec::from));
+    let scrap = prop_oneof![4 => select(scraps), 1 => vec(any::<u8>(), 0..2)];
     let cut = prop_oneof![8 => 0..3_usize, 1 => 0..400_usize];
     (text, vec((any::<Index>(), cut, scrap), 1..8)).prop_map(|(text, edits)| {
         let mut bytes = text.into_bytes();

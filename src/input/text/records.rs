@@ -8,6 +8,7 @@ use crate::input::{Reading, doubts};
 
 pub struct Records<'a> {
     pub tokens: Tokens<'a>,
+    pub reading: &'a Reading,
     container: Container,
     /// A row has ended inside its brackets, as in MATLAB's `[1 0; 0 1]`.
     is_in_matrix: bool,
@@ -20,7 +21,8 @@ pub struct Records<'a> {
 
 impl<'a> Records<'a> {
     /// Moves to just before the first record.
-    pub fn open(mut tokens: Tokens<'a>, container: Container, reading: &Reading) -> Result<Self> {
+    pub fn open(mut tokens: Tokens<'a>, container: Container) -> Result<Self> {
+        let reading = tokens.scanner.reading;
         match container {
             Container::Bare => {}
             Container::List => drop(tokens.next()?),
@@ -31,14 +33,8 @@ impl<'a> Records<'a> {
                 }
             }
         }
-        Ok(Self {
-            tokens,
-            container,
-            is_in_matrix: false,
-            after_cell: None,
-            has_commas: None,
-            count: 0,
-        })
+        let (after_cell, has_commas, count) = Default::default();
+        Ok(Self { tokens, reading, container, is_in_matrix: false, after_cell, has_commas, count })
     }
 
     /// Moves into the next record, which starts with a quote or else with a bracket.
@@ -126,7 +122,7 @@ impl<'a> Records<'a> {
     }
 
     /// Checks what follows the list.
-    pub fn close(mut self, reading: &Reading) -> Result<()> {
+    pub fn close(mut self) -> Result<()> {
         let mut has_other_list = false;
         let mut recent = [Token::Close; 2];
         loop {
@@ -147,7 +143,7 @@ impl<'a> Records<'a> {
             recent = [recent[1], token];
         }
         if has_other_list {
-            doubts::only_the_first(reading, "lists");
+            doubts::only_the_first(self.reading, "lists");
         }
         Ok(())
     }

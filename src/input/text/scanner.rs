@@ -10,7 +10,7 @@ use crate::message::Message;
 
 const FIRST_BUFFER_BYTES: usize = 1 << 10;
 
-/// A line, and a column of characters or of fields. Both count from 1.
+/// A line, and a column of characters or of fields. Both count from 1; column 0 is the whole line.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Place {
     pub line: u64,
@@ -18,6 +18,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn line(line: u64) -> Self {
+        Self { line, column: 0 }
+    }
+
     pub fn fault(self, reading: &Reading, cause: impl Into<Message>) -> Error {
         reading.fault(cause.into().at(self))
     }
@@ -25,12 +29,11 @@ impl Place {
 
 impl Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}, column {}", self.line, self.column)
+        match self.column {
+            0 => write!(f, "line {}", self.line),
+            column => write!(f, "line {}, column {column}", self.line),
+        }
     }
-}
-
-pub fn line_fault(reading: &Reading, line: u64, cause: impl Into<Message>) -> Error {
-    reading.fault(cause.into().at(format_args!("line {line}")))
 }
 
 /// Gives tidied text in which every line, the last too, ends in `\n`.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::line::Line;
-use super::scanner::line_fault;
+use super::scanner::Place;
 use crate::error::Result;
 use crate::input::Reading;
 
@@ -63,12 +63,22 @@ impl SizeLine {
         let fits = |(w, h): &(u64, u64)| widths.contains(w) && heights.contains(h);
         readings.into_iter().find(fits).ok_or_else(|| {
             let found = format!("what follows is {width} wide and {height} tall");
-            line_fault(reading, self.line, format_args!("seems to declare {declared}, but {found}"))
+            Place::line(self.line)
+                .fault(reading, format_args!("seems to declare {declared}, but {found}"))
         })
     }
+}
 
-    /// Fails unless the rows have just this size.
-    pub fn check(self, width: u64, height: u64, reading: &Reading) -> Result<()> {
-        self.fit(width..=width, height..=height, reading).map(drop)
+/// Fails unless the rows have the declared size. Without one, a blank line between them, `gap`,
+/// may have been meant to part two boards.
+pub fn check_rows(
+    size: Option<SizeLine>,
+    gap: Option<u64>,
+    [width, height]: [u64; 2],
+    reading: &Reading,
+) -> Result<()> {
+    if let (None, Some(line)) = (size, gap) {
+        reading.note(format!("line {line} is blank; the rows around it were read as one board"));
     }
+    size.map_or(Ok(()), |size| size.fit(width..=width, height..=height, reading).map(drop))
 }

@@ -4,11 +4,11 @@ use super::drawn::{self, is_drawn};
 use super::header::no_such_columns;
 use super::layout::{self, Layout};
 use super::line::{Line, Shape, has_word, is_aside, is_drawing, is_underline};
-use super::scanner::{Scanner, line_fault};
+use super::scanner::{Place, Scanner};
 use super::size_line::{Size, SizeLine};
 use super::value::quoted;
 use super::window::{WINDOW_BYTES, WINDOW_LINES, lines_of, sample, window};
-use super::{chosen, named, outline};
+use super::{named, outline};
 use crate::error::Result;
 use crate::input::Reading;
 
@@ -50,11 +50,7 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             note_titles(above, reading);
             return Ok(Some((Form::Brackets, line.offset + column)));
         }
-        let points = match &reading.options.columns {
-            Some(wanted) => chosen::layout(onward, wanted),
-            None => named::layout(onward, reading).map(|layout| (layout, 1)),
-        };
-        if let Some((layout, header_lines)) = points {
+        if let Some((layout, header_lines)) = named::layout(onward, reading) {
             note_titles(above, reading);
             let rows = onward[header_lines..].iter().find(|line| !is_underline(line.text));
             let offset = rows.map_or(lines[lines.len() - 1].end(), |line| line.offset);
@@ -99,7 +95,8 @@ fn without_sound_rows(lines: &[Line<'_>], reading: &Reading) -> Result<Option<St
         None => Ok(None),
         Some(line) => {
             let cause = "is not a row of a board or a point, and none follows";
-            Err(line_fault(reading, line.number, format_args!("{} {cause}", quoted(line.text))))
+            Err(Place::line(line.number)
+                .fault(reading, format_args!("{} {cause}", quoted(line.text))))
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Reads rows of fields, as a board or as points.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use super::canvas::{Canvas, Padding};
+use super::canvas::Canvas;
 use super::fields::Separator;
 use super::header::{Columns, is_total};
 use super::kinds;
@@ -10,9 +10,10 @@ use super::layout::{Layout, Role};
 use super::line::is_comment;
 use super::plain;
 use super::point_list::PointList;
-use super::scanner::{Place, Scanner, line_fault};
+use super::scanner::{Place, Scanner};
+use super::size_line::check_rows;
 use super::value::{coordinate, whole};
-use super::widths::{RowWidth, Widths, note_bare_row, note_gap};
+use super::widths::{RowWidth, note_bare_row};
 use crate::error::Result;
 use crate::grid::{Kind, Raster};
 use crate::input::{Contents, Reading};
@@ -20,31 +21,31 @@ use crate::workers;
 
 const MAX_FIELD_BYTES: usize = 1 << 20;
 
-/// The text that a thread parses at a time, and how many such pieces are read at once.
+/// The text that a thread parses at a time.
 const PIECE_BYTES: usize = 1 << 18;
-const PIECES: RangeInclusive<usize> = 8..=64;
 
-pub fn read(scanner: Scanner<'_>, layout: &Layout, reading: &Reading) -> Result<Contents<'static>> {
+pub fn read(scanner: Scanner<'_>, layout: Layout) -> Result<Contents<'static>> {
+    let reading = scanner.reading;
     let table = Table { scanner, layout, reading };
     match layout.role {
         Role::Named(columns) if reading.options.kind != Some(Kind::Board) => {
-            table.read_points(columns)?.finish(false, reading)
+            table.read_points(columns)?.finish(false)
         }
         Role::Pairs if kinds::wants_points(reading) => {
             let columns = if layout.margin > 0 { Columns::PAIR.shifted() } else { Columns::PAIR };
-            table.read_points(columns)?.finish(layout.size.is_none(), reading)
+            table.read_points(columns)?.finish(layout.size.is_none())
         }
         _ => table.read_board().map(Contents::Raster),
     }
 }
 
-struct Table<'a, 'b> {
+struct Table<'a> {
     scanner: Scanner<'a>,
-    layout: &'b Layout,
-    reading: &'b Reading,
+    layout: Layout,
+    reading: &'a Reading,
 }
 
-impl Table<'_, '_> {
+impl<'a> Table<'a> {
     /// Gives the next field to `take`, trimmed, and says whether more follow in its row.
     fn next_field(&mut self, take: impl FnOnce(&[u8]) -> Result<()>) -> Result<bool> {
         let separator = self.layout.separator;
@@ -58,7 +59,7 @@ impl Table<'_, '_> {
         };
         let Some(field) = field else {
             let cause = "a quote is never closed, or a field is longer than 1 MiB";
-            return Err(line_fault(self.reading, self.scanner.place().line, cause));
+            return Err(Place::line(self.scanner.place().line).fault(self.reading, cause));
         };
         take(self.scanner.ready()[field.text].trim_ascii())?;
         if field.is_quoted || field.ends_row {
@@ -89,8 +90,7 @@ impl Table<'_, '_> {
 
     fn read_board(mut self) -> Result<Raster<'static>> {
         let Self { layout, reading, .. } = self;
-        let mut canvas = Canvas::new(reading, Padding::Missing);
-        let mut widths = Widths::default();
+        let mut canvas = Canvas::of_values(reading, layout.role == Role::Pairs);
         // Rows of bare separators count only if another row follows them.
         let (mut bare_rows, mut last_bare, mut last_blank, mut gap) = (0, 0, None, None);
         let mut shortest: Option<RowWidth> = None;
@@ -102,7 +102,7 @@ impl Table<'_, '_> {
             let row = self.read_cells(&mut canvas, line)?;
             if row.filled == 0 {
                 match row.cells {
-                    cells if cells > 1 && cells >= widths.width() => {
+                    cells if cells > 1 && cells >= canvas.width() => {
                         (bare_rows, last_bare) = (bare_rows + 1, line)
                     }
                     _ => last_blank = Some(line),
@@ -114,34 +114,22 @@ impl Table<'_, '_> {
                 canvas.insert_blank_rows(std::mem::take(&mut bare_rows))?;
             }
             gap = gap.or(last_blank);
-            widths.add(row, reading)?;
+            canvas.end_even_row(row)?;
             shortest = shortest.filter(|shortest| shortest.filled <= row.filled).or(Some(row));
-            canvas.end_row()?;
-            if layout.role == Role::Pairs {
-                canvas.weigh_as_points(false)?;
-            }
         }
         if bare_rows > 0 {
             note_bare_row(last_bare, reading);
         }
-        let width = widths.width().max(layout.least_width as u64);
-        if let Some(RowWidth { filled, line, .. }) = shortest.filter(|row| row.filled < width) {
-            canvas.note_missing(Place { line, column: filled + layout.margin as u64 + 1 });
+        let width = canvas.width().max(layout.least_width as u64);
+        if let Some(RowWidth { filled, place, .. }) = shortest.filter(|row| row.filled < width) {
+            canvas.note_missing(Place { column: filled + layout.margin as u64 + 1, ..place });
         }
-        if let Some(size) = layout.size {
-            size.check(width, canvas.height(), reading)?;
-        } else if let Some(line) = gap {
-            note_gap(line, reading);
-        }
-        if layout.role == Role::Pairs {
-            canvas.weigh_as_points(true)?;
-        }
-        canvas.weigh_as_triples(width);
+        check_rows(layout.size, gap, [width, canvas.height()], reading)?;
         canvas.finish(width)
     }
 
     fn read_cells(&mut self, canvas: &mut Canvas<'_>, line: u64) -> Result<RowWidth> {
-        let Layout { separator, decimal_comma, margin, is_sparse, .. } = *self.layout;
+        let Layout { separator, decimal_comma, margin, is_sparse, .. } = self.layout;
         let mut has_more = margin == 0 || self.next_field(|_| Ok(()))?;
         // Empty fields are cells only if a filled one follows.
         let mut empty = 0;
@@ -164,63 +152,44 @@ impl Table<'_, '_> {
                 })
             })?;
         }
-        Ok(RowWidth { filled: canvas.column(), cells: canvas.column() + empty as u64, line })
+        let filled = canvas.column();
+        Ok(RowWidth { filled, cells: filled + empty as u64, place: Place::line(line) })
     }
 
     /// Threads take the plain lines that each piece starts with. The rest is read in order, which
     /// also shows whether the next piece really starts a row or lies within quotes.
-    fn read_points(mut self, columns: Columns) -> Result<PointList> {
-        let (separator, cell) = (self.layout.separator, self.reading.options.cell);
-        let block_bytes =
-            PIECE_BYTES * (4 * workers::threads()).clamp(*PIECES.start(), *PIECES.end());
-        let mut list = PointList::default();
+    fn read_points(mut self, columns: Columns) -> Result<PointList<'a>> {
+        let format = (self.layout.separator, columns, self.reading.options.cell);
+        let block_bytes = PIECE_BYTES * (4 * workers::threads()).clamp(8, 64);
+        let (mut list, mut run) = (PointList::new(self.reading), Vec::new());
         while !self.scanner.ahead(block_bytes)?.is_empty() {
-            list.check_memory(self.reading)?;
+            list.check_memory()?;
             let (base, bytes) = (self.scanner.offset(), self.scanner.ready());
             let parsed = workers::map(pieces(bytes), |range| {
-                let mut chunk =
-                    Vec::with_capacity(memchr::memchr_iter(b'\n', &bytes[range.clone()]).count());
-                let taken =
-                    plain::points(bytes, range.clone(), separator, columns, cell, |point| {
-                        chunk.push(point)
-                    });
-                (range, chunk, taken)
+                let lines = memchr::memchr_iter(b'\n', &bytes[range.clone()]).count();
+                let mut chunk = Vec::with_capacity(lines);
+                (plain::points(bytes, range.clone(), format, &mut chunk), chunk, range)
             });
-            for (range, chunk, (length, lines)) in parsed {
+            for ((length, lines), chunk, range) in parsed {
                 if self.scanner.offset() == base + range.start as u64 {
                     self.scanner.advance_lines(length, lines);
                     list.add_chunk(chunk);
                 }
-                self.read_points_until(base + range.end as u64, columns, &mut list)?;
+                let end = base + range.end as u64;
+                while self.scanner.offset() < end
+                    && let Some(line) = self.next_row(columns.axis_at(0).is_none())?
+                {
+                    run.extend(self.read_point(columns, line)?);
+                    let rest = 0..end.saturating_sub(self.scanner.offset()) as usize;
+                    let (length, lines) =
+                        plain::points(self.scanner.ready(), rest, format, &mut run);
+                    self.scanner.advance_lines(length, lines);
+                    run.drain(..).try_for_each(|point| list.push(point))?;
+                }
             }
         }
-        if let Some(size) = self.layout.size {
-            size.check(2, list.count(), self.reading)?;
-        }
+        check_rows(self.layout.size, None, [2, list.count()], self.reading)?;
         Ok(list)
-    }
-
-    fn read_points_until(
-        &mut self,
-        end: u64,
-        columns: Columns,
-        list: &mut PointList,
-    ) -> Result<()> {
-        let (separator, cell) = (self.layout.separator, self.reading.options.cell);
-        while self.scanner.offset() < end
-            && let Some(line) = self.next_row(columns.axis_at(0).is_none())?
-        {
-            if let Some(point) = self.read_point(columns, line)? {
-                list.push(point);
-            }
-            let rest = 0..end.saturating_sub(self.scanner.offset()) as usize;
-            let (length, lines) =
-                plain::points(self.scanner.ready(), rest, separator, columns, cell, |point| {
-                    list.push(point)
-                });
-            self.scanner.advance_lines(length, lines);
-        }
-        Ok(())
     }
 
     /// `None` for a row that is blank, or that adds up the others.
@@ -250,7 +219,7 @@ impl Table<'_, '_> {
         let may_have_moved =
             layout.separator == Separator::SPACE && columns.axes.iter().any(|&index| index > 1);
         if filled > columns.count || fields < columns.count && may_have_moved {
-            return Err(line_fault(reading, line, columns.misfit(filled)));
+            return Err(Place::line(line).fault(reading, columns.misfit(filled)));
         }
         let [x, y] = [0, 1].map(|axis| {
             let place = Place { line, column: columns.axes[axis] as u64 + 1 };

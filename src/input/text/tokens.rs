@@ -1,7 +1,7 @@
 //! Cuts JSON, and lists as programming languages write them, into tokens.
 
 use super::scanner::{Place, Scanner};
-use super::value::quoted;
+use super::value::{coordinate, quoted};
 use crate::error::{Error, Result};
 use crate::message::Message;
 
@@ -48,22 +48,7 @@ pub struct Tokens<'a> {
 }
 
 fn is_in_word(byte: u8) -> bool {
-    !matches!(
-        byte,
-        0..=b' '
-            | b','
-            | b';'
-            | b':'
-            | b'='
-            | b'"'
-            | b'\''
-            | b'['
-            | b']'
-            | b'('
-            | b')'
-            | b'{'
-            | b'}'
-    )
+    byte > b' ' && !b",;:=\"'[](){}".contains(&byte)
 }
 
 fn is_conversion(name: &[u8]) -> bool {
@@ -107,6 +92,12 @@ impl<'a> Tokens<'a> {
         self.fault(format_args!("expected {wanted}, but found {found}"))
     }
 
+    /// The last word or string, as a coordinate.
+    pub fn coordinate(&self) -> Result<i64> {
+        let cell = self.scanner.reading.options.cell;
+        coordinate(&self.text, false, cell).map_err(|cause| self.fault(cause))
+    }
+
     /// Makes the last token the next as well.
     pub fn put_back(&mut self, token: Token) {
         self.again = Some(token);
@@ -136,10 +127,8 @@ impl<'a> Tokens<'a> {
     fn next_with_conversions(&mut self) -> Result<Option<Token>> {
         let Some(byte) = self.skip_blanks()? else {
             let Some(Bracket { place, .. }) = self.open.last() else { return Ok(Some(Token::End)) };
-            return Err(place.fault(
-                self.scanner.reading,
-                "this bracket is never closed; is the file cut off?",
-            ));
+            let cause = "this bracket is never closed; is the file cut off?";
+            return Err(place.fault(self.scanner.reading, cause));
         };
         self.place = self.scanner.place();
         if is_in_word(byte) {
@@ -156,9 +145,8 @@ impl<'a> Tokens<'a> {
                     return Ok((!open.is_conversion).then_some(Token::Close));
                 }
                 Some(Bracket { place, .. }) => {
-                    return Err(
-                        self.fault(format_args!("this bracket does not match the one at {place}"))
-                    );
+                    let cause = format!("this bracket does not match the one at {place}");
+                    return Err(self.fault(cause));
                 }
                 None => return Err(self.fault("this bracket closes nothing")),
             },

@@ -83,12 +83,8 @@ pub fn coordinate(
     }
     let fault = |cause: Message| message![quoted(text), " ", cause];
     let Some(decimal) = Decimal::parse(text, decimal_comma) else {
-        let is_empty = text.is_empty();
-        return Err(if is_empty {
-            "a coordinate is missing".into()
-        } else {
-            fault("is not a number".into())
-        });
+        let missing = text.is_empty().then(|| "a coordinate is missing".into());
+        return Err(missing.unwrap_or_else(|| fault("is not a number".into())));
     };
     if decimal_comma && cell.is_none() && decimal.may_be_grouped() {
         return Err(fault(message![
@@ -97,10 +93,4 @@ pub fn coordinate(
         ]));
     }
     decimal.cell(cell).map_err(fault)
-}
-
-#[inline(always)]
-pub fn signed(magnitude: u64, is_negative: bool) -> Option<i64> {
-    let value = if is_negative { magnitude.wrapping_neg() } else { magnitude };
-    (magnitude <= i64::MAX as u64 + u64::from(is_negative)).then_some(value as i64)
 }

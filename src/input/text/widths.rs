@@ -1,6 +1,6 @@
 //! Checks that rows are equally long, though each may trail separators or spaces.
 
-use super::scanner::{Place, line_fault};
+use super::scanner::Place;
 use crate::error::Result;
 use crate::input::Reading;
 
@@ -10,7 +10,7 @@ pub struct RowWidth {
     pub filled: u64,
     /// The cells with the blank ones that follow.
     pub cells: u64,
-    pub line: u64,
+    pub place: Place,
 }
 
 #[derive(Debug, Default)]
@@ -21,24 +21,14 @@ pub struct Widths {
 
 impl Widths {
     pub fn add(&mut self, row: RowWidth, reading: &Reading) -> Result<()> {
-        self.try_add(row).map_err(|cause| line_fault(reading, row.line, cause))
-    }
-
-    /// Adds a row in brackets or quotes, where every cell counts and a line may hold many rows.
-    pub fn add_full(&mut self, cells: u64, place: Place, reading: &Reading) -> Result<()> {
-        let row = RowWidth { filled: cells, cells, line: place.line };
-        self.try_add(row).map_err(|cause| place.fault(reading, cause))
-    }
-
-    fn try_add(&mut self, row: RowWidth) -> Result<(), String> {
         let (narrowest, widest) = self.extremes.get_or_insert((row, row));
         for other in [*widest, *narrowest] {
             let order = row.filled.cmp(&other.filled);
             if order.is_ne() && order == row.cells.cmp(&other.cells) {
-                let (RowWidth { filled, line, .. }, width) = (other, row.filled);
-                return Err(format!(
-                    "this row is {width} wide, but one on line {line} is {filled} wide"
-                ));
+                let (width, line, filled) = (row.filled, other.place.line, other.filled);
+                let cause =
+                    format!("this row is {width} wide, but one on line {line} is {filled} wide");
+                return Err(row.place.fault(reading, cause));
             }
         }
         if row.cells < narrowest.cells {
@@ -53,11 +43,6 @@ impl Widths {
     pub fn width(&self) -> u64 {
         self.extremes.map_or(0, |(_, widest)| widest.filled)
     }
-}
-
-/// A blank line may have been meant to part two boards.
-pub fn note_gap(line: u64, reading: &Reading) {
-    reading.note(format_args!("line {line} is blank; the rows around it were read as one board"));
 }
 
 /// A spreadsheet saves such lines around a table, but one could be a row of empty cells.
