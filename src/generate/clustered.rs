@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32, u32x16, u64x8};
 
 use super::noise;
-use super::random::{Lanes, SplitMix};
+use super::random::{Jump, Lanes, SplitMix};
 use crate::workers;
 
 /// The most spans between knots along a side.
@@ -27,8 +27,31 @@ const HIGHEST_CHANCE: u128 = 0xF800_0000;
 /// The cells that are drawn together.
 const BLOCK: usize = 512;
 
+/// Each cell takes 16 of a draw's 512 bits.
+const DRAWS_PER_BLOCK: usize = BLOCK * 16 / 512;
+
 /// The binary places in a share of a span, or of a side.
 const SHARE_PLACES: u32 = 24;
+
+/// The blocks at a row's start that are not drawn.
+#[derive(Debug, Clone, Copy)]
+pub struct Skip {
+    blocks: usize,
+    jump: Jump,
+}
+
+impl Skip {
+    /// `None` if drawing the cells before this column is as quick.
+    pub fn before(column: usize) -> Option<Self> {
+        let blocks = column / BLOCK;
+        let draws = blocks * DRAWS_PER_BLOCK;
+        (draws > Jump::TERMS).then(|| Self { blocks, jump: Jump::new(draws as u64) })
+    }
+
+    pub fn words(self) -> usize {
+        self.blocks * BLOCK / 64
+    }
+}
 
 /// The chance of each cell, in units of `2^-32`.
 #[derive(Debug)]
@@ -80,8 +103,19 @@ impl ChanceField {
     /// Compares 16 random bits with each cell's chance. A random carry from the chance's lower
     /// places keeps the mean right at any density.
     #[inline(always)]
-    pub fn fill_row<S: Simd>(&self, simd: S, y: u64, seeds: &mut SplitMix, row: &mut [u64]) {
-        let mut lanes = Lanes::new(simd, seeds);
+    pub fn fill_row<S: Simd>(
+        &self,
+        simd: S,
+        y: u64,
+        seeds: &mut SplitMix,
+        skip: Option<Skip>,
+        row: &mut [u64],
+    ) {
+        let (mut lanes, first) = (Lanes::new(simd, seeds), skip.map_or(0, |skip| skip.blocks));
+        if let Some(skip) = skip {
+            lanes.skip(skip.jump);
+            seeds.skip(first as u64);
+        }
         let (knot_row, share_down) = locate(y, self.spacing);
         let (upper, lower) = self.knots(knot_row..knot_row + 2).split_at(self.columns);
         let mut knots = [0; MOST_SPANS as usize + 1];
@@ -89,7 +123,7 @@ impl ChanceField {
             *knot = blend(upper, lower, share_down);
         }
         let mut bounds = [0; BLOCK];
-        for (index, words) in row.chunks_mut(BLOCK / 64).enumerate() {
+        for (index, words) in row.chunks_mut(BLOCK / 64).enumerate().skip(first) {
             let (left, carry) = ((index * BLOCK) as u64, (seeds.draw() >> 48) as u32);
             // Short spans are fast only when their length is a constant.
             match self.spacing {

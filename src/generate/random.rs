@@ -32,6 +32,11 @@ impl SplitMix {
         mix(self.0)
     }
 
+    #[inline(always)]
+    pub fn skip(&mut self, draws: u64) {
+        self.0 = self.0.wrapping_add(GOLDEN_GAMMA.wrapping_mul(draws));
+    }
+
     /// Every number below `bound` is as likely.
     pub fn below(&mut self, bound: u64) -> u64 {
         let mask = bound.next_power_of_two() - 1;
@@ -68,6 +73,66 @@ impl<S: Simd> Lanes<S> {
         self.0 = [a ^ bd, b ^ ac, ac ^ (b << 17), rotate_left(bd, 45)];
         rotate_left(a + d, 23) + a
     }
+
+    #[inline(always)]
+    pub fn skip(&mut self, jump: Jump) {
+        let mut sum = [u64x8::splat(self.0[0].token(), 0); 4];
+        for power in 0..Jump::TERMS {
+            let mask = jump.term(power).wrapping_neg();
+            for (sum, word) in sum.iter_mut().zip(self.0) {
+                *sum ^= word & mask;
+            }
+            self.draw();
+        }
+        self.0 = sum;
+    }
+}
+
+/// Skips any number of xoshiro256's draws, in the time of 256.
+///
+/// A draw is linear in the state's bits, so the state after n draws is an XOR of some of the first
+/// 256 states. The terms of x^n, modulo the draw's characteristic polynomial, say which.
+#[derive(Debug, Clone, Copy)]
+pub struct Jump([u64; 4]);
+
+impl Jump {
+    pub const TERMS: usize = 256;
+    /// Blackman and Vigna's polynomial, without its x^256.
+    const MODULUS: Self = Self([
+        0x9D11_6F2B_B0F0_F001,
+        0x0280_002B_CEFD_1A5E,
+        0x04B4_EDCF_2625_9F85,
+        0x0003_C03C_3F3E_CB19,
+    ]);
+
+    pub fn new(draws: u64) -> Self {
+        let digits = (0..u64::BITS - draws.leading_zeros()).rev();
+        digits.fold(Self([1, 0, 0, 0]), |power, digit| match draws >> digit & 1 {
+            0 => power.squared(),
+            _ => power.squared().times_x(),
+        })
+    }
+
+    #[inline(always)]
+    fn term(self, power: usize) -> u64 {
+        self.0[power / 64] >> (power % 64) & 1
+    }
+
+    fn squared(self) -> Self {
+        let powers = (0..Self::TERMS).rev();
+        powers.fold(Self([0; 4]), |sum, power| sum.times_x().plus(self, self.term(power)))
+    }
+
+    fn times_x(self) -> Self {
+        let [a, b, c, d] = self.0;
+        let shifted = Self([a << 1, b << 1 | a >> 63, c << 1 | b >> 63, d << 1 | c >> 63]);
+        shifted.plus(Self::MODULUS, d >> 63)
+    }
+
+    /// `times` is 0 or 1.
+    fn plus(self, other: Self, times: u64) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] ^ (other.0[word] * times)))
+    }
 }
 
 #[inline(always)]
@@ -86,6 +151,28 @@ mod tests {
         let mut random = SplitMix(1_234_567);
         let expected = [6_457_827_717_110_365_317, 3_203_168_211_198_807_973];
         assert_eq!([random.draw(), random.draw()], expected);
+    }
+
+    #[test]
+    fn skipping_draws_equals_making_them() {
+        fn next_draw<S: Simd>(simd: S, made: u64, skipped: u64) -> ([u64; 8], u64) {
+            let mut seeds = SplitMix(9);
+            let mut lanes = Lanes::new(simd, &mut seeds);
+            for _ in 0..made {
+                lanes.draw();
+                seeds.draw();
+            }
+            if skipped > 0 {
+                lanes.skip(Jump::new(skipped));
+                seeds.skip(skipped);
+            }
+            (lanes.draw().to_array(), seeds.draw())
+        }
+        for draws in [1, 255, 256, 257, 100_003] {
+            dispatch!(Level::new(), simd => {
+                assert_eq!(next_draw(simd, 0, draws), next_draw(simd, draws, 0), "{draws}");
+            });
+        }
     }
 
     #[test]

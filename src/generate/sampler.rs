@@ -1,11 +1,12 @@
 //! Draws any row of a generator's board.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::clustered::ChanceField;
+use super::clustered::{ChanceField, Skip};
 use super::mending::{Mending, RowCounts};
 use super::random::SplitMix;
 use super::{Amount, Generator, Pattern, uniform};
@@ -68,26 +69,34 @@ impl Sampler {
         SplitMix::new(self.seed, y)
     }
 
-    /// `row` may be only the start of one.
-    fn fill(&self, y: u64, row: &mut [u64]) {
+    /// `row` may be only the start of one. Only a clustered board has a `skip`.
+    fn fill(&self, y: u64, skip: Option<Skip>, row: &mut [u64]) {
         #[inline(always)]
-        fn fill<S: Simd>(simd: S, sampler: &Sampler, y: u64, row: &mut [u64]) {
+        fn fill<S: Simd>(simd: S, sampler: &Sampler, y: u64, skip: Option<Skip>, row: &mut [u64]) {
             let mut seeds = sampler.seeds(y);
             match &sampler.field {
-                Some(field) => field.fill_row(simd, y, &mut seeds, row),
+                Some(field) => field.fill_row(simd, y, &mut seeds, skip, row),
                 None => uniform::fill_row(simd, sampler.chance, &mut seeds, row),
             }
             if sampler.is_inverted {
-                row.iter_mut().for_each(|word| *word = !*word);
+                row[skip.map_or(0, Skip::words)..].iter_mut().for_each(|word| *word = !*word);
             }
             sampler.mending.mend(y, row);
         }
-        dispatch!(self.level, simd => fill(simd, self, y, row));
+        // A flipped cell is found by counting from the row's start.
+        let skip = skip.filter(|_| self.mending.ranks(y).next().is_none());
+        dispatch!(self.level, simd => fill(simd, self, y, skip, row));
     }
 
     /// The board's rows, in any order. With one thread, they are drawn on the reader's own.
     pub fn raster(&self, threads: usize) -> Raster<'static> {
-        let rows = SampledRows { sampler: self.clone(), threads, next: 0, columns: self.width };
+        let rows = SampledRows {
+            sampler: self.clone(),
+            threads,
+            next: 0,
+            columns: self.width,
+            skip: None,
+        };
         Raster::plain(self.width, self.height, rows)
     }
 }
@@ -96,14 +105,17 @@ struct SampledRows {
     sampler: Sampler,
     threads: usize,
     next: u64,
-    /// A row can only be drawn from its start, so only the columns after these are saved.
+    /// The columns after so many are not drawn.
     columns: usize,
+    /// A uniform row has none, since its cells take a varying number of draws.
+    skip: Option<Skip>,
 }
 
 impl RowSource for SampledRows {
     fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
         // Seeding a row costs about as much as drawing 512 of its cells.
-        let step = PIECE_CELLS.div_ceil(self.columns.max(512));
+        let drawn = self.columns - 64 * self.skip.map_or(0, Skip::words);
+        let step = PIECE_CELLS.div_ceil(drawn.max(512));
         let tops = (0..).map(|piece| self.next + piece * step as u64);
         let height = cells.height();
         workers::map_on(
@@ -111,8 +123,8 @@ impl RowSource for SampledRows {
             cells.chunks(step).into_iter().zip(tops),
             |(mut rows, top)| {
                 for y in 0..rows.height() {
-                    self.sampler
-                        .fill(top + y as u64, &mut rows.row(y)[..bits::words_for(self.columns)]);
+                    let row = &mut rows.row(y)[..bits::words_for(self.columns)];
+                    self.sampler.fill(top + y as u64, self.skip, row);
                 }
             },
         );
@@ -125,7 +137,8 @@ impl RowSource for SampledRows {
         Ok(true)
     }
 
-    fn select_columns(&mut self, columns: std::ops::Range<usize>) {
+    fn select_columns(&mut self, columns: Range<usize>) {
         self.columns = columns.end;
+        self.skip = self.sampler.field.as_ref().and_then(|_| Skip::before(columns.start));
     }
 }

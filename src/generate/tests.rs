@@ -77,6 +77,26 @@ fn boards_are_pinned_at_every_simd_level_and_batch_size() {
 }
 
 #[test]
+fn some_columns_alone_are_those_of_the_whole_board() {
+    for &pattern in Pattern::ALL {
+        let plain = recipe(70_001, 900, pattern);
+        for recipe in [plain.clone().density(0.8), plain.clone().mines(9_000_000), Ok(plain)] {
+            let recipe = recipe.unwrap();
+            let (whole, sampler) = (recipe.board().unwrap(), recipe.sampler(count_rows).unwrap());
+            for columns in [8703..8710, 8704..9000, 33_333..35_000, 70_000..70_001] {
+                let (mut source, mut rows) = (sampler.raster(2).rows, BitRows::new(70_001, 900, 0));
+                source.select_columns(columns.clone());
+                source.read(rows.inner_mut(), None).unwrap();
+                let mut cells = (0..900).flat_map(|y| columns.clone().map(move |x| (x, y)));
+                let wrong =
+                    cells.find(|&(x, y)| bits::get(rows.view().row(y), x) != whole.get(x, y));
+                assert_eq!(wrong, None, "{pattern}, {:?}", recipe.amount);
+            }
+        }
+    }
+}
+
+#[test]
 fn the_share_of_set_cells_is_the_density() {
     for &pattern in Pattern::ALL {
         for (width, height) in [(2000, 2000), (700_001, 9), (37, 100_003)] {
