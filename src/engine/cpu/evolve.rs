@@ -25,12 +25,21 @@ const PATCH: PieceSize = PieceSize { columns: 8192, rows: 192 };
 /// that are thrown away.
 const ROUND_REACH: usize = 16;
 
+/// Kept from one band to the next, since fresh memory costs as much as a step.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    /// A board between two rounds of steps.
+    boards: [BitRows; 2],
+    /// Room for a patch, its next step and its valid bits, for each thread that wants it.
+    idle: Mutex<Vec<[BitRows; 3]>>,
+}
+
 pub fn run(
     level: SimdLevel,
     threads: usize,
     evolution: &Evolution<'_>,
     result: RowsMut<'_>,
-    boards: &mut [BitRows; 2],
+    Scratch { boards, idle }: &mut Scratch,
 ) -> Result<()> {
     let Evolution { steps, cells, ref kept, progress, .. } = *evolution;
     let (radii, width) = (steps.radii(), cells.width());
@@ -45,14 +54,13 @@ pub fn run(
 
     let rules: Vec<_> =
         steps.sequence.iter().map(|step| Some(StencilRule::new(step, step.stencil()?))).collect();
-    let idle = Mutex::new(Vec::new());
     steps::evolve(evolution, result, tiling, boards, |patches| {
         let row_steps = kept.len() as u64 * patches[0].steps.len();
         let outcomes = workers::map_on(threads, patches, |patch| {
             progress.check()?;
-            let mut scratch = lock(&idle).pop().unwrap_or_default();
+            let mut scratch = lock(idle).pop().unwrap_or_default();
             dispatch!(level.0, simd => run_patch(simd, &rules, patch, &mut scratch))?;
-            lock(&idle).push(scratch);
+            lock(idle).push(scratch);
             Ok(())
         });
         progress.row_steps.fetch_add(row_steps, Ordering::Relaxed);

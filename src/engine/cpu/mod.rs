@@ -40,7 +40,7 @@ pub use {diagonals::LEAST_DIAGONAL_RADIUS, outline::LEAST_GROUPED_PAIRS};
 use super::pieces::{self, Piece, PieceSize, spans};
 use super::{Band, Bits, Engine, Evolution, Grids, Plan, Reductions, Source, Stage, generated};
 use crate::error::Result;
-use crate::grid::{BitRows, BitView, Footprint, RowsMut};
+use crate::grid::{BitView, Footprint, RowsMut};
 use crate::workers::{self, lock};
 
 /// The SIMD engine.
@@ -49,8 +49,7 @@ pub struct Cpu {
     pub level: SimdLevel,
     /// 1 keeps to the caller's thread; more takes all the workers.
     pub threads: usize,
-    /// A board between two rounds of steps.
-    boards: [BitRows; 2],
+    scratch: evolve::Scratch,
 }
 
 /// One layer's share of a rectangle: its cells, with (0, 0) at the first, and where results go.
@@ -64,7 +63,7 @@ pub struct Layer<'a> {
 
 impl Cpu {
     pub fn new(level: SimdLevel, threads: usize) -> Self {
-        Self { level, threads, boards: Default::default() }
+        Self { level, threads, scratch: Default::default() }
     }
 
     pub fn best() -> Self {
@@ -86,7 +85,7 @@ impl Engine for Cpu {
     }
 
     fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()> {
-        evolve::run(self.level, self.threads, evolution, result, &mut self.boards)
+        evolve::run(self.level, self.threads, evolution, result, &mut self.scratch)
     }
 }
 
