@@ -39,6 +39,7 @@ from peer_kernels import (
     scipy_count,
 )
 from peer_maps import maps
+from peer_view import view
 from peer_windows import seeking, windows
 from PIL import Image
 
@@ -225,6 +226,7 @@ def main() -> None:
             maps,
             python,
             seeking,
+            view,
             scaling,
         )
     }
