@@ -54,12 +54,6 @@ impl Grid {
         Self { width: open().shape()[1] as usize, values: values.unwrap() }
     }
 
-    /// The cells that are set in one of the [`JOBS`], as 1.
-    pub fn board(scratch: &Scratch, job: &str) -> Self {
-        let nodata = if job.contains("--nodata 9") { "--nodata 9" } else { "" };
-        Self::of(scratch, &format!("count in.pgm {nodata} --radius 0 --include-center"))
-    }
-
     pub fn height(&self) -> usize {
         self.values.len() / self.width
     }

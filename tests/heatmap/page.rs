@@ -3,10 +3,16 @@
 use serde_json::json;
 
 use crate::browser::Browser;
-use crate::common::Run;
+use crate::common::{Run, Scratch};
 use crate::grids::{Grid, JOBS, csv, pgm, square};
 use crate::picture::{BLACK, Picture, WHITE};
 use crate::tab::{LEGEND, NOTICE, Page, READOUT};
+
+/// The cells that are set in one of the [`JOBS`], as 1.
+fn set_cells(scratch: &Scratch, job: &str) -> Grid {
+    let nodata = if job.contains("--nodata 9") { "--nodata 9" } else { "" };
+    Grid::of(scratch, &format!("count in.pgm {nodata} --radius 0 --include-center"))
+}
 
 #[test]
 fn drag_wheel_pinch_and_keys_move_the_view_and_the_link_keeps_it() {
@@ -63,7 +69,7 @@ fn the_readout_gives_exact_values_of_every_type() {
     for job in JOBS.iter().filter(|job| !job.contains("region")).chain(&["count in.pgm --radius 7"])
     {
         let grid = Grid::of(&page.scratch, job);
-        let board = Grid::board(&page.scratch, job);
+        let board = set_cells(&page.scratch, job);
         // A narrow range, so that the colours cannot tell the values.
         page.make(&format!("{job} --range 0:0.5"));
         page.open("#x=1100&y=150&zoom=0.25");
@@ -110,7 +116,7 @@ fn the_closest_zoom_shows_each_cells_colour_and_digit() {
         Vec::from_iter((0..64).map(|n| view.cell(64, n % 8, n / 8).part(4..60, 4..60)))
     };
     let of = |grid: &Grid| Vec::from_iter((0..64).map(|n| grid.at(1276 + n % 8, 252 + n / 8)));
-    let (counts, mines) = (of(&grid), of(&Grid::board(&page.scratch, "count in.pgm")));
+    let (counts, mines) = (of(&grid), of(&set_cells(&page.scratch, "count in.pgm")));
     let digit = |cell: &Picture, n: usize| {
         let ink = if counts[n] < 4.0 || mines[n] == 1.0 { WHITE } else { BLACK };
         cell.part(16..40, 15..41).places(|colour| colour == ink)

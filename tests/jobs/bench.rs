@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::command_line::without_gpu;
-use crate::common::{Run, Scratch};
+use crate::common::Scratch;
 use crate::has_gpu;
 
 const EXPORTS: &str = "--export-json r.json --export-csv r.csv --export-markdown r.md \
@@ -152,7 +152,7 @@ fn a_files_name_stays_text_in_every_export() {
     scratch.write(name, "*..\n...\n");
     let mut command = scratch.command(&format!("bench --threads 1 {EXPORTS}"));
     command.arg(name);
-    assert!(Run::of(command, "").text().contains("=<b>|*a*,\"\\n.txt, 3 × 2"));
+    assert!(crate::common::Run::of(command, "").text().contains("=<b>|*a*,\"\\n.txt, 3 × 2"));
     let [csv, markdown, page] = texts(&scratch, ["r.csv", "r.md", "r.html"]);
     assert!(csv.contains(",\"'=<b>|*a*,\"\"\n.txt\","), "{csv}");
     assert!(markdown.contains(r"=\<b\>\|\*a\*") && !markdown.contains("<b>"), "{markdown}");
