@@ -157,32 +157,34 @@ impl Array<'_> {
     fn points(&self, stream: Stream<'_>) -> Result<Points> {
         let (axes, sample) = (self.axes()?, self.header.sample);
         let mut rows = self.rows(stream)?;
-        let mut chunks: Vec<Vec<[i64; 2]>> = Vec::new();
+        // One list, since sorting would copy pieces into one. It grows as the rows come.
+        let mut points: Vec<[i64; 2]> = Vec::new();
         // By columns, a pass over the rows gives one column; otherwise it gives all.
         let step = if self.header.by_columns { 1 } else { self.width.max(1) };
         let row_bytes = step * self.sample_bytes();
         for first in (0..self.width).step_by(step).filter(|_| self.height > 0) {
             let mut top = 0;
-            for (index, count) in blocks(self.height, row_bytes).enumerate() {
-                let bytes = rows.bytes(count * row_bytes)?;
-                if index == chunks.len() {
-                    chunks.push(Vec::new());
-                    memory::resize(&mut chunks[index], count).map_err(|_| {
+            for count in blocks(self.height, row_bytes) {
+                let (bytes, end) = (rows.bytes(count * row_bytes)?, top + count);
+                if end > points.len() {
+                    let room = (end.next_power_of_two() as u64).min(self.height) as usize;
+                    memory::reserve(&mut points, room).map_err(|_| {
                         self.reading.failed(&memory::lacking(self.height.saturating_mul(16)))
                     })?;
+                    points.resize(end, [0; 2]);
                 }
                 for axis in (0..2).filter(|&axis| (first..first + step).contains(&axes[axis])) {
-                    for (row, point) in chunks[index].iter_mut().enumerate() {
+                    for (row, point) in points[top..end].iter_mut().enumerate() {
                         let stored = sample.fetch(bytes, row * step + axes[axis] - first);
                         point[axis] =
-                            self.coordinate(sample.value(sample.key(stored)), top + row as u64)?;
+                            self.coordinate(sample.value(sample.key(stored)), (top + row) as u64)?;
                     }
                 }
-                top += count as u64;
+                top = end;
             }
         }
         rows.finish()?;
-        Ok(Points::from_chunks(chunks))
+        Ok(points.into())
     }
 
     #[inline]
