@@ -14,8 +14,8 @@ use crate::workers;
 
 /// Small enough to stay in the last-level cache from one stage to the next.
 const VALUE_BYTES_PER_THREAD: u64 = 2 << 20;
-/// A band of bits alone holds eight times the cells, and can stay in a core's own cache.
-const CELL_BYTES_PER_THREAD: u64 = 512 << 10;
+/// A band of bits alone holds eight times the cells. With less, waking a thread for each one shows.
+const CELL_BYTES_PER_THREAD: u64 = 1 << 20;
 /// For a band that takes no memory of its own: some hundredths of a second of a 3×3 count.
 const CELLS_PER_THREAD: u64 = 1 << 28;
 /// Cells × radius that keep a band of discs under a second, so that a run can be stopped.
