@@ -17,15 +17,15 @@ fn at(cell: vec2<u32>, dx: i32, dy: i32) -> u32 {
 
 // Every thread of the workgroup must call it.
 fn store_value(thread: Thread, value: u32) {
-    let first = 4u * (thread.local >> 5u);
+    let first = 4u * (thread.index_in_group >> 5u);
     for (var plane = 0u; plane < 4u; plane++) {
         if ((value >> plane) & 1u) != 0u {
-            atomicOr(&group_planes[first + plane], 1u << (thread.local & 31u));
+            atomicOr(&group_planes[first + plane], 1u << (thread.index_in_group & 31u));
         }
     }
     workgroupBarrier();
     // The first four threads of each word write its planes.
-    let plane = thread.local & 31u;
+    let plane = thread.index_in_group & 31u;
     let cell = cell_of(thread);
     if plane < 4u && cell.y < tile.height {
         planes[(4u * cell.y + plane) * 4u * tile.quads + (cell.x >> 5u)] = atomicLoad(&group_planes[first + plane]);

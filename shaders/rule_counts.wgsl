@@ -44,12 +44,12 @@ fn main(thread: Thread) {
             let own = cell_at(place.x, place.y);
             column |= u32(has_result(cell) && passes(own, without_center(sums, own))) << (y - top);
         }
-        columns[thread.local] = column;
+        columns[thread.index_in_group] = column;
         workgroupBarrier();
-        let row = thread.local & 31u;
+        let row = thread.index_in_group & 31u;
         var word = 0u;
         for (var bit = 0u; bit < 32u; bit++) {
-            word |= ((columns[thread.local - row + bit] >> row) & 1u) << bit;
+            word |= ((columns[thread.index_in_group - row + bit] >> row) & 1u) << bit;
         }
         if top + row < end {
             next_cells[4u * quad_index(0u, top + row) + (first.x >> 5u)] = word;

@@ -31,5 +31,5 @@ fn main(thread: Thread) {
     if has(WANT_PLANES) {
         store_value(thread, value);
     }
-    flush_totals(thread.local);
+    flush_totals(thread.index_in_group);
 }

@@ -43,5 +43,5 @@ fn main(thread: Thread) {
     if RUN * run.y < tile.height {
         mark_run(run.x, RUN * run.y);
     }
-    flush_totals(thread.local);
+    flush_totals(thread.index_in_group);
 }

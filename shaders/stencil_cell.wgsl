@@ -30,6 +30,6 @@ fn main(thread: Thread) {
         store_value(thread, value);
     }
     if has(WANT_STATS) {
-        flush_totals(thread.local);
+        flush_totals(thread.index_in_group);
     }
 }

@@ -53,6 +53,6 @@ fn main(thread: Thread) {
         count_run(run.x, RUN * run.y);
     }
     if has(WANT_STATS) {
-        flush_totals(thread.local);
+        flush_totals(thread.index_in_group);
     }
 }

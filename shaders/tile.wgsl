@@ -15,12 +15,12 @@ fn has(flag: u32) -> bool {
 // It leaves out `num_workgroups`, which on DirectX is right only inside an entry point.
 struct Thread {
     @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(local_invocation_index) local: u32,
+    @builtin(local_invocation_index) index_in_group: u32,
 }
 
 // Workgroups form one line, folded into two dimensions to stay within the dispatch limit.
 fn thread_number(thread: Thread) -> u32 {
-    return (thread.group.y * tile.groups_across + thread.group.x) * GROUP + thread.local;
+    return (thread.group.y * tile.groups_across + thread.group.x) * GROUP + thread.index_in_group;
 }
 
 // (column, row) of a number, counted along rows of `columns`.

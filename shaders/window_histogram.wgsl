@@ -11,7 +11,7 @@ var<workgroup> group_bins: array<atomic<u32>, GROUP_BINS>;
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
     let columns = 128u * tile.quads;
-    let lead = place_of(thread_number(thread) - thread.local, columns);
+    let lead = place_of(thread_number(thread) - thread.index_in_group, columns);
     let typical = counts[min(HISTOGRAM_RUN * lead.y, tile.height - 1u) * columns + lead.x];
     let least = min(max(typical, GROUP_BINS / 2u) - GROUP_BINS / 2u, max(tile.bins, GROUP_BINS) - GROUP_BINS);
 
@@ -28,7 +28,7 @@ fn main(thread: Thread) {
         }
     }
     workgroupBarrier();
-    for (var bin = thread.local; bin < GROUP_BINS; bin += GROUP) {
+    for (var bin = thread.index_in_group; bin < GROUP_BINS; bin += GROUP) {
         let amount = atomicLoad(&group_bins[bin]);
         if amount != 0u {
             atomicAdd(&totals[FIRST_BIN + least + bin], amount);

@@ -19,13 +19,13 @@ fn step_of(place: vec2<u32>) -> u32 {
 fn main(thread: Thread) {
     let cell = place_of(thread_number(thread), 128u * tile.quads);
     if cell.x < tile.width && cell.y > 0u && cell.y < tile.height {
-        group_steps[thread.local] = step_of(place_of_cell(cell));
+        group_steps[thread.index_in_group] = step_of(place_of_cell(cell));
     }
     workgroupBarrier();
     // Of each four threads, the first writes their low bytes and the second their high bytes.
-    let byte = thread.local & 3u;
+    let byte = thread.index_in_group & 3u;
     if byte < tile.step_bytes && cell.y < tile.height {
-        let first = thread.local - byte;
+        let first = thread.index_in_group - byte;
         let four = vec4(group_steps[first], group_steps[first + 1u], group_steps[first + 2u], group_steps[first + 3u]);
         steps[step_byte(cell, byte) >> 2u] = pack4xU8(four >> vec4(8u * byte));
     }

@@ -28,6 +28,6 @@ fn main(thread: Thread) {
         sum_run(thread_number(thread), run.x, run.y * tile.run_rows);
     }
     if has(WANT_STATS) {
-        flush_totals(thread.local);
+        flush_totals(thread.index_in_group);
     }
 }
