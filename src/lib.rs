@@ -38,6 +38,11 @@
 //! Every [`Backend`], [`Kernel`], number of threads and memory budget gives the same bytes. The
 //! library never prints: [`Sweep::observe`] gets its notes and its progress.
 //!
+//! # On your own device
+//!
+//! A [`GpuRecorder`] records the same kernels into a wgpu program's own encoder, for a board that
+//! is on the GPU already. Nothing crosses the bus.
+//!
 //! The default feature, `cli`, builds the command. A library user can turn it off, and keep
 //! the viewer with the feature `view`.
 
@@ -68,7 +73,7 @@ mod workers;
 
 pub use bench::{Bench, BenchFormat, BenchReport, BenchResult};
 pub use engine::BusBytes;
-pub use engine::gpu::{Adapter, Kernel, adapters};
+pub use engine::gpu::{Adapter, GpuBoard, GpuRecorder, GpuTarget, Kernel, adapters};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::{Generator, Pattern};
 pub use grid::{
@@ -84,4 +89,6 @@ pub use pipeline::{
 };
 #[cfg(feature = "view")]
 pub use view::{ViewServer, Viewer};
+/// The version of wgpu that [`GpuRecorder`] takes.
+pub use wgpu;
 pub use workers::{set_threads, threads};

@@ -28,6 +28,7 @@ fn colour(contender: Contender) -> Rgb {
         Contender::Cpu { .. } => [0, 114, 178],
         Contender::Gpu(Kernel::Cell) => [230, 159, 0],
         Contender::Gpu(Kernel::Packed) => [213, 94, 0],
+        Contender::Resident => [90, 40, 10],
         Contender::Auto => [204, 121, 167],
     }
 }

@@ -6,18 +6,23 @@ use super::source::Source;
 use super::work::{Outcome, Work};
 use crate::engine::gpu::{Device, Gpu, Kernel, Phases};
 use crate::engine::{
-    Band, BusBytes, Cpu, Engine, Evolution, Grids, Plan, Reductions, Reference, SimdLevel,
+    Band, BusBytes, Cpu, Engine, Evolution, Filtering, Grids, Plan, Reductions, Reference,
+    SimdLevel,
 };
 use crate::error::Result;
-use crate::grid::RowsMut;
+use crate::grid::{BitRows, RowsMut};
 use crate::pipeline::{Backend, MakeEngine, Summary};
 use crate::workers::{self, lock};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Contender {
     Reference,
-    Cpu { threads: usize },
+    Cpu {
+        threads: usize,
+    },
     Gpu(Kernel),
+    /// The GPU, on a board that is there already and to results that stay there.
+    Resident,
     Auto,
 }
 
@@ -30,10 +35,13 @@ impl Contender {
             Self::Cpu { threads } => format!("CPU, {threads} threads"),
             Self::Gpu(kernel) if is_software => format!("software adapter, {kernel}"),
             Self::Gpu(kernel) => format!("GPU, {kernel}"),
+            Self::Resident if is_software => "software adapter, board stays there".to_owned(),
+            Self::Resident => "GPU, board on the card".to_owned(),
             Self::Auto => "auto".to_owned(),
         }
     }
 
+    /// Whether it is a GPU on the same work as the CPU, from host memory to host memory.
     pub fn is_gpu(self) -> bool {
         matches!(self, Self::Gpu(_))
     }
@@ -78,7 +86,7 @@ impl Entrant {
                     SharedGpu(Arc::clone(&pool[index]))
                 })
             }
-            (Contender::Auto | Contender::Gpu(_), _) => {
+            (Contender::Auto | Contender::Gpu(_) | Contender::Resident, _) => {
                 let adapter = device.map(|device| device.adapter.index.to_string());
                 Self { backend: Backend::Auto, adapter, ..cpu }
             }
@@ -151,6 +159,14 @@ impl Engine for SharedGpu {
 
     fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()> {
         lock(&self.0).evolve(evolution, result)
+    }
+
+    fn filter(
+        &mut self,
+        filtering: &Filtering<'_>,
+        result: &mut BitRows,
+    ) -> Result<Option<Vec<Reductions>>> {
+        lock(&self.0).filter(filtering, result)
     }
 
     fn take_bus_bytes(&mut self) -> BusBytes {

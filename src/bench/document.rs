@@ -1,6 +1,7 @@
 //! What the report tells people, in parts that text, Markdown and HTML each lay out.
 
 use super::ceilings::{self, Share};
+use super::contender::Contender;
 use super::machine::GpuFacts;
 use super::numbers::{duration, ratio, size_name, three_digits};
 use super::report::{BenchReport, Checker, Row, Section, VERSION};
@@ -93,7 +94,7 @@ fn percent(share: Option<Share>, names_ceiling: bool) -> String {
 
 fn row_name(report: &BenchReport, row: &Row) -> [String; 2] {
     let mut label = report.label(row.contender);
-    if !row.contender.is_gpu() && row.gpu_share > 0.0 {
+    if row.gpu.is_none() && row.gpu_share > 0.0 {
         label += &format!(", {:.0}% on the GPU", 100.0 * row.gpu_share);
     }
     [size_name(row.extent), if row.verified { label } else { label + ": WRONG RESULT" }]
@@ -178,6 +179,10 @@ pub fn method(report: &BenchReport) -> String {
     sentences.extend(report.machine.gpu.is_some().then_some(
         "Phases come from separate runs that wait after each; in the total they overlap. Start-up is paid \
          once a process, and is in no total, auto's included. A size beyond the largest board is extrapolated.",
+    ));
+    sentences.extend(report.rows().any(|(_, row)| row.contender == Contender::Resident).then_some(
+        "A board that stays on the device is other work, since nothing crosses the bus, so it has no \
+         part in the verdict.",
     ));
     sentences.join(" ")
 }

@@ -42,6 +42,7 @@ fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
         Contender::Reference => ("cpu", "reference", 1),
         Contender::Cpu { threads } => ("cpu", "simd", threads),
         Contender::Gpu(kernel) => ("gpu", kernel.name(), machine.threads),
+        Contender::Resident => ("gpu", "resident", machine.threads),
         Contender::Auto => ("auto", "auto", machine.threads),
     };
     let mut seconds = json!({ "total": row.total });

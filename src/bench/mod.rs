@@ -15,6 +15,7 @@ mod machine;
 mod numbers;
 mod pace;
 mod report;
+mod resident;
 mod runner;
 mod samples;
 mod source;

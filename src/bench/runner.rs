@@ -10,6 +10,7 @@ use super::machine::{LoadMeter, Machine, free_memory};
 use super::numbers::{duration, size_name};
 use super::pace::Pace;
 use super::report::{BenchReport, Checker, GpuTimes, Section};
+use super::resident;
 use super::source::{InputFacts, Source};
 use super::suite::Entry;
 use super::work::{Outcome, Work};
@@ -207,6 +208,9 @@ impl<'a> Runner<'a> {
                     (Some(GpuTimes::new(start, &runs)), row.verified && verified);
             }
             section.rows.push(row);
+            if let (Some(device), Contender::Gpu(Kernel::Packed)) = (gpu, contender) {
+                section.rows.extend(resident::time(device, &check)?);
+            }
         }
         Ok(())
     }

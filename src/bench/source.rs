@@ -116,6 +116,14 @@ impl Source {
         }
     }
 
+    /// Its cells, if they are one board in memory that has data everywhere.
+    pub fn plain_board(&self) -> Option<&Board> {
+        match &self.contents {
+            Contents::Bits { planes, .. } if planes.len() == 1 => Some(&planes[0]),
+            _ => None,
+        }
+    }
+
     fn sparse_points(&self) -> Option<&Points> {
         let Contents::Points { points, invert: false, has_size: false } = &self.contents else {
             return None;

@@ -161,6 +161,19 @@ impl Outcome {
         Ok(Self { values, value_bytes, ..Self::default() })
     }
 
+    /// Whether these bytes are its grid, else its board's bits, else its number of squares.
+    pub fn has_bytes(&self, bytes: &[u8]) -> bool {
+        match (&self.board, self.squares) {
+            _ if self.value_bytes > 0 => {
+                *bytes == bytemuck::cast_slice::<u32, u8>(&self.values)[..self.value_bytes]
+            }
+            (Some(board), _) => bytes == board.to_bits(board.width().div_ceil(8)),
+            (None, squares) => {
+                squares.is_some_and(|squares| bytes == (squares as u32).to_le_bytes())
+            }
+        }
+    }
+
     /// Overwrites the grid, so that an engine which skips a cell cannot pass on an earlier result.
     pub fn spoil(&mut self) {
         bytemuck::cast_slice_mut::<u32, u8>(&mut self.values)[..self.value_bytes].fill(0xFE);

@@ -3,6 +3,7 @@
 //! A band of bits comes with its halo filled in, so no kernel knows of seams, regions or edges.
 
 pub(crate) mod cpu;
+mod filtering;
 mod generated;
 pub(crate) mod gpu;
 mod pieces;
@@ -14,6 +15,7 @@ mod tests;
 mod totals;
 
 pub(crate) use cpu::{Cpu, SimdLevel};
+pub(crate) use filtering::{Filtering, Start, WantedSums};
 pub(crate) use generated::Generated;
 pub(crate) use plan::{Mask, Plan, Stage, Stencil};
 pub(crate) use reference::{Reference, squares_at};
@@ -21,7 +23,7 @@ pub(crate) use steps::{Evolution, Progress, Step, Steps};
 pub(crate) use totals::{Histogram, Reductions, Totals};
 
 use crate::error::Result;
-use crate::grid::{BitView, RowsMut};
+use crate::grid::{BitRows, BitView, RowsMut};
 
 /// Some whole rows of a grid, at least one cell.
 #[derive(Clone, Copy)]
@@ -123,6 +125,16 @@ pub trait Engine: Send {
 
     /// Takes a board through its steps, and writes the rows that are kept.
     fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()>;
+
+    /// Does a rule's whole job. It returns the sums if it has made them, and fills `result` unless
+    /// those are all that is wanted.
+    fn filter(
+        &mut self,
+        filtering: &Filtering<'_>,
+        result: &mut BitRows,
+    ) -> Result<Option<Vec<Reductions>>> {
+        filtering.on_host(result, |evolution, rows| self.evolve(evolution, rows)).map(|()| None)
+    }
 
     /// What has crossed the bus since this was last asked.
     fn take_bus_bytes(&mut self) -> BusBytes {

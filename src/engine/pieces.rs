@@ -6,7 +6,7 @@ use super::{Band, Plan, Reductions, Totals};
 use crate::grid::{BitView, BlockRows, RowsMut, bits};
 
 /// A rectangle of a band, with its own part of one layer's grids.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Piece<'a> {
     /// The band's first row in the grid.
     pub top: u64,

@@ -142,6 +142,13 @@ impl Stage {
         }
     }
 
+    pub fn stencil(&self) -> Option<Stencil> {
+        match *self {
+            Self::Stencil(stencil) => Some(stencil),
+            _ => None,
+        }
+    }
+
     /// Whether it counts the valid cells too.
     pub fn divides(&self) -> bool {
         matches!(self, Self::Slide(slide) if slide.measure != Measure::Count)

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use super::Stencil;
 use super::pieces::spans;
 use crate::error::{Error, Result};
-use crate::grid::{BitRows, BitView, Edge, Footprint, Halo, RowsMut, Transition, bits};
+use crate::grid::{BitRows, BitView, Edge, Footprint, Halo, RowsMut, Rule, Transition, bits};
 
 /// One pass of a rule, with the window that it counts.
 #[derive(Debug, Clone)]
@@ -64,6 +64,23 @@ impl Step {
 }
 
 impl Steps {
+    /// These rules in turn, and all of that so many times.
+    pub fn new(rules: &[Rule], footprint: Footprint, times: u64, edge: Edge) -> Result<Self> {
+        if rules.is_empty() {
+            return Err(Error::options("a filter needs a rule"));
+        }
+        let step = |transition: &Transition| {
+            let center = footprint.center || transition.needs_center;
+            Step { transition: transition.clone(), footprint: Footprint { center, ..footprint } }
+        };
+        let sequence: Arc<[Step]> =
+            rules.iter().flat_map(|rule| &rule.transitions).map(step).collect();
+        let count = times
+            .checked_mul(sequence.len() as u64)
+            .ok_or(Error::options("that is too many steps"))?;
+        Ok(Self { sequence, numbers: 0..count, edge })
+    }
+
     pub fn len(&self) -> u64 {
         self.numbers.end - self.numbers.start
     }
@@ -103,7 +120,7 @@ impl Steps {
     }
 
     /// In runs of about the same length, at most `most`.
-    pub fn runs(&self, most: u64) -> impl Iterator<Item = Self> {
+    pub fn runs(&self, most: u64) -> impl Iterator<Item = Self> + use<'_> {
         let length = self.len().div_ceil(self.len().div_ceil(most.max(1)).max(1)).max(1);
         (0..self.len().div_ceil(length)).map(move |run| {
             let start = self.numbers.start + run * length;
@@ -163,11 +180,31 @@ pub struct Patch<'a> {
     pub result: Vec<&'a mut [u64]>,
 }
 
-impl Patch<'_> {
+impl<'a> Patch<'a> {
+    /// The one that keeps these columns and rows of a board. Its result has no place yet.
+    pub fn new(
+        steps: &'a Steps,
+        (cells, valid): (BitView<'a>, Option<BitView<'a>>),
+        [columns, rows]: [&Range<usize>; 2],
+    ) -> Self {
+        let reach = steps.reach(steps.len());
+        let across = reach.columns.next_multiple_of(64);
+        let (x, width, kept_columns) =
+            extend(columns, across, cells.width(), steps.edge.wraps_columns());
+        let (y, height, kept_rows) =
+            extend(rows, reach.rows, cells.height(), steps.edge == Edge::Wrap);
+        let kept = [kept_columns, kept_rows];
+        Self { steps, width, height, corner: [x, y], cells, valid, kept, result: Vec::new() }
+    }
+
+    /// The board's row for one of its own.
+    pub fn board_row(&self, y: usize) -> usize {
+        (self.corner[1] + y as isize).rem_euclid(self.cells.height() as isize) as usize
+    }
+
     /// Copies one of its rows out of the board's `cells` or `valid` bits.
     pub fn copy_row(&self, plane: BitView<'_>, y: usize, row: &mut [u64]) {
-        let source =
-            plane.row((self.corner[1] + y as isize).rem_euclid(plane.height() as isize) as usize);
+        let source = plane.row(self.board_row(y));
         let mut x = 0;
         while x < self.width {
             let from = (self.corner[0] + x as isize).rem_euclid(plane.width() as isize) as usize;
@@ -237,25 +274,12 @@ pub fn evolve(
         }
         .into_rows();
 
-        let (reach, mut patches) = (all.reach(steps.len()), Vec::new());
+        let mut patches = Vec::new();
         for rows in spans(rows, tiling.rows) {
             let first = patches.len();
-            let (y, patch_height, kept_rows) =
-                extend(&rows, reach.rows, height, all.edge == Edge::Wrap);
-            patches.extend(spans(0..width, tiling.columns).map(|columns| {
-                let reach = reach.columns.next_multiple_of(64);
-                let (x, patch_width, kept) =
-                    extend(&columns, reach, width, all.edge.wraps_columns());
-                Patch {
-                    steps: &steps,
-                    width: patch_width,
-                    height: patch_height,
-                    corner: [x, y],
-                    cells,
-                    valid,
-                    kept: [kept, kept_rows.clone()],
-                    result: Vec::with_capacity(rows.len()),
-                }
+            patches.extend(spans(0..width, tiling.columns).map(|columns| Patch {
+                result: Vec::with_capacity(rows.len()),
+                ..Patch::new(&steps, (cells, valid), [&columns, &rows])
             }));
             for row in target.by_ref().take(rows.len()) {
                 let parts = row.chunks_mut(tiling.columns / 64).zip(&mut patches[first..]);

@@ -55,6 +55,56 @@ impl Board {
         })
     }
 
+    /// A board from one bit a cell. Column `x` of row `y` is bit `x % 8` of byte
+    /// `y * bytes_per_row + x / 8`, as in a [`GpuBoard`](crate::GpuBoard). Bits past the width are
+    /// ignored.
+    ///
+    /// ```
+    /// use bitsweep::Board;
+    ///
+    /// let board = Board::from_bits(3, 2, &[0b011, 0b100], 1)?;
+    /// assert_eq!(board, Board::from_rows(&[[true, true, false], [false, false, true]])?);
+    /// assert_eq!(board.to_bits(2), [0b011, 0, 0b100, 0]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a row's bytes cannot hold its cells, or there are not `bytes_per_row × height` bytes.
+    pub fn from_bits(
+        width: usize,
+        height: usize,
+        bits: &[u8],
+        bytes_per_row: usize,
+    ) -> Result<Self> {
+        let (place, used) = (format!("a board of {width} × {height}"), width.div_ceil(8));
+        if bytes_per_row < used {
+            let cause = format_args!("a row takes {used} bytes, not {bytes_per_row}");
+            return Err(Error::input(place, cause));
+        }
+        if bytes_per_row.checked_mul(height) != Some(bits.len()) {
+            let cause = format_args!("got {} bytes, for rows of {bytes_per_row}", bits.len());
+            return Err(Error::input(place, cause));
+        }
+        Self::from_packed(width, height, |y, row| {
+            bytemuck::cast_slice_mut(row)[..used]
+                .copy_from_slice(&bits[y * bytes_per_row..][..used]);
+        })
+    }
+
+    /// Its cells as [`Self::from_bits`] takes them, with each row padded by zeros.
+    ///
+    /// # Panics
+    /// If a row's bytes cannot hold its cells.
+    pub fn to_bits(&self, bytes_per_row: usize) -> Vec<u8> {
+        let used = self.width().div_ceil(8);
+        assert!(bytes_per_row >= used, "a row takes {used} bytes, not {bytes_per_row}");
+        let mut bits = vec![0; bytes_per_row * self.height()];
+        for (y, row) in bits.chunks_mut(bytes_per_row.max(1)).enumerate() {
+            row[..used].copy_from_slice(&bytemuck::cast_slice(self.view().row(y))[..used]);
+        }
+        bits
+    }
+
     /// Fills each row on all threads. `pack` may leave the bits past the width arbitrary.
     pub(crate) fn from_packed(
         width: usize,

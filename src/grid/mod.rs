@@ -33,7 +33,7 @@ pub use rule::Rule;
 pub(crate) use rule::{Condition, Transition};
 pub(crate) use source::{Raster, RleHeader, RowSource};
 pub use values::{Grid, Value, ValueType, Values};
-pub(crate) use values::{ValueBuffer, check_breaks};
+pub(crate) use values::{MOST_BREAKS, ValueBuffer, check_breaks};
 pub(crate) use wants::Wants;
 pub(crate) use window::Measure;
 pub use window::{Edge, Shape, Window};

@@ -43,7 +43,7 @@ impl ValueType {
 }
 
 /// A legend has room for no more.
-const MOST_BREAKS: usize = 31;
+pub(crate) const MOST_BREAKS: usize = 31;
 
 /// Checks the limits between classes of values.
 pub(crate) fn check_breaks(breaks: &[f64]) -> Result<()> {

@@ -22,6 +22,8 @@ const CELLS_PER_THREAD: u64 = 1 << 28;
 const OUTLINE_CELLS_PER_THREAD: u64 = 1 << 34;
 /// A few tiles, so that a GPU's submissions overlap.
 const GPU_BAND_BYTES: u64 = 96 << 20;
+/// A generated band that takes steps is on the GPU whole.
+const GPU_STEPPED_BYTES: u64 = 512 << 20;
 /// A band of steps is this many times as tall as they reach, so little of its work is on its halo.
 const ROWS_PER_REACH: u64 = 16;
 
@@ -132,8 +134,9 @@ impl<'a> Needs<'a> {
         let results = marks * bits(rows, 1.into()) + blocks;
 
         let slot = part(self.reads, cells) + part(!self.has_target, values) + results;
-        let engine =
-            part(evolves, 2 * bits(rows, halo)) + part(self.draws && self.side == Side::Cpu, cells);
+        // A GPU that cannot take all of a band's steps in one visit has the host draw it.
+        let draws_on_host = self.draws && (self.side == Side::Cpu || evolves);
+        let engine = part(evolves, 2 * bits(rows, halo)) + part(draws_on_host, cells);
         let staging = part(self.side == Side::Gpu, part(!self.draws, cells) + values + results);
         let verifier = part(self.verifies, values + results + engine + part(self.draws, cells));
         let carried_halo = part(self.reads, planes * bits(0, halo));
@@ -154,7 +157,11 @@ impl<'a> Needs<'a> {
             (self.plan, self.width as u64, workers::threads().max(2) as u64);
         let halo = feed::halo(plan).rows as u64;
         if self.draws && !plan.wants.grids() && !self.verifies && self.on_hardware {
-            return GENERATED_ROWS.saturating_sub(2 * halo);
+            let rows = GENERATED_ROWS.saturating_sub(2 * halo);
+            return match plan.steps {
+                Some(_) => rows.min(8 * GPU_STEPPED_BYTES / width).max(ROWS_PER_REACH * halo),
+                None => rows,
+            };
         }
         // Each band ends its rows of blocks early, so those want tall bands too.
         let is_large = self.holds_values() || plan.wants.blocks.is_some();

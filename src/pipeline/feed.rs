@@ -3,7 +3,9 @@
 use super::backend::Side;
 use super::slot::Slot;
 use super::worker::Worker;
-use crate::engine::{Band, Bits, Cpu, Engine, Evolution, Generated, Plan, Progress, Source};
+use crate::engine::{
+    Band, Bits, Cpu, Engine, Filtering, Generated, Plan, Progress, Source, Start, WantedSums,
+};
 use crate::error::Result;
 use crate::grid::{Bands, BitView, Edge, Extent, Halo, Raster};
 use crate::input::put_aside;
@@ -75,7 +77,8 @@ impl<'a> Pass<'a> {
     /// Whether this side's engine draws its own cells. The CPU gains by that only while they need
     /// not leave its cache.
     pub fn draws(&self, side: Side) -> bool {
-        self.generated.is_some() && (side == Side::Gpu || !self.plan.wants.grids())
+        let stays_in_cache = !self.plan.wants.grids() && self.plan.steps.is_none();
+        self.generated.is_some() && (side == Side::Gpu || stays_in_cache)
     }
 
     /// Whether this side's bands are read into their slots.
@@ -133,20 +136,33 @@ impl<'a> Pass<'a> {
         let [above, below] = [top, left_below]
             .map(|rows| if plan.edge == Edge::Wrap { reach } else { rows.min(reach) } as isize);
         let rows = -above..height as isize + below;
-        let (cells, valid) =
-            (boards[0].rows(rows.clone()), bits.valid.map(|valid| valid.rows(rows)));
-        let kept = above as usize..above as usize + height;
+        let start = match source {
+            Source::Generator(recipe) => Start::Generator(
+                recipe,
+                top as i64 + rows.start as i64..top as i64 + rows.end as i64,
+            ),
+            Source::Bits(bits) => Start::Bits {
+                cells: boards[0].rows(rows.clone()),
+                valid: bits.valid.map(|valid| valid.rows(rows)),
+            },
+        };
+        let filtering = Filtering {
+            steps,
+            start,
+            kept: above as usize..above as usize + height,
+            progress: &self.progress,
+            sums: (plan.has_work() && !plan.wants.values).then_some(WantedSums { plan, top }),
+            wants_board: plan.wants.grids(),
+        };
         let mut next = std::mem::take(&mut results.cells);
-        next.reshape(self.width(), height, 1)?;
-        worker.evolve(
-            &Evolution { steps, cells, valid, kept, progress: &self.progress },
-            next.inner_mut(),
-            &locate,
-        )?;
-        if plan.has_work() {
-            let band =
-                Band { source: Source::Bits(Bits { boards: &[next.view()], ..bits }), ..band };
-            *sums = Cpu::best().run(plan, &band, results.grids(plan, &band, target)?)?;
+        match worker.filter(&filtering, &mut next, &locate)? {
+            Some(made) => *sums = made,
+            None if plan.has_work() => {
+                let band =
+                    Band { source: Source::Bits(Bits { boards: &[next.view()], ..bits }), ..band };
+                *sums = Cpu::best().run(plan, &band, results.grids(plan, &band, target)?)?;
+            }
+            None => {}
         }
         results.cells = next;
         Ok(())

@@ -6,44 +6,38 @@
 //! and a large board:  stream as many steps as the budget allows, put the result aside, and repeat
 //! ```
 
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Instant;
-
 use super::backend::Side;
 use super::budget::{BandSize, Needs};
 use super::feed::{Feed, Pass};
-use super::scheduler::{self, Context, HEARTBEAT, Queue};
-use super::worker::Worker;
-use crate::engine::{Evolution, Plan, Progress, Steps};
-use crate::error::{Error, Result};
-use crate::grid::{Bands, BitRows, Edge, Extent, Halo, Planes, Raster, RowSource, RowsMut, Wants};
+use super::held::{Held, Outcome};
+use super::scheduler::{self, Context, Queue};
+use crate::engine::{Generated, Plan, Reductions, Steps};
+use crate::error::Result;
+use crate::generate::Sampler;
+use crate::grid::{BitRows, Block, Edge, Extent, Halo, Raster, Wants};
 use crate::input::RowSpill;
 
 /// What a run may hold when the user sets no budget.
 const DEFAULT_BYTES: u64 = 4 << 30;
 /// Steps that reach no further than this are streamed, however much memory there is.
 const STREAMED_REACH: usize = 64;
-/// How long the CPU goes between looks at a GPU that is opening, and how long it would take for
-/// the steps on which the GPU is then tried.
-const TURN_SECONDS: f64 = 0.1;
-const TRIAL_SECONDS: f64 = 0.5;
 
-/// What is left for the pass that feeds the outputs.
-pub struct Rest<'a> {
-    pub raster: Raster<'a>,
-    pub area: Extent,
-    pub steps: Option<Steps>,
+/// What is left to do for the outputs.
+pub enum Rest<'a> {
+    /// A pass over this area of the raster, which may still have steps to take.
+    Pass { raster: Box<Raster<'a>>, area: Extent, steps: Option<Steps> },
+    /// Nothing, since a GPU has made all that they want. So many cells have data, if any lack it.
+    Sums { sums: Vec<Reductions>, valid: u64 },
 }
 
 /// Takes as many of the plan's steps as cannot be streamed to the outputs. `area` is in the
-/// raster's coordinates, and `origin` is where the raster starts in the input's.
+/// raster's coordinates, and `origin` is where the raster starts in the input's. A generated
+/// raster comes with its sampler.
 pub fn run<'a>(
     context: Context<'_>,
     plan: &Plan,
     mut steps: Steps,
-    (mut raster, area): (Raster<'a>, Extent),
+    (mut raster, sampler, area): (Raster<'a>, Option<&Sampler>, Extent),
     origin: [i64; 2],
 ) -> Result<Rest<'a>> {
     let whole = Extent::new(0, 0, raster.width as u64, raster.height);
@@ -69,16 +63,19 @@ pub fn run<'a>(
         boards.saturating_mul(BitRows::bytes(size[0] as usize, size[1] as usize, 1)) <= budget;
     let is_far = total > 1 && (reach > STREAMED_REACH || side == Side::Gpu);
     if is_held && (is_far || reach as u64 >= size[1]) {
-        let mut planes = Planes::default();
-        Bands::new(raster, frame, Halo { columns: 1, rows: 0 }, Edge::Zero, plan.needs_valid())
-            .fill(&mut planes, 0..size[1])?;
-        let mut held = Held { planes: planes.into_planes(), next_row: 0 };
-        held.evolve(context, steps, located, &set_done)?;
-        let raster = Raster {
-            has_nodata: plan.needs_valid(),
-            ..Raster::plain(size[0] as usize, size[1], held)
-        };
-        return Ok(Rest { raster, area, steps: None });
+        let blocks = plan.wants.blocks.map_or(0, |block| {
+            size[0].div_ceil(block.width as u64) * size[1].div_ceil(block.height)
+        });
+        let wants_only_sums = area.cells() == frame.cells()
+            && !plan.wants.grids()
+            && blocks.saturating_mul(size_of::<Block>() as u64) <= budget / boards;
+        let recipe = sampler.map(|sampler| Generated { sampler: sampler.clone(), area: frame });
+        let held = Held::new(raster, frame, recipe, plan.needs_valid());
+        let summed = wants_only_sums.then_some(plan);
+        return Ok(match held.evolve(context, steps, located, summed, &set_done)? {
+            Outcome::Board(raster) => Rest::Pass { raster, area, steps: None },
+            Outcome::Sums { sums, valid } => Rest::Sums { sums, valid },
+        });
     }
 
     loop {
@@ -95,7 +92,8 @@ pub fn run<'a>(
             || area.cells() == frame.cells() && (steps.len() == 1 || fits(plan, steps.clone()))
         {
             let area = Extent { x: area.x + frame.x, y: area.y + frame.y, ..area };
-            return Ok(Rest { raster, area, steps: Some(steps).filter(|steps| steps.len() > 0) });
+            let steps = Some(steps).filter(|steps| steps.len() > 0);
+            return Ok(Rest::Pass { raster: Box::new(raster), area, steps });
         }
         let lengths =
             std::iter::successors(Some(steps.len()), |&length| (length > 1).then_some(length / 2));
@@ -135,121 +133,4 @@ fn frame(area: Extent, whole: Extent, steps: &Steps) -> Extent {
         span(0, columns, steps.edge.wraps_columns()),
         span(1, rows, steps.edge == Edge::Wrap),
     ])
-}
-
-/// A whole board, and then its valid bits if it has any.
-struct Held {
-    planes: Vec<BitRows>,
-    next_row: usize,
-}
-
-impl Held {
-    /// Under `auto` the sides take turns, since they cannot share the steps of one board.
-    fn evolve(
-        &mut self,
-        context: Context<'_>,
-        mut steps: Steps,
-        located: Extent,
-        set_done: &dyn Fn(&Steps),
-    ) -> Result<()> {
-        let (engines, mut next) = (context.engines, BitRows::default());
-        // Gives the steps a second.
-        let mut turn = |worker: &mut Worker<'_>, steps: &mut Steps, most: u64| -> Result<f64> {
-            set_done(steps);
-            let (start, run) = (Instant::now(), steps.take(most.max(1)));
-            self.take_steps(context, worker, &run, located, &mut next)?;
-            set_done(steps);
-            Ok(run.len() as f64 / start.elapsed().as_secs_f64())
-        };
-        let mut worker = Worker::new(engines, engines.first_side());
-        if engines.may_share() {
-            // Enough cells to time, and enough steps to repay copying the board.
-            let first = ((1 << 28) / located.cells() as u64).max(8) / steps.radii().rows as u64;
-            let mut pace = turn(&mut worker, &mut steps, first)?;
-            if steps.len() as f64 / pace > engines.least_seconds {
-                let is_open = thread::scope(|scope| {
-                    let opening =
-                        thread::Builder::new().spawn_scoped(scope, || engines.open_gpu().is_some());
-                    while steps.len() > 0
-                        && opening.as_ref().is_ok_and(|opening| !opening.is_finished())
-                    {
-                        pace = turn(
-                            &mut worker,
-                            &mut steps,
-                            ((pace * TURN_SECONDS) as u64).max(first),
-                        )?;
-                    }
-                    Ok(opening.is_ok_and(|opening| opening.join().unwrap_or(false)))
-                })?;
-                let mut gpu = Worker::new(engines, Side::Gpu);
-                if is_open
-                    && steps.len() > 0
-                    && turn(&mut gpu, &mut steps, (pace * TRIAL_SECONDS) as u64)? > pace
-                {
-                    worker = gpu;
-                }
-            }
-        }
-        if steps.len() > 0 {
-            turn(&mut worker, &mut steps, u64::MAX)?;
-        }
-        Ok(())
-    }
-
-    /// The steps run on a thread of their own, so that the observer hears of them and can stop them.
-    fn take_steps(
-        &mut self,
-        context: Context<'_>,
-        worker: &mut Worker<'_>,
-        steps: &Steps,
-        located: Extent,
-        next: &mut BitRows,
-    ) -> Result<()> {
-        let (cells, valid, progress) =
-            (self.planes[0].view(), self.planes.get(1).map(BitRows::view), &Progress::default());
-        next.reshape(cells.width(), cells.height(), 0)?;
-        let (evolution, result) = (
-            Evolution { steps, cells, valid, kept: 0..cells.height(), progress },
-            next.inner_mut(),
-        );
-        thread::scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            let locate = move |x: usize, y: usize| {
-                [located.x.wrapping_add(x as i64), located.y.wrapping_add(y as i64)]
-            };
-            let work = move || drop(sender.send(worker.evolve(&evolution, result, &locate)));
-            thread::Builder::new()
-                .spawn_scoped(scope, work)
-                .map_err(|cause| Error::io("starting a thread", &cause))?;
-            loop {
-                let outcome = receiver.recv_timeout(HEARTBEAT);
-                let reported = context
-                    .reporter
-                    .progress_in(located, progress.row_steps.load(Ordering::Relaxed));
-                reported.inspect_err(|_| progress.is_stopped.store(true, Ordering::Relaxed))?;
-                if !matches!(outcome, Err(RecvTimeoutError::Timeout)) {
-                    // Only a panic sends nothing, and the scope passes that on.
-                    return outcome.unwrap_or(Ok(()));
-                }
-            }
-        })?;
-        std::mem::swap(&mut self.planes[0], next);
-        Ok(())
-    }
-}
-
-impl RowSource for Held {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        let rows = self.next_row as isize..(self.next_row + cells.height()) as isize;
-        for (target, plane) in [cells].into_iter().chain(valid).zip(&self.planes) {
-            target.copy_from(plane.view().rows(rows.clone()));
-        }
-        self.next_row = rows.end as usize;
-        Ok(())
-    }
-
-    fn skip_to(&mut self, row: u64) -> Result<bool> {
-        self.next_row = row as usize;
-        Ok(true)
-    }
 }

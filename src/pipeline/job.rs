@@ -1,13 +1,11 @@
 //! What a sweep is asked for, and the plan that comes of that for one input.
 
-use std::sync::Arc;
-
 use super::input::Input;
-use crate::engine::{Mask, Plan, Stage, Step, Steps};
+use crate::engine::{Mask, Plan, Stage, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Edge, Extent, Footprint, Ground, Length, Measure, RleHeader, Rule, Shape, ValueType, Window,
-    Zones, on_ground,
+    Edge, Extent, Ground, Length, Measure, RleHeader, Rule, Shape, ValueType, Window, Zones,
+    on_ground,
 };
 use crate::message::{flag, message};
 use crate::output::{Quantity, Subject};
@@ -218,21 +216,7 @@ impl Filter {
                 input.name
             )));
         };
-        if self.rules.is_empty() {
-            return Err(Error::options("a filter needs a rule"));
-        }
-        let step = |transition: &crate::grid::Transition| {
-            let footprint =
-                Footprint { center: footprint.center || transition.needs_center, ..footprint };
-            Step { transition: transition.clone(), footprint }
-        };
-        let sequence: Arc<[Step]> =
-            self.rules.iter().flat_map(|rule| &rule.transitions).map(step).collect();
-        let count = self
-            .steps
-            .checked_mul(sequence.len() as u64)
-            .ok_or(Error::options("that is too many steps"))?;
-        Ok(Steps { sequence, numbers: 0..count, edge: self.window.edge })
+        Steps::new(&self.rules, footprint, self.steps, self.window.edge)
     }
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod chunks;
 mod engines;
 mod feed;
 mod filter;
+mod held;
 mod host_blocks;
 mod input;
 mod job;

@@ -18,7 +18,9 @@ use super::{Input, Output, Summary, Sweep};
 use crate::engine::{Generated, Plan, Stage};
 use crate::error::Result;
 use crate::generate::{Generator, Sampler};
-use crate::grid::{BitRows, BlockSize, Board, Edge, Extent, Raster, ValueType, Values, Wants};
+use crate::grid::{
+    BitRows, BitView, BlockSize, Board, Edge, Extent, Raster, ValueType, Values, Wants,
+};
 use crate::output::{Quantity, Slab};
 use crate::workers::{self, lock};
 
@@ -121,7 +123,7 @@ impl Run<'_, '_, '_> {
             Cells::Generator(generator) => {
                 let sampler = self.sampler(&generator)?;
                 if plan.steps.is_some() {
-                    return self.raster(plan, sampler.raster(workers::threads()));
+                    return self.filter(plan, sampler.raster(workers::threads()), Some(sampler));
                 }
                 self.pass(self.context, plan, Feed::Generator(&Generated { sampler, area }))
             }
@@ -152,7 +154,7 @@ impl Run<'_, '_, '_> {
     fn raster(&mut self, plan: &Plan, raster: Raster<'_>) -> Result<()> {
         let area = self.bounds.area_in_frame();
         match plan.steps {
-            Some(_) => self.filter(plan, raster, area),
+            Some(_) => self.filter(plan, raster, None),
             None => self.pass(self.context, plan, Feed::Raster(Box::new(raster), area)),
         }
     }
@@ -183,28 +185,45 @@ impl Run<'_, '_, '_> {
         )
     }
 
-    /// `area` is the run's, in the raster's own coordinates.
-    fn filter(&mut self, plan: &Plan, raster: Raster<'_>, area: Extent) -> Result<()> {
-        let origin = [self.bounds.frame.x, self.bounds.frame.y];
-        let Rest { raster, area, steps } = match plan.steps.clone().filter(|steps| steps.len() > 0)
-        {
-            Some(steps) => filter::run(self.context, plan, steps, (raster, area), origin)?,
-            None => Rest { raster, area, steps: None },
+    /// A generated raster comes with its sampler, with which a GPU can draw it too.
+    fn filter(&mut self, plan: &Plan, raster: Raster<'_>, sampler: Option<Sampler>) -> Result<()> {
+        let (area, origin) =
+            (self.bounds.area_in_frame(), [self.bounds.frame.x, self.bounds.frame.y]);
+        let rest = match plan.steps.clone().filter(|steps| steps.len() > 0) {
+            Some(steps) => {
+                filter::run(self.context, plan, steps, (raster, sampler.as_ref(), area), origin)?
+            }
+            None => Rest::Pass { raster: Box::new(raster), area, steps: None },
         };
-        // What the steps have left only needs copying, which is no part of the work that is reported.
-        let host = Engines::new(
-            &Placement { backend: Backend::Cpu, ..Placement::default() },
-            &self.context.reporter.notes,
-        )?;
-        let (context, edge) = match steps {
-            Some(_) => (self.context, plan.edge),
-            None => (Context { engines: &host, ..self.context }, Edge::Zero),
-        };
-        self.pass(
-            context,
-            &Plan { steps, edge, ..plan.clone() },
-            Feed::Raster(Box::new(raster), area),
-        )
+        match rest {
+            Rest::Sums { sums, valid } => {
+                self.tally.add(0, &sums);
+                self.tally.valid += valid;
+                let slab = Slab {
+                    top: 0,
+                    layer: 0,
+                    cells: BitView::absent(area.width as usize, area.height as usize),
+                    values: Values::from_bytes(plan.value_type, &[]),
+                    anchors: None,
+                    blocks: sums[0].blocks.as_ref(),
+                };
+                self.sinks.feed(|sink| sink.accept(&slab))
+            }
+            Rest::Pass { raster, area, steps: Some(steps) } => {
+                let is_untouched = steps.numbers.start == 0;
+                let recipe =
+                    sampler.filter(|_| is_untouched).map(|sampler| Generated { sampler, area });
+                let feed = recipe.as_ref().map_or(Feed::Raster(raster, area), Feed::Generator);
+                self.pass(self.context, &Plan { steps: Some(steps), ..plan.clone() }, feed)
+            }
+            // What the steps have left only needs copying, which is no part of the reported work.
+            Rest::Pass { raster, area, steps: None } => {
+                let on_cpu = Placement { backend: Backend::Cpu, ..Placement::default() };
+                let engines = &Engines::new(&on_cpu, &self.context.reporter.notes)?;
+                let plan = Plan { steps: None, edge: Edge::Zero, ..plan.clone() };
+                self.pass(Context { engines, ..self.context }, &plan, Feed::Raster(raster, area))
+            }
+        }
     }
 
     /// An exact number of mines takes a pass of its own, which counts each row of a first draft.

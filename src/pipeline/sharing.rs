@@ -5,6 +5,10 @@
 //! the CPU alone ──► GPU opens ──► its bands grow ──► both ──► GPU alone ──► the quickest of the three
 //!        └─ little is left: stay               └─ the GPU does the lesser part: skip ─┘
 //! ```
+//!
+//! The steps of a board that is held whole cannot be shared, so there the sides take turns, and a
+//! "row" is a step. The GPU's turn is all the steps that are left. It reports as it goes, and its
+//! turn is given up if the CPU was quicker.
 
 use super::backend::Side;
 
@@ -15,6 +19,8 @@ const GPU_BAND_SECONDS: f64 = 0.25;
 /// A trial lasts at least this long, and this many bands of each side in it.
 const TRIAL_SECONDS: f64 = 0.1;
 const TRIAL_BANDS: u32 = 6;
+/// A turn of the CPU's grows until it takes this long. At most so much is lost when a GPU takes over.
+const CPU_TURN_SECONDS: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum GpuState {
@@ -39,6 +45,8 @@ struct Meter {
 #[derive(Debug)]
 pub struct Sharing {
     phase: GpuState,
+    /// Whether only one side can work at a time.
+    takes_turns: bool,
     /// Which sides may take a band.
     team: [bool; 2],
     /// The rows of each side's next band, and the most that the GPU's may have.
@@ -60,6 +68,7 @@ impl Sharing {
         let team = [side == Side::Cpu, side == Side::Gpu];
         Self {
             phase: GpuState::Settled,
+            takes_turns: false,
             team,
             band_rows: [band_rows; 2],
             most_gpu_rows: band_rows,
@@ -76,6 +85,24 @@ impl Sharing {
         Self { phase: GpuState::Watching, least_seconds, ..Self::alone(Side::Cpu, rows, band_rows) }
     }
 
+    /// The same for steps, of which the CPU's first turn has so many. If the CPU is sure to need
+    /// more than `least_seconds`, the GPU is asked for at once.
+    pub fn in_turns(steps: u64, first_turn: u64, least_seconds: f64, sure_seconds: f64) -> Self {
+        let phase =
+            if sure_seconds > least_seconds { GpuState::Opening } else { GpuState::Watching };
+        Self { phase, takes_turns: true, ..Self::measured(steps, first_turn, least_seconds) }
+    }
+
+    /// Whose turn it is, and for how many of the steps that are left.
+    pub fn next_turn(&mut self, left: u64) -> (Side, u64) {
+        self.remaining = left;
+        match self.team {
+            [false, _] => (Side::Gpu, left),
+            _ if self.phase == GpuState::Settled => (Side::Cpu, left),
+            _ => (Side::Cpu, self.take(Side::Cpu, left)),
+        }
+    }
+
     pub fn wants_gpu(&self) -> bool {
         self.phase == GpuState::Opening && self.remaining > 0
     }
@@ -85,6 +112,9 @@ impl Sharing {
     }
 
     pub fn gpu_is_ready(&mut self, most_rows: u64, now: f64) {
+        if self.takes_turns {
+            return self.begin(GpuState::Warming, [false, true], now);
+        }
         self.best.0 = self.meter.rows[0] as f64 / now;
         (self.most_gpu_rows, self.band_rows[1]) = (most_rows, self.band_rows[0].min(most_rows));
         self.begin(GpuState::Warming, [true; 2], now);
@@ -126,9 +156,18 @@ impl Sharing {
         let Meter { since, rows: done, bands, busy } = self.meter;
         // Time spent waiting for the input or the outputs is none that a GPU could save.
         let left = busy.min(now) * self.remaining as f64 / done[0] as f64;
+        if self.takes_turns && side == Side::Cpu {
+            let pace = rows as f64 / seconds;
+            self.best.0 = self.best.0.max(pace);
+            self.band_rows[0] = self.band_rows[0].max((pace * CPU_TURN_SECONDS) as u64);
+        }
         match (self.phase, side) {
             (GpuState::Watching, _) if now >= WATCH_SECONDS && left > self.least_seconds => {
                 self.phase = GpuState::Opening;
+            }
+            // The first report also covers the upload, and compiling the shaders.
+            (GpuState::Warming, Side::Gpu) if self.takes_turns => {
+                self.begin(GpuState::Trial, self.team, now);
             }
             (GpuState::Warming, Side::Gpu) => {
                 let suited = (rows as f64 * (GPU_BAND_SECONDS / seconds).clamp(0.5, 4.0)) as u64;

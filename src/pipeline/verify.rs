@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use super::backend::Side;
 use super::slot::Results;
-use crate::engine::{Band, Cpu, Engine, Evolution, Grids, Plan, Reductions, Reference};
+use crate::engine::{Band, Bits, Cpu, Engine, Filtering, Grids, Plan, Reductions, Reference};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::{RowsMut, Values, bits};
+use crate::grid::{BitRows, RowsMut, Values, bits};
 use crate::workers;
 
 /// The input's coordinates for a band's column and row.
@@ -67,33 +67,44 @@ impl Verifier {
                 format_args!("only one of {checked} and {checker} found a square"),
             ));
         }
-        if sums != expected_sums {
-            let [x, y] = locate(0, 0);
-            let message = format_args!(
-                "verification failed in the rows from x {x}, y {y}: the sums of {checked} and {checker} differ"
-            );
-            return Err(Error::new(ErrorKind::Mismatch, message));
-        }
-        Ok(())
+        self.check_sums(sums, &expected_sums, locate)
     }
 
-    pub fn check_evolution(
+    /// Checks a rule's outcome, and its sums if the engine has made those.
+    pub fn check_filter(
         &mut self,
-        evolution: &Evolution<'_>,
-        got: RowsMut<'_>,
+        filtering: &Filtering<'_>,
+        (got, sums): (&mut BitRows, Option<&[Reductions]>),
         locate: Locate<'_>,
     ) -> Result<()> {
         let expected = &mut self.results.cells;
-        expected.reshape(got.width(), got.height(), 0)?;
-        self.engine.evolve(evolution, expected.inner_mut())?;
-        first_difference((got, expected.inner_mut())).map_or(Ok(()), |(cell, is_set)| {
+        self.engine.filter(&Filtering { sums: None, ..filtering.clone() }, expected)?;
+        if let Some((cell, is_set)) = first_difference((got.inner_mut(), expected.inner_mut())) {
             let ([checked, checker], [got, wanted]) = (self.names, [is_set, !is_set].map(u8::from));
-            Err(mismatch(
-                locate,
-                cell,
-                format_args!("{checked} gave {got}, and {checker} {wanted}"),
-            ))
-        })
+            let cause = format_args!("{checked} gave {got}, and {checker} {wanted}");
+            return Err(mismatch(locate, cell, cause));
+        }
+        let Some((sums, wanted)) = sums.zip(filtering.sums) else { return Ok(()) };
+        let bits = Bits { boards: &[expected.view()], valid: filtering.kept_valid(), points: None };
+        let expected_sums =
+            self.engine.run(wanted.plan, &Band::of_bits(wanted.top, bits), Grids::default())?;
+        self.check_sums(sums, &expected_sums, locate)
+    }
+
+    fn check_sums(
+        &self,
+        got: &[Reductions],
+        expected: &[Reductions],
+        locate: Locate<'_>,
+    ) -> Result<()> {
+        if got == expected {
+            return Ok(());
+        }
+        let ([x, y], [checked, checker]) = (locate(0, 0), self.names);
+        let message = format_args!(
+            "verification failed in the rows from x {x}, y {y}: the sums of {checked} and {checker} differ"
+        );
+        Err(Error::new(ErrorKind::Mismatch, message))
     }
 }
 

@@ -3,9 +3,9 @@
 use super::backend::Side;
 use super::engines::Engines;
 use super::verify::{Locate, Verifier};
-use crate::engine::{Band, Engine, Evolution, Grids, Plan, Reductions};
+use crate::engine::{Band, Engine, Filtering, Grids, Plan, Reductions};
 use crate::error::{ErrorKind, Result};
-use crate::grid::RowsMut;
+use crate::grid::BitRows;
 use crate::workers::lock;
 
 pub struct Worker<'a> {
@@ -37,18 +37,22 @@ impl<'a> Worker<'a> {
         Ok(sums)
     }
 
-    pub fn evolve(
+    pub fn filter(
         &mut self,
-        evolution: &Evolution<'_>,
-        mut result: RowsMut<'_>,
+        filtering: &Filtering<'_>,
+        result: &mut BitRows,
         locate: Locate<'_>,
-    ) -> Result<()> {
-        let cells =
-            result.width() as u128 * result.height() as u128 * u128::from(evolution.steps.len());
-        self.attempt(cells, |engine| engine.evolve(evolution, result.reborrow()))?;
-        self.verifier
-            .as_mut()
-            .map_or(Ok(()), |verifier| verifier.check_evolution(evolution, result, locate))
+    ) -> Result<Option<Vec<Reductions>>> {
+        let wants_board = filtering.wants_board || self.verifier.is_some();
+        let filtering = &Filtering { wants_board, ..filtering.clone() };
+        let cells = filtering.width() as u128 * filtering.kept.len() as u128;
+        let sums = self.attempt(cells * u128::from(filtering.steps.len()), |engine| {
+            engine.filter(filtering, result)
+        })?;
+        if let Some(verifier) = &mut self.verifier {
+            verifier.check_filter(filtering, (result, sums.as_deref()), locate)?;
+        }
+        Ok(sums)
     }
 
     fn attempt<T>(

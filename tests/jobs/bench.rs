@@ -26,15 +26,17 @@ fn every_export_holds_every_row_of_the_suite() {
     let table = scratch.run(&format!("bench --sizes 33,130 --threads 2 {EXPORTS}")).text();
     let json: Value = serde_json::from_slice(&scratch.read("r.json")).unwrap();
     let (results, is_software) = (results(&json), json["gpu"]["software"] == true);
-    let all = ["reference", "simd", "simd", "cell", "packed", "auto"].repeat(2 * 2);
-    let brief = ["simd", "packed", "auto"].repeat(2 * 4);
+    let all = ["reference", "simd", "simd", "cell", "packed", "resident", "auto"].repeat(2 * 2);
+    let sums = ["simd", "packed", "auto"].repeat(2 * 2);
+    let grids = ["simd", "packed", "resident", "auto"].repeat(2 * 2);
     let kernels: Vec<_> = results.iter().map(|result| result["kernel"].as_str().unwrap()).collect();
-    assert_eq!(kernels, [all, brief].concat());
+    assert_eq!(kernels, [all, sums, grids].concat());
     for result in results {
         let on_gpu = result["backend"] == "gpu";
         assert!(result["verified"] == true && result["width"] == result["height"]);
         assert_eq!(result["software"], on_gpu && is_software);
-        assert_eq!(result["bus_bytes"]["back"] != 0, on_gpu, "{result}");
+        let comes_back = on_gpu && result["kernel"] != "resident";
+        assert_eq!(result["bus_bytes"]["back"] != 0, comes_back, "{result}");
         for phase in ["total", "upload", "kernel", "readback"] {
             let runs = result["seconds"][phase].as_array().map_or(0, Vec::len);
             assert_eq!(runs >= 3, on_gpu || phase == "total", "{phase} of {result}");

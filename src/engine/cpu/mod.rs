@@ -32,7 +32,7 @@ use std::sync::Mutex;
 use fearless_simd::dispatch;
 pub use level::SimdLevel;
 pub use non_temporal::NonTemporal;
-pub use slide::{GivenSteps, finish_slide};
+pub use slide::{GivenDeltas, counts_from_deltas};
 pub use widen::widen_planes;
 #[cfg(test)]
 pub use {diagonals::LEAST_DIAGONAL_RADIUS, outline::LEAST_GROUPED_PAIRS};

@@ -1,5 +1,7 @@
 //! The stage for any window: slides it over a piece of each board, and over the valid bits once.
 
+use std::sync::Mutex;
+
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
@@ -8,9 +10,9 @@ use super::count::{Count, padded, with_count_type};
 use super::slide_products::SlideProducts;
 use super::slider::Slider;
 use super::{Layer, SimdLevel, out_of_line};
-use crate::engine::Plan;
-use crate::engine::pieces::PieceSize;
-use crate::grid::{BitView, Footprint, Measure};
+use crate::engine::pieces::{Piece, PieceSize};
+use crate::engine::{Plan, Stage};
+use crate::grid::{BitView, Footprint, Measure, Wants};
 
 /// A piece pays once for its first row and its sides, so it grows with the radius.
 pub fn piece_size(footprint: &Footprint) -> PieceSize {
@@ -66,65 +68,65 @@ pub fn run(
     with_count_type!(footprint, T => dispatch!(level.0, simd => run::<_, T>(simd, plan, measure, footprint, valid, layers)));
 }
 
-/// A piece's first row of counts, and the steps to its later rows, as a GPU has found them.
+/// A piece's first row of counts, and the deltas to its later rows, as a GPU has found them.
 #[derive(Clone, Copy)]
-pub struct GivenSteps<'a> {
+pub struct GivenDeltas<'a> {
     pub first_row: &'a [u32],
     /// From the piece's first cell on.
-    pub steps: &'a [u8],
-    /// The bytes from one row of steps to the next.
+    pub deltas: &'a [u8],
+    /// The bytes from one row of deltas to the next.
     pub stride: usize,
-    /// How far after its low byte a step has its high byte, if it has one.
+    /// How far after its low byte a delta has its high byte, if it has one.
     pub high_bytes: Option<usize>,
 }
 
-/// Makes a layer's products from the given counts of its set cells, and of its valid ones.
-pub fn finish_slide(
+/// Stores a piece's counts. The GPU has made all the sums that the plan wants.
+pub fn counts_from_deltas<'a>(
     plan: &Plan,
-    measure: Measure,
     footprint: &Footprint,
-    given: &[GivenSteps<'_>],
-    layer: Layer<'_>,
+    given: GivenDeltas<'_>,
+    (cells, mask): (BitView<'a>, Option<BitView<'a>>),
+    piece: Piece<'a>,
 ) {
-    fn finish<S: Simd, T: Count>(
+    fn add_up<S: Simd, T: Count>(
         simd: S,
         mut products: SlideProducts<'_, T>,
-        given: &[GivenSteps<'_>],
+        given: GivenDeltas<'_>,
         [width, height]: [usize; 2],
     ) {
-        let mut rows = [0, 1].map(|plane| {
-            let first_row = given.get(plane).map_or(&[][..], |given| &given.first_row[..width]);
-            let mut row = Aligned::zeroed(padded(width));
-            row.iter_mut().zip(first_row).for_each(|(count, &first)| *count = T::wrap(first));
-            row
-        });
-        for y in 0..height {
-            for (counts, given) in rows.iter_mut().zip(given).filter(|_| y > 0) {
-                let low = &given.steps[y * given.stride..][..width];
-                out_of_line!(
-                    simd,
-                    match given.high_bytes {
-                        None => {
-                            for (count, low) in counts.iter_mut().zip(low) {
-                                *count = count.plus(T::step(low.cast_signed()));
-                            }
-                        }
-                        Some(offset) => {
-                            let high = &given.steps[y * given.stride + offset..];
-                            for ((count, &low), high) in counts.iter_mut().zip(low).zip(high) {
-                                *count = count.plus(T::step(i16::from_le_bytes([low, *high])));
-                            }
+        let mut counts = Aligned::zeroed(padded(width));
+        for (count, &first) in counts.iter_mut().zip(&given.first_row[..width]) {
+            *count = T::wrap(first);
+        }
+        products.add_row(simd, 0, &counts, &[]);
+        for y in 1..height {
+            let low = &given.deltas[y * given.stride..][..width];
+            out_of_line!(
+                simd,
+                match given.high_bytes {
+                    None => {
+                        for (count, low) in counts.iter_mut().zip(low) {
+                            *count = count.plus(T::step(low.cast_signed()));
                         }
                     }
-                );
-            }
-            products.add_row(simd, y, &rows[0], &rows[1]);
+                    Some(offset) => {
+                        let high = &given.deltas[y * given.stride + offset..];
+                        for ((count, &low), high) in counts.iter_mut().zip(low).zip(high) {
+                            *count = count.plus(T::step(i16::from_le_bytes([low, *high])));
+                        }
+                    }
+                }
+            );
+            products.add_row(simd, y, &counts, &[]);
         }
-        products.finish(simd);
     }
-    let size = [layer.piece.width(), layer.piece.height()];
+    let wants = Wants { blocks: None, ..plan.wants };
+    let plan = Plan { wants, ..Plan::of(Stage::Cells, plan.value_type) };
+    let size = [piece.width(), piece.height()];
+    let sum = Mutex::default();
+    let layer = Layer { cells, mask, piece, sum: &sum };
     with_count_type!(footprint, T => {
-        let products = SlideProducts::<T>::new(plan, measure, footprint, layer);
-        dispatch!(SimdLevel::best().0, simd => finish(simd, products, given, size));
+        let products = SlideProducts::<T>::new(&plan, Measure::Count, footprint, layer);
+        dispatch!(SimdLevel::best().0, simd => add_up(simd, products, given, size));
     });
 }

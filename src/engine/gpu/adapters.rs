@@ -146,7 +146,9 @@ fn pick(all: &[Adapter], wanted: Option<&str>, low_power: bool) -> Result<usize>
     };
     let named =
         all.iter().filter(|adapter| adapter.name.to_lowercase().contains(&wanted.to_lowercase()));
-    named.min_by_key(rank).map(|adapter| adapter.index).ok_or_else(|| no_match(all, wanted))
+    // A card on Windows is listed for both APIs, and DirectX's compiler takes seconds for a generator.
+    let best = named.min_by_key(|adapter| (rank(adapter), adapter.api == "dx12"));
+    best.map(|adapter| adapter.index).ok_or_else(|| no_match(all, wanted))
 }
 
 fn no_match(all: &[Adapter], wanted: &str) -> Error {
@@ -176,6 +178,8 @@ mod tests {
             max_workgroups: 0,
         };
         let all: Vec<_> = kinds.into_iter().enumerate().map(adapter).collect();
+        let twice = [Adapter { index: 0, api: "dx12", ..all[2].clone() }, all[2].clone()];
+        assert_eq!(pick(&twice, None, false).unwrap(), 2);
         assert_eq!(pick(&all, None, false).unwrap(), 2);
         assert_eq!(pick(&all, None, true).unwrap(), 1);
         assert_eq!(pick(&all, Some("0"), false).unwrap(), 0);

@@ -7,7 +7,7 @@ use wgpu::{BufferUsages, CommandEncoder};
 use super::recording::{Dispatch, PARAMETER_BYTES};
 use super::shaders::Shader;
 use super::shared::{CELLS, GRID, PARAMETERS, Parameters};
-use super::workspace::{Workspace, fold};
+use super::workspace::Workspace;
 use super::{Device, staging};
 use crate::error::{Error, Result};
 use crate::workers;
@@ -32,8 +32,10 @@ impl Ceilings {
             let mut copier = Copier::new(device)?;
             let [first, second] = copier.buffers.clone();
             let size = first.size();
-            let upload = device.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
-            let readback = device.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+            let upload =
+                device.compute.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+            let readback =
+                device.compute.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             device.check()?;
 
             let copying = |from: &wgpu::Buffer, to: &wgpu::Buffer| {
@@ -77,13 +79,16 @@ struct Copier {
 
 impl Copier {
     fn new(device: &Device) -> Result<Self> {
-        let (mut workspace, bytes) = (Workspace::default(), BYTES.min(device.largest_binding()));
-        let buffers = [CELLS, GRID].map(|buffer| workspace.fit(device, buffer, bytes).clone());
-        let (threads, shader) = (bytes / 16, Shader::Copy);
+        let (mut workspace, bytes) =
+            (Workspace::default(), BYTES.min(device.compute.largest_binding()));
+        let buffers =
+            [CELLS, GRID].map(|buffer| workspace.fit(&device.compute, buffer, bytes).clone());
+        let variant = Shader::Copy.with(0);
+        let groups = (bytes / 16).div_ceil(Shader::Copy.threads().into());
         let parameters =
-            Parameters { groups_across: fold(device, threads)[0], ..Parameters::default() };
+            Parameters { groups_across: device.compute.fold(groups)[0], ..Parameters::default() };
         device.queue.write_buffer(
-            workspace.fit(device, PARAMETERS, PARAMETER_BYTES),
+            workspace.fit(&device.compute, PARAMETERS, PARAMETER_BYTES),
             0,
             bytemuck::bytes_of(&parameters),
         );
@@ -91,14 +96,14 @@ impl Copier {
         Ok(Self {
             workspace,
             buffers,
-            dispatch: Dispatch { shader, buffers: vec![CELLS, GRID], parameters, threads },
+            dispatch: Dispatch { variant, buffers: vec![CELLS, GRID], parameters, groups },
         })
     }
 
     fn seconds(&mut self, device: &Device) -> Result<f64> {
         seconds_each(device, |encoder| {
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-            self.workspace.dispatch(device, &mut pass, &self.dispatch, 0);
+            self.workspace.dispatch(&device.compute, &mut pass, &self.dispatch, 0);
         })
     }
 }

@@ -1,14 +1,13 @@
-//! An open device: its pipelines, its clock, and its failures as errors in place of panics.
+//! An open device: its queue, its clock, and its failures as errors in place of panics.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
 use wgpu::BufferUsages;
 
 use super::adapters::{self, Adapter};
-use super::shaders::Shader;
+use super::compute::Compute;
 use crate::error::{Error, Result};
 use crate::workers::lock;
 
@@ -22,10 +21,8 @@ pub(crate) struct Device {
     pub adapter: Adapter,
     /// What finding the adapter and opening it took.
     pub start_seconds: f64,
-    pub(super) handle: wgpu::Device,
-    pub(super) limits: wgpu::Limits,
+    pub(super) compute: Compute,
     pub(super) queue: wgpu::Queue,
-    pipelines: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
     /// The first thing that went wrong. The device is not used again after it.
     failure: Arc<OnceLock<String>>,
 }
@@ -66,7 +63,7 @@ impl Device {
     ) -> Result<Arc<Self>> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: handle.features() & wgpu::Features::TIMESTAMP_QUERY,
-            required_limits: limits.clone(),
+            required_limits: limits,
             ..Default::default()
         };
         let (handle, queue) = pollster::block_on(handle.request_device(&descriptor))
@@ -82,10 +79,8 @@ impl Device {
         Ok(Arc::new(Self {
             adapter: adapter.clone(),
             start_seconds: start.elapsed().as_secs_f64(),
-            handle,
-            limits,
+            compute: Compute::new(handle),
             queue,
-            pipelines: Mutex::default(),
             failure,
         }))
     }
@@ -112,51 +107,9 @@ impl Device {
         Error::gpu(format_args!("{} failed: {}", self.adapter, words.join(" ")))
     }
 
-    pub(super) fn buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
-        self.handle.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation,
-        })
-    }
-
-    /// The most bytes that a shader can reach in one buffer.
-    pub(super) fn largest_binding(&self) -> u64 {
-        self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size)
-    }
-
-    /// Compiled on first use.
-    pub(super) fn pipeline(&self, shader: Shader) -> wgpu::ComputePipeline {
-        let compile = || {
-            let name = format!("{shader:?}");
-            let source = wgpu::ShaderSource::Wgsl(shader.source().into());
-            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
-            // A guard on each loop keeps drivers from unrolling it, which halves a window's speed.
-            let checks = wgpu::ShaderRuntimeChecks {
-                force_loop_bounding: false,
-                ..wgpu::ShaderRuntimeChecks::checked()
-            };
-            // SAFETY: the shaders are our own, and each of their loops counts up or down to a bound
-            // that a tile's size keeps far from overflow. Every other check stays on.
-            #[allow(unsafe_code)]
-            let module = unsafe { self.handle.create_shader_module_trusted(descriptor, checks) };
-            self.handle.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(&name),
-                layout: None,
-                module: &module,
-                entry_point: None,
-                compilation_options: wgpu::PipelineCompilationOptions::default(),
-                cache: None,
-            })
-        };
-        lock(&self.pipelines).entry(shader).or_insert_with(compile).clone()
-    }
-
     pub(super) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Submission {
         let mut encoder =
-            self.handle.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+            self.compute.handle.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         record(&mut encoder);
         self.queue.submit([encoder.finish()])
     }
@@ -164,20 +117,37 @@ impl Device {
     pub(super) fn wait(&self, submission: Submission) -> Result<()> {
         self.check()?;
         let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
-        self.handle.poll(wait).map_err(|cause| self.fail(cause))?;
+        self.compute.handle.poll(wait).map_err(|cause| self.fail(cause))?;
         self.check()
+    }
+
+    /// Waits for a whole buffer's bytes.
+    pub(super) fn read(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>> {
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let copy = self.compute.buffer(buffer.size(), usage);
+        let submission = self
+            .submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, buffer.size()));
+        let (sender, mapped) = mpsc::channel();
+        copy.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+        self.wait(submission)?;
+        // Another thread's wait may be the one that delivers it.
+        mapped.iter().try_for_each(|result| result.map_err(|cause| self.fail(cause)))?;
+        Ok(copy.get_mapped_range(..).map_err(|cause| self.fail(cause))?.to_vec())
     }
 
     /// `None` if the device has no timestamp queries.
     pub(super) fn stopwatch(&self) -> Option<Stopwatch> {
-        self.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Stopwatch {
-            queries: self.handle.create_query_set(&wgpu::QuerySetDescriptor {
-                label: None,
-                ty: wgpu::QueryType::Timestamp,
-                count: 2,
-            }),
-            resolved: self.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
-            readback: self.buffer(16, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+        self.compute.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
+            Stopwatch {
+                queries: self.compute.handle.create_query_set(&wgpu::QuerySetDescriptor {
+                    label: None,
+                    ty: wgpu::QueryType::Timestamp,
+                    count: 2,
+                }),
+                resolved: self
+                    .compute
+                    .buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+            }
         })
     }
 }
@@ -186,7 +156,6 @@ impl Device {
 pub(super) struct Stopwatch {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    readback: wgpu::Buffer,
 }
 
 impl Stopwatch {
@@ -200,16 +169,8 @@ impl Stopwatch {
 
     /// `None` if the timestamps make no sense, as happens on Metal.
     pub fn seconds(&self, device: &Device) -> Result<Option<f64>> {
-        let submission = device.submit(|encoder| {
-            encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0);
-            encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readback, 0, 16);
-        });
-        self.readback.map_async(wgpu::MapMode::Read, .., drop);
-        device.wait(submission)?;
-        let view = self.readback.get_mapped_range(..).map_err(|cause| device.fail(cause))?;
-        let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&view);
-        drop(view);
-        self.readback.unmap();
+        device.submit(|encoder| encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0));
+        let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&device.read(&self.resolved)?);
         let nanoseconds = f64::from(device.queue.get_timestamp_period());
         Ok((start != 0 && end > start).then(|| (end - start) as f64 * nanoseconds * 1e-9))
     }
@@ -232,20 +193,28 @@ impl Device {
 
     /// A device of its own whose limits, which wgpu enforces, are these.
     pub fn limited(&self, buffer_bytes: u64, texture_side: u32, workgroups: u32) -> Arc<Self> {
-        let _one_at_a_time = lock(&OPEN);
-        let (adapter, handle) = adapters::choose(None).unwrap();
-        let limits = wgpu::Limits {
+        self.with_limits(wgpu::Limits {
             max_buffer_size: buffer_bytes,
             max_storage_buffer_binding_size: buffer_bytes,
             max_texture_dimension_2d: texture_side,
             max_compute_workgroups_per_dimension: workgroups,
-            ..self.limits.clone()
-        };
+            ..self.compute.limits.clone()
+        })
+    }
+
+    pub(super) fn with_limits(&self, limits: wgpu::Limits) -> Arc<Self> {
+        let _one_at_a_time = lock(&OPEN);
+        let (adapter, handle) = adapters::choose(None).unwrap();
         Self::open(adapter, handle, limits, Instant::now()).unwrap()
+    }
+
+    /// Fails unless every pipeline of these shaders has been run.
+    pub fn assert_has_run(&self, shaders: &[super::Shader]) {
+        assert_eq!(self.compute.unused(shaders), [""; 0]);
     }
 
     /// Loses the device, as a driver reset does.
     pub fn destroy(&self) {
-        self.handle.destroy();
+        self.compute.handle.destroy();
     }
 }

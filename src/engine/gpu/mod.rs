@@ -5,8 +5,13 @@
 
 mod adapters;
 mod ceilings;
+mod compute;
 mod device;
+mod patches;
+#[cfg(test)]
+mod portability;
 mod recording;
+mod resident;
 mod ring;
 mod shaders;
 mod shared;
@@ -22,11 +27,24 @@ use std::sync::{Arc, Mutex};
 pub use adapters::{Adapter, adapters, wrap_adapter_search};
 pub(crate) use ceilings::{Ceilings, wake};
 pub(crate) use device::Device;
+pub use resident::{GpuBoard, GpuRecorder, GpuTarget};
+pub(crate) use resident::{ResidentJob, ResidentRun};
 pub(crate) use ring::Phases;
+#[cfg(test)]
+pub(crate) use shaders::Shader;
 pub(crate) use stages::generate::GENERATED_ROWS;
 
+use self::patches::Visit;
 use self::ring::{Resources, Ring};
-use super::{Band, BusBytes, Engine, Evolution, Grids, Plan, Reductions, Source, generated, steps};
+use self::stages::BandWork;
+use self::stages::valid::Validity;
+use self::tile::Rectangle;
+use super::pieces::spans;
+use super::steps::Patch;
+use super::{
+    Band, Bits, BusBytes, Engine, Evolution, Filtering, Grids, Plan, Reductions, Source, Start,
+    generated, steps,
+};
 use crate::error::{Error, Result};
 use crate::grid::{BitRows, RowsMut};
 use crate::keyword::keyword_enum;
@@ -74,8 +92,9 @@ fn too_small() -> Error {
 
 impl Engine for Gpu {
     fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>> {
-        let task = stages::BandWork { plan, band, kernel: self.kernel };
-        let size = match (tiling::tile_size(&task, &self.device), band.source) {
+        let validity = &Validity::of(plan, band);
+        let task = BandWork { plan, band, kernel: self.kernel, validity };
+        let size = match (tiling::tile_size(&task, &self.device.compute), band.source) {
             (Some(size), _) => size,
             (None, Source::Bits(_)) => return Err(too_small()),
             (None, Source::Generator(recipe)) => {
@@ -89,14 +108,9 @@ impl Engine for Gpu {
             }
         };
         let sums: Vec<_> = Reductions::of_nothing(plan, band).into_iter().map(Mutex::new).collect();
-        let bare = Plan {
-            stats: false,
-            wants: crate::grid::Wants { blocks: None, ..plan.wants },
-            ..plan.clone()
-        };
         self.device.guarded(|| {
             let mut ring = Ring::new(&self.device, &mut self.resources);
-            tiling::run(&mut ring, task, size, grids, (&sums, &bare))?;
+            tiling::run(&mut ring, task, size, grids, &sums)?;
             ring.finish()
         })?;
         Ok(sums.iter().map(|sum| std::mem::take(&mut *lock(sum))).collect())
@@ -104,27 +118,82 @@ impl Engine for Gpu {
 
     fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()> {
         let Self { device, kernel, resources, boards } = self;
-        let tiling = stages::rule::tiling(evolution, device).ok_or_else(too_small)?;
+        let tiling = patches::tiling(evolution, *kernel, &device.compute).ok_or_else(too_small)?;
         steps::evolve(evolution, result, tiling, boards, |mut patches| {
             let results: Vec<_> =
                 patches.iter_mut().map(|patch| std::mem::take(&mut patch.result)).collect();
             device.guarded(|| {
-                let (mut ring, count) = (Ring::new(device, resources), patches.len());
+                let mut ring = Ring::new(device, resources);
                 for (index, (patch, result)) in patches.iter().zip(results).enumerate() {
                     // Each patch reports its share of the rows.
                     let [before, after] =
-                        [index, index + 1].map(|done| evolution.kept.len() * done / count);
-                    stages::rule::run(
-                        &mut ring,
-                        *kernel,
-                        patch,
-                        result,
-                        (evolution.progress, after - before),
-                    )?;
+                        [index, index + 1].map(|done| evolution.kept.len() * done / patches.len());
+                    let visit = Visit::new(patch, *kernel, &device.compute);
+                    visit.upload(&mut ring)?;
+                    visit.step(&mut ring, evolution.progress, after - before)?;
+                    visit.download(&mut ring, result)?;
                 }
                 ring.finish()
             })
         })
+    }
+
+    /// Patches of whole rows that take all the steps in one visit are drawn and reduced there too.
+    fn filter(
+        &mut self,
+        filtering: &Filtering<'_>,
+        result: &mut BitRows,
+    ) -> Result<Option<Vec<Reductions>>> {
+        let (device, kernel) = (Arc::clone(&self.device), self.kernel);
+        let (evolution, width) = (filtering.evolution(), filtering.width());
+        let Evolution { steps, cells, valid, ref kept, progress } = evolution;
+        let tiling = patches::tiling(&evolution, kernel, &device.compute).ok_or_else(too_small)?;
+        let strips = spans(kept.clone(), tiling.rows);
+        let patches: Vec<_> = strips
+            .clone()
+            .map(|rows| Patch::new(steps, (cells, valid), [&(0..width), &rows]))
+            .collect();
+        let visits: Vec<_> =
+            patches.iter().map(|patch| Visit::new(patch, kernel, &device.compute)).collect();
+        let can_start = |visit: &Visit<'_>| match filtering.start {
+            Start::Bits { .. } => true,
+            Start::Generator(recipe, _) => visit.can_draw(recipe, &device.compute),
+        };
+        if tiling.columns < width || tiling.steps < steps.len() || !visits.iter().all(can_start) {
+            let evolve =
+                |evolution: &Evolution<'_>, rows: RowsMut<'_>| self.evolve(evolution, rows);
+            return filtering.on_host(result, evolve).map(|()| None);
+        }
+
+        // The stages find this band's cells on the device.
+        let source = Source::Bits(Bits { boards: &[], valid, points: None });
+        let top = filtering.sums.map_or(0, |sums| sums.top);
+        let band = &Band { top, width, height: kept.len(), source };
+        let validity = &valid.map_or(Validity::Rectangle(Rectangle::of_size(0, 0)), Validity::Bits);
+        let task = filtering.sums.map(|sums| BandWork { plan: sums.plan, band, kernel, validity });
+        let sum = task.map(|task| Mutex::new(Reductions::of_nothing(task.plan, band).remove(0)));
+        let mut rows = match filtering.wants_board || task.is_none() {
+            true => Some(filtering.rows_of(result)?),
+            false => None,
+        };
+        device.guarded(|| {
+            let mut ring = Ring::new(&device, &mut self.resources);
+            for (visit, strip) in visits.iter().zip(strips) {
+                match &filtering.start {
+                    Start::Bits { .. } => visit.upload(&mut ring)?,
+                    Start::Generator(recipe, rows) => visit.draw(&mut ring, recipe, rows.start)?,
+                }
+                visit.step(&mut ring, progress, strip.len())?;
+                if let Some(rows) = &mut rows {
+                    visit.download(&mut ring, rows.split_off(strip.len()).into_rows())?;
+                }
+                if let Some((task, sum)) = task.zip(sum.as_ref()) {
+                    visit.reduce(&mut ring, task, top + (strip.start - kept.start) as u64, sum)?;
+                }
+            }
+            ring.finish()
+        })?;
+        Ok(sum.map(|sum| vec![std::mem::take(&mut *lock(&sum))]))
     }
 
     fn take_bus_bytes(&mut self) -> BusBytes {

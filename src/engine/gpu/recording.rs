@@ -1,12 +1,13 @@
 //! Work for the device, written down before any of it runs, so that its cost can be weighed.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use wgpu::WriteOnly;
 
-use super::Device;
-use super::shaders::Shader;
-use super::shared::{Buffer, GROUP, Parameters};
+use super::compute::Compute;
+use super::shaders::Variant;
+use super::shared::{Buffer, Parameters};
 
 /// Where a section of a staging buffer may start. It suits a copy to a texture on every API.
 pub const SECTION_ALIGN: u64 = 512;
@@ -54,10 +55,11 @@ pub enum Command<'a> {
 }
 
 pub struct Dispatch {
-    pub shader: Shader,
+    pub variant: Variant,
     pub buffers: Vec<Buffer>,
     pub parameters: Parameters,
-    pub threads: u64,
+    /// At least one.
+    pub groups: u64,
 }
 
 /// What a recording takes of one submission.
@@ -84,15 +86,15 @@ impl Load {
     pub const RECEIPT: Self = Self { up: SECTION_ALIGN, back: SECTION_ALIGN, operations: 0 };
 
     /// Whether the device can stage it at all.
-    pub fn fits(self, device: &Device) -> bool {
+    pub fn fits(self, compute: &Compute) -> bool {
         let whole = self + Self::RECEIPT;
-        whole.up.max(whole.back) <= device.limits.max_buffer_size
+        whole.up.max(whole.back) <= compute.limits.max_buffer_size
     }
 
     /// Whether it takes well under the two seconds after which Windows resets a GPU, also on a
     /// laptop's.
-    pub fn is_brief(self, device: &Device) -> bool {
-        self.operations <= if device.adapter.software { 1 << 32 } else { 1 << 35 }
+    pub fn is_brief(self, compute: &Compute) -> bool {
+        self.operations <= if compute.is_software { 1 << 32 } else { 1 << 35 }
     }
 }
 
@@ -103,6 +105,8 @@ pub struct Recording<'a> {
     pub commands: Vec<Command<'a>>,
     /// The least size of each buffer that it writes first.
     pub sizes: Vec<(Buffer, u64)>,
+    /// The least size of the occupancy texture, in texels.
+    pub texture_size: [usize; 2],
     pub load: Load,
     /// The least that its kernels must read and write, which the benchmark reports.
     pub kernel_bytes: u64,
@@ -125,18 +129,20 @@ impl<'a> Recording<'a> {
     }
 
     pub fn upload_texture(&mut self, texels: Texels, upload: Upload<'a>) {
+        self.texture_size = texels.size;
         self.load.up += upload.bytes().next_multiple_of(SECTION_ALIGN);
         self.commands.push(Command::UploadTexture(upload, texels));
     }
 
     pub fn copy_to_texture(&mut self, buffer: Buffer, texels: Texels) {
+        self.texture_size = texels.size;
         self.commands.push(Command::CopyToTexture(buffer, texels));
     }
 
     /// `buffers` are exactly those that the shader uses. Each thread runs about so many `operations`.
     pub fn dispatch(
         &mut self,
-        shader: Shader,
+        variant: Variant,
         buffers: &[Buffer],
         parameters: Parameters,
         threads: u64,
@@ -145,10 +151,10 @@ impl<'a> Recording<'a> {
         self.load.up += PARAMETER_BYTES;
         self.load.operations += threads * operations;
         self.commands.push(Command::Dispatch(Dispatch {
-            shader,
+            variant,
             buffers: buffers.to_vec(),
             parameters,
-            threads,
+            groups: threads.div_ceil(variant.shader.threads().into()).max(1),
         }));
     }
 
@@ -163,19 +169,29 @@ impl<'a> Recording<'a> {
     }
 
     /// Whether it is within the device's limits.
-    pub fn fits(&self, device: &Device) -> bool {
-        let groups = u64::from(device.limits.max_compute_workgroups_per_dimension).pow(2);
-        let most_threads = (u64::from(GROUP) * groups).min(1 << 31);
-        let side = device.limits.max_texture_dimension_2d as usize;
+    pub fn fits(&self, compute: &Compute) -> bool {
+        let most_groups = u64::from(compute.limits.max_compute_workgroups_per_dimension).pow(2);
+        let side = compute.limits.max_texture_dimension_2d as usize;
         let fits = |command: &Command<'_>| match command {
-            Command::UploadTexture(_, texels) | Command::CopyToTexture(_, texels) => {
-                texels.size.iter().all(|&length| length <= side)
+            // A thread's number must fit 32 bits, also in the surplus workgroups of a folded line.
+            Command::Dispatch(Dispatch { variant, groups, .. }) => {
+                *groups <= most_groups.min(u64::from((1 << 31) / variant.shader.threads()))
             }
-            Command::Dispatch(dispatch) => dispatch.threads <= most_threads,
             _ => true,
         };
-        self.largest_buffer() <= device.largest_binding()
-            && self.load.fits(device)
+        self.largest_buffer() <= compute.largest_binding()
+            && self.texture_size.iter().all(|&length| length <= side)
+            && self.load.fits(compute)
             && self.commands.iter().all(fits)
     }
+}
+
+/// The device memory that these recordings hold between them.
+pub fn buffer_bytes<'r>(recordings: impl IntoIterator<Item = &'r Recording<'r>>) -> u64 {
+    let mut sizes = HashMap::new();
+    for &(buffer, bytes) in recordings.into_iter().flat_map(|recording| &recording.sizes) {
+        let size = sizes.entry(buffer.name).or_insert(0);
+        *size = bytes.max(*size);
+    }
+    sizes.values().sum()
 }

@@ -88,7 +88,7 @@ impl<'a> Ring<'a> {
         let is_full = held.back > BATCH_BYTES
             || moves(load) && recording.load.up > BATCH_BYTES / 64
             || self.recordings.len() >= BATCH_RECORDINGS;
-        if is_full || !load.fits(self.device) || !load.is_brief(self.device) {
+        if is_full || !load.fits(&self.device.compute) || !load.is_brief(&self.device.compute) {
             self.submit()?;
         }
         self.load = self.load + recording.load;
@@ -119,11 +119,16 @@ impl<'a> Ring<'a> {
         let staging =
             Staging::fitting(device, std::mem::take(&mut self.load) + Load::RECEIPT, idle.pop());
         device.check()?;
-        let (start, sections) = (Instant::now(), Sections::of(device, &recordings));
-        sections.fill(&staging)?;
+        let (start, sections) = (Instant::now(), Sections::of(&device.compute, &recordings));
+        sections.fill(&staging.upload)?;
         *bus_bytes += sections.bytes;
 
-        let mut encoder = Encoder { device, workspace, staging: &staging };
+        let mut encoder = Encoder {
+            compute: &device.compute,
+            workspace,
+            upload: &staging.upload,
+            readback: Some(&staging.readback),
+        };
         let submission = match log {
             None => device.submit(|commands| {
                 encoder.upload_parameters(commands, &sections);
@@ -133,7 +138,7 @@ impl<'a> Ring<'a> {
                 let mut phases = lock(log);
                 phases.kernel_bytes +=
                     recordings.iter().map(|recording| recording.kernel_bytes).sum::<u64>();
-                run_in_phases(&mut encoder, &sections, start, &mut phases)?
+                run_in_phases(device, &mut encoder, &sections, start, &mut phases)?
             }
         };
         let (mapping, unpacks) = (
@@ -150,7 +155,7 @@ impl<'a> Ring<'a> {
         let (device, serial, mut receipt) =
             (self.device, self.resources.serial, Recording::default());
         receipt.dispatch(
-            Shader::Receipt,
+            Shader::Receipt.with(0),
             &[RECEIPT],
             Parameters { serial, ..Parameters::default() },
             1,
@@ -193,12 +198,12 @@ fn check_receipt(device: &Device, serial: u32, receipt: &[u8]) -> Result<()> {
 
 /// Waits after each run of uploads, of kernels and of downloads. Filling began at `start`.
 fn run_in_phases(
+    device: &Device,
     encoder: &mut Encoder<'_>,
     sections: &Sections<'_>,
     mut start: Instant,
     phases: &mut Phases,
 ) -> Result<super::device::Submission> {
-    let device = encoder.device;
     let mut submission = device.submit(|commands| encoder.upload_parameters(commands, sections));
     phases.upload += start.elapsed().as_secs_f64();
     for run in sections.commands.chunk_by(|a, b| a.phase() == b.phase()) {

@@ -1,9 +1,12 @@
-//! Each shader, and the files that make it up. WGSL has no imports, so they are joined.
+//! Each shader, the files that make it up, and the pipelines that can be built from it.
+//! WGSL has no imports, so the files are joined.
 
-use super::shared::declarations;
+use std::fmt;
+
+use super::shared::*;
 
 macro_rules! shaders {
-    ($($name:ident: $($file:literal)+,)+) => {
+    ($($name:ident($threads:expr): $($file:literal)+,)+) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         pub enum Shader {
             $($name,)+
@@ -11,10 +14,17 @@ macro_rules! shaders {
 
         impl Shader {
             #[cfg(test)]
-            const ALL: &[Self] = &[$(Self::$name,)+];
+            pub const ALL: &[Self] = &[$(Self::$name,)+];
 
-            pub fn source(self) -> String {
-                declarations() + include_str!("../../../shaders/tile.wgsl") + match self {
+            /// In a workgroup.
+            pub fn threads(self) -> u32 {
+                match self {
+                    $(Self::$name => $threads,)+
+                }
+            }
+
+            fn files(self) -> &'static str {
+                match self {
                     $(Self::$name => concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl"))),+),)+
                 }
             }
@@ -23,134 +33,157 @@ macro_rules! shaders {
 }
 
 shaders! {
-    Rasterize: "rasterize",
-    GenerateUniform: "wide" "generate" "generate_uniform",
-    GenerateClustered: "wide" "generate" "generate_clustered",
-    Crop: "edges" "crop",
-    StencilCell: "cells_buffer" "mask" "totals" "cell" "stencil_cell",
-    StencilPacked: "cells_buffer" "mask" "totals" "packed" "stencil" "stencil_packed",
-    SquaresCell: "cells_texture" "totals" "cell" "squares_cell",
-    SquaresPacked: "cells_texture" "totals" "packed" "squares_packed",
-    WindowRanks: "window_ranks",
-    WindowFirsts: "window" "window_firsts",
-    WindowStepsCell: "window" "window_steps_cell",
-    WindowStepsPacked: "window" "window_steps_packed",
-    WindowStepsBox: "window" "window_steps_box",
-    WindowSum: "window" "mask" "totals" "window_counts" "window_sum",
-    WindowHistogram: "totals" "window_histogram",
-    WindowBytes: "window_bytes",
-    BlocksOfPlanes: "blocks" "blocks_of_planes",
-    BlocksOfCounts: "blocks" "blocks_of_counts",
-    RulePacked: "cells_buffer" "mask" "packed" "stencil" "rule_packed",
-    RuleCounts: "wide" "window" "mask" "window_counts" "rule_counts",
-    Border: "edges" "border",
-    Receipt: "receipt",
-    Copy: "copy",
+    Rasterize(256): "load/rasterize",
+    Border(256): "load/border",
+    CopyRows(256): "load/copy_rows",
+    PackIntegers(256): "load/integer_texels" "load/pack_texels",
+    PackFloats(256): "load/float_texels" "load/pack_texels",
+
+    UniformToBuffer(64): "common/wide" "generate/to_buffer" "generate/rows" "generate/uniform",
+    UniformToTexture(64): "common/wide" "generate/to_texture" "generate/rows" "generate/uniform",
+    ClusteredToBuffer(64): "common/wide" "generate/to_buffer" "generate/rows" "generate/clustered",
+    ClusteredToTexture(64): "common/wide" "generate/to_texture" "generate/rows" "generate/clustered",
+
+    StencilCell(256): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
+        "planes/from_buffer" "planes/to_planes" "planes/cell" "planes/stencil_cell",
+    StencilPacked(256): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
+        "planes/from_buffer" "planes/rows_with_halo" "planes/to_planes" "planes/packed"
+        "planes/stencil_packed",
+    StencilResident(128): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
+        "planes/from_buffer" "planes/rows_without_halo" "common/transpose" "planes/to_bytes"
+        "planes/packed" "planes/stencil_packed",
+    SquaresCell(256): "common/adders" "common/totals" "common/blocks" "planes/blocks"
+        "planes/from_texture" "planes/to_planes" "planes/cell" "planes/squares_cell",
+    SquaresPacked(256): "common/adders" "common/totals" "common/blocks" "planes/blocks"
+        "planes/from_texture" "planes/rows_with_halo" "planes/to_planes" "planes/packed"
+        "planes/squares_packed",
+    SquaresResident(128): "common/adders" "common/totals" "common/blocks" "planes/blocks"
+        "planes/from_buffer" "planes/rows_without_halo" "common/transpose" "planes/to_bytes"
+        "planes/packed" "planes/squares_packed",
+
+    CountCell(256): "common/words" "window/slide" "window/cell"
+        "common/totals" "common/blocks" "window/count",
+    CountBox(64): "common/words" "window/slide" "window/box"
+        "common/totals" "common/blocks" "window/count",
+    CountOutline(64): "common/words" "window/slide" "common/transpose" "window/outline"
+        "common/totals" "common/blocks" "window/count",
+
+    RuleCell(256): "common/words" "window/slide" "window/cell" "common/wide" "window/rule",
+    RuleBox(64): "common/words" "window/slide" "window/box" "common/wide" "window/rule",
+    RuleOutline(64): "common/words" "window/slide" "common/transpose" "window/outline"
+        "common/wide" "window/rule",
+    RulePacked(RULE_GROUP_COLUMNS / 96 * RULE_GROUP_ROWS / 8): "common/words" "common/adders"
+        "rule/packed",
+
+    Receipt(1): "device/receipt",
+    Copy(256): "device/copy",
 }
 
-/// Neither Metal nor DirectX runs on Linux, so this is all that CI can show of them.
-#[cfg(test)]
-mod tests {
-    use naga::back::{hlsl, msl};
-    use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-    use naga::{Expression, Function, Module, TypeInner};
+/// Every way to take one set of flags from each list.
+fn combinations(choices: &[&[Flags]]) -> Vec<Flags> {
+    choices.iter().fold(vec![0], |sets, choice| {
+        sets.iter().flat_map(|set| choice.iter().map(move |flags| set | flags)).collect()
+    })
+}
 
-    use super::Shader;
-
-    fn parse(source: &str) -> (Module, ModuleInfo) {
-        let module = naga::front::wgsl::parse_str(source)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-        let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
-            .validate(&module)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-        (module, info)
+impl Shader {
+    pub fn source(self) -> String {
+        let (threads, tile) = (self.threads(), include_str!("../../../shaders/common/tile.wgsl"));
+        format!("{}const THREADS = {threads}u;\n{tile}{}", declarations(), self.files())
     }
 
-    /// What would translate for DirectX, and then be wrong or refused there.
-    fn directx_faults(source: &str) -> Vec<&'static str> {
-        let (module, info) = parse(source);
-        let mut directx = String::new();
-        let options = hlsl::Options {
-            special_constants_binding: Some(Default::default()),
-            ..Default::default()
-        };
-        let reflection = hlsl::Writer::new(&mut directx, &options, &Default::default())
-            .write(&module, &info, None)
-            .unwrap();
-        assert!(reflection.entry_point_names.iter().all(Result::is_ok));
-        assert!(directx.contains("[numthreads(256, 1, 1)]"));
+    pub fn with(self, flags: Flags) -> Variant {
+        let variant = Variant { shader: self, flags };
+        debug_assert!(self.flag_sets().contains(&flags), "{variant} is not listed");
+        variant
+    }
 
-        let mut faults = Vec::new();
-        let is_count = |binding: &Option<naga::Binding>| {
-            *binding == Some(naga::Binding::BuiltIn(naga::BuiltIn::NumWorkGroups))
+    #[cfg(test)]
+    pub fn variants(self) -> impl Iterator<Item = Variant> {
+        self.flag_sets().into_iter().map(move |flags| Variant { shader: self, flags })
+    }
+
+    /// The flags of each pipeline that can be built from it. The tests compile and run every one.
+    fn flag_sets(self) -> Vec<Flags> {
+        let stencils = &[
+            COUNTS_CENTER,
+            COUNTS_SIDES,
+            COUNTS_SIDES | COUNTS_CENTER,
+            COUNTS_SIDES | COUNTS_CORNERS,
+            COUNTS_SIDES | COUNTS_CORNERS | COUNTS_CENTER,
+        ];
+        let all_products = combinations(&[&[0, WANT_VALUES], &[0, WANT_STATS], &[0, WANT_BLOCKS]]);
+        let some_products = &all_products[1..];
+        let widths: &[Flags] = match self {
+            Self::CountOutline | Self::RuleOutline => &[0, IS_WIDE],
+            _ => &[0],
         };
-        // A struct carries the group's id in that member, and only an entry point mends it.
-        if module.types.iter().any(|(_, ty)| {
-            matches!(&ty.inner, TypeInner::Struct { members, .. }
-                if members.iter().any(|member| is_count(&member.binding)))
-        }) {
-            faults.push("num_workgroups in a struct");
-        }
-        let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-        let entry = (&module.entry_points[0].function, info.get_entry_point(0));
-        for (function, info) in helpers.chain([entry]) {
-            let is_vector = |base: naga::Handle<Expression>| {
-                let pointee = info[base].ty.inner_with(&module.types).pointer_base_type();
-                pointee.is_some_and(|ty| {
-                    matches!(ty.inner_with(&module.types), TypeInner::Vector { .. })
-                })
-            };
-            if stores(function).into_iter().any(|pointer| {
-                matches!(function.expressions[pointer], Expression::Access { base, .. } if is_vector(base))
-            }) {
-                faults.push("a store to a vector by an index");
+        match self {
+            Self::Rasterize
+            | Self::Border
+            | Self::CopyRows
+            | Self::PackIntegers
+            | Self::PackFloats
+            | Self::Receipt
+            | Self::Copy => vec![0],
+            Self::UniformToBuffer
+            | Self::UniformToTexture
+            | Self::ClusteredToBuffer
+            | Self::ClusteredToTexture => combinations(&[&[0, IS_MENDED], &[0, IS_SHIFTED]]),
+            Self::StencilCell | Self::StencilPacked => {
+                combinations(&[stencils, &[0, HAS_MASK], some_products])
+            }
+            Self::StencilResident => {
+                let counts = combinations(&[&stencils[1..], &[0, HAS_MASK]]);
+                combinations(&[&[&stencils[..1], &counts].concat(), &[WANT_VALUES]])
+            }
+            Self::SquaresCell | Self::SquaresPacked => {
+                combinations(&[&[WANT_SQUARES], &all_products])
+            }
+            Self::SquaresResident => vec![WANT_VALUES, WANT_SQUARES],
+            Self::CountCell | Self::CountBox | Self::CountOutline => {
+                let deltas = combinations(&[&[WANT_DELTAS], &[0, WANT_STATS], &[0, WANT_BLOCKS]]);
+                let counts =
+                    combinations(&[widths, &[0, HAS_MASK], &[some_products, &deltas].concat()]);
+                let shares = combinations(&[
+                    widths,
+                    &[COUNTS_VALID | IS_PERCENT, COUNTS_VALID | IS_FRACTION],
+                    &[0, HAS_MASK, HAS_MASK | HAS_NODATA],
+                    some_products,
+                ]);
+                [counts, shares].concat()
+            }
+            Self::RuleCell | Self::RuleBox | Self::RuleOutline => {
+                combinations(&[widths, &[0, COUNTS_VALID], &[0, HAS_NODATA]])
+            }
+            Self::RulePacked => {
+                let tables = combinations(&[&[0, COUNTS_CORNERS], &[0, COUNTS_VALID]]);
+                let rules = [&tables[..], &[COUNTS_CORNERS | IS_LIFE]].concat();
+                combinations(&[&rules, &[0, HAS_NODATA]])
             }
         }
-        faults
     }
+}
 
-    fn stores(function: &Function) -> Vec<naga::Handle<Expression>> {
-        use naga::Statement::{Block, If, Loop, Store, Switch};
-        let (mut blocks, mut pointers) = (vec![&function.body], Vec::new());
-        while let Some(block) = blocks.pop() {
-            for statement in block {
-                match statement {
-                    Store { pointer, .. } => pointers.push(*pointer),
-                    Block(inner) => blocks.push(inner),
-                    If { accept, reject, .. } => blocks.extend([accept, reject]),
-                    Loop { body, continuing, .. } => blocks.extend([body, continuing]),
-                    Switch { cases, .. } => blocks.extend(cases.iter().map(|case| &case.body)),
-                    _ => {}
-                }
-            }
-        }
-        pointers
+/// A shader with its flags: one pipeline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub shader: Shader,
+    flags: Flags,
+}
+
+impl Variant {
+    /// The `override`s that are true, as wgpu takes them.
+    pub fn constants(self) -> Vec<(&'static str, f64)> {
+        let raised = FLAG_NAMES.iter().filter(|(flag, _)| self.flags & flag != 0);
+        raised.map(|&(_, name)| (name, 1.0)).collect()
     }
+}
 
-    #[test]
-    fn every_shader_translates_for_metal_and_directx() {
-        for shader in Shader::ALL {
-            let (module, info) = parse(&shader.source());
-            let options = msl::Options { lang_version: (2, 0), ..Default::default() };
-            let (metal, translation) =
-                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-            assert!(translation.entry_point_names.iter().all(Result::is_ok), "{shader:?}");
-            assert!(metal.contains("kernel void"), "{shader:?}");
-            assert_eq!(directx_faults(&shader.source()), [""; 0], "{shader:?}");
-        }
-    }
-
-    #[test]
-    fn the_faults_that_only_directx_has_are_caught() {
-        let source = "
-            struct Thread { @builtin(num_workgroups) groups: vec3<u32> }
-            fn across(thread: Thread) -> u32 { return thread.groups.x; }
-            @compute @workgroup_size(256)
-            fn main(thread: Thread) {
-                var four = vec4(0u);
-                for (var index = 0u; index < across(thread); index++) { four[index] = 1u; }
-            }";
-        let faults = ["num_workgroups in a struct", "a store to a vector by an index"];
-        assert_eq!(directx_faults(source), faults);
+/// Such as `StencilPacked+WANT_STATS+COUNTS_SIDES`.
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.shader)?;
+        self.constants().iter().try_for_each(|(name, _)| write!(f, "+{name}"))
     }
 }

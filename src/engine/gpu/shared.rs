@@ -24,14 +24,23 @@ impl Buffer {
     }
 }
 
+/// Some of a shader's `override`s, which are true. Each set gets a pipeline of its own, so that the
+/// driver's compiler drops the code and the registers of all the others.
+pub type Flags = u32;
+
 macro_rules! shared {
     (
         buffers { $($(#[$buffer_doc:meta])* $buffer:ident = $binding:literal,)+ }
         constants { $($(#[$constant_doc:meta])* $constant:ident = $value:expr,)+ }
+        flags { $($(#[$flag_doc:meta])* $flag:ident = $bit:literal,)+ }
         parameters { $($(#[$field_doc:meta])* $field:ident,)+ }
     ) => {
         $($(#[$buffer_doc])* pub const $buffer: Buffer = Buffer { name: ($binding, 0), binding: $binding };)+
         $($(#[$constant_doc])* pub const $constant: u32 = $value;)+
+        $($(#[$flag_doc])* pub const $flag: Flags = 1 << $bit;)+
+
+        /// Each flag, with the name of its `override`.
+        pub const FLAG_NAMES: &[(Flags, &str)] = &[$(($flag, stringify!($flag)),)+];
 
         /// What one dispatch is told. The shaders call it `Tile`.
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -41,7 +50,10 @@ macro_rules! shared {
         }
 
         pub fn declarations() -> String {
-            let mut text = concat!("struct Tile {\n", $(stringify!($field), ": u32,\n",)+ "}\n").to_owned();
+            let mut text = concat!(
+                "struct Tile {\n", $(stringify!($field), ": u32,\n",)+ "}\n",
+                $("override ", stringify!($flag), " = false;\n",)+
+            ).to_owned();
             for (name, value) in [$((stringify!($buffer), $binding),)+ $((stringify!($constant), $constant),)+] {
                 writeln!(text, "const {name} = {value}u;").expect("a string takes any text");
             }
@@ -55,74 +67,73 @@ shared! {
         PARAMETERS = 0,
         /// A board's rows, with their halo.
         CELLS = 1,
-        /// Bit planes, a window's steps, or bytes.
-        GRID = 2,
-        TOTALS = 3,
-        BLOCKS = 4,
-        /// A window's counts or percentages.
-        COUNTS = 5,
-        RANKS = 6,
-        /// Points, or a window's reaches.
-        LIST = 7,
-        /// The counts in the first row of each run.
-        FIRSTS = 8,
-        /// Stands for the occupancy texture.
-        TEXTURE = 9,
-        /// The valid bits, or whatever else says which cells get a result.
-        MASK = 10,
-        VALID_GRID = 11,
-        VALID_FIRSTS = 12,
+        /// Which of those have data.
+        VALID = 2,
+        /// Which of those get a result: the valid cells or the set ones.
+        MASK = 3,
+        /// Stands for the occupancy texture, or a caller's.
+        TEXTURE = 4,
+        /// Values, as bit planes or as numbers, or a window's deltas.
+        GRID = 5,
+        /// The counts in the first row of each run, which the deltas add to.
+        FIRSTS = 6,
+        TOTALS = 7,
+        BLOCKS = 8,
+        /// Points, or a window's footprint.
+        LIST = 9,
         /// A rule.
-        TABLE = 13,
-        /// The board after a step.
-        NEXT = 14,
-        RECIPE = 15,
+        TABLE = 10,
+        /// The board after some steps.
+        NEXT = 11,
+        RECIPE = 12,
         /// Each row's random generators.
-        STATES = 16,
-        /// Generated rows, in whole blocks.
-        DRAWN = 17,
-        RECEIPT = 18,
+        STATES = 13,
+        RECEIPT = 14,
     }
     constants {
-        /// The threads in a workgroup.
-        GROUP = 256,
-        /// The rows that a thread of a packed 3×3 kernel takes.
-        RUN = 4,
-        RULE_RUN = 16,
-        HISTOGRAM_RUN = 32,
         /// The totals before the histogram.
         FIRST_BIN = 8,
         /// The totals, and the bins of a 3×3 count.
         GROUP_TOTALS = FIRST_BIN + 10,
+        MOST_CLASSES = crate::grid::MOST_BREAKS as u32 + 1,
         /// The words of a recipe for each row.
         ROW_WORDS = 6,
+        /// The cells that a workgroup holds for a 3×3 rule, in pieces of 96 columns by 8 rows.
+        RULE_GROUP_COLUMNS = 768,
+        RULE_GROUP_ROWS = 256,
 
         EDGE_NEAREST = 1,
         EDGE_REFLECT = 2,
         EDGE_MIRROR = 3,
         EDGE_WRAP = 4,
-
-        WANT_PLANES = 1,
-        WANT_STATS = 1 << 1,
-        WANT_CELLS = 1 << 2,
-        WANT_STATE = 1 << 3,
-        HAS_MASK = 1 << 4,
-        COUNTS_CENTER = 1 << 5,
-        COUNTS_SIDES = 1 << 6,
-        COUNTS_CORNERS = 1 << 7,
-        COUNTS_VALID = 1 << 8,
-        IS_BOX = 1 << 9,
-        IS_SQUARES = 1 << 10,
-        IS_PERCENT = 1 << 11,
-        IS_LIFE = 1 << 12,
-        /// Every cell of the board is taken to be set.
-        IS_FULL = 1 << 13,
-        IS_INVERTED = 1 << 14,
-        FLIPS_SET = 1 << 15,
+    }
+    flags {
+        WANT_VALUES = 0,
+        /// Counts as their deltas, which take fewer bytes.
+        WANT_DELTAS = 1,
+        WANT_STATS = 2,
+        WANT_BLOCKS = 3,
+        /// The number of unit squares, and the plane that marks their least corners.
+        WANT_SQUARES = 4,
+        HAS_MASK = 5,
+        /// The valid cells are in a buffer. Without it they are a rectangle.
+        HAS_NODATA = 6,
+        COUNTS_CENTER = 7,
+        COUNTS_SIDES = 8,
+        COUNTS_CORNERS = 9,
+        COUNTS_VALID = 10,
+        /// An outline's sums need more than a byte.
+        IS_WIDE = 11,
+        IS_PERCENT = 12,
+        IS_FRACTION = 13,
+        IS_LIFE = 14,
+        /// Some cells are flipped, to reach an exact number of mines.
+        IS_MENDED = 15,
+        /// The tile does not start at one of the board's quads.
+        IS_SHIFTED = 16,
     }
     parameters {
         groups_across,
-        flags,
         width,
         height,
         /// The quads in a row of results.
@@ -133,16 +144,41 @@ shared! {
         margin,
         /// The rows before row 0.
         top,
+        /// The rows that a thread walks down.
+        run_rows,
         points,
         serial,
 
+        /// Where the first row of results starts in the grid, and the distance to the next, in
+        /// units of 16 bytes.
+        grid_start,
+        grid_stride,
+        /// The bytes of a value, or of a delta.
+        value_bytes,
+
+        /// A rectangle of the rows with their halo. Its right and bottom lie just outside it.
+        valid_left,
+        valid_right,
+        valid_top,
+        valid_bottom,
+        edge_x,
+        edge_y,
+        /// What stands in beyond each side of a board that has no halo.
+        column_before,
+        column_after,
+        row_above,
+        row_below,
+
         radius_x,
         radius_y,
+        /// With its middle cell, unless it is a stencil.
         window_cells,
-        /// The rows of a window's counts that follow from one counted outright.
-        run_rows,
-        step_bytes,
+        /// 1 or 0.
+        omits_center,
+        /// How many cells enter the window as it moves down a row. As many leave.
+        pairs,
         bins,
+        breaks,
 
         block_columns,
         block_width,
@@ -150,30 +186,33 @@ shared! {
         /// How far into its block the tile's first cell lies.
         block_phase_x,
         block_phase_y,
-        /// The rectangle that one thread reduces.
-        thread_width,
-        thread_height,
 
-        edge_x,
-        edge_y,
-        /// The cells in a row that a halo is cut from.
-        source_width,
-        /// Its quads.
-        source_stride,
-        /// Where in it to start: a quad when drawing, and a column when cutting.
-        source_left,
+        steps,
+        /// Where in the sequence of rules the steps start, and how long that is.
+        first_step,
+        sequence_steps,
 
-        /// The blocks of 512 cells to draw.
+        board_width,
+        /// The blocks of 512 cells to draw, and the one before which each row's state is saved.
         first_block,
         end_block,
+        saved_block,
+        /// What to add to the number of a board's quad for its place in the tile, and the bits that
+        /// are left over.
+        quad_offset,
+        shift,
         chance_low,
         chance_high,
         spacing,
         knot_columns,
+        /// All ones if the cells that are drawn are the empty ones.
+        inversion_mask,
+        /// All ones if the cells that are flipped are empty ones.
+        flipped_kind_mask,
     }
 }
 
 /// The flags that are raised.
-pub fn flags<const N: usize>(flags: [(u32, bool); N]) -> u32 {
-    flags.into_iter().filter(|&(_, is_raised)| is_raised).map(|(flag, _)| flag).sum()
+pub fn flags<const N: usize>(flags: [(Flags, bool); N]) -> Flags {
+    flags.into_iter().filter(|&(_, is_raised)| is_raised).fold(0, |all, (flag, _)| all | flag)
 }

@@ -28,7 +28,8 @@ impl Staging {
     pub fn fitting(device: &Device, load: Load, idle: Option<Self>) -> Self {
         let (upload, readback) = idle.map(|idle| (idle.upload, idle.readback)).unzip();
         let fitting = |old: Option<wgpu::Buffer>, size, usage| {
-            old.filter(|buffer| buffer.size() >= size).unwrap_or_else(|| device.buffer(size, usage))
+            old.filter(|buffer| buffer.size() >= size)
+                .unwrap_or_else(|| device.compute.buffer(size, usage))
         };
         Self {
             upload: fitting(upload, load.up, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC),

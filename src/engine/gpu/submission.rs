@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::device::{Device, Stopwatch};
+use super::compute::Compute;
+use super::device::Stopwatch;
 use super::recording::{Command, PARAMETER_BYTES, Recording, SECTION_ALIGN};
 use super::shaders::Shader;
 use super::shared::{PARAMETERS, Parameters};
-use super::staging::{self, Staging};
-use super::workspace::{Workspace, fold};
+use super::staging;
+use super::workspace::Workspace;
 use crate::engine::BusBytes;
 use crate::error::{Error, Result};
 
@@ -39,7 +40,7 @@ impl Placed<'_> {
 
     /// Whether it runs a shader that does a part of the job.
     pub fn is_kernel(&self) -> bool {
-        matches!(self.command, Command::Dispatch(dispatch) if dispatch.shader != Shader::Receipt)
+        matches!(self.command, Command::Dispatch(dispatch) if dispatch.variant.shader != Shader::Receipt)
     }
 
     fn is_dispatch(&self) -> bool {
@@ -59,7 +60,7 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn of(device: &Device, recordings: &'a [Recording<'a>]) -> Self {
+    pub fn of(compute: &Compute, recordings: &'a [Recording<'a>]) -> Self {
         let (mut commands, mut parameters, mut downloads) =
             (Vec::new(), HashMap::new(), Vec::new());
         let ([mut up, mut back], mut bytes) = ([0; 2], BusBytes::default());
@@ -81,7 +82,7 @@ impl<'a> Sections<'a> {
                     }
                     Command::Dispatch(dispatch) => {
                         let ([groups_across, _], next) =
-                            (fold(device, dispatch.threads), parameters.len() as u64);
+                            (compute.fold(dispatch.groups), parameters.len() as u64);
                         *parameters
                             .entry(Parameters { groups_across, ..dispatch.parameters })
                             .or_insert(next)
@@ -97,8 +98,8 @@ impl<'a> Sections<'a> {
     }
 
     /// Fills the upload buffer and unmaps it.
-    pub fn fill(&self, staging: &Staging) -> Result<()> {
-        let mut view = staging.upload.get_mapped_range_mut(..).map_err(Error::gpu)?;
+    pub fn fill(&self, target: &wgpu::Buffer) -> Result<()> {
+        let mut view = target.get_mapped_range_mut(..).map_err(Error::gpu)?;
         for &Placed { command, at, .. } in &self.commands {
             if let Command::Upload(upload, ..) | Command::UploadTexture(upload, _) = command {
                 staging::fill(upload, view.slice(at as usize..(at + upload.bytes()) as usize));
@@ -110,16 +111,18 @@ impl<'a> Sections<'a> {
                 .copy_from_slice(bytemuck::bytes_of(parameters));
         }
         drop(view);
-        staging.upload.unmap();
+        target.unmap();
         Ok(())
     }
 }
 
 /// Writes wgpu's commands.
 pub struct Encoder<'a> {
-    pub device: &'a Device,
+    pub compute: &'a Compute,
     pub workspace: &'a mut Workspace,
-    pub staging: &'a Staging,
+    pub upload: &'a wgpu::Buffer,
+    /// Needed only by recordings that download.
+    pub readback: Option<&'a wgpu::Buffer>,
 }
 
 impl Encoder<'_> {
@@ -129,14 +132,8 @@ impl Encoder<'_> {
         sections: &Sections<'_>,
     ) {
         let bytes = PARAMETER_BYTES * sections.parameters.len() as u64;
-        let buffer = self.workspace.fit(self.device, PARAMETERS, bytes);
-        encoder.copy_buffer_to_buffer(
-            &self.staging.upload,
-            sections.parameters_at,
-            buffer,
-            0,
-            bytes,
-        );
+        let buffer = self.workspace.fit(self.compute, PARAMETERS, bytes);
+        encoder.copy_buffer_to_buffer(self.upload, sections.parameters_at, buffer, 0, bytes);
     }
 
     /// The stopwatch runs from the first dispatch to the last.
@@ -161,22 +158,24 @@ impl Encoder<'_> {
             for placed in run {
                 self.make_room(placed);
                 if let Command::Dispatch(dispatch) = placed.command {
-                    self.workspace.dispatch(self.device, &mut pass, dispatch, placed.at as usize);
+                    self.workspace.dispatch(self.compute, &mut pass, dispatch, placed.at as usize);
                 }
             }
         }
     }
 
     fn make_room(&mut self, placed: &Placed<'_>) {
-        for &(buffer, bytes) in placed.opens.iter().flat_map(|recording| &recording.sizes) {
-            self.workspace.fit(self.device, buffer, bytes);
+        let Some(recording) = placed.opens else { return };
+        for &(buffer, bytes) in &recording.sizes {
+            self.workspace.fit(self.compute, buffer, bytes);
         }
+        self.workspace.fit_texture(self.compute, recording.texture_size);
     }
 
     fn copy(&mut self, encoder: &mut wgpu::CommandEncoder, placed: &Placed<'_>) {
         self.make_room(placed);
-        let (device, Staging { upload: up, readback }) = (self.device, self.staging);
-        let mut held = |buffer| self.workspace.fit(device, buffer, 0).clone();
+        let up = self.upload;
+        let mut held = |buffer| self.workspace.fit(self.compute, buffer, 0).clone();
         match *placed.command {
             Command::Upload(ref upload, buffer, offset) if upload.bytes() > 0 => {
                 encoder.copy_buffer_to_buffer(up, placed.at, &held(buffer), offset, upload.bytes());
@@ -185,18 +184,18 @@ impl Encoder<'_> {
                 encoder.copy_buffer_to_buffer(
                     &held(buffer),
                     range.start,
-                    readback,
+                    self.readback.expect("a download has a buffer to go to"),
                     placed.at,
                     range.end - range.start,
                 );
             }
             Command::Clear(buffer, bytes) => encoder.clear_buffer(&held(buffer), 0, Some(bytes)),
             Command::UploadTexture(_, texels) => {
-                self.workspace.copy_to_texture(device, encoder, (up, placed.at), texels)
+                self.workspace.copy_to_texture(encoder, (up, placed.at), texels)
             }
             Command::CopyToTexture(buffer, texels) => {
                 let rows = held(buffer);
-                self.workspace.copy_to_texture(device, encoder, (&rows, 0), texels);
+                self.workspace.copy_to_texture(encoder, (&rows, 0), texels);
             }
             _ => {}
         }

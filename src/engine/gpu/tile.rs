@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::recording::Texels;
-use super::shared::{EDGE_MIRROR, EDGE_NEAREST, EDGE_REFLECT, EDGE_WRAP, Parameters};
+use super::shared::Parameters;
 use crate::grid::{Edge, Halo};
 
 /// The cells in one 16-byte load, and in one texel.
@@ -18,7 +18,7 @@ pub struct Tile {
     pub halo: Halo,
     /// The rows of its buffer that lie above it: the halo's, and more for a part of a tile.
     pub top: usize,
-    /// Whether its rows are copied to the occupancy texture.
+    /// Whether its rows lie in the occupancy texture.
     pub is_texture: bool,
 }
 
@@ -43,9 +43,9 @@ impl Tile {
         self.width.div_ceil(QUAD)
     }
 
-    /// The quads to each side of a row. A window's ranks look one cell past its halo.
+    /// The quads to each side of a row.
     pub fn margin(&self) -> usize {
-        self.halo.columns / QUAD + 1
+        self.halo.columns.div_ceil(QUAD)
     }
 
     /// The rows with their halo.
@@ -93,9 +93,8 @@ impl Tile {
         (self.height as u64).div_ceil(rows.into())
     }
 
-    pub fn parameters(&self, flags: u32) -> Parameters {
+    pub fn parameters(&self) -> Parameters {
         Parameters {
-            flags,
             width: self.width as u32,
             height: self.height as u32,
             quads: self.quads() as u32,
@@ -106,21 +105,39 @@ impl Tile {
         }
     }
 
-    /// For a shader that fills in its halo from rows of so many cells.
-    pub fn edge_parameters(&self, flags: u32, edge: Edge, source_width: usize) -> Parameters {
-        let edge_x = match edge {
-            Edge::Zero => 0,
-            Edge::Nearest => EDGE_NEAREST,
-            Edge::Reflect => EDGE_REFLECT,
-            Edge::Mirror => EDGE_MIRROR,
-            Edge::Wrap | Edge::WrapX => EDGE_WRAP,
-        };
+    /// The same, with this rectangle of the grid as the valid one.
+    pub fn parameters_within(&self, rectangle: &Rectangle) -> Parameters {
+        let first_column = i128::from(self.corner[0]) - (QUAD * self.margin()) as i128;
+        let first_row = i128::from(self.corner[1]) - self.top as i128;
+        let place = |position: i128, first: i128| (position - first).clamp(0, 1 << 31) as u32;
         Parameters {
-            edge_x,
-            edge_y: if edge.ends_rows() { 0 } else { edge_x },
-            radius_x: self.halo.columns as u32,
-            source_width: source_width as u32,
-            ..self.parameters(flags)
+            valid_left: place(rectangle.columns.start, first_column),
+            valid_right: place(rectangle.columns.end, first_column),
+            valid_top: place(rectangle.rows.start, first_row),
+            valid_bottom: place(rectangle.rows.end, first_row),
+            ..self.parameters()
+        }
+    }
+}
+
+/// Columns and rows of the grid. They may reach beyond it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rectangle {
+    pub columns: Range<i128>,
+    pub rows: Range<i128>,
+}
+
+impl Rectangle {
+    pub fn of_size(width: usize, height: usize) -> Self {
+        Self { columns: 0..width as i128, rows: 0..height as i128 }
+    }
+
+    /// The cells that have data, if this is the board: also those that the edge rule fills in.
+    pub fn extended(self, edge: Edge) -> Self {
+        const ENDLESS: Range<i128> = -1 << 100..1 << 100;
+        Self {
+            columns: if edge == Edge::Zero { self.columns } else { ENDLESS },
+            rows: if edge.ends_rows() { self.rows } else { ENDLESS },
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::Device;
+use super::compute::Compute;
 use super::recording::Recording;
 use super::ring::Ring;
-use super::stages::{self, BandWork, TileStage, generate, load, slide, totals};
+use super::shared::CELLS;
+use super::stages::{self, BandWork, TileStage, generate, load, totals};
 use super::tile::{QUAD, Tile, most_rows};
 use crate::engine::pieces::{self, Piece, PieceSize, spans};
 use crate::engine::{Grids, Plan, Reductions, Source, Stage};
@@ -16,19 +17,20 @@ use crate::error::Result;
 const PART_BYTES: u64 = 64 << 20;
 /// Unpacking a part's values can start only when all of them are back.
 const PART_READBACK_BYTES: u64 = 17 << 20;
-/// Some drivers cut long loops short, and one thread of `window_ranks` walks a whole row.
 const MOST_COLUMNS: usize = 1 << 20;
+/// A window's tile is narrower, so that a part of it is many times as tall as a run of rows.
+const MOST_WINDOW_COLUMNS: usize = 1 << 16;
+/// A total counts up to two things for each of a tile's cells, in 32 bits.
+pub const MOST_TILE_CELLS: usize = 1 << 30;
 
 /// The largest tiles of a band that the device can take, wherever in the band they lie.
-pub fn tile_size(task: &BandWork<'_>, device: &Device) -> Option<PieceSize> {
+pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<PieceSize> {
     let BandWork { plan, band, .. } = *task;
     let (halo, whole) = (plan.halo(), band.width.next_multiple_of(QUAD));
-    // A window's part should be a whole run of rows tall.
-    let widest = match task.slides() {
-        true => ((PART_BYTES as usize / 4) / slide::run_rows(halo) as usize)
-            .next_multiple_of(QUAD)
-            .min(1 << 16),
-        false => MOST_COLUMNS,
+    let widest = match (task.slides(), plan.wants.values) {
+        (true, true) => MOST_WINDOW_COLUMNS / 4,
+        (true, false) => MOST_WINDOW_COLUMNS,
+        (false, _) => MOST_COLUMNS,
     };
     let (widest, cells, is_whole) = match band.source {
         // Several tiles to a band let one go up while another is computed.
@@ -37,14 +39,18 @@ pub fn tile_size(task: &BandWork<'_>, device: &Device) -> Option<PieceSize> {
         }
         Source::Generator(recipe) => {
             let is_whole = generate::needs_whole_rows(plan, recipe)?;
-            (if is_whole { MOST_COLUMNS } else { widest.min(generate::COLUMNS) }, 1 << 29, is_whole)
+            (
+                if is_whole { MOST_COLUMNS } else { widest.min(generate::COLUMNS) },
+                MOST_TILE_CELLS,
+                is_whole,
+            )
         }
     };
     let mut columns = whole.min(widest);
     let mut rows = band.height.div_ceil(band.height.div_ceil(cells / columns));
     while !(is_whole && columns < whole) {
         let tile = task.tile([worst_column(plan), band.top], [columns.min(band.width), rows]);
-        if fits(task, &tile, device) {
+        if fits(task, &tile, compute) {
             return Some(PieceSize { columns, rows });
         }
         // Rows go first, which keeps transfers long, until the halo would outweigh them.
@@ -65,9 +71,9 @@ fn worst_column(plan: &Plan) -> u64 {
 }
 
 /// Whether the tile can be loaded, and one row of it taken through every stage.
-fn fits(task: &BandWork<'_>, tile: &Tile, device: &Device) -> bool {
-    let mut recordings = vec![load::largest(task, tile), slide::ranks_of_tile(task, tile)];
-    for stage in &task.plan.stages {
+fn fits(task: &BandWork<'_>, tile: &Tile, compute: &Compute) -> bool {
+    let mut recordings = vec![load::largest(task, tile)];
+    for stage in task.plan.stages.iter().filter(|_| task.plan.has_work()) {
         let part = TileStage {
             task: *task,
             stage,
@@ -75,29 +81,28 @@ fn fits(task: &BandWork<'_>, tile: &Tile, device: &Device) -> bool {
             tile: tile.part(0..1),
         };
         recordings.extend([
-            part.prepare(),
             part.record(0),
-            totals::clear(task, stage, 0),
-            totals::download(task, stage, 0),
+            totals::clear(task.plan, stage, 0),
+            totals::download(task.plan, stage, 0),
         ]);
     }
-    recordings.iter().all(|recording| recording.fits(device))
+    recordings.iter().all(|recording| recording.fits(compute))
 }
 
 /// The most rows of a tile that one recording should take.
-fn part_rows(part: TileStage<'_>, device: &Device) -> usize {
+pub fn part_rows(part: TileStage<'_>, compute: &Compute) -> usize {
     let worst_row = part.task.plan.wants.blocks.map_or(0, |size| size.height - 1);
     let suits = |recording: Recording<'_>| {
         let is_small =
             recording.largest_buffer() <= PART_BYTES && recording.load.back <= PART_READBACK_BYTES;
-        is_small && recording.fits(device) && recording.load.is_brief(device)
+        is_small && recording.fits(compute) && recording.load.is_brief(compute)
     };
     most_rows(part.tile.height, |height| {
         let part = TileStage {
             tile: Tile { corner: [worst_column(part.task.plan), worst_row], height, ..part.tile },
             ..part
         };
-        suits(part.prepare()) && suits(part.record(0))
+        suits(part.record(0))
     })
 }
 
@@ -114,13 +119,12 @@ fn by_column<'a>(pieces: Vec<Piece<'a>>, size: PieceSize) -> Columns<'a> {
     columns
 }
 
-/// `bare` is the plan without its reductions, for a host that only makes values.
 pub fn run<'a>(
     ring: &mut Ring<'a>,
     task: BandWork<'a>,
     size: PieceSize,
     mut grids: Grids<'a>,
-    (sums, bare): (&'a [Mutex<Reductions>], &'a Plan),
+    sums: &'a [Mutex<Reductions>],
 ) -> Result<()> {
     let BandWork { plan, band, .. } = task;
     let (strips, across) = (spans(0..band.height, size.rows), (0..band.width, size.columns));
@@ -129,9 +133,12 @@ pub fn run<'a>(
         .stages
         .iter()
         .map(|stage| {
+            if !plan.has_work() {
+                return size.rows;
+            }
             part_rows(
                 TileStage { task, stage, footprint: stages::widest(stage), tile: largest },
-                ring.device,
+                &ring.device.compute,
             )
         })
         .collect();
@@ -160,8 +167,9 @@ pub fn run<'a>(
         })
         .collect();
     // A generated board's cells are cut as anchors are.
-    let cell_rows =
-        most_rows(size.rows, |rows| generate::download(&largest.part(0..rows)).fits(ring.device));
+    let cell_rows = most_rows(size.rows, |rows| {
+        load::download(&largest.part(0..rows), CELLS).fits(&ring.device.compute)
+    });
     let mut cells = grids.cells.map(|cells| {
         let rows = strips.clone().flat_map(|rows| spans(rows, cell_rows));
         by_column(pieces::cut(plan, band, (None, Some(cells)), rows, across.clone()), size)
@@ -180,38 +188,44 @@ pub fn run<'a>(
             };
             loader.load(ring, &tile)?;
             while let Some((part, piece)) = cells.as_mut().and_then(next_part) {
-                ring.push_then(generate::download(&part), move |sections| {
-                    generate::copy_rows(&part, sections[0], piece.anchors);
+                ring.push_then(load::download(&part, CELLS), move |sections| {
+                    load::copy_rows(&part, sections[0], 0, piece.anchors);
                     Ok(())
                 })?;
             }
             if !plan.has_work() {
                 continue;
             }
-            ring.push(slide::ranks_of_tile(&task, &tile))?;
             for (index, stage) in plan.stages.iter().enumerate() {
-                (0..plan.boards)
-                    .try_for_each(|board| ring.push(totals::clear(&task, stage, board)))?;
-                // Each part goes through every board, so that they share the counts of valid cells.
-                for board in (0..plan.boards).cycle() {
-                    let layer = plan.layer(board, index);
-                    let Some((tile, piece)) = next_part(&mut layers[layer]) else { break };
-                    let part = TileStage::new(task, stage, tile);
-                    if board == 0 {
-                        ring.push(part.prepare())?;
-                    }
-                    ring.push_then(part.record(board), move |sections| {
-                        part.unpack(board, sections, piece, &sums[layer], bare)
-                    })?;
-                }
                 for board in 0..plan.boards {
-                    ring.push_then(totals::download(&task, stage, board), move |sections| {
-                        totals::unpack(&task, stage, sections[0], &sums[plan.layer(board, index)]);
-                        Ok(())
-                    })?;
+                    let layer = plan.layer(board, index);
+                    let parts = std::iter::from_fn(|| next_part(&mut layers[layer]));
+                    run_layer(ring, task, (stage, board), parts, &sums[layer])?;
                 }
             }
         }
     }
     Ok(())
+}
+
+/// Runs one stage on one board of a tile that is on the device, a part at a time.
+pub fn run_layer<'a>(
+    ring: &mut Ring<'a>,
+    task: BandWork<'a>,
+    (stage, board): (&'a Stage, usize),
+    parts: impl Iterator<Item = (Tile, Piece<'a>)>,
+    sum: &'a Mutex<Reductions>,
+) -> Result<()> {
+    ring.push(totals::clear(task.plan, stage, board))?;
+    for (tile, piece) in parts {
+        let part = TileStage::new(task, stage, tile);
+        ring.push_then(part.record(board), move |sections| {
+            part.unpack(board, sections, piece, sum);
+            Ok(())
+        })?;
+    }
+    ring.push_then(totals::download(task.plan, stage, board), move |sections| {
+        totals::unpack(task.plan, stage, sections[0], sum);
+        Ok(())
+    })
 }

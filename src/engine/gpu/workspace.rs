@@ -4,100 +4,130 @@ use std::collections::HashMap;
 
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::Device;
+use super::compute::Compute;
 use super::recording::{Dispatch, PARAMETER_BYTES, Texels};
-use super::shaders::Shader;
-use super::shared::{Buffer, GROUP, PARAMETERS, TEXTURE};
+use super::shaders::Variant;
+use super::shared::{Buffer, PARAMETERS, TEXTURE};
 
 /// One set serves every submission, since a queue runs them in order.
 #[derive(Default)]
 pub struct Workspace {
     buffers: HashMap<(u32, usize), wgpu::Buffer>,
     texture: Option<wgpu::Texture>,
-    /// By shader, buffers and the place of the parameters.
-    groups: HashMap<(Shader, Vec<Buffer>, usize), wgpu::BindGroup>,
+    /// By pipeline, buffers and the place of the parameters.
+    groups: HashMap<(Variant, Vec<Buffer>, usize), wgpu::BindGroup>,
 }
 
 impl Workspace {
     /// A buffer that grows loses its bytes. Commands that are already encoded keep the old one.
-    pub fn fit(&mut self, device: &Device, buffer: Buffer, bytes: u64) -> &wgpu::Buffer {
+    pub fn fit(&mut self, compute: &Compute, buffer: Buffer, bytes: u64) -> &wgpu::Buffer {
         if self.buffers.get(&buffer.name).is_none_or(|held| held.size() < bytes) {
             let role =
                 if buffer == PARAMETERS { BufferUsages::UNIFORM } else { BufferUsages::STORAGE };
             let usage = role | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-            self.buffers.insert(buffer.name, device.buffer(bytes.max(16), usage));
+            self.buffers.insert(buffer.name, compute.buffer(bytes.max(16), usage));
             self.groups.clear();
         }
         &self.buffers[&buffer.name]
     }
 
+    /// Likewise for the occupancy texture.
+    pub fn fit_texture(&mut self, compute: &Compute, size: [usize; 2]) {
+        let [width, height] = size.map(|side| side as u32);
+        let held = self.texture.as_ref().map_or([0, 0], |held| [held.width(), held.height()]);
+        if held[0] >= width && held[1] >= height {
+            return;
+        }
+        self.use_texture(compute.handle.create_texture(&wgpu::TextureDescriptor {
+            label: Some("occupancy"),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: wgpu::TextureFormat::Rgba32Uint,
+            usage: TextureUsages::TEXTURE_BINDING
+                | TextureUsages::STORAGE_BINDING
+                | TextureUsages::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        }));
+    }
+
+    pub fn use_texture(&mut self, texture: wgpu::Texture) {
+        self.texture = Some(texture);
+        self.groups.clear();
+    }
+
+    /// Binds a caller's buffer wherever a dispatch names this one.
+    pub fn borrow(&mut self, name: Buffer, buffer: &wgpu::Buffer) {
+        self.buffers.insert(name.name, buffer.clone());
+        self.groups.clear();
+    }
+
+    /// Lets go of these buffers and of the texture, so that their owner can free them.
+    pub fn release(&mut self, names: &[Buffer]) {
+        self.buffers.retain(|name, _| names.iter().all(|buffer| buffer.name != *name));
+        self.texture = None;
+        self.groups.clear();
+    }
+
     pub fn copy_to_texture(
-        &mut self,
-        device: &Device,
+        &self,
         encoder: &mut wgpu::CommandEncoder,
         (buffer, offset): (&wgpu::Buffer, u64),
         texels: Texels,
     ) {
         let [width, height] = texels.size.map(|side| side as u32);
-        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-        self.texture.take_if(|held| held.width() < width || held.height() < height);
-        let texture = self.texture.get_or_insert_with(|| {
-            self.groups.clear();
-            device.handle.create_texture(&wgpu::TextureDescriptor {
-                label: Some("occupancy"),
-                size,
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format: wgpu::TextureFormat::Rgba32Uint,
-                usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
-            })
-        });
         let bytes_per_row = Some(16 * texels.stride as u32);
         let layout = wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
         encoder.copy_buffer_to_texture(
             wgpu::TexelCopyBufferInfo { buffer, layout },
-            texture.as_image_copy(),
-            size,
+            self.texture.as_ref().expect("its recording has reserved it").as_image_copy(),
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }
 
     /// Its parameters lie at this place among the submission's.
     pub fn dispatch(
         &mut self,
-        device: &Device,
+        compute: &Compute,
         pass: &mut wgpu::ComputePass<'_>,
         dispatch: &Dispatch,
         place: usize,
     ) {
-        let (pipeline, key) =
-            (device.pipeline(dispatch.shader), (dispatch.shader, dispatch.buffers.clone(), place));
+        let (pipeline, key) = (
+            compute.pipeline(dispatch.variant),
+            (dispatch.variant, dispatch.buffers.clone(), place),
+        );
         if !self.groups.contains_key(&key) {
-            let group = self.bind(device, &pipeline, &dispatch.buffers, place);
+            let group = self.bind(compute, &pipeline, &dispatch.buffers, place);
             self.groups.insert(key.clone(), group);
         }
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &self.groups[&key], &[]);
-        let [across, down] = fold(device, dispatch.threads);
+        let [across, down] = compute.fold(dispatch.groups);
         pass.dispatch_workgroups(across, down, 1);
     }
 
     fn bind(
         &mut self,
-        device: &Device,
+        compute: &Compute,
         pipeline: &wgpu::ComputePipeline,
         buffers: &[Buffer],
         place: usize,
     ) -> wgpu::BindGroup {
         // A shader binds its buffers even when a flag keeps it from using them.
         for &buffer in buffers.iter().filter(|&&buffer| buffer != TEXTURE) {
-            self.fit(device, buffer, 0);
+            self.fit(compute, buffer, 0);
         }
         let texture = self.texture.as_ref().filter(|_| buffers.contains(&TEXTURE));
-        let view =
-            texture.map(|texture| texture.create_view(&wgpu::TextureViewDescriptor::default()));
+        let first_image = wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2),
+            mip_level_count: Some(1),
+            array_layer_count: Some(1),
+            ..Default::default()
+        };
+        let view = texture.map(|texture| texture.create_view(&first_image));
         let entry = |&buffer: &Buffer| {
             let resource = match (buffer, &view) {
                 (TEXTURE, Some(view)) => wgpu::BindingResource::TextureView(view),
@@ -110,17 +140,10 @@ impl Workspace {
             };
             wgpu::BindGroupEntry { binding: buffer.binding, resource }
         };
-        device.handle.create_bind_group(&wgpu::BindGroupDescriptor {
+        compute.handle.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.get_bind_group_layout(0),
             entries: &[PARAMETERS].iter().chain(buffers).map(entry).collect::<Vec<_>>(),
         })
     }
-}
-
-/// The workgroups across and down that hold so many threads.
-pub fn fold(device: &Device, threads: u64) -> [u32; 2] {
-    let groups = threads.div_ceil(GROUP.into()).max(1);
-    let down = groups.div_ceil(device.limits.max_compute_workgroups_per_dimension.into());
-    [groups.div_ceil(down) as u32, down as u32]
 }

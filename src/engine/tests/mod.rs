@@ -4,7 +4,7 @@ mod generated;
 mod stages;
 mod steps;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::gpu::{Device, Gpu, Kernel};
+use super::gpu::{Device, Gpu, Kernel, Shader};
 use super::*;
 use crate::grid::{BitRows, BlockSize, Footprint, Halo, Measure, Shape, ValueBuffer, Wants, bits};
 
@@ -127,6 +127,18 @@ fn agree<C: Debug>(
         Ok(())
     });
     checked.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+/// The same for each of these cases.
+fn agree_on_all<C: Debug + Clone>(
+    cases: impl IntoIterator<Item = C>,
+    engines: Vec<Named>,
+    run: impl Fn(&C, &mut dyn Engine) -> Result<Outcome>,
+) {
+    let cases: Vec<C> = cases.into_iter().collect();
+    let next = Cell::new(0);
+    let in_turn = Just(()).prop_map(|()| cases[next.replace(next.get() + 1) % cases.len()].clone());
+    agree(cases.len() as u32, in_turn, engines, run);
 }
 
 /// Cells may be oblong, as on a map.

@@ -61,9 +61,31 @@ fn cases(
     })
 }
 
+/// Puts a board's edge somewhere in each side of the halo, or beyond it.
+fn end_within_halo(valid: &mut BitRows, halo: Halo, seed: u64) {
+    let (width, height) = (valid.view().width(), valid.view().height() as isize);
+    let depth =
+        |side: u32, most: usize| ((seed >> (8 + 12 * side)) as usize % 4096 % (2 * most)).min(most);
+    let first = 64 * valid.view().margin();
+    let columns = first - depth(0, halo.columns)..first + width + depth(1, halo.columns);
+    let rows = -(depth(2, halo.rows) as isize)..height + depth(3, halo.rows) as isize;
+    for y in -(halo.rows as isize)..height + halo.rows as isize {
+        let row = valid.padded_mut(y..y + 1);
+        row.fill(0);
+        if rows.contains(&y) {
+            bits::fill(row, columns.clone());
+        }
+    }
+}
+
 fn run(case: &Case, engine: &mut dyn Engine) -> Result<Outcome> {
     let (Case { plan, size: [width, height], seed, .. }, halo) = (case, case.plan.halo());
     let mut valid = noise(case.size, halo, [13, 13, 16, 1][*seed as usize % 4], !seed);
+    if seed % 4 == 2 {
+        end_within_halo(&mut valid, halo, *seed);
+    }
+    // A source that declares nodata may have none in a band.
+    let plan = &Plan { has_nodata: seed % 8 != 2, ..plan.clone() };
     // Only a mask says that one of the band's own cells has no data.
     if plan.mask.is_none() {
         valid.inner_mut().into_rows().for_each(|row| bits::fill(row, 0..*width));
@@ -157,6 +179,79 @@ fn both_kernels_match_the_reference() {
     agree(40, wide_cases(), gpus(&device), run);
     agree(20, seam_cases(), gpus(&device), run);
     largest_steps(|| gpus(&device));
+}
+
+/// Each plan with every mask, with gaps in its valid cells and without, for every set of products.
+fn every_way(plans: Vec<Plan>) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (plan, products) in
+        plans.iter().flat_map(|plan| (0..8).map(move |products| (plan, products)))
+    {
+        let is_squares = plan.stages == [Stage::Corners];
+        let blocks = (products & 1 != 0).then_some(BlockSize { width: 45, height: 11 });
+        let wants = Wants { values: products & 2 != 0, blocks, ..Wants::default() };
+        let masks = match plan.stages[0] {
+            Stage::Corners => &[(None, 2)][..],
+            Stage::Cells => &[(None, 2), (Some(Mask::Valid), 0)],
+            _ => &[(None, 2), (Some(Mask::Set), 2), (Some(Mask::Valid), 0)],
+        };
+        for &(mask, seed) in masks.iter().filter(|_| products > 0 || is_squares) {
+            let breaks =
+                if plan.value_type == crate::ValueType::F32 { vec![0.3, 0.5] } else { Vec::new() };
+            let plan = Plan { wants, stats: products & 4 != 0, mask, breaks, ..plan.clone() };
+            let seed = seed + 4 * 0x9E37_79B9_7F4A * cases.len() as u64;
+            cases.push(Case { plan, size: [300, 43], top: 5, density: 8, flipped: false, seed });
+        }
+    }
+    cases
+}
+
+#[test]
+fn every_pipeline_for_3x3_cells_matches_the_reference() {
+    let Some(device) = Device::for_test() else { return };
+    let mut plans = vec![Stage::Corners, Stage::Cells];
+    for corners in [false, true] {
+        plans.extend([false, true].map(|center| Stage::Stencil(Stencil { corners, center })));
+    }
+    let plans = plans.into_iter().map(|stage| Plan::of(stage, crate::ValueType::U8));
+    agree_on_all(every_way(plans.collect()), gpus(&device), run);
+    device.assert_has_run(&[Shader::StencilCell, Shader::StencilPacked]);
+    device.assert_has_run(&[Shader::SquaresCell, Shader::SquaresPacked]);
+}
+
+#[test]
+fn every_pipeline_for_windows_matches_the_reference() {
+    let Some(device) = Device::for_test() else { return };
+    let mut plans = Vec::new();
+    // A thin ellipse has a wide outline, and counts that fit a byte.
+    let thin = Footprint::on_cells(Shape::Disc, 70.0, [1.0, 69.0], false);
+    let wide = Footprint::on_cells(Shape::Disc, 62.0, [1.0, 10.0], true);
+    let [small_box, small_disc] =
+        [Shape::Box, Shape::Disc].map(|shape| Footprint::new(shape, 3, false));
+    let [large_box, large_disc] =
+        [Shape::Box, Shape::Disc].map(|shape| Footprint::new(shape, 10, true));
+    for footprint in [small_box, small_disc, thin] {
+        plans.push(counting(&[vec![footprint]], Measure::Count, 0));
+    }
+    for footprint in [large_box, large_disc, wide] {
+        let measures = [Measure::Count, Measure::Fraction, Measure::Percent];
+        plans.extend(measures.map(|measure| counting(&[vec![footprint]], measure, 0)));
+    }
+    agree_on_all(every_way(plans), gpus(&device), run);
+    device.assert_has_run(&[Shader::CountCell, Shader::CountBox, Shader::CountOutline]);
+}
+
+#[test]
+fn fractions_of_cells_that_are_all_valid_upload_only_the_board() {
+    let Some(device) = Device::for_test() else { return };
+    let window = Window::new(5).unwrap().percent(true);
+    // The second has a source that declares nodata.
+    for seed in [2, 6] {
+        let case = Case { seed, ..one_case(window, Wants::default(), [8192, 500], 8, false) };
+        let mut gpu = Gpu::new(Arc::clone(&device), Kernel::Packed);
+        assert_eq!(run(&case, &mut gpu).unwrap().sums, run(&case, &mut Cpu::best()).unwrap().sums);
+        assert!(gpu.take_bus_bytes().up < 8192 * 500 / 8 * 11 / 10);
+    }
 }
 
 #[test]

@@ -36,12 +36,8 @@ const RULES: &[&str] = &[
 ];
 
 fn steps(rules: &[&str], footprint: Footprint, count: u64, edge: Edge) -> Steps {
-    let transitions = rules.iter().flat_map(|rule| rule.parse::<Rule>().unwrap().transitions);
-    let step = |transition: crate::grid::Transition| Step {
-        footprint: Footprint { center: footprint.center || transition.needs_center, ..footprint },
-        transition,
-    };
-    Steps { sequence: transitions.map(step).collect(), numbers: 1..1 + count, edge }
+    let rules: Vec<Rule> = rules.iter().map(|rule| rule.parse().unwrap()).collect();
+    Steps { numbers: 1..1 + count, ..Steps::new(&rules, footprint, 1, edge).unwrap() }
 }
 
 fn cases(
@@ -132,6 +128,48 @@ fn both_kernels_take_the_references_steps() {
     let Some(device) = Device::for_test() else { return };
     agree(250, small_cases(), gpus(&device), run);
     agree(20, wide_cases(), gpus(&device), run);
+}
+
+/// Up to and past the steps of one dispatch, on boards that are smaller than their halo and on
+/// boards of several workgroups.
+#[test]
+fn many_steps_in_one_dispatch_leave_no_seam() {
+    let Some(device) = Device::for_test() else { return };
+    let sizes = prop_oneof![
+        (around(&[2, 16, 96]), around(&[2, 16])),
+        (around(&[96, 768]), around(&[8, 224])),
+        Just((1600, 480)),
+    ];
+    agree(90, cases(Just(1), vec![15, 16, 17, 32, 35], sizes), gpus(&device).split_off(1), run);
+}
+
+#[test]
+fn every_rule_pipeline_matches_the_reference() {
+    let Some(device) = Device::for_test() else { return };
+    let mut all = Vec::new();
+    let shapes = [Shape::Box, Shape::Disc].into_iter();
+    let footprints =
+        shapes.flat_map(|shape| [1, 3].map(|radius| Footprint::new(shape, radius, false)));
+    for footprint in footprints.chain([Footprint::on_cells(Shape::Disc, 70.0, [1.0, 10.0], false)])
+    {
+        for rule in ["B3/S23", "B2/S013", "majority"] {
+            all.extend([false, true].map(|has_nodata| Case {
+                steps: steps(&[rule], footprint, 3, Edge::Zero),
+                size: [300, 43],
+                kept: 0..43,
+                density: 8,
+                has_nodata,
+                seed: 1,
+            }));
+        }
+    }
+    agree_on_all(all, gpus(&device), run);
+    device.assert_has_run(&[
+        Shader::RulePacked,
+        Shader::RuleCell,
+        Shader::RuleBox,
+        Shader::RuleOutline,
+    ]);
 }
 
 #[test]

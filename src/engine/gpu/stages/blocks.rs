@@ -1,14 +1,12 @@
-//! Reduces a part to blocks, so that only the small picture crosses the bus.
+//! A figure's blocks, which each kernel adds to as it goes.
 
 use std::sync::Mutex;
 
-use super::TileStage;
-use crate::engine::Reductions;
 use crate::engine::gpu::recording::Recording;
-use crate::engine::gpu::shaders::Shader;
-use crate::engine::gpu::shared::{BLOCKS, COUNTS, GRID, Parameters};
-use crate::engine::pieces::Piece;
-use crate::grid::Block;
+use crate::engine::gpu::shared::{BLOCKS, Parameters};
+use crate::engine::gpu::tile::Tile;
+use crate::engine::{Plan, Reductions};
+use crate::grid::{Block, BlockRows, BlockSize};
 use crate::workers::lock;
 
 /// How a tile lies among the blocks along one axis.
@@ -16,6 +14,7 @@ struct BlockSpan {
     count: u32,
     size: u32,
     phase: u32,
+    length: u32,
 }
 
 impl BlockSpan {
@@ -27,61 +26,68 @@ impl BlockSpan {
             count: (phase + length as u64).div_ceil(size) as u32,
             size: size as u32,
             phase: phase as u32,
+            length: length as u32,
         }
+    }
+
+    fn both(tile: &Tile, size: BlockSize) -> [Self; 2] {
+        [
+            Self::new(tile.corner[0], tile.width, size.width as u64),
+            Self::new(tile.corner[1], tile.height, size.height),
+        ]
+    }
+
+    /// The tile's cells in each block.
+    fn lengths(&self) -> impl Iterator<Item = u64> {
+        let start = |block: u32| (block * self.size).saturating_sub(self.phase).min(self.length);
+        (0..self.count).map(move |block| (start(block + 1) - start(block)).into())
     }
 }
 
-/// Reduces with this shader, if there is one and blocks are wanted. Either way it adds a download.
-pub fn record(
+fn bytes(plan: &Plan, tile: &Tile) -> u64 {
+    let spans = plan.wants.blocks.map(|size| BlockSpan::both(tile, size));
+    spans.map_or(0, |[across, down]| 16 * u64::from(across.count) * u64::from(down.count))
+}
+
+/// Goes before the kernel, if blocks are wanted, and adds their layout to its parameters.
+pub fn clear(
     recording: &mut Recording<'_>,
-    part: &TileStage<'_>,
-    shader: Option<Shader>,
+    plan: &Plan,
+    tile: &Tile,
     parameters: Parameters,
-) {
-    let (Some(size), Some(shader)) = (part.task.plan.wants.blocks, shader) else {
-        return recording.download(BLOCKS, 0..0);
-    };
-    let tile = part.tile;
-    let across = BlockSpan::new(tile.corner[0], tile.width, size.width as u64);
-    let down = BlockSpan::new(tile.corner[1], tile.height, size.height);
-    // The more cells of one block a thread takes, the fewer atomics. Their sum must fit 32 bits.
-    let (source, [thread_width, thread_height], operations) = match shader {
-        Shader::BlocksOfCounts => (COUNTS, [32, 32], 8),
-        _ if down.size == 1 && across.size > 32 => (GRID, [1024, 1], 3),
-        _ => (GRID, [32, down.size.clamp(32, 128)], 2),
-    };
-    let parameters = Parameters {
+) -> Parameters {
+    let Some(size) = plan.wants.blocks else { return parameters };
+    let [across, down] = BlockSpan::both(tile, size);
+    recording.clear(BLOCKS, bytes(plan, tile));
+    Parameters {
         block_columns: across.count,
         block_width: across.size,
         block_height: down.size,
         block_phase_x: across.phase,
         block_phase_y: down.phase,
-        thread_width,
-        thread_height,
         ..parameters
-    };
-    let bytes = 16 * u64::from(across.count) * u64::from(down.count);
-    let threads = (tile.width as u64).div_ceil(thread_width.into()) * tile.runs(thread_height);
-    recording.clear(BLOCKS, bytes);
-    recording.dispatch(
-        shader,
-        &[source, BLOCKS],
-        parameters,
-        threads,
-        u64::from(operations * thread_width * thread_height),
-    );
-    recording.download(BLOCKS, 0..bytes);
+    }
 }
 
-pub fn unpack(part: &TileStage<'_>, bytes: &[u8], piece: &Piece<'_>, sum: &Mutex<Reductions>) {
-    if bytes.is_empty() {
-        return;
+/// The section is empty unless blocks are wanted.
+pub fn download(recording: &mut Recording<'_>, plan: &Plan, tile: &Tile) {
+    recording.download(BLOCKS, 0..bytes(plan, tile));
+}
+
+pub fn unpack(plan: &Plan, tile: &Tile, bytes: &[u8], sum: &Mutex<Reductions>) {
+    let Some(size) = plan.wants.blocks else { return };
+    let [x, y] = tile.corner;
+    let mut part = BlockRows::covering_part(
+        size,
+        x as usize..x as usize + tile.width,
+        y..y + tile.height as u64,
+    );
+    let [across, down] = BlockSpan::both(tile, size);
+    let areas = down.lengths().flat_map(|height| across.lengths().map(move |width| width * height));
+    let sums = bytemuck::cast_slice::<u8, [u32; 4]>(bytes);
+    for ((block, &[low, high, missing, max]), area) in part.blocks.iter_mut().zip(sums).zip(areas) {
+        let sum = u64::from(high) << 32 | u64::from(low);
+        *block = Block { sum, cells: area - u64::from(missing), max };
     }
-    let mut reductions = piece.no_reductions(part.task.plan);
-    let blocks = reductions.blocks.iter_mut().flat_map(|rows| &mut rows.blocks);
-    for (block, &[low, high, cells, max]) in blocks.zip(bytemuck::cast_slice::<u8, [u32; 4]>(bytes))
-    {
-        *block = Block { sum: u64::from(high) << 32 | u64::from(low), cells: cells.into(), max };
-    }
-    lock(sum).merge(&reductions);
+    lock(sum).merge(&Reductions { blocks: Some(part), ..Reductions::default() });
 }

@@ -1,4 +1,4 @@
-//! Puts a tile's cells on the device: from bits, from points, or from a recipe.
+//! Puts a tile's cells on the device, from bits, from points or from a recipe, and brings them back.
 
 use std::ops::Range;
 
@@ -6,14 +6,19 @@ use super::{BandWork, generate};
 use crate::engine::gpu::recording::{Recording, Upload};
 use crate::engine::gpu::ring::Ring;
 use crate::engine::gpu::shaders::Shader;
-use crate::engine::gpu::shared::{Buffer, CELLS, LIST, MASK, Parameters};
+use crate::engine::gpu::shared::{Buffer, CELLS, LIST, Parameters, VALID};
 use crate::engine::gpu::tile::{QUAD, Tile};
 use crate::engine::{Bits, Source};
 use crate::error::Result;
 use crate::grid::{BitView, bits};
+use crate::workers;
+
+/// The bytes that one thread unpacks at a time.
+const RUN_BYTES: usize = 1 << 20;
 
 /// Loads the tiles of one strip of rows, from left to right.
 pub enum Loader<'a> {
+    /// With the valid bits if they must go up, and the strip's rows.
     Bits(Bits<'a>, Range<usize>),
     Generator(generate::Strip<'a>),
 }
@@ -21,8 +26,10 @@ pub enum Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(task: BandWork<'a>, rows: Range<usize>) -> Self {
         match task.band.source {
-            Source::Bits(bits) => Self::Bits(bits, rows),
-            Source::Generator(recipe) => Self::Generator(generate::Strip::new(task.plan, recipe)),
+            Source::Bits(bits) => Self::Bits(Bits { valid: task.validity.bits(), ..bits }, rows),
+            Source::Generator(recipe) => {
+                Self::Generator(generate::Strip::of_band(task.plan, recipe, task.band.top, rows))
+            }
         }
     }
 
@@ -37,7 +44,7 @@ impl<'a> Loader<'a> {
         }
         let boards =
             bits.boards.iter().enumerate().map(|(board, &cells)| (CELLS.nth(board), cells));
-        let mut planes = boards.chain(bits.valid.map(|valid| (MASK, valid)));
+        let mut planes = boards.chain(bits.valid.map(|valid| (VALID, valid)));
         planes.try_for_each(|(buffer, plane)| {
             ring.push(upload(tile, buffer, plane.part(&columns, &rows)))
         })
@@ -47,7 +54,9 @@ impl<'a> Loader<'a> {
 /// A recording as large as any that loads a tile of this size.
 pub fn largest<'a>(task: &BandWork<'a>, tile: &Tile) -> Recording<'a> {
     match task.band.source {
-        Source::Generator(recipe) => generate::largest(task.plan, recipe, tile),
+        Source::Generator(recipe) => {
+            generate::Strip::of_band(task.plan, recipe, 0, 0..0).largest(tile)
+        }
         Source::Bits(Bits { points: Some(points), .. }) => {
             rasterize(tile, vec![0; points.len().min((tile.width + 2) * (tile.height + 2))])
         }
@@ -100,12 +109,30 @@ fn rasterize<'a>(tile: &Tile, bits: Vec<u32>) -> Recording<'a> {
     recording.upload(LIST, 0, Upload::words(bits));
     recording.clear(CELLS, tile.bytes());
     recording.dispatch(
-        Shader::Rasterize,
+        Shader::Rasterize.with(0),
         &[CELLS, LIST],
-        Parameters { points, ..tile.parameters(0) },
+        Parameters { points, ..tile.parameters() },
         points.into(),
         20,
     );
     recording.copy_to_texture(CELLS, tile.texels());
     recording
+}
+
+/// Brings back a part's own cells.
+pub fn download<'a>(part: &Tile, buffer: Buffer) -> Recording<'a> {
+    let mut recording = Recording::default();
+    recording.download(buffer, part.own_bytes());
+    recording
+}
+
+/// Unpacks what [`download`] brought back, from this word of each row on.
+pub fn copy_rows(part: &Tile, bytes: &[u8], first_word: usize, mut targets: Vec<&mut [u64]>) {
+    let run_rows = RUN_BYTES.div_ceil(part.row_bytes());
+    let runs = targets.chunks_mut(run_rows).zip(bytes.chunks(run_rows * part.row_bytes()));
+    workers::map(runs, |(targets, run)| {
+        for (target, row) in targets.iter_mut().zip(part.own_rows(run)) {
+            target.copy_from_slice(&row[first_word..][..target.len()]);
+        }
+    });
 }

@@ -1,22 +1,25 @@
 //! A file for each stage: its buffers, its dispatches, and how its results are read.
 
 mod blocks;
+pub mod border;
+pub mod count;
 pub mod generate;
 pub mod load;
-mod planes;
+pub mod planes;
 pub mod rule;
-pub mod slide;
 pub mod totals;
+pub mod valid;
+pub mod window;
 
 use std::sync::Mutex;
 
+use self::valid::Validity;
 use super::Kernel;
 use super::recording::Recording;
-use super::shared::{Buffer, CELLS, MASK};
+use super::shared::{Buffer, CELLS, Flags, MASK, VALID, WANT_BLOCKS, WANT_STATS, flags};
 use super::tile::Tile;
 use crate::engine::pieces::Piece;
 use crate::engine::{Band, Mask, Plan, Reductions, Stage};
-use crate::error::Result;
 use crate::grid::Footprint;
 
 /// One band's work.
@@ -25,6 +28,7 @@ pub struct BandWork<'a> {
     pub plan: &'a Plan,
     pub band: &'a Band<'a>,
     pub kernel: Kernel,
+    pub validity: &'a Validity<'a>,
 }
 
 impl BandWork<'_> {
@@ -36,10 +40,18 @@ impl BandWork<'_> {
         self.plan.stages.iter().any(|stage| matches!(stage, Stage::Slide(_)))
     }
 
-    /// A shader binds something as its mask even when it has none.
-    fn mask(&self, board: usize) -> Buffer {
-        if self.plan.mask == Some(Mask::Valid) { MASK } else { CELLS.nth(board).bound_as(MASK) }
+    /// The cells of a board that get a result, unless all do.
+    fn mask(&self, board: usize) -> Option<Buffer> {
+        match self.plan.mask {
+            Some(Mask::Set) => Some(CELLS.nth(board).bound_as(MASK)),
+            _ => self.validity.bits().map(|_| VALID.bound_as(MASK)),
+        }
     }
+}
+
+/// The sums that a kernel makes as it goes.
+fn reductions(plan: &Plan) -> Flags {
+    flags([(WANT_STATS, plan.stats), (WANT_BLOCKS, plan.wants.blocks.is_some())])
 }
 
 /// One stage on some rows of a tile.
@@ -62,33 +74,26 @@ impl<'a> TileStage<'a> {
         Self { task, stage, footprint, tile }
     }
 
-    /// What all the boards share.
-    pub fn prepare(&self) -> Recording<'a> {
-        slide::SlidePart::of(self).map_or_else(Recording::default, |window| window.prepare())
-    }
-
+    /// One dispatch, and the downloads of its blocks and its grid.
     pub fn record(&self, board: usize) -> Recording<'a> {
-        let mut recording = slide::SlidePart::of(self)
+        let mut recording = count::CountPart::of(self)
             .map_or_else(|| planes::record(self, board), |window| window.record(board));
         recording.kernel_bytes = self.tile.padded_cells() / 8 + recording.load.back;
         recording
     }
 
-    /// `bare` is the plan without its reductions.
     pub fn unpack(
         &self,
         board: usize,
         sections: &[&[u8]],
         piece: Piece<'_>,
         sum: &Mutex<Reductions>,
-        bare: &Plan,
-    ) -> Result<()> {
-        blocks::unpack(self, sections[0], &piece, sum);
-        match slide::SlidePart::of(self) {
-            Some(window) => return window.unpack(board, &sections[1..], piece, sum, bare),
+    ) {
+        blocks::unpack(self.task.plan, &self.tile, sections[0], sum);
+        match count::CountPart::of(self) {
+            Some(window) => window.unpack(board, &sections[1..], piece),
             None => planes::unpack(self, sections[1], piece),
         }
-        Ok(())
     }
 }
 

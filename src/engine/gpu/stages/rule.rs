@@ -1,276 +1,221 @@
-//! Many steps of a rule. A patch goes up once, moves between two buffers, and comes back once.
+//! The steps of a rule, on a board that moves between two of the device's buffers.
 
-use std::sync::atomic::Ordering;
+use std::ops::Range;
 
-use super::slide::{self, PlaneBuffers, SlideDispatch};
-use crate::engine::gpu::recording::{Recording, Upload};
-use crate::engine::gpu::ring::Ring;
+use super::border;
+use super::window::{Purpose, Slider, footprint_list};
+use crate::engine::gpu::Kernel;
+use crate::engine::gpu::compute::Compute;
+use crate::engine::gpu::recording::{Recording, Upload, buffer_bytes};
 use crate::engine::gpu::shaders::Shader;
 use crate::engine::gpu::shared::{
-    Buffer, CELLS, COUNTS_CORNERS, COUNTS_VALID, FIRSTS, GRID, HAS_MASK, IS_FULL, IS_LIFE, LIST,
-    MASK, NEXT, Parameters, RULE_RUN, TABLE, VALID_FIRSTS, VALID_GRID, flags,
+    Buffer, CELLS, COUNTS_CORNERS, COUNTS_VALID, HAS_NODATA, IS_LIFE, LIST, NEXT, Parameters,
+    RULE_GROUP_COLUMNS, RULE_GROUP_ROWS, TABLE, VALID, flags,
 };
-use crate::engine::gpu::tile::{QUAD, Tile, most_rows};
-use crate::engine::gpu::{Device, Kernel};
+use crate::engine::gpu::tile::{Rectangle, Tile, most_rows};
 use crate::engine::pieces::spans;
-use crate::engine::steps::{Patch, Tiling};
-use crate::engine::{Evolution, Progress, Stencil, Step};
-use crate::error::Result;
-use crate::grid::{BitView, Condition, Halo, bits};
+use crate::engine::{Stencil, Step, Steps};
+use crate::grid::{Condition, Edge, Halo};
 
-/// wgpu does not tell how much memory a card has. Three buffers of this size fit one of 2 GiB.
-const MOST_BOARD_BYTES: u64 = 600 << 20;
-const MOST_COLUMNS: usize = 1 << 19;
-/// What goes up or comes back in one submission, and what a window's steps take at a time.
-const TRANSFER_BYTES: u64 = 16 << 20;
-const PART_BYTES: u64 = 64 << 20;
+/// The steps that the kernel for 3×3 cells takes in one dispatch: half a word to each side.
+const MOST_PACKED_STEPS: u64 = 16;
 
-/// The whole board if the device holds it. Else large patches, of which at most half is halo.
-pub fn tiling(evolution: &Evolution<'_>, device: &Device) -> Option<Tiling> {
-    let (steps, width, height) =
-        (evolution.steps, evolution.cells.width(), evolution.cells.height());
-    let fits = |size: [usize; 2]| {
-        let tile = Tile::new([0, 0], size, steps.radii(), false);
-        let steps_fit = steps.sequence.iter().all(|step| {
-            let walk =
-                Walk { step, place: 0, kernel: Kernel::Cell, has_valid: true, has_nodata: true };
-            walk.record(&tile.part(0..1), 0).fits(device)
-        });
-        let is_held = tile.bytes() <= MOST_BOARD_BYTES
-            && border(&tile, evolution.steps.edge, MASK, IS_FULL).fits(device);
-        size[0] <= 2 * MOST_COLUMNS && is_held && steps_fit
-    };
-    let (mut columns, mut rows, mut length) =
-        (width.next_multiple_of(QUAD).min(MOST_COLUMNS), height, steps.len());
-    loop {
-        let Halo { columns: across, rows: down } = steps.reach(length);
-        let grown = |kept: usize, reach: usize, whole: usize| {
-            if kept < whole { kept + 2 * reach } else { whole }
-        };
-        let size = [grown(columns, across.next_multiple_of(64), width), grown(rows, down, height)];
-        let is_mostly_halo = size[1] > 2 * rows || across > columns / 2 && columns < width;
-        if is_mostly_halo && length > 1 {
-            length = length.div_ceil(2);
-        } else if fits(size) {
-            return Some(Tiling { columns, rows, steps: length });
-        } else if rows > 1 && (rows > columns / 16 || columns == QUAD) {
-            rows = rows.div_ceil(2);
-        } else if columns > QUAD {
-            columns = (columns / 2).next_multiple_of(QUAD);
-        } else {
-            return None;
-        }
-    }
-}
-
-/// Each step counts as so many rows of progress.
-pub fn run<'a>(
-    ring: &mut Ring<'a>,
-    kernel: Kernel,
-    patch: &'a Patch<'_>,
-    result: Vec<&'a mut [u64]>,
-    (progress, rows_a_step): (&'a Progress, usize),
-) -> Result<()> {
-    let (steps, device) = (patch.steps, ring.device);
-    let tile = Tile::new([0, 0], [patch.width, patch.height], steps.radii(), false);
-    let transfer_rows =
-        (TRANSFER_BYTES.min(device.limits.max_buffer_size / 2) as usize / tile.row_bytes()).max(1);
-    for (buffer, plane) in
-        [(CELLS, patch.cells)].into_iter().chain(patch.valid.map(|valid| (MASK, valid)))
-    {
-        spans(0..tile.height, transfer_rows)
-            .try_for_each(|rows| ring.push(upload(patch, &tile, rows, buffer, plane)))?;
-    }
-    if patch.needs_valid() {
-        ring.push(border(&tile, steps.edge, MASK, flags([(IS_FULL, patch.valid.is_none())])))?;
-    }
-
-    let mut walks = Vec::new();
-    for (place, step) in steps.sequence.iter().enumerate() {
-        let walk = Walk {
-            step,
-            place,
-            kernel,
-            has_valid: patch.needs_valid(),
-            has_nodata: patch.valid.is_some(),
-        };
-        ring.push(walk.prepare(&tile))?;
-        walks.push((
-            walk,
-            most_rows(tile.height, |rows| {
-                let recording = walk.record(&tile.part(0..rows), 0);
-                recording.largest_buffer() <= PART_BYTES
-                    && recording.fits(device)
-                    && recording.load.is_brief(device)
-            }),
-        ));
-    }
-
-    let mut board = 0;
-    for ((place, _), left) in steps.iter().zip((0..steps.len()).rev()) {
-        progress.check()?;
-        let (walk, part_rows) = walks[place];
-        let mut start = border(&tile, steps.edge, CELLS.nth(board), 0);
-        start.reserve(CELLS.nth(1 - board), tile.bytes());
-        if walk.stencil().is_none() {
-            PlaneBuffers::board(board).find_ranks(&mut start, &tile);
-        }
-        ring.push_then(start, move |_| {
-            progress.row_steps.fetch_add(rows_a_step as u64, Ordering::Relaxed);
-            Ok(())
-        })?;
-        spans(patch.live_rows(left), part_rows)
-            .try_for_each(|rows| ring.push(walk.record(&tile.part(rows), board)))?;
-        board = 1 - board;
-    }
-
-    let (mut result, first_word) = (result.into_iter(), patch.kept[0].start / 64);
-    spans(patch.kept[1].clone(), transfer_rows).try_for_each(|rows| {
-        let (part, mut recording) = (tile.part(rows), Recording::default());
-        recording.download(CELLS.nth(board), part.own_bytes());
-        let targets: Vec<_> = result.by_ref().take(part.height).collect();
-        ring.push_then(recording, move |sections| {
-            for (target, row) in targets.into_iter().zip(part.own_rows(sections[0])) {
-                target.copy_from_slice(&row[first_word..][..target.len()]);
-            }
-            Ok(())
-        })
-    })
-}
-
-fn upload<'a>(
-    patch: &'a Patch<'_>,
-    tile: &Tile,
-    rows: std::ops::Range<usize>,
-    buffer: Buffer,
-    plane: BitView<'a>,
-) -> Recording<'a> {
-    let (mut recording, indent, words) =
-        (Recording::default(), 16 * tile.margin(), bits::words_for(tile.width));
-    let (top, offset) = (rows.start, tile.part(rows.clone()).own_bytes().start);
-    recording.reserve(buffer, tile.bytes());
-    recording.upload(
-        buffer,
-        offset,
-        Upload {
-            rows: rows.len(),
-            row_bytes: tile.row_bytes(),
-            fill: Box::new(move |y, mut target| {
-                // Mapped memory cannot be read, which joining bits needs.
-                let mut row = vec![0; words];
-                patch.copy_row(plane, top + y, &mut row);
-                target
-                    .slice(indent..indent + 8 * words)
-                    .copy_from_slice(bytemuck::cast_slice(&row));
-            }),
-        },
-    );
-    recording
-}
-
-/// Fills in a board's halo, and with `IS_FULL` sets all its cells too.
-fn border<'a>(tile: &Tile, edge: crate::grid::Edge, buffer: Buffer, flags: u32) -> Recording<'a> {
-    let untouched =
-        if flags == IS_FULL { 0 } else { (tile.width / 32) as u64 * tile.height as u64 };
-    let (mut recording, parameters) =
-        (Recording::default(), tile.edge_parameters(flags, edge, tile.width));
-    recording.reserve(buffer, tile.bytes());
-    recording.dispatch(
-        Shader::Border,
-        &[buffer.bound_as(CELLS)],
-        parameters,
-        tile.bytes() / 4 - untouched,
-        100,
-    );
-    recording
-}
-
-/// One step of the sequence, on one patch.
+/// Records a board's steps. It starts in `CELLS`, and its valid bits are in `VALID`.
 #[derive(Clone, Copy)]
-struct Walk<'a> {
-    step: &'a Step,
-    /// Its place in the sequence, which numbers its buffers.
-    place: usize,
+pub struct Stepper<'a> {
+    steps: &'a Steps,
+    pub tile: Tile,
     kernel: Kernel,
-    has_valid: bool,
     has_nodata: bool,
+    /// The neighbours that every step counts, if the kernel for 3×3 cells takes them.
+    stencil: Option<Stencil>,
 }
 
-impl Walk<'_> {
-    /// Its neighbours, if it takes the packed kernel for 3×3 cells.
-    fn stencil(&self) -> Option<Stencil> {
-        self.step
-            .stencil()
-            .filter(|_| self.kernel == Kernel::Packed)
-            .map(|stencil| Stencil { center: false, ..stencil })
+impl<'a> Stepper<'a> {
+    pub fn new(steps: &'a Steps, size: [usize; 2], kernel: Kernel, has_nodata: bool) -> Self {
+        // A step's formula has taken in whether its window holds the cell itself.
+        let neighbours = |step: &Step| Some(Stencil { center: false, ..step.stencil()? });
+        let stencil = neighbours(&steps.sequence[0]).filter(|&first| {
+            kernel == Kernel::Packed
+                && steps.sequence.iter().all(|step| neighbours(step) == Some(first))
+        });
+        let halo = match stencil {
+            Some(_) => Halo::from(steps.len().clamp(1, MOST_PACKED_STEPS) as usize),
+            None => steps.radii(),
+        };
+        Self { steps, tile: Tile::new([0, 0], size, halo, false), kernel, has_nodata, stencil }
     }
 
-    fn counts_valid(&self) -> bool {
-        self.has_valid && self.step.transition.needs_valid()
+    /// The steps of each dispatch.
+    fn turns(&self) -> impl Iterator<Item = Steps> + use<'a> {
+        self.steps.runs(self.turn_steps())
     }
 
-    fn prepare<'r>(&self, tile: &Tile) -> Recording<'r> {
-        let (mut recording, table) = (Recording::default(), TABLE.nth(self.place));
-        if let Some(stencil) = self.stencil() {
-            recording.upload(
-                table,
-                0,
-                Upload::words((0..=stencil.cells()).map(|valid| self.step.terms(valid)).collect()),
-            );
+    fn turn_steps(&self) -> u64 {
+        if self.stencil.is_some() { MOST_PACKED_STEPS } else { 1 }
+    }
+
+    /// The number of the `CELLS` buffer in which the board ends up.
+    pub fn last_board(&self) -> usize {
+        (self.steps.len().div_ceil(self.turn_steps()) % 2) as usize
+    }
+
+    /// One cell deep, `nearest` is the same as `reflect`, and only that stays right for many steps.
+    fn edge(&self) -> Edge {
+        match self.steps.edge {
+            Edge::Nearest if self.stencil.is_some() => Edge::Reflect,
+            edge => edge,
+        }
+    }
+
+    /// The device memory that the steps take; `None` if they are beyond one of its limits.
+    pub fn bytes(&self, compute: &Compute) -> Option<u64> {
+        let first = self.steps.first(1);
+        let recordings = [self.prepare(), self.fill_halo(0), self.record(&first, 0..1, 0)];
+        recordings
+            .iter()
+            .all(|recording| recording.fits(compute))
+            .then(|| buffer_bytes(&recordings))
+    }
+
+    /// All the work in order, each recording with the number of steps that it completes.
+    /// `live_rows` are those that still matter when so many steps are left.
+    pub fn recordings<'r>(
+        self,
+        compute: &Compute,
+        live_rows: impl Fn(u64) -> Range<usize>,
+    ) -> impl Iterator<Item = (Recording<'r>, u64)> {
+        let longest = self.steps.first(self.turn_steps());
+        let part_rows = most_rows(self.tile.height, |rows| {
+            let recording = self.record(&longest, 0..rows, 0);
+            recording.fits(compute) && recording.load.is_brief(compute)
+        });
+        let turns = self.turns().zip([0, 1].into_iter().cycle()).flat_map(move |(turn, board)| {
+            let rows = live_rows(self.steps.numbers.end - turn.numbers.end);
+            let parts = spans(rows.clone(), part_rows).map(move |part| {
+                let completed = if part.end == rows.end { turn.len() } else { 0 };
+                (self.record(&turn, part, board), completed)
+            });
+            std::iter::once((self.fill_halo(board), 0)).chain(parts)
+        });
+        std::iter::once((self.prepare(), 0)).chain(turns)
+    }
+
+    fn prepare<'r>(&self) -> Recording<'r> {
+        let mut recording = Recording::default();
+        recording.reserve(CELLS.nth(0), self.tile.bytes());
+        recording.reserve(CELLS.nth(1), self.tile.bytes());
+        if self.has_nodata {
+            border::fill_halo(&mut recording, VALID, &self.tile, self.edge());
+        }
+        let sequence = self.steps.sequence.iter();
+        if self.stencil.is_some() {
+            let formulas = sequence.flat_map(|step| (0..=8).map(|valid| step.terms(valid)));
+            recording.upload(TABLE, 0, Upload::words(formulas.collect()));
             return recording;
         }
-        recording.upload(table, 0, Upload::words(conditions(&self.step.transition.conditions)));
-        recording.upload(LIST.nth(self.place), 0, slide::reaches(&self.step.footprint));
-        if self.counts_valid() {
-            PlaneBuffers::VALID.find_ranks(&mut recording, tile);
+        for (place, step) in sequence.enumerate() {
+            let table = conditions(&step.transition.conditions);
+            recording.upload(TABLE.nth(place), 0, Upload::words(table));
+            recording.upload(LIST.nth(place), 0, footprint_list(&step.footprint, &[]));
         }
         recording
     }
 
-    /// Takes some rows from one of the two boards to the other.
-    fn record<'r>(&self, part: &Tile, board: usize) -> Recording<'r> {
+    fn fill_halo<'r>(&self, board: usize) -> Recording<'r> {
+        let mut recording = Recording::default();
+        // The kernel for 3×3 cells clears what lies beyond a `zero` edge itself.
+        if self.stencil.is_none() || self.edge() != Edge::Zero {
+            border::fill_halo(&mut recording, CELLS.nth(board), &self.tile, self.edge());
+        }
+        recording
+    }
+
+    /// Takes some rows through one dispatch's steps, from one of the two boards to the other.
+    fn record<'r>(&self, turn: &Steps, rows: Range<usize>, board: usize) -> Recording<'r> {
+        let part = self.tile.part(rows);
+        let valid = Rectangle::of_size(self.tile.width, self.tile.height).extended(self.edge());
+        let parameters = part.parameters_within(&valid);
+        let place = (turn.numbers.start % turn.sequence.len() as u64) as usize;
+        let buffers = [CELLS.nth(board), VALID, CELLS.nth(1 - board).bound_as(NEXT)];
         let mut recording =
             Recording { kernel_bytes: part.padded_cells() / 4, ..Recording::default() };
-        let wanted = flags([(HAS_MASK, self.has_nodata), (COUNTS_VALID, self.counts_valid())]);
-        let buffers =
-            [CELLS.nth(board), MASK, TABLE.nth(self.place), CELLS.nth(1 - board).bound_as(NEXT)];
-        if let Some(stencil) = self.stencil() {
-            let own = flags([(COUNTS_CORNERS, stencil.corners), (IS_LIFE, self.step.is_life())]);
-            let parameters =
-                Parameters { window_cells: stencil.cells(), ..part.parameters(wanted | own) };
-            let operations = u64::from(RULE_RUN) * if self.counts_valid() { 300 } else { 150 };
-            recording.dispatch(
-                Shader::RulePacked,
-                &buffers,
-                parameters,
-                part.quads() as u64 * part.runs(RULE_RUN),
-                operations,
-            );
-            return recording;
+        match self.stencil {
+            Some(stencil) => {
+                let parameters = Parameters {
+                    window_cells: stencil.cells(),
+                    steps: turn.len() as u32,
+                    first_step: place as u32,
+                    sequence_steps: turn.sequence.len() as u32,
+                    ..parameters
+                };
+                self.dispatch_packed(&mut recording, stencil, &buffers, parameters);
+            }
+            None => self.dispatch_window(&mut recording, place, part, &buffers, parameters),
         }
-        let slider = SlideDispatch {
-            footprint: &self.step.footprint,
-            tile: *part,
-            kernel: self.kernel,
-            reaches: LIST.nth(self.place),
-        };
-        slider.slide(&mut recording, PlaneBuffers::board(board));
-        if self.counts_valid() {
-            slider.slide(&mut recording, PlaneBuffers::VALID);
-        }
-        let buffers = [buffers, [GRID, FIRSTS, VALID_GRID, VALID_FIRSTS]].concat();
-        recording.dispatch(
-            Shader::RuleCounts,
-            &buffers,
-            slider.parameters(wanted),
-            slider.runs(),
-            2 * slider.run_operations(),
-        );
         recording
+    }
+
+    /// Whether a step must count the valid cells, and cannot take all of its window to be valid.
+    fn counts_valid(&self, step: &Step) -> bool {
+        step.transition.needs_valid() && (self.has_nodata || self.steps.edge.ends_rows())
+    }
+
+    fn dispatch_packed(
+        &self,
+        recording: &mut Recording<'_>,
+        stencil: Stencil,
+        buffers: &[Buffer],
+        parameters: Parameters,
+    ) {
+        let is_life = self.steps.sequence.iter().all(Step::is_life);
+        let counts_valid = self.steps.sequence.iter().any(|step| self.counts_valid(step));
+        let variant = Shader::RulePacked.with(flags([
+            (COUNTS_CORNERS, stencil.corners),
+            (IS_LIFE, is_life && !counts_valid),
+            (COUNTS_VALID, counts_valid),
+            (HAS_NODATA, self.has_nodata),
+        ]));
+        let across = parameters.width.div_ceil(RULE_GROUP_COLUMNS);
+        let down = parameters.height.div_ceil(RULE_GROUP_ROWS - 2 * parameters.steps);
+        let threads = u64::from(across) * u64::from(down) * u64::from(variant.shader.threads());
+        let step_operations = match (is_life, counts_valid && self.has_nodata) {
+            (true, _) => 400,
+            (_, false) => 1200,
+            (_, true) => 5000,
+        };
+        let operations = 400 + step_operations * u64::from(parameters.steps);
+        recording.dispatch(variant, &[buffers, &[TABLE]].concat(), parameters, threads, operations);
+    }
+
+    fn dispatch_window(
+        &self,
+        recording: &mut Recording<'_>,
+        place: usize,
+        part: Tile,
+        buffers: &[Buffer],
+        parameters: Parameters,
+    ) {
+        let step = &self.steps.sequence[place];
+        let ranges = step.transition.conditions.iter().map(|condition| match condition {
+            Condition::Counts(ranges) => ranges.len(),
+            Condition::Share(_) => 0,
+        });
+        let purpose = Purpose {
+            shaders: [Shader::RuleCell, Shader::RuleBox, Shader::RuleOutline],
+            row_iterations: 4 + ranges.sum::<usize>(),
+            least_run_rows: 0,
+        };
+        let slider =
+            Slider { footprint: &step.footprint, tile: part, kernel: self.kernel, purpose };
+        let wanted =
+            flags([(HAS_NODATA, self.has_nodata), (COUNTS_VALID, self.counts_valid(step))]);
+        let buffers = [buffers, &[TABLE.nth(place), LIST.nth(place)]].concat();
+        slider.dispatch(recording, wanted, &buffers, parameters);
     }
 }
 
-/// The table that `rule_counts.wgsl` reads.
+/// The table that `window/rule.wgsl` reads.
 fn conditions(conditions: &[Condition; 2]) -> Vec<u32> {
     let mut table = vec![0; 10];
     for (own, condition) in conditions.iter().enumerate() {

@@ -1,44 +1,48 @@
-//! A layer's totals over one tile, which its parts add up on the device.
+//! A layer's totals over one tile, which its parts add up on the device: a few sums, then the
+//! histogram's bins, and then the classes of fractions.
 
 use std::sync::Mutex;
 
-use super::{BandWork, slide};
 use crate::engine::gpu::recording::Recording;
 use crate::engine::gpu::shared::{FIRST_BIN, GROUP_TOTALS, TOTALS};
-use crate::engine::{Histogram, Reductions, Stage, Totals};
+use crate::engine::{Histogram, Plan, Reductions, Stage, Totals};
 use crate::workers::lock;
 
-fn bins(task: &BandWork<'_>, stage: &Stage) -> usize {
+/// How many bins and how many classes.
+fn lengths(plan: &Plan, stage: &Stage) -> (usize, usize) {
     match stage {
-        Stage::Stencil(_) if task.plan.stats => stage.bins(),
-        Stage::Slide(slide)
-            if task.plan.stats && slide::reduces_on_device(task.plan, slide.measure) =>
-        {
-            stage.bins()
+        Stage::Stencil(_) | Stage::Slide(_) if plan.stats => {
+            (stage.bins(), if plan.breaks.is_empty() { 0 } else { plan.breaks.len() + 1 })
         }
-        _ => 0,
+        _ => (0, 0),
     }
 }
 
-fn bytes(task: &BandWork<'_>, stage: &Stage) -> u64 {
-    4 * (u64::from(FIRST_BIN) + bins(task, stage) as u64).max(GROUP_TOTALS.into())
+fn bytes(plan: &Plan, stage: &Stage) -> u64 {
+    let (bins, classes) = lengths(plan, stage);
+    4 * (u64::from(FIRST_BIN) + (bins + classes) as u64).max(GROUP_TOTALS.into())
 }
 
-pub fn clear<'a>(task: &BandWork<'_>, stage: &Stage, board: usize) -> Recording<'a> {
+pub fn clear<'a>(plan: &Plan, stage: &Stage, board: usize) -> Recording<'a> {
     let mut recording = Recording::default();
-    recording.clear(TOTALS.nth(board), bytes(task, stage));
+    recording.clear(TOTALS.nth(board), bytes(plan, stage));
     recording
 }
 
-pub fn download<'a>(task: &BandWork<'_>, stage: &Stage, board: usize) -> Recording<'a> {
+pub fn download<'a>(plan: &Plan, stage: &Stage, board: usize) -> Recording<'a> {
     let mut recording = Recording::default();
-    recording.download(TOTALS.nth(board), 0..bytes(task, stage));
+    recording.download(TOTALS.nth(board), 0..bytes(plan, stage));
     recording
 }
 
-pub fn unpack(task: &BandWork<'_>, stage: &Stage, bytes: &[u8], sum: &Mutex<Reductions>) {
+pub fn unpack(plan: &Plan, stage: &Stage, bytes: &[u8], sum: &Mutex<Reductions>) {
     let totals: &[u32] = bytemuck::cast_slice(bytes);
-    let histogram = Histogram::new(0, &totals[FIRST_BIN as usize..][..bins(task, stage)]);
+    let (bins, classes) = lengths(plan, stage);
+    let (bins, rest) = totals[FIRST_BIN as usize..].split_at(bins);
     let sums = std::array::from_fn(|index| totals[index].into());
-    lock(sum).totals.merge(&Totals { histogram, ..Totals::of_squares(sums, task.plan.stats) });
+    lock(sum).totals.merge(&Totals {
+        histogram: Histogram::new(0, bins),
+        classes: Histogram::new(0, &rest[..classes]),
+        ..Totals::of_squares(sums, plan.stats)
+    });
 }

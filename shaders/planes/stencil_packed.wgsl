@@ -1,0 +1,48 @@
+// A count within 3×3 cells, for 128 cells at once. Twin of src/engine/cpu/stencil.rs.
+
+var<private> bins: array<u32, 10>;
+var<private> set_cells: u32;
+
+fn has_totals() -> bool {
+    return WANT_STATS;
+}
+
+fn add_to_bins(count: Planes, counted: vec4<u32>) {
+    let under_four = ~count[2] & ~count[3] & counted;
+    let four_on = count[2] & counted;
+    let low = array(~count[1] & ~count[0], ~count[1] & count[0], count[1] & ~count[0], count[1] & count[0]);
+    for (var index = 0u; index < 4u; index++) {
+        bins[index] += population(under_four & low[index]);
+        bins[index + 4u] += population(four_on & low[index]);
+    }
+    bins[8] += population(count[3] & ~count[0] & counted);
+    if COUNTS_CENTER {
+        bins[9] += population(count[3] & count[0] & counted);
+    }
+}
+
+fn compute_row(quad: u32, y: u32, is_last: bool, inside: vec4<u32>, above: Row, here: Row, below: Row) -> Planes {
+    var count = Planes(here.cell, vec4(0u), vec4(0u), vec4(0u));
+    if COUNTS_SIDES {
+        count = add_rows(above, here, below);
+    }
+    let has_result = mask_quad(quad, y);
+    if WANT_STATS {
+        set_cells += population(here.cell & inside);
+        if COUNTS_SIDES {
+            add_to_bins(count, has_result & inside);
+        }
+    }
+    if WANT_BLOCKS {
+        add_row_to_blocks(y, is_last, count, has_result);
+    }
+    // Four planes mark nodata by 15.
+    return Planes(count[0] | ~has_result, count[1] | ~has_result, count[2] | ~has_result, count[3] | ~has_result);
+}
+
+fn add_totals() {
+    tally(SET, set_cells);
+    for (var count = 0u; count < 10u; count++) {
+        tally(FIRST_BIN + count, bins[count]);
+    }
+}
