@@ -1,0 +1,1 @@
+// Empty: naga includes this header, but needs only what metal_stdlib declares.
