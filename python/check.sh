@@ -33,6 +33,7 @@ shopt -s nullglob
 config=(--config-file "$root/python/pyproject.toml")
 # Named one by one, since in a folder a stub would hide the source beside it.
 mypy "${config[@]}" --strict python/bitsweep/*.py
+mypy "${config[@]}" --strict --platform linux .ci/shaders/*.py
 # From here on, `bitsweep` can only be the installed package.
 cd "$scratch"
 mypy "${config[@]}" --strict "$root"/python/tests/typed_calls.py "$root"/benches/*.py

@@ -16,6 +16,15 @@ fn word_index(word: u32, row: u32) -> u32 {
 }
 
 // Without nodata, the valid cells are a rectangle: the board, and the halo that its edge rule fills.
+fn valid_columns(word: u32) -> u32 {
+    let x = 32u * word;
+    return low_bits(max(tile.valid_right, x) - x) & ~low_bits(max(tile.valid_left, x) - x);
+}
+
+fn is_valid_row(row: u32) -> bool {
+    return row >= tile.valid_top && row < tile.valid_bottom;
+}
+
 fn word_at(bitmap: u32, word: u32, row: u32) -> u32 {
     if bitmap == SET_CELLS {
         return cells[word_index(word, row)];
@@ -23,9 +32,7 @@ fn word_at(bitmap: u32, word: u32, row: u32) -> u32 {
     if HAS_NODATA {
         return valid[word_index(word, row)];
     }
-    let x = 32u * word;
-    let columns = low_bits(max(tile.valid_right, x) - x) & ~low_bits(max(tile.valid_left, x) - x);
-    return select(0u, columns, row >= tile.valid_top && row < tile.valid_bottom);
+    return select(0u, valid_columns(word), is_valid_row(row));
 }
 
 // The 32 cells from column `x` on.

@@ -10,7 +10,7 @@ fn has_totals() -> bool {
 fn add_to_bins(count: Planes, counted: vec4<u32>) {
     let under_four = ~count[2] & ~count[3] & counted;
     let four_on = count[2] & counted;
-    let low = array(~count[1] & ~count[0], ~count[1] & count[0], count[1] & ~count[0], count[1] & count[0]);
+    let low = Planes(~count[1] & ~count[0], ~count[1] & count[0], count[1] & ~count[0], count[1] & count[0]);
     for (var index = 0u; index < 4u; index++) {
         bins[index] += population(under_four & low[index]);
         bins[index + 4u] += population(four_on & low[index]);

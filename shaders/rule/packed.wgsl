@@ -26,9 +26,13 @@ var<private> origin: vec2<u32>;
 // Whether any of its cells, or of their neighbours, is not valid.
 var<private> has_gaps: bool;
 
+fn join_sides(left: u32, right: u32) -> u32 {
+    return (left & 0xFFFF0000u) | (right & 0xFFFFu);
+}
+
 fn load_ring(bitmap: u32, row: u32) -> vec4<u32> {
     let y = origin.y + row;
-    let beside = (word_at(bitmap, origin.x + 3u, y) & 0xFFFFu) | (word_at(bitmap, origin.x - 1u, y) & 0xFFFF0000u);
+    let beside = join_sides(word_at(bitmap, origin.x - 1u, y), word_at(bitmap, origin.x + 3u, y));
     return vec4(word_at(bitmap, origin.x, y), word_at(bitmap, origin.x + 1u, y), word_at(bitmap, origin.x + 2u, y), beside);
 }
 
@@ -89,46 +93,62 @@ fn mend(row: u32, first_formula: u32, own: vec4<u32>, count: Planes, usual: vec4
 var<private> above: Row;
 var<private> here: Row;
 
-fn step_row(row: u32, ring_below: vec4<u32>, first_formula: u32, terms: u32) {
+fn step_row(ring_below: vec4<u32>, terms: u32) -> vec4<u32> {
     let below = row_from_ring(ring_below);
-    if IS_LIFE {
-        rows[row] = life(above, here, below);
-    } else {
-        let count = add_rows(above, here, below);
-        rows[row] = apply(terms, here.cell, count);
-        if COUNTS_VALID && has_gaps {
-            rows[row] = mend(row, first_formula, here.cell, count, rows[row]);
-        }
+    var outcome = life(above, here, below);
+    if !IS_LIFE {
+        outcome = apply(terms, here.cell, add_rows(above, here, below));
     }
     above = here;
     here = below;
+    return outcome;
 }
 
-// This and the next two are written out, since a loop that a driver leaves rolled would move the
-// rows out of registers.
-fn load_rows(bitmap: u32) -> array<vec4<u32>, ROWS> {
-    return array(load_ring(bitmap, 0u), load_ring(bitmap, 1u), load_ring(bitmap, 2u), load_ring(bitmap, 3u), load_ring(bitmap, 4u), load_ring(bitmap, 5u), load_ring(bitmap, 6u), load_ring(bitmap, 7u));
+// The rows are written out here and below, since a loop that a driver leaves rolled would move
+// them out of registers.
+fn take_step(ring_below: vec4<u32>, terms: u32) {
+    rows[0] = step_row(rows[1], terms);
+    rows[1] = step_row(rows[2], terms);
+    rows[2] = step_row(rows[3], terms);
+    rows[3] = step_row(rows[4], terms);
+    rows[4] = step_row(rows[5], terms);
+    rows[5] = step_row(rows[6], terms);
+    rows[6] = step_row(rows[7], terms);
+    rows[7] = step_row(ring_below, terms);
 }
 
-fn clear_gaps() {
-    if has_gaps {
-        let valid = load_rows(VALID_CELLS);
-        rows = array(rows[0] & valid[0], rows[1] & valid[1], rows[2] & valid[2], rows[3] & valid[3], rows[4] & valid[4], rows[5] & valid[5], rows[6] & valid[6], rows[7] & valid[7]);
+// Eight copies of `mend` would take long to compile, so this loop rotates the rows past one.
+fn take_step_beside_gaps(ring_below: vec4<u32>, first_formula: u32, terms: u32) {
+    for (var row = 0u; row < ROWS; row++) {
+        let below = row_from_ring(select(rows[1], ring_below, row == ROWS - 1u));
+        let count = add_rows(above, here, below);
+        let outcome = mend(row, first_formula, here.cell, count, apply(terms, here.cell, count));
+        rows = array(rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7], outcome);
+        above = here;
+        here = below;
     }
 }
 
-fn take_step(ring_above: vec4<u32>, ring_below: vec4<u32>, first_formula: u32) {
-    let terms = formulas[first_formula + tile.window_cells];
-    above = row_from_ring(ring_above);
-    here = row_from_ring(rows[0]);
-    step_row(0u, rows[1], first_formula, terms);
-    step_row(1u, rows[2], first_formula, terms);
-    step_row(2u, rows[3], first_formula, terms);
-    step_row(3u, rows[4], first_formula, terms);
-    step_row(4u, rows[5], first_formula, terms);
-    step_row(5u, rows[6], first_formula, terms);
-    step_row(6u, rows[7], first_formula, terms);
-    step_row(7u, ring_below, first_formula, terms);
+// A rectangle is applied by columns and by rows, so that no mask for each row takes up registers.
+fn clear_gaps_in(row: u32) {
+    if HAS_NODATA {
+        rows[row] &= load_ring(VALID_CELLS, row);
+    } else {
+        let beside = join_sides(valid_columns(origin.x - 1u), valid_columns(origin.x + 3u));
+        let columns = vec4(valid_columns(origin.x), valid_columns(origin.x + 1u), valid_columns(origin.x + 2u), beside);
+        rows[row] = select(vec4(0u), rows[row] & columns, is_valid_row(origin.y + row));
+    }
+}
+
+fn clear_gaps() {
+    clear_gaps_in(0u);
+    clear_gaps_in(1u);
+    clear_gaps_in(2u);
+    clear_gaps_in(3u);
+    clear_gaps_in(4u);
+    clear_gaps_in(5u);
+    clear_gaps_in(6u);
+    clear_gaps_in(7u);
 }
 
 fn find_gaps() -> bool {
@@ -161,18 +181,27 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let corner = place_of_cell(place_of(group_number(group), groups_across) * vec2(RULE_GROUP_COLUMNS, kept_rows));
     origin = vec2((corner.x >> 5u) + 3u * (local % THREADS_ACROSS), corner.y - tile.steps + ROWS * (local / THREADS_ACROSS));
     has_gaps = find_gaps();
-    rows = load_rows(SET_CELLS);
+    rows = array(load_ring(SET_CELLS, 0u), load_ring(SET_CELLS, 1u), load_ring(SET_CELLS, 2u), load_ring(SET_CELLS, 3u), load_ring(SET_CELLS, 4u), load_ring(SET_CELLS, 5u), load_ring(SET_CELLS, 6u), load_ring(SET_CELLS, 7u));
 
     for (var step = 0u; step <= tile.steps; step++) {
-        clear_gaps();
+        if has_gaps {
+            clear_gaps();
+        }
         if step < tile.steps {
             workgroupBarrier();
             top_rows[local] = rows[0];
             bottom_rows[local] = rows[ROWS - 1u];
             workgroupBarrier();
-            let ring_above = bottom_rows[(local + THREADS - THREADS_ACROSS) % THREADS];
+            above = row_from_ring(bottom_rows[(local + THREADS - THREADS_ACROSS) % THREADS]);
+            here = row_from_ring(rows[0]);
             let ring_below = top_rows[(local + THREADS_ACROSS) % THREADS];
-            take_step(ring_above, ring_below, 9u * ((tile.first_step + step) % tile.sequence_steps));
+            let first_formula = 9u * ((tile.first_step + step) % tile.sequence_steps);
+            let terms = formulas[first_formula + tile.window_cells];
+            if COUNTS_VALID && has_gaps {
+                take_step_beside_gaps(ring_below, first_formula, terms);
+            } else {
+                take_step(ring_below, terms);
+            }
         }
     }
 

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use super::{BitRows, BitView, Edge, Extent, Halo, Raster, bits};
 use crate::error::Result;
+use crate::workers;
 
 /// The rows read at a time when they cannot go straight into a band.
 const SCRATCH_BYTES: usize = 1 << 20;
+const LARGE_BAND_BYTES: usize = 12 << 20;
 
 /// A band's bits: its boards, and then its valid bits if those are wanted.
 #[derive(Debug, Default)]
@@ -239,8 +241,7 @@ impl<'a> Bands<'a> {
     fn read_scratch(&mut self, most: u64) -> Result<isize> {
         let width = self.raster.width;
         // Enough for every thread to take a row, however wide.
-        let rows =
-            SCRATCH_BYTES.div_ceil(8 * bits::words_for(width)).max(crate::workers::threads());
+        let rows = SCRATCH_BYTES.div_ceil(8 * bits::words_for(width)).max(workers::threads());
         let rows = (rows as u64).min(most) as usize;
         let mut scratch = std::mem::take(&mut self.scratch);
         scratch.reshape(self.planes(), width, rows, Halo::default())?;
@@ -253,8 +254,20 @@ impl<'a> Bands<'a> {
         let mut planes: Vec<_> =
             band.planes.iter_mut().map(|plane| plane.rows_mut(rows.clone())).collect();
         let mut valid = planes.pop_if(|_| self.has_valid);
-        if let Some(all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
-            all_valid.into_rows().for_each(|row| row.fill(!0));
+        if let Some(mut all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
+            // Only a GPU's band is large enough to repay more threads.
+            let threads = if rows.len() * all_valid.width() / 8 > LARGE_BAND_BYTES {
+                workers::threads()
+            } else {
+                1
+            };
+            workers::map_on(
+                threads,
+                all_valid.chunks(rows.len().div_ceil(threads).max(1)),
+                |run| {
+                    run.into_rows().for_each(|row| row.fill(!0));
+                },
+            );
         }
         self.raster.rows.read_boards(&mut planes, valid)?;
         self.position += rows.len() as u64;

@@ -273,6 +273,27 @@ mod tests {
     }
 
     #[test]
+    fn a_gpu_keeps_its_turn_only_if_it_outpaces_the_cpu() {
+        for (gpu_pace, winner) in [(50, Side::Cpu), (500, Side::Gpu)] {
+            let mut sharing = Sharing::in_turns(1000, 10, 0.6, 0.0);
+            assert_eq!(sharing.next_turn(1000), (Side::Cpu, 10));
+            assert!(!sharing.wants_gpu());
+            sharing.finished(Side::Cpu, 10, 0.1, 0.1);
+            assert!(sharing.wants_gpu());
+            sharing.gpu_is_ready(u64::MAX, 0.4);
+            assert_eq!(sharing.next_turn(990), (Side::Gpu, 990));
+            // Its start is slow, and is not held against it.
+            sharing.finished(Side::Gpu, 1, 5.0, 5.4);
+            for report in 1..=TRIAL_BANDS {
+                assert!(sharing.may_take(Side::Gpu));
+                sharing.finished(Side::Gpu, gpu_pace / 10, 0.1, 5.4 + 0.1 * f64::from(report));
+            }
+            assert_eq!(sharing.next_turn(990), (winner, 990));
+        }
+        assert!(Sharing::in_turns(1000, 10, 0.6, 0.7).wants_gpu());
+    }
+
+    #[test]
     fn each_side_takes_what_its_pace_earns() {
         for gpu_pace in [2e5, 1e6, 2e7] {
             let machine = Machine { alone: [1e6, gpu_pace], together: [1e6, gpu_pace] };

@@ -8,7 +8,7 @@ use super::engines::{Engines, MakeEngine};
 use super::report::Reporter;
 use super::run::run_on;
 use crate::engine::gpu::{Adapter, Device, Gpu, Kernel};
-use crate::engine::{Band, Cpu, Engine, Evolution, Grids, Plan, Reductions};
+use crate::engine::{Band, Cpu, Engine, Evolution, Grids, Plan, Progress, Reductions};
 use crate::grid::RowsMut;
 use crate::message::FLAGS;
 use crate::notes::Notes;
@@ -208,16 +208,35 @@ fn a_quick_gpu_does_the_most_and_a_slow_one_the_least() {
     assert_eq!(slow.backend, Backend::Cpu);
 }
 
+/// Takes a rule's steps as the CPU does, after reporting each at a pace of so many microseconds.
+struct PacedSteps(u64);
+
+impl Engine for PacedSteps {
+    fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>> {
+        Cpu::best().run(plan, band, grids)
+    }
+
+    fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()> {
+        for steps in evolution.steps.runs(16) {
+            evolution.progress.check()?;
+            std::thread::sleep(Duration::from_micros(self.0 * steps.len()));
+            let row_steps = evolution.kept.len() as u64 * steps.len();
+            evolution.progress.row_steps.fetch_add(row_steps, Ordering::Relaxed);
+        }
+        let progress = &Progress::default();
+        Cpu::best().evolve(&Evolution { progress, ..evolution.clone() }, result)
+    }
+}
+
 #[test]
-fn the_sides_take_turns_at_one_boards_steps() {
-    let has_run = Arc::new(AtomicUsize::new(0));
-    let counter = Arc::clone(&has_run);
-    let counted = rigged(move |_| {
-        counter.fetch_add(1, Ordering::Relaxed);
-        Ok(())
-    });
-    let ran = share(&life(8000), 400, paced(1), counted);
-    assert!(has_run.load(Ordering::Relaxed) > 0 && ran.summary.gpu_share > 0.0);
+fn the_quicker_side_takes_the_rest_of_one_boards_steps() {
+    let engine =
+        |microseconds| -> MakeEngine { Box::new(move || Box::new(PacedSteps(microseconds))) };
+    let quick = share(&life(8000), 400, engine(5000), engine(50)).summary;
+    assert!(quick.gpu_share > 0.5, "{}", quick.gpu_share);
+    // At this pace the GPU would take over a minute. None of its steps are kept.
+    let slow = share(&life(8000), 400, engine(100), engine(10_000)).summary;
+    assert_eq!(slow.gpu_share, 0.0);
 }
 
 #[test]

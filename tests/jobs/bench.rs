@@ -120,7 +120,8 @@ fn any_input_is_timed_with_its_jobs_options() {
     ] {
         let text = scratch.run(&format!("bench {args} --threads 2 --export-json r.json")).text();
         let report: Value = serde_json::from_slice(&scratch.read("r.json")).unwrap();
-        assert_eq!(results(&report).len(), 6, "{text}");
+        // Only the pattern is one plain board, which can stay on the card.
+        assert_eq!(results(&report).len(), 6 + usize::from(args.starts_with("glider")), "{text}");
         for row in results(&report) {
             assert_eq!((&row["work"], &row["verified"]), (&work.into(), &true.into()));
             assert_eq!([&row["width"], &row["height"]], size.map(Value::from).each_ref());

@@ -15,6 +15,14 @@ fn it_is_the_board_that_generate_makes() {
             "--mines 99999 --pattern clustered",
             "count --percent --region 900,5,50,190",
         ),
+        ("", "", "filter --rule B3/S23 --steps 40 --edge wrap"),
+        (",mines=99999", "--mines 99999", "filter --rule majority --radius 2"),
+        (
+            ",pattern=clustered",
+            "--pattern clustered",
+            "filter --rule open --steps 3 --memory 64KiB",
+        ),
+        (",density=0.4", "--density 0.4", "filter --rule B3/S23 --steps 20 --region 333,50,400,99"),
     ] {
         scratch.run(&format!("generate 1100x200 {flags} -o board.pbm")).bytes();
         let results = |input: &str, engine: &str| {
@@ -39,7 +47,8 @@ fn it_is_the_board_that_generate_makes() {
 #[test]
 fn the_board_never_crosses_the_bus() {
     let scratch = Scratch::new();
-    for job in ["count", "squares"].into_iter().filter(|_| has_gpu()) {
+    let jobs = ["count", "squares", "filter --rule dilate", "filter --rule B3/S23 --steps 20"];
+    for job in jobs.into_iter().filter(|_| has_gpu()) {
         let stats =
             scratch.run(&format!("{job} random:16384x2048 --stats=json --backend gpu")).json();
         let [up, back] = ["up", "back"].map(|way| stats["bus_bytes"][way].as_u64().unwrap());

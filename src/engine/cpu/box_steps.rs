@@ -1,5 +1,5 @@
 //! How a rectangle's count changes as it moves down a row, at a cost that does not depend on its
-//! size. Twin of `shaders/window_steps_box.wgsl`.
+//! size. Twin of `shaders/window/box.wgsl`.
 //!
 //! ```text
 //! running[x] = the sum up to column x of (the entering row − the leaving row)

@@ -1,4 +1,4 @@
-//! Block sums and maxima from rows of values. Twin of `shaders/blocks_of_counts.wgsl`.
+//! Block sums and maxima from rows of values.
 //!
 //! Each column is added down first, which takes a few vector operations a row. The columns are
 //! added across only when a row of blocks ends.

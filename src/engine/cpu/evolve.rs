@@ -137,7 +137,7 @@ fn run_patch<S: Simd>(
     Ok(())
 }
 
-/// What lies beyond a patch. Twin of `shaders/border.wgsl`.
+/// What lies beyond a patch. Twin of `shaders/load/border.wgsl`.
 struct Border {
     edge: Edge,
     halo: Halo,
@@ -163,7 +163,7 @@ impl Border {
     }
 }
 
-/// One step in a window of any size. Twin of `shaders/rule_counts.wgsl`.
+/// One step in a window of any size. Twin of `shaders/window/rule.wgsl`.
 ///
 /// Each condition is some ranges of counts, and a range is one subtraction and one comparison.
 #[inline(never)]

@@ -1,5 +1,5 @@
 //! Sums of cells at fixed offsets, for a whole row at once. Twin of
-//! `shaders/window_steps_packed.wgsl`.
+//! `shaders/window/outline.wgsl`.
 //!
 //! The cells come in pairs, one added and one taken away. `added − taken` is
 //! `added + NOT taken − 1`, so unsigned bit-sliced adders serve.

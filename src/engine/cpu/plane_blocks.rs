@@ -1,4 +1,4 @@
-//! Block sums and maxima straight from bit planes. Twin of `shaders/blocks_of_planes.wgsl`.
+//! Block sums and maxima straight from bit planes. Twin of `shaders/planes/blocks.wgsl`.
 //!
 //! Each column's sum and maximum are kept as planes too, so a row costs a few vector operations.
 //! The columns are added across only when a row of blocks ends.

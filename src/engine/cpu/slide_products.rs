@@ -1,5 +1,5 @@
 //! Turns each row of a window's counts into the values, histogram and blocks that are wanted.
-//! Twin of `shaders/window_sum.wgsl`.
+//! Twin of `shaders/window/count.wgsl`.
 
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;

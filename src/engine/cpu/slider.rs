@@ -1,4 +1,4 @@
-//! Counts in any window, by sliding it. Twin of `shaders/window.wgsl`.
+//! Counts in any window, by sliding it. Twin of `shaders/window/slide.wgsl`.
 //!
 //! ```text
 //! the first cell:    counted outright, a row of the window at a time

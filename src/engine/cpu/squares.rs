@@ -1,4 +1,4 @@
-//! Unit squares and their corners, a vector at a time. Twin of `shaders/squares_packed.wgsl`.
+//! Unit squares and their corners, a vector at a time. Twin of `shaders/planes/squares_packed.wgsl`.
 
 use fearless_simd::prelude::*;
 

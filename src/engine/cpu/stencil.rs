@@ -1,5 +1,5 @@
 //! A count within 3×3 cells, for a whole vector of cells at once. Twin of
-//! `shaders/stencil_packed.wgsl`.
+//! `shaders/planes/stencil_packed.wgsl`.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,4 @@
-//! One step of a rule within 3×3 cells, on bit planes. Twin of `shaders/rule_packed.wgsl`.
+//! One step of a rule within 3×3 cells, on bit planes. Twin of `shaders/rule/packed.wgsl`.
 //!
 //! A cell's outcome is a function of five bits: its own, and the four of its neighbours' count.
 //! Any such function is an XOR of ANDs of those bits, so one formula serves every rule, with a

@@ -40,7 +40,7 @@ pub(crate) struct Phases {
 /// What an engine keeps from one band to the next.
 #[derive(Default)]
 pub struct Resources {
-    workspace: Workspace,
+    pub workspace: Workspace,
     idle: Vec<Staging>,
     serial: u32,
     pub bus_bytes: BusBytes,

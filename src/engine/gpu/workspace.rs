@@ -31,7 +31,12 @@ impl Workspace {
         &self.buffers[&buffer.name]
     }
 
-    /// Likewise for the occupancy texture.
+    #[cfg(test)]
+    pub fn bytes(&self) -> u64 {
+        self.buffers.values().map(wgpu::Buffer::size).sum()
+    }
+
+    /// A texture that grows loses its texels.
     pub fn fit_texture(&mut self, compute: &Compute, size: [usize; 2]) {
         let [width, height] = size.map(|side| side as u32);
         let held = self.texture.as_ref().map_or([0, 0], |held| [held.width(), held.height()]);

@@ -235,3 +235,32 @@ fn conditions(conditions: &[Condition; 2]) -> Vec<u32> {
     }
     table
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::gpu::Device;
+    use crate::engine::gpu::ring::{Resources, Ring};
+    use crate::grid::{Footprint, Shape};
+
+    #[test]
+    fn a_rule_holds_the_memory_that_it_declares() {
+        let Some(device) = Device::for_test() else { return };
+        for (radius, has_nodata) in [(1, false), (1, true), (9, false), (9, true)] {
+            let footprint = Footprint::new(Shape::Disc, radius, false);
+            let steps =
+                Steps::new(&["majority".parse().unwrap()], footprint, 2, Edge::Zero).unwrap();
+            let stepper = Stepper::new(&steps, [2048, 512], Kernel::Packed, has_nodata);
+            let mut resources = Resources::default();
+            let mut ring = Ring::new(&device, &mut resources);
+            for (recording, _) in stepper.recordings(&device.compute, |_| 0..512) {
+                ring.push(recording).unwrap();
+            }
+            ring.finish().unwrap();
+            let declared = stepper.bytes(&device.compute).unwrap();
+            assert_eq!(declared / stepper.tile.bytes(), 2 + u64::from(has_nodata));
+            // The parameters and the receipt are the rest.
+            assert!((declared..declared + 4096).contains(&resources.workspace.bytes()));
+        }
+    }
+}
