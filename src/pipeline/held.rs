@@ -106,7 +106,8 @@ impl<'a> Held<'a> {
     fn read(&mut self) -> Result<()> {
         let Some(raster) = self.unread.take() else { return Ok(()) };
         let mut planes = Planes::default();
-        Bands::new(raster, self.frame, Halo { columns: 1, rows: 0 }, Edge::Zero, self.has_valid)
+        // With the same halo as an outcome, so that the two can trade places.
+        Bands::new(raster, self.frame, Halo::from(1), Edge::Zero, self.has_valid)
             .fill(&mut planes, 0..self.frame.height as u64)?;
         self.planes = planes.into_planes();
         Ok(())

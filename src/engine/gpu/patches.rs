@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use super::Kernel;
 use super::compute::Compute;
-use super::recording::{Recording, Upload};
+use super::recording::{Recording, Upload, buffer_bytes};
 use super::ring::Ring;
 use super::shared::{Buffer, CELLS, VALID};
 use super::stages::rule::Stepper;
@@ -93,9 +93,14 @@ impl<'a> Visit<'a> {
         generate::Strip::of_rows(recipe, rows.collect())
     }
 
+    /// A tall and narrow board may leave no room for each of its rows' generators.
     pub fn can_draw(&self, recipe: &Generated, compute: &Compute) -> bool {
-        let largest = generate::Strip::of_rows(recipe, Vec::new()).largest(&self.stepper.tile);
-        generate::is_worth_drawing(recipe) && largest.fits(compute)
+        let tile = &self.stepper.tile;
+        let drawing = generate::Strip::of_rows(recipe, Vec::new()).largest(tile);
+        let generator_bytes = buffer_bytes([&drawing]).saturating_sub(tile.bytes());
+        let has_room =
+            self.stepper.bytes(compute).is_some_and(|bytes| bytes + generator_bytes <= MOST_BYTES);
+        generate::is_worth_drawing(recipe) && drawing.fits(compute) && has_room
     }
 
     pub fn draw(&self, ring: &mut Ring<'a>, recipe: &'a Generated, first_row: i64) -> Result<()> {

@@ -81,8 +81,7 @@ fn valid_rectangle(valid: BitView<'_>, halo: Halo, has_nodata: bool) -> Option<R
         let runs = spans(0..valid.height() + 2 * halo.rows, CHECKED_CELLS.div_ceil(valid.width()));
         workers::map(runs, |mut rows| rows.all(is_as_expected)).into_iter().all(|is_so| is_so)
     };
-    (!has_nodata || is_rectangle()).then(|| Rectangle {
-        columns: left as i128..right as i128,
-        rows: top as i128..bottom as i128,
-    })
+    let rectangle =
+        Rectangle { columns: left as i128..right as i128, rows: top as i128..bottom as i128 };
+    (!has_nodata || is_rectangle()).then_some(rectangle)
 }
