@@ -219,7 +219,9 @@ impl<'scope, 'env> Referee<'scope, 'env> {
 
     fn look_for_gpu(&mut self) {
         let engines = self.context.engines;
-        if let Some(opening) = self.opening.take_if(|opening| opening.is_finished()) {
+        let can_compare = self.sharing.has_timed_cpu();
+        if let Some(opening) = self.opening.take_if(|opening| can_compare && opening.is_finished())
+        {
             match opening.join() {
                 Ok(true) => {
                     self.sharing.gpu_is_ready(u64::MAX, self.started.elapsed().as_secs_f64())

@@ -103,6 +103,11 @@ impl Sharing {
         }
     }
 
+    /// Whether the CPU's pace in turns is known. Its first turn also pays for fresh memory.
+    pub fn has_timed_cpu(&self) -> bool {
+        self.meter.bands[0] >= 2
+    }
+
     pub fn wants_gpu(&self) -> bool {
         self.phase == GpuState::Opening && self.remaining > 0
     }
@@ -279,7 +284,9 @@ mod tests {
             assert_eq!(sharing.next_turn(1000), (Side::Cpu, 10));
             assert!(!sharing.wants_gpu());
             sharing.finished(Side::Cpu, 10, 0.1, 0.1);
-            assert!(sharing.wants_gpu());
+            assert!(sharing.wants_gpu() && !sharing.has_timed_cpu());
+            sharing.finished(Side::Cpu, 10, 0.1, 0.2);
+            assert!(sharing.has_timed_cpu());
             sharing.gpu_is_ready(u64::MAX, 0.4);
             assert_eq!(sharing.next_turn(990), (Side::Gpu, 990));
             // Its start is slow, and is not held against it.

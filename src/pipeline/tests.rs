@@ -232,10 +232,10 @@ impl Engine for PacedSteps {
 fn the_quicker_side_takes_the_rest_of_one_boards_steps() {
     let engine =
         |microseconds| -> MakeEngine { Box::new(move || Box::new(PacedSteps(microseconds))) };
-    let quick = share(&life(8000), 400, engine(5000), engine(50)).summary;
+    let quick = share(&life(2000), 4000, engine(2000), engine(100)).summary;
     assert!(quick.gpu_share > 0.5, "{}", quick.gpu_share);
-    // At this pace the GPU would take over a minute. None of its steps are kept.
-    let slow = share(&life(8000), 400, engine(100), engine(10_000)).summary;
+    // At this pace the GPU would take half a minute. None of its steps are kept.
+    let slow = share(&life(2000), 4000, engine(500), engine(20_000)).summary;
     assert_eq!(slow.gpu_share, 0.0);
 }
 
