@@ -54,6 +54,7 @@ mod bench;
 pub mod binding;
 mod engine;
 mod error;
+mod files_read;
 mod generate;
 mod grid;
 mod heatmap;

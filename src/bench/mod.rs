@@ -36,6 +36,7 @@ use self::runner::Runner;
 use self::source::Source;
 use self::work::Work;
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::grid::Window;
 use crate::output::{Destination, Finished};
 use crate::pipeline::{Input, Sweep, check_files_apart};
@@ -168,7 +169,10 @@ impl Bench {
         exports: impl IntoIterator<Item = (Destination<'a>, BenchFormat)>,
     ) -> Result<BenchReport> {
         let exports: Vec<_> = exports.into_iter().collect();
-        check_files_apart(exports.iter().map(|(destination, _)| destination), None)?;
+        check_files_apart(
+            exports.iter().map(|(destination, _)| destination),
+            &FilesRead::default(),
+        )?;
         let entries = match (&self.jobs, self.result) {
             (None, None) => suite::standard()?,
             _ => self.chosen_work().into_iter().map(suite::Entry::of).collect(),
@@ -189,12 +193,13 @@ impl Bench {
         exports: impl IntoIterator<Item = (Destination<'b>, BenchFormat)>,
     ) -> Result<BenchReport> {
         let (input, exports): (_, Vec<_>) = (input.into(), exports.into_iter().collect());
-        check_files_apart(
-            exports.iter().map(|(destination, _)| destination),
-            input.place.as_ref(),
-        )?;
+        check_files_apart(exports.iter().map(|(destination, _)| destination), &input.files)?;
         self.announce("reading");
+        let files = input.files.clone();
         let (source, facts) = Source::hold(input)?;
+        // A mosaic's files are all known only now.
+        files.check_unchanged()?;
+        exports.iter().try_for_each(|(destination, _)| destination.check_not_among(&files))?;
         let mut runner = self.runner()?;
         runner.run_input(self.chosen_work(), &source, facts)?;
         save(runner.finish(self.command.clone()), exports)

@@ -7,7 +7,7 @@ use super::side::SideFiles;
 use super::stacked::Stacked;
 use super::stream::Stream;
 use super::{Contents, Decoded, Reading, ascii_grid, compressed, netpbm, npy, pictures, png, rle};
-use super::{SetRule, text, tiff, unset, unsupported, vrt};
+use super::{SetRule, mbf, text, tiff, unset, unsupported, vrt};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Raster};
 use crate::message::{flag_with, message};
@@ -60,9 +60,7 @@ fn open<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
     unsupported::check_bytes(start, reading)?;
     let read_board: ReadBoard = match start {
         _ if start.starts_with(npy::MAGIC) => return npy::read(stream, reading).map(Decoded::from),
-        [b'P', b'K', 3, 4, ..] => {
-            return npy::read(npy::only_array(stream, reading)?, reading).map(Decoded::from);
-        }
+        [b'P', b'K', 3, 4, ..] => return npy::read_archive(stream, reading).map(Decoded::from),
         _ if tiff::is_tiff(start) => {
             return tiff::read(stream, &for_board(path.as_deref(), reading)?).map(Decoded::from);
         }
@@ -77,15 +75,24 @@ fn open<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
 }
 
 fn open_text<'a>(
-    stream: Stream<'a>,
+    mut stream: Stream<'a>,
     path: Option<&Path>,
     reading: &Reading,
 ) -> Result<Decoded<'a>> {
     let failed = |cause| reading.failed(&cause);
+    if mbf::is_mbf(&mut stream).map_err(failed)? {
+        return mbf::read(stream, &for_board(None, reading)?).map(Decoded::from);
+    }
     let mut stream = Stream::reader(text::decoded(stream).map_err(failed)?);
     let start = stream.peek(START_BYTES).map_err(failed)?;
     if vrt::is_vrt(start) {
-        return vrt::read(stream, path, open, &for_board(None, reading)?).map(Decoded::from);
+        // Of its side files, GDAL reads only the mask.
+        let mut reading = for_board(None, reading)?;
+        reading.side = Arc::new(
+            path.map(|path| SideFiles::mask_alone(path, &reading.files)).unwrap_or_default(),
+        );
+        let raster = vrt::read(stream, path, open, &reading)?;
+        return tiff::with_side_mask(raster, &reading).map(Decoded::from);
     }
     if ascii_grid::is_ascii_grid(start) {
         return with_side_files(ascii_grid::read, stream, path, reading);
@@ -131,7 +138,7 @@ fn for_board(path: Option<&Path>, reading: &Reading) -> Result<Reading> {
         );
     }
     let side = path
-        .map(|path| SideFiles::find(path, |remark| reading.note(remark)))
+        .map(|path| SideFiles::find(path, &reading.files, |remark| reading.note(remark)))
         .transpose()?
         .unwrap_or_default();
     Ok(Reading { side: Arc::new(side), ..reading.clone() })

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::ReadOptions;
 use super::pixels::Sample;
 use super::side::{BandInfo, SideFiles};
+use super::vrt::Nesting;
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
 use crate::message::{Message, flag, flag_with, message};
 use crate::notes::Notes;
@@ -18,18 +20,30 @@ pub struct Reading {
     pub name: String,
     pub options: ReadOptions,
     pub notes: Notes,
+    pub files: FilesRead,
     pub(super) side: Arc<SideFiles>,
     /// The type of the mosaic that takes this file's values. The file's own mask and alpha then
     /// mean nothing, since the mosaic says which cells have data.
     pub(super) mosaic_type: Option<Sample>,
     /// How many mosaics and compressed streams enclose it.
     pub(super) depth: usize,
+    pub(super) nesting: Nesting,
 }
 
 impl Reading {
     pub fn new(name: String, options: ReadOptions) -> Self {
-        let (notes, side) = Default::default();
-        Self { name, options, notes, side, mosaic_type: None, depth: 0 }
+        let (notes, files, side, nesting) = Default::default();
+        Self { name, options, notes, files, side, mosaic_type: None, depth: 0, nesting }
+    }
+
+    /// The same, as a part of another input.
+    pub(super) fn within(self, whole: &Self) -> Self {
+        Self {
+            files: whole.files.clone(),
+            depth: whole.depth,
+            nesting: whole.nesting.clone(),
+            ..self
+        }
     }
 
     pub fn note(&self, remark: impl Into<Message>) {

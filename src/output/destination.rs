@@ -5,8 +5,9 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::place::{self, Place};
-use super::{Finished, Staged};
+use super::{Finished, Staged, replacing};
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::spill::{self, Spill};
 
 /// Where an output's bytes go: a file that appears whole or not at all, or a stream.
@@ -28,6 +29,8 @@ enum Target<'a> {
         file: File,
         staged: Staged,
         path: PathBuf,
+        /// Whether there is a file at that path already.
+        replaces: bool,
     },
     Stream(Stream<'a>),
     /// A stream whose bytes do not come in order.
@@ -39,8 +42,8 @@ enum Target<'a> {
 
 impl<'a> Destination<'a> {
     /// A file. It is written under a temporary name, and replaces `path` when the whole run has
-    /// succeeded, with the permissions of the file that was there. A symbolic link is followed.
-    /// A device or a named pipe is written in place.
+    /// succeeded, with the permissions of the file that was there, and only once it is on disk. A
+    /// symbolic link is followed. A device or a named pipe is written in place.
     ///
     /// # Errors
     /// If it cannot be written.
@@ -70,9 +73,15 @@ impl<'a> Destination<'a> {
         &self.name
     }
 
-    /// The file that it will write or replace.
-    pub(crate) fn place(&self) -> Option<&Place> {
-        self.place.as_ref()
+    /// Whether both name one file.
+    pub(crate) fn clashes(&self, other: &Destination<'_>) -> bool {
+        self.place.as_ref().zip(other.place.as_ref()).is_some_and(|(own, other)| own.clashes(other))
+    }
+
+    /// Fails if it would write to one of these files.
+    pub(crate) fn check_not_among(&self, files: &FilesRead) -> Result<()> {
+        let file = self.place.as_ref().and_then(Place::file);
+        file.map_or(Ok(()), |file| files.check_not_among(&self.name, file))
     }
 
     /// Whether it is a file in this folder, or of the folder's own name.
@@ -95,19 +104,24 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
-    /// Has the earlier file's side files removed with it. Readers would apply them to this one.
-    pub(super) fn outdate_side_files(&mut self, extensions: &[&str]) {
-        let paths = extensions.iter().map(|extension| self.given.with_added_extension(extension));
-        let is_rewritten = |path: &PathBuf| self.side_files.iter().any(|side| side.given == *path);
-        self.outdated = paths.filter(|path| !is_rewritten(path)).collect();
+    /// The names under which readers may open the file: as it was given, and with links followed.
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        match &self.target {
+            Target::Staged { path, .. } => vec![self.given.clone(), path.clone()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Has these side files removed with the earlier file. Readers would apply them to this one.
+    /// Its own side files are put in place afterwards.
+    pub(super) fn outdate_side_files(&mut self, paths: Vec<PathBuf>) {
+        self.outdated = paths;
     }
 
     /// Writes at once, with no buffer in between.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let written = match &mut self.target {
-            Target::Staged { file, .. } => {
-                reserve(file, bytes.len()).and_then(|()| file.write_all(bytes))
-            }
+            Target::Staged { file, replaces, .. } => write_to_file(file, bytes, *replaces),
             Target::Stream(stream) => stream.write_all(bytes),
             Target::HeldBack { held, .. } => return held.write(bytes),
         };
@@ -117,9 +131,15 @@ impl<'a> Destination<'a> {
     pub(crate) fn finish(self) -> Result<Finished> {
         let Self { name, target, side_files, outdated, .. } = self;
         match target {
-            Target::Staged { staged, path, .. } => {
-                let own = Finished::staged(staged, move |from| {
-                    replace(from, &path).map_err(|cause| Error::io(name, &cause))?;
+            Target::Staged { file, staged, path, .. } => {
+                // Without the sync, a power cut could leave neither the earlier file nor this one.
+                let synced = if path.exists() { file.sync_all() } else { Ok(()) };
+                synced
+                    .and_then(|()| replacing::close(file))
+                    .map_err(|cause| Error::io(&name, &cause))?;
+                let displaced = [&outdated[..], std::slice::from_ref(&path)].concat();
+                let own = Finished::staged(staged, displaced, move |from| {
+                    fs::rename(from, &path).map_err(|cause| Error::io(name, &cause))?;
                     outdated.iter().filter(|path| path.is_file()).try_for_each(|path| {
                         fs::remove_file(path).map_err(|cause| Error::io(path.display(), &cause))
                     })
@@ -186,21 +206,29 @@ impl Target<'_> {
             Some(_) => return File::options().append(true).open(path).map(in_place),
             None => {}
         }
+        let mut earlier = None;
         if let Some(existing) = &existing {
             // A rename would replace even a read-only file, so ask as any other writer would.
             let file = File::options().write(true).open(given)?;
             if !existing.is_file() {
                 return Ok(in_place(file));
             }
+            earlier = Some((file, existing));
         }
         let (staged, file) = Staged::file(path.parent().unwrap_or(&path)).map_err(|cause| {
             io::Error::new(cause.kind(), format!("cannot make a file in its folder: {cause}"))
         })?;
-        if let Some(existing) = &existing {
-            copy_access(existing, &file);
+        if let Some((earlier, metadata)) = &earlier {
+            replacing::copy_access((earlier, metadata), &file)?;
         }
-        Ok(Self::Staged { file, staged, path })
+        Ok(Self::Staged { file, staged, path, replaces: earlier.is_some() })
     }
+}
+
+fn write_to_file(file: &mut File, bytes: &[u8], replaces: bool) -> io::Result<()> {
+    reserve(file, bytes.len())?;
+    file.write_all(bytes)?;
+    if replaces { replacing::start_write_back(file, bytes.len()) } else { Ok(()) }
 }
 
 /// Allocates a large write's blocks in one go, which saves ext4 a seventh of the write's time.
@@ -214,31 +242,6 @@ fn reserve(file: &mut File, length: usize) -> io::Result<()> {
         fallocate(file, FallocateFlags::KEEP_SIZE, start, length as u64).ok();
     }
     Ok(())
-}
-
-/// Moves a staged file to `path` in one step. An earlier file may be left at the staged path.
-fn replace(staged: &Path, path: &Path) -> io::Result<()> {
-    // A rename over a file makes ext4 start writing it to disk, which doubles a large run's time.
-    #[cfg(target_os = "linux")]
-    if fs::symlink_metadata(path).is_ok_and(|earlier| earlier.is_file()) {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        if renameat_with(CWD, staged, CWD, path, RenameFlags::EXCHANGE).is_ok() {
-            return Ok(());
-        }
-    }
-    fs::rename(staged, path)
-}
-
-/// Gives a new file the owner and permissions of the one that it will replace, as far as this
-/// user and the file system allow.
-fn copy_access(from: &Metadata, to: &File) {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        let _ = fchown(to, None, Some(from.gid()));
-        let _ = fchown(to, Some(from.uid()), None);
-    }
-    let _ = to.set_permissions(from.permissions());
 }
 
 /// `Stdout` searches each write for its last newline, and splits it there.

@@ -40,9 +40,12 @@ impl Place {
         }
     }
 
-    /// The file that standard input is redirected from.
-    pub fn stdin() -> Option<Self> {
-        Self::of_handle(Handle::stdin())
+    /// The regular file that is there, if one is.
+    pub fn file(&self) -> Option<&Handle> {
+        match &self.0 {
+            Identity::File(handle) => Some(handle),
+            Identity::Path(_) => None,
+        }
     }
 
     /// The file that standard output is redirected to.

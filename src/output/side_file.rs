@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{Destination, Format, Subject};
 use crate::error::Result;
 use crate::grid::{GeoTags, ValueType};
+use crate::input::side_files_of;
 use crate::message::{Message, flag, flag_with, message};
 
 /// Gives an output the side file that it needs, and notes what it loses all the same.
@@ -41,7 +42,8 @@ pub fn attach<'a>(
             destination
                 .add_side_file("aux.xml", &format!("<PAMDataset>\n{elements}</PAMDataset>\n"))?;
         }
-        destination.outdate_side_files(&["aux.xml", "msk", "ovr"]);
+        let paths = destination.paths();
+        destination.outdate_side_files(paths.iter().flat_map(|path| side_files_of(path)).collect());
     }
     if let Some(value) = undeclared {
         note(message![

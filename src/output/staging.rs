@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::error::Result;
+use crate::files_read::FilesRead;
 use crate::workers::lock;
 
 /// Every live [`Staged`] path, for a process that must end without unwinding.
@@ -68,34 +69,45 @@ impl Drop for Staged {
 
 /// An output that is fully written and waits to be put in place.
 #[must_use]
-pub struct Finished(Vec<(Staged, Install)>);
+pub struct Finished {
+    moves: Vec<(Staged, Install)>,
+    /// The files and folders that those replace or remove, if they exist.
+    displaced: Vec<PathBuf>,
+}
 
 type Install = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 
 impl Finished {
     /// For a stream, which has no last step.
     pub fn already() -> Self {
-        Self(Vec::new())
+        Self { moves: Vec::new(), displaced: Vec::new() }
     }
 
     /// `install` moves the staged path to its place. It must not make or drop a [`Staged`].
     pub fn staged(
         staged: Staged,
+        displaced: Vec<PathBuf>,
         install: impl FnOnce(&Path) -> Result<()> + Send + 'static,
     ) -> Self {
-        Self(vec![(staged, Box::new(install))])
+        Self { moves: vec![(staged, Box::new(install))], displaced }
     }
 
     /// Both, to be put in place in this order.
     pub fn and(mut self, next: Self) -> Self {
-        self.0.extend(next.0);
+        self.moves.extend(next.moves);
+        self.displaced.extend(next.displaced);
         self
+    }
+
+    /// Fails if putting it in place would lose one of these files.
+    pub fn check_spares(&self, files: &FilesRead) -> Result<()> {
+        self.displaced.iter().try_for_each(|path| files.check_spared(path))
     }
 
     /// Puts all in place, with no signal handled in between.
     pub fn commit(outputs: Vec<Self>) -> Result<()> {
         let (staged, installs): (Vec<_>, Vec<_>) =
-            outputs.into_iter().flat_map(|output| output.0).unzip();
+            outputs.into_iter().flat_map(|output| output.moves).unzip();
         let _no_discarding = lock(&UNFINISHED);
         staged.iter().zip(installs).try_for_each(|(staged, install)| install(staged.path()))
     }

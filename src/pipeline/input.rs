@@ -5,14 +5,17 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Instant;
 
+use same_file::Handle;
+
 use super::points::PointList;
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::generate::Generator;
 use crate::grid::{Board, Edge, Extent, GeoTags, Kind, Points, Raster, RleHeader, Rule};
 use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
 use crate::message::{flag, flag_with, message};
 use crate::notes::Notes;
-use crate::output::{Place, Quantity, Subject};
+use crate::output::{Quantity, Subject};
 
 /// A board or a list of points, ready for one pass.
 ///
@@ -22,7 +25,7 @@ pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) cells: Cells<'a>,
     pub(crate) notes: Notes,
-    pub(crate) place: Option<Place>,
+    pub(crate) files: FilesRead,
     pub(crate) opened: Instant,
     /// The grid of points that were put into cells of some size.
     pub(crate) points_geo: Option<GeoTags>,
@@ -47,8 +50,12 @@ impl<'a> Input<'a> {
     /// If it cannot be read, or is no board or list of points.
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
-        let input = Self::decode(Stream::file(path)?, path.display().to_string(), options)?;
-        Ok(Self { place: Place::of(path), ..input })
+        let files = FilesRead::default();
+        // Only a regular file is opened a second time: a pipe would wait for its other end.
+        if let Some(Ok(handle)) = path.is_file().then(|| Handle::from_path(path)) {
+            files.add_open(path, handle);
+        }
+        Self::decode(Stream::file(path)?, path.display().to_string(), files, options)
     }
 
     /// Opens standard input.
@@ -56,8 +63,11 @@ impl<'a> Input<'a> {
     /// # Errors
     /// As for [`Self::open`].
     pub fn stdin(options: &ReadOptions) -> Result<Self> {
-        let input = Self::decode(Stream::stdin(), "standard input".to_owned(), options)?;
-        Ok(Self { place: Place::stdin(), ..input })
+        let (name, files) = ("standard input", FilesRead::default());
+        if let Ok(handle) = Handle::stdin() {
+            files.add_open(Path::new(name), handle);
+        }
+        Self::decode(Stream::stdin(), name.to_owned(), files, options)
     }
 
     /// Opens any reader. `name` is what messages and titles call it.
@@ -69,7 +79,7 @@ impl<'a> Input<'a> {
         name: &str,
         options: &ReadOptions,
     ) -> Result<Self> {
-        Self::decode(Stream::reader(reader), name.to_owned(), options)
+        Self::decode(Stream::reader(reader), name.to_owned(), FilesRead::default(), options)
     }
 
     /// A generated board, for a caller that has [`ReadOptions`] in hand. Of those, it takes only
@@ -152,7 +162,7 @@ impl<'a> Input<'a> {
             name,
             cells,
             notes,
-            place: None,
+            files: FilesRead::default(),
             opened,
             points_geo: None,
             extent,
@@ -205,11 +215,17 @@ impl<'a> Input<'a> {
         }
     }
 
-    fn decode(stream: Stream<'a>, name: String, options: &ReadOptions) -> Result<Self> {
+    fn decode(
+        stream: Stream<'a>,
+        name: String,
+        files: FilesRead,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let opened = Instant::now();
         // Only points take a size.
         let prefer_points = options.prefer_points || options.size.is_some();
-        let reading = Reading::new(name, options.clone().prefer_points(prefer_points));
+        let mut reading = Reading::new(name, options.clone().prefer_points(prefer_points));
+        reading.files = files;
         let decoded = decode(stream, &reading)?;
         let has_value_rules = !options.sets.is_empty() || options.nodata != Nodata::default();
         if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
@@ -229,6 +245,7 @@ impl<'a> Input<'a> {
         };
         let input = Self {
             notes: reading.notes,
+            files: reading.files,
             opened,
             is_json: decoded.is_json,
             points_geo: decoded.points_geo,

@@ -84,7 +84,14 @@ impl Job {
     }
 
     /// What an RLE output says of how its board evolves. Golly's rules count the 8 neighbours.
-    pub fn rle_header(&self, input: &Input<'_>) -> RleHeader {
+    /// `area` is what it holds of the board.
+    pub fn rle_header(&self, input: &Input<'_>, area: Extent) -> RleHeader {
+        let header = self.whole_rle_header(input);
+        // A part of a torus or of a bounded plane is neither.
+        RleHeader { edge: header.edge.filter(|_| area == input.extent), ..header }
+    }
+
+    fn whole_rle_header(&self, input: &Input<'_>) -> RleHeader {
         let Some(Filter { window, rules, .. }) = &self.filter else {
             return input.rle.clone().unwrap_or_default();
         };

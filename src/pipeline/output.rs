@@ -5,12 +5,12 @@ use std::path::Path;
 use super::Summary;
 use super::points::Demand;
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::grid::{BlockSize, Length, RleHeader, Values, Wants};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
 use crate::message::{flag, message};
 use crate::output::{
-    Destination, Finished, Format, Place, Quantity, Sink, Slab, Subject, block_sink, grid_sink,
-    list_sink,
+    Destination, Finished, Format, Quantity, Sink, Slab, Subject, block_sink, grid_sink, list_sink,
 };
 
 /// One product of a [`Sweep`](crate::Sweep). Any number of them are made in the same pass.
@@ -207,8 +207,8 @@ pub(super) fn block_size(side: Length, subject: &Subject) -> Result<BlockSize> {
     Ok(BlockSize { width: columns as usize, height: rows as u64 })
 }
 
-/// Refuses outputs that would overwrite the input or each other.
-pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Result<()> {
+/// Refuses outputs that would overwrite each other, or the input as far as it is known yet.
+pub(super) fn check_apart(outputs: &[Output<'_>], input: &FilesRead) -> Result<()> {
     if outputs.iter().filter(|output| matches!(output.product, Product::Heatmap(_))).count() > 1 {
         return Err(Error::options("one pass draws one figure"));
     }
@@ -228,18 +228,15 @@ pub(super) fn check_apart(outputs: &[Output<'_>], input: Option<&Place>) -> Resu
 
 pub(crate) fn check_files_apart<'a, 'b: 'a>(
     files: impl Iterator<Item = &'a Destination<'b>>,
-    input: Option<&Place>,
+    input: &FilesRead,
 ) -> Result<()> {
-    let files: Vec<_> = files.filter_map(|file| Some((file.name(), file.place()?))).collect();
-    for (index, &(name, place)) in files.iter().enumerate() {
-        if input == Some(place) {
+    let files: Vec<_> = files.collect();
+    for (index, file) in files.iter().enumerate() {
+        file.check_not_among(input)?;
+        if files[..index].iter().any(|earlier| earlier.clashes(file)) {
             return Err(Error::options(format_args!(
-                "{name}: this output is also the input; give it another name"
-            )));
-        }
-        if files[..index].iter().any(|&(_, earlier)| earlier.clashes(place)) {
-            return Err(Error::options(format_args!(
-                "{name}: two outputs name this file; give each its own"
+                "{}: two outputs name this file; give each its own",
+                file.name()
             )));
         }
     }

@@ -44,13 +44,13 @@ pub fn run_on(
     engines: impl FnOnce() -> Result<Engines>,
 ) -> Result<Summary> {
     let (job, opened) = (&sweep.job, input.opened);
-    check_apart(&outputs, input.place.as_ref())?;
+    check_apart(&outputs, &input.files)?;
     let demands = outputs.iter().map(Output::demand).chain(target.as_ref().map(|_| Demand::Grid));
     let demand = demands.max().unwrap_or(Demand::Totals);
     let bounds = Bounds::new(&input, job, sweep.region, demand)?;
     let (mut plan, layers) =
         job.resolve(&input, bounds.area, bounds.frame.height, target.is_some())?;
-    let sinks = Sinks::new(outputs, &layers, &job.rle_header(&input))?;
+    let sinks = Sinks::new(outputs, &layers, &job.rle_header(&input, bounds.area))?;
     let (wanted, target_bytes) = (sinks.wants(), target.as_ref().map_or(0, |grid| grid.len()));
     let wants_grid = wanted.values || target.is_some();
     // A filter's board is checked as bits.
@@ -67,7 +67,7 @@ pub fn run_on(
     run.sweep(input.cells, &input.name, &plan)?;
 
     let Run { sinks, tally, bounds: Bounds { area, .. }, .. } = run;
-    sinks.finish(|| {
+    sinks.finish(&input.files, || {
         let ((backend, device), is_squares) =
             (engines.describe(), job.quantity == Quantity::Corners);
         let valid = if plan.has_nodata { tally.valid.into() } else { area.cells() };

@@ -4,6 +4,7 @@ use super::host_blocks::HostBlocks;
 use super::output::{Ready, Render};
 use super::{Output, Summary};
 use crate::error::{Error, ErrorKind, Result};
+use crate::files_read::FilesRead;
 use crate::grid::{RleHeader, Wants};
 use crate::output::{Destination, Finished, Sink, Subject};
 
@@ -58,7 +59,12 @@ impl<'a> Sinks<'a> {
     }
 
     /// Puts the files in place, and only then reports a closed pipe.
-    pub fn finish(mut self, summarize: impl FnOnce() -> Summary) -> Result<Summary> {
+    pub fn finish(
+        mut self,
+        input: &FilesRead,
+        summarize: impl FnOnce() -> Summary,
+    ) -> Result<Summary> {
+        input.check_unchanged()?;
         let mut finished = Vec::new();
         for sink in std::mem::take(&mut self.open) {
             finished.extend(self.unless_closed(sink.finish())?);
@@ -69,6 +75,7 @@ impl<'a> Sinks<'a> {
                 destination.write(render(&summary).as_bytes()).and_then(|()| destination.finish());
             finished.extend(self.unless_closed(written)?);
         }
+        finished.iter().try_for_each(|output| output.check_spares(input))?;
         Finished::commit(finished)?;
         self.closed_pipe.map_or(Ok(summary), Err)
     }

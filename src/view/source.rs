@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{Board, Edge, Extent, Raster, RowSource, RowsMut};
 use crate::input::put_aside;
-use crate::output::{Place, Quantity};
+use crate::output::Quantity;
 use crate::pipeline::{Cells, Input, PointList};
 use crate::workers::lock;
 
@@ -38,7 +38,7 @@ fn stamp(path: &Path) -> std::io::Result<Stamp> {
 
 impl ViewedBoard {
     pub fn new(input: Input<'static>) -> Self {
-        let Input { name, cells, place, extent, .. } = input;
+        let Input { name, cells, files, extent, .. } = input;
         let shared =
             |raster| Kept::Raster(Arc::new(Mutex::new(Reader { raster, last_user: None })));
         let kept = match cells {
@@ -48,7 +48,7 @@ impl ViewedBoard {
             Cells::Points(list) => Kept::Points(list),
         };
         let path = PathBuf::from(&name);
-        let is_file = place.is_some() && Place::of(&path) == place;
+        let is_file = files.has_open(&path);
         let file = stamp(&path).ok().filter(|_| is_file).map(|stamp| (path, stamp));
         Self { name, extent, kept, file }
     }

@@ -234,3 +234,12 @@ fn a_long_run_reports_its_steps_and_can_be_stopped() {
         assert_eq!(stopped.board(&board).unwrap_err().kind(), ErrorKind::Cancelled);
     }
 }
+
+#[test]
+fn a_region_of_a_torus_is_no_torus() {
+    let job = "filter random:8x8 --rule B3/S23 --edge wrap --to rle --region";
+    for (region, header) in [("0,0,8,8", "rule = B3/S23:T8,8\n"), ("1,1,4,4", "rule = B3/S23\n")] {
+        let text = Scratch::new().run(&format!("{job} {region}")).text();
+        assert!(text.contains(header), "{text}");
+    }
+}

@@ -11,5 +11,6 @@ mod faults;
 mod generate;
 mod grids;
 mod png;
+mod replacing;
 mod text;
 mod tiff;

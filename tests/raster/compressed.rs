@@ -68,10 +68,17 @@ fn a_wrong_checksum_or_a_missing_end_is_refused() {
         file[at] ^= 1;
         refused(file, "", &[name, "checksum"]);
     }
-    let mut file = npz(&[("a.npy", &array)], true);
-    let directory = file.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
-    file[directory + 16] ^= 1;
-    refused(file, "", &["zip", "checksum"]);
+    let points = npy_of(&Band::random(2, 30, &[3, 4]), "|u1", false);
+    for (array, is_deflated, options, words) in [
+        (&array, true, "", &["zip", "checksum"][..]),
+        (&array, false, "", &["checksum"]),
+        (&points, false, "--as points", &["checksum"]),
+    ] {
+        let mut file = npz(&[("a.npy", array)], is_deflated);
+        let directory = file.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+        file[directory + 16] ^= 1;
+        refused(file, options, words);
+    }
 }
 
 #[test]

@@ -22,6 +22,17 @@ fn well_known_forms_are_named() {
 }
 
 #[test]
+fn a_minesweeper_board_file_is_told_by_its_structure() {
+    let file = [3, 2, 0, 2, 0, 0, 2, 1];
+    assert_eq!(cells(file, ""), "100/001");
+    assert_eq!(cells(file, "--invert"), "011/110");
+    assert_eq!(cells([2, 1, 0, 0], ""), "00");
+    // A mine off the board, and a mine too few.
+    refused([3, 2, 0, 2, 0, 0, 3, 1], "", &[]);
+    refused(&file[..6], "", &[]);
+}
+
+#[test]
 fn an_image_is_not_points() {
     refused("P1 2 1 0 1", "--as points", &["--as points"]);
     refused("P1 2 1 0 1", "--cell 2", &["--cell"]);

@@ -28,6 +28,15 @@ fn a_maps_alpha_is_no_data_and_a_pictures_is_empty() {
 }
 
 #[test]
+fn an_empty_side_file_says_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("a.tif", Page::new(&Band::row(&[0, 1]), 8).file());
+    for nothing in ["", "\r\n", "\0\0\0\0"] {
+        assert_eq!(read_in(scratch.write("a.tif.aux.xml", nothing), "a.tif").cells, "01");
+    }
+}
+
+#[test]
 fn gdals_own_tag_says_whether_a_band_is_alpha() {
     let data = with_alpha(&[0, 255], 8)
         .metadata(r#"<Item sample="1" role="colorinterp">Undefined</Item>"#);

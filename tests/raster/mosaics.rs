@@ -121,3 +121,73 @@ fn any_other_vrt_is_refused_with_a_way_to_read_it() {
         scratch.write("all.vrt", plain.replace(from, to)).run("count all.vrt").fails_with(&parts);
     }
 }
+
+fn whole(name: &str, side: usize) -> String {
+    source(name, [0, 0, side, side], [0, 0], None)
+}
+
+fn filled(side: usize, value: u64) -> Vec<u8> {
+    Page::new(&Band::random(side, side, &[value]), 8).file()
+}
+
+#[test]
+fn no_output_replaces_a_file_that_the_run_reads() {
+    let scratch = Scratch::new();
+    let files = [
+        ("a.tif", filled(4, 1)),
+        ("a.tif.aux.xml", b"<PAMDataset/>".to_vec()),
+        ("a.tfw", b"1 0 0 -1 0.5 3.5".to_vec()),
+        ("inner.vrt", vrt([4, 4], None, &[whole("a.tif", 4)]).into_bytes()),
+        ("outer.vrt", vrt([4, 4], None, &[whole("inner.vrt", 4)]).into_bytes()),
+    ];
+    for (name, bytes) in &files {
+        scratch.write(name, bytes);
+    }
+    let before = scratch.names();
+    for (name, _) in &files {
+        let run = scratch.run(&format!("count outer.vrt --to tif -o {name} --heatmap new.png"));
+        run.fails_with(&[name, "also the input"]);
+    }
+    assert!(files.iter().all(|(name, bytes)| scratch.read(name) == *bytes));
+    assert_eq!(scratch.names(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_mosaic_finds_the_files_beside_its_target() {
+    let scratch = Scratch::new();
+    std::fs::create_dir(scratch.path("work")).unwrap();
+    scratch.write("a.tif", filled(2, 1)).write("work/a.tif", filled(2, 0));
+    scratch.write("all.vrt", vrt([2, 2], None, &[whole("a.tif", 2)]));
+    std::os::unix::fs::symlink("../all.vrt", scratch.path("work/all.vrt")).unwrap();
+    assert_eq!(read_in(&scratch, "work/all.vrt").cells, "11/11");
+}
+
+#[test]
+fn a_mosaics_own_mask_file_marks_no_data() {
+    let scratch = Scratch::new();
+    scratch.write("a.tif", filled(2, 1)).write("all.vrt.msk", filled(2, 0));
+    scratch.write("all.vrt", vrt([2, 2], None, &[whole("a.tif", 2)]));
+    assert_eq!(read_in(&scratch, "all.vrt").cells, "??/??");
+}
+
+/// Unchecked, each of these would open 10^7 files or more.
+#[test]
+fn mosaics_that_multiply_their_work_are_refused() {
+    let scratch = Scratch::new();
+    let unsized_source = |name: &str| {
+        format!(
+            r#"<SimpleSource><SourceFilename relativeToVRT="1">{name}</SourceFilename></SimpleSource>"#
+        )
+    };
+    for name_source in [&unsized_source as &dyn Fn(&str) -> String, &|name| whole(name, 4)] {
+        let ten_times = |name: &str| vrt([4, 4], None, &vec![name_source(name); 10]);
+        scratch.write("self.vrt", ten_times("self.vrt")).write("0", filled(4, 1));
+        scratch.run("count self.vrt").fails_with(&["self.vrt", "may hold itself"]);
+        for depth in 1..8 {
+            scratch.write(&depth.to_string(), ten_times(&(depth - 1).to_string()));
+        }
+        scratch.run("count 7").fails_with(&["overlap"]);
+        assert_eq!(scratch.run("squares 2").text(), "9\n");
+    }
+}

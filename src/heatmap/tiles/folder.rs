@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::output::{Finished, Staged};
+use crate::workers;
 
 pub const DESCRIPTOR: &str = "heatmap.dzi";
 pub const TILES: &str = "heatmap_files";
@@ -62,11 +63,26 @@ impl TileFolder {
         // The folder may have changed during the run, so it is checked again.
         check_ours(&self.path)?;
         let fresh = self.fresh();
+        let displaced = ENTRIES.map(|name| self.path.join(name)).to_vec();
+        // Without the sync, a power cut could leave neither the earlier tiles nor these.
+        if displaced.iter().any(|entry| entry.exists()) {
+            sync_files_in(&fresh).map_err(|cause| self.error(&cause))?;
+        }
         let Self { path, staged } = self;
-        Ok(Finished::staged(staged, move |scratch| {
+        Ok(Finished::staged(staged, displaced, move |scratch| {
             install(&fresh, &path, scratch).map_err(|cause| Error::io(path.display(), &cause))
         }))
     }
+}
+
+/// On all threads, since a file system can then commit many files together.
+fn sync_files_in(folder: &Path) -> io::Result<()> {
+    let sync = |entry: fs::DirEntry| match entry.file_type()?.is_dir() {
+        true => sync_files_in(&entry.path()),
+        false => fs::File::options().write(true).open(entry.path())?.sync_all(),
+    };
+    let entries: Vec<_> = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
+    workers::map(entries, sync).into_iter().collect()
 }
 
 /// Moves all old entries to `bin` before any new one comes in, and undoes that on failure.

@@ -5,7 +5,7 @@ mod npz;
 
 use header::Header;
 pub use header::{MAGIC, parse_dtype};
-pub use npz::only_array;
+pub use npz::read as read_archive;
 
 use super::bit_spill::BitSpill;
 use super::cell_size::Decimal;

@@ -13,6 +13,7 @@ pub use wkt::apply as apply_wkt;
 
 use super::xml;
 use crate::error::{Error, Result};
+use crate::files_read::FilesRead;
 use crate::grid::{GeoTags, GeoTransform};
 
 /// No real side file comes near this.
@@ -32,12 +33,19 @@ pub struct SideFiles {
 
 impl SideFiles {
     /// Reads those that lie beside `path`.
-    pub fn find(path: &Path, note: impl Fn(String)) -> Result<Self> {
-        let mut side = Self { mask: appended(path, "msk"), ..Self::default() };
+    pub fn find(path: &Path, files: &FilesRead, note: impl Fn(String)) -> Result<Self> {
+        let read_text = |path: &Path| {
+            files.add(path);
+            read_text(path)
+        };
+        let mut side = Self::mask_alone(path, files);
         if let Some(path) = appended(path, "aux.xml") {
             let text = read_text(&path)?;
-            let pam = xml::parse(&text).and_then(|document| Pam::read(document.root_element()));
-            side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
+            // A full disk or a killed program leaves an empty one, which says nothing.
+            if !text.trim_matches(|c: char| c.is_whitespace() || c == '\0').is_empty() {
+                let pam = xml::parse(&text).and_then(|document| Pam::read(document.root_element()));
+                side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
+            }
         }
         // `map.asc.gz` goes with `map.prj`.
         let is_packed = path.extension().is_some_and(|last| last == "gz" || last == "zst");
@@ -55,8 +63,13 @@ impl SideFiles {
                 note(format!("{path} is not WKT, so no output will carry it"));
             }
         }
-        side.has_rpcs = beside(&path, "rpb").is_some() || has_rpc_text(&path);
+        side.has_rpcs = beside(&path, "rpb").or_else(|| rpc_text(&path)).is_some();
         Ok(side)
+    }
+
+    /// Only `NAME.msk`.
+    pub fn mask_alone(path: &Path, files: &FilesRead) -> Self {
+        Self { mask: appended(path, "msk").inspect(|mask| files.add(mask)), ..Self::default() }
     }
 
     pub fn is_placed(&self) -> bool {
@@ -84,6 +97,36 @@ impl SideFiles {
     }
 }
 
+/// The side files that describe the raster at `path`, and no other file.
+pub fn side_files_of(path: &Path) -> Vec<PathBuf> {
+    let own = ["aux.xml", "msk", "ovr", "msk.ovr", "msk.aux.xml", "ovr.aux.xml"];
+    let mut found: Vec<_> = own.iter().filter_map(|extension| appended(path, extension)).collect();
+    // These are named after the stem, which `map.png` shares with `map.tif` and `map.shp`.
+    let by_stem = |raster: &Path| -> Vec<PathBuf> {
+        let extensions = world::extensions(raster).into_iter().chain(["prj".into(), "rpb".into()]);
+        extensions
+            .filter_map(|extension| beside(raster, &extension))
+            .chain(rpc_text(raster))
+            .collect()
+    };
+    let mut shared = if path.exists() { by_stem(path) } else { Vec::new() };
+    if !shared.is_empty() {
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let Ok(entries) = std::fs::read_dir(folder) else { return found };
+        let siblings = entries.flatten().map(|entry| path.with_file_name(entry.file_name()));
+        let others: Vec<_> = siblings
+            .filter(|other| {
+                other.file_stem() == path.file_stem() && other != path && !shared.contains(other)
+            })
+            .collect();
+        let claimed: Vec<_> = others.iter().flat_map(|other| by_stem(other)).collect();
+        shared.retain(|side| !claimed.contains(side));
+    }
+    found.extend(shared);
+    found
+}
+
 fn in_either_case(extension: &str, name: impl Fn(&str) -> PathBuf) -> Option<PathBuf> {
     let cases = [extension.to_ascii_lowercase(), extension.to_ascii_uppercase()];
     cases.iter().map(|extension| name(extension)).find(|path| path.is_file())
@@ -100,13 +143,13 @@ fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
         .filter(|side| side != path)
 }
 
-fn has_rpc_text(path: &Path) -> bool {
+fn rpc_text(path: &Path) -> Option<PathBuf> {
     let name = |end: &str| {
         let mut name = path.with_extension("").into_os_string();
         name.push(end);
         name.into()
     };
-    in_either_case("_rpc.txt", name).is_some()
+    in_either_case("_rpc.txt", name)
 }
 
 fn read_text(path: &Path) -> Result<String> {

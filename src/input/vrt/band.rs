@@ -149,6 +149,7 @@ impl VrtSource {
             }
             return Err(damaged(format!("{}: there is no file {path:?}", xml::line(node))));
         }
+        vrt.reading.files.add(&path);
         let (band, is_mask) =
             xml::parsed(node, "SourceBand", source_band).map_err(damaged)?.unwrap_or((0, false));
         let part = match (is_footprint, is_mask) {

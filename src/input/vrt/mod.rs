@@ -3,6 +3,7 @@
 mod band;
 mod dataset;
 mod mosaic;
+mod nesting;
 mod source_file;
 
 use std::path::Path;
@@ -11,6 +12,7 @@ use roxmltree::Node;
 
 use self::band::VrtBand;
 use self::dataset::{Vrt, refusal};
+pub use self::nesting::Nesting;
 use self::source_file::OpenFile;
 use super::masked::{mask_reading, masked};
 use super::side::{BandInfo, Pam};
@@ -43,10 +45,12 @@ pub fn read(
     }
     let [width, height] = ["rasterXSize", "rasterYSize"].map(|side| xml::required(root, side));
     let (width, height) = (width.map_err(damaged)?, height.map_err(damaged)?);
+    // A link's sources lie beside the file that it points to.
+    let linked = path.filter(|path| path.is_symlink()).and_then(|path| path.canonicalize().ok());
     let vrt = Vrt {
         width: reading.checked_width(width, height)?,
         height,
-        folder: path.and_then(Path::parent).unwrap_or(Path::new("")),
+        folder: linked.as_deref().or(path).and_then(Path::parent).unwrap_or(Path::new("")),
         open,
         reading,
     };
@@ -77,7 +81,7 @@ pub fn read(
     let mask_in = |node| xml::child(xml::child(node, "MaskBand")?, "VRTRasterBand");
     let mask = mask_in(node).or(mask_in(root)).or(alpha);
     if let Some(mask) = mask.filter(|_| reading.mosaic_type.is_none()) {
-        let own = Reading { depth: reading.depth, ..mask_reading(reading.name.clone()) };
+        let own = mask_reading(reading.name.clone()).within(reading);
         raster =
             masked(raster, mosaic::raster(VrtBand::read(mask, true, &vrt)?, &vrt, &own)?, reading);
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Nesting;
 use super::band::{Contribution, Transparency, VrtBand, VrtSource};
 use super::dataset::Vrt;
 use super::source_file::{OpenFile, SourceFile};
@@ -38,7 +39,7 @@ pub fn raster(band: VrtBand, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<
     let layer = |source| SourceReader::new(source, &band, &nodata, is_overlaid, vrt.open, reading);
     let layers = band.sources.iter().cloned().map(layer).collect();
     let notes = Some(reading.notes.clone());
-    let rows = Mosaic { layers, gap, notes, next: 0, columns: 0..width };
+    let rows = Mosaic { layers, gap, notes, reading: reading.clone(), next: 0, columns: 0..width };
     Ok(Raster {
         width,
         height,
@@ -132,9 +133,11 @@ impl SourceReader {
         &mut self,
         columns: &Range<usize>,
         rows: &Range<u64>,
+        nesting: &Nesting,
     ) -> Result<(PlaneRect, Option<PlaneRect>)> {
         let (left, top) = self.in_file(columns.start, rows.start);
         let mut read = |source_file: &mut SourceFile| {
+            source_file.set_nesting(nesting);
             source_file.read(left..left + columns.len(), top..top + (rows.end - rows.start))
         };
         Ok((read(&mut self.source_file)?, self.opacity.as_mut().map(&mut read).transpose()?))
@@ -152,6 +155,7 @@ struct Mosaic {
     gap: PerPlane<bool>,
     /// `None` after the first source with notes, since the others would repeat them.
     notes: Option<Notes>,
+    reading: Reading,
     next: u64,
     columns: Range<usize>,
 }
@@ -179,7 +183,15 @@ impl Mosaic {
             }
             Some((layer, part))
         });
-        let read = workers::map(met, |(layer, part)| (layer.read(&part.0, &part.1), layer, part));
+        let met: Vec<_> = met.collect();
+        let cells = |columns: &Range<usize>, rows: &Range<u64>| {
+            columns.len() as f64 * (rows.end - rows.start) as f64
+        };
+        let painted: f64 = met.iter().map(|(_, (columns, rows))| cells(columns, rows)).sum();
+        let nesting = Nesting::of_sources(&self.reading, painted / cells(&self.columns, &rows))?;
+        let read = workers::map(met, |(layer, part)| {
+            (layer.read(&part.0, &part.1, &nesting), layer, part)
+        });
         for (patches, layer, (columns, own_rows)) in read {
             let own_notes = layer.source_file.take_notes();
             if let Some(notes) = self.notes.take_if(|_| !own_notes.is_empty()) {

@@ -3,14 +3,19 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::Nesting;
 use crate::error::Result;
-use crate::grid::{Raster, bits};
+use crate::grid::{BitRows, Raster, bits};
 use crate::input::patch::{PerPlane, PlaneRect};
 use crate::input::pixels::Sample;
 use crate::input::stream::{BLOCK_BYTES, Stream};
 use crate::input::{Contents, Decoded, ReadOptions, Reading};
 use crate::message::Message;
 use crate::units::grouped;
+
+/// An open file's buffers take more than a plane of this size, and a row of a mosaic may have many
+/// thousands of files.
+const MOST_REST_BYTES: u64 = 16 << 10;
 
 /// Opens a file of any format, which may be another VRT.
 pub type OpenFile = fn(Stream<'static>, &Reading) -> Result<Decoded<'static>>;
@@ -20,6 +25,30 @@ pub struct SourceFile {
     path: PathBuf,
     reading: Reading,
     open: Option<Box<Open>>,
+    /// The last rows of a small file, which was read to its end and closed.
+    rest: Option<Rest>,
+}
+
+struct Rest {
+    columns: Range<usize>,
+    rows: Range<u64>,
+    cells: PlaneRect,
+}
+
+impl Rest {
+    fn copy(&self, columns: &Range<usize>, rows: &Range<u64>) -> Option<PlaneRect> {
+        let is_held =
+            *columns == self.columns && self.rows.start <= rows.start && rows.end <= self.rows.end;
+        is_held.then(|| {
+            let [first, end] = [rows.start, rows.end].map(|row| (row - self.rows.start) as isize);
+            self.cells.map(|plane| {
+                let part = plane.view().rows(first..end);
+                let mut copy = BitRows::new(part.width(), part.height(), 0);
+                copy.inner_mut().copy_from(part);
+                copy
+            })
+        })
+    }
 }
 
 struct Open {
@@ -29,8 +58,10 @@ struct Open {
 
 /// The width and the height of a file that a mosaic, read in `mosaic`, takes whole.
 pub fn size_of_file(open_file: OpenFile, path: &Path, mosaic: &Reading) -> Result<(usize, u64)> {
-    let raster = SourceFile::new(open_file, path, ReadOptions::new(), None, mosaic).open()?.raster;
-    Ok((raster.width, raster.height))
+    mosaic.nesting.size(path, || {
+        let file = SourceFile::new(open_file, path, ReadOptions::new(), None, mosaic);
+        file.open().map(|open| (open.raster.width, open.raster.height))
+    })
 }
 
 impl SourceFile {
@@ -42,9 +73,12 @@ impl SourceFile {
         mosaic: &Reading,
     ) -> Self {
         let name = path.display().to_string().replace(char::is_control, " ");
-        let reading =
-            Reading { mosaic_type, depth: mosaic.depth + 1, ..Reading::new(name, options) };
-        Self { open_file, path: path.to_owned(), reading, open: None }
+        let reading = Reading {
+            mosaic_type,
+            depth: mosaic.depth + 1,
+            ..Reading::new(name, options).within(mosaic)
+        };
+        Self { open_file, path: path.to_owned(), reading, open: None, rest: None }
     }
 
     fn open(&self) -> Result<Box<Open>> {
@@ -57,7 +91,11 @@ impl SourceFile {
     }
 
     pub fn close(&mut self) {
-        self.open = None;
+        (self.open, self.rest) = (None, None);
+    }
+
+    pub fn set_nesting(&mut self, nesting: &Nesting) {
+        self.reading.nesting = nesting.clone();
     }
 
     pub fn take_notes(&self) -> Vec<Message> {
@@ -66,6 +104,9 @@ impl SourceFile {
 
     /// These whole rows with the valid cells' plane too, of which only `columns` are sure to be filled in.
     pub fn read(&mut self, columns: Range<usize>, rows: Range<u64>) -> Result<PlaneRect> {
+        if let Some(patch) = self.rest.as_ref().and_then(|rest| rest.copy(&columns, &rows)) {
+            return Ok(patch);
+        }
         let mut open = self.open.take().map_or_else(|| self.open(), Ok)?;
         let Raster { width, height, .. } = open.raster;
         if columns.end > width || rows.end > height {
@@ -80,12 +121,17 @@ impl SourceFile {
         } else if open.next > rows.start {
             open = self.open()?;
         }
-        open.raster.rows.select_columns(columns);
+        open.raster.rows.select_columns(columns.clone());
         let step = BLOCK_BYTES.div_ceil(8 * bits::words_for(width)) as u64;
         while open.next < rows.start {
             open.read(step.min(rows.start - open.next), &self.reading)?;
         }
         let patch = open.read(rows.end - rows.start, &self.reading)?;
+        let left = height - open.next;
+        if left > 0 && left.saturating_mul(8 * bits::words_for(width) as u64) <= MOST_REST_BYTES {
+            let cells = open.read(left, &self.reading)?;
+            self.rest = Some(Rest { columns, rows: rows.end..height, cells });
+        }
         self.open = (open.next < height).then_some(open);
         Ok(patch)
     }

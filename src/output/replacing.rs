@@ -1,0 +1,64 @@
+//! What a new file owes the one that it replaces: the same access, and being on disk before that
+//! one goes.
+
+use std::fs::{File, Metadata};
+use std::io;
+
+/// Gives a new file the owner, the permissions and the access list of the earlier one, as far as
+/// this user and the file system allow.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn copy_access((earlier, metadata): (&File, &Metadata), to: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(to, None, Some(metadata.gid()));
+        let _ = fchown(to, Some(metadata.uid()), None);
+    }
+    let _ = to.set_permissions(metadata.permissions());
+    #[cfg(target_os = "linux")]
+    copy_access_list(earlier, to)?;
+    Ok(())
+}
+
+/// With a list, the group's bits of a file's mode are the list's upper bound. Without the list
+/// they would be the group's own, so failing to copy it is an error.
+#[cfg(target_os = "linux")]
+fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
+    use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr};
+    const NAME: &str = "system.posix_acl_access";
+    // No extended attribute is longer.
+    let mut list = vec![0_u8; 1 << 16];
+    match fgetxattr(from, NAME, &mut list[..]) {
+        Ok(length) => fsetxattr(to, NAME, &list[..length], XattrFlags::empty()).map_err(|cause| {
+            io::Error::new(cause.kind(), format!("cannot keep its access list: {cause}"))
+        }),
+        // The new file may have inherited a list from its folder.
+        Err(_) => {
+            let _ = fremovexattr(to, NAME);
+            Ok(())
+        }
+    }
+}
+
+/// Has the system start writing the last `length` bytes to disk, so that the final sync finds
+/// little left to do.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn start_write_back(file: &mut File, length: usize) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if length >= 1 << 16 {
+        use rustix::fs::{Advice, fadvise};
+        let start = io::Seek::stream_position(file)? - length as u64;
+        // On dirty pages, this advice starts their write-back and drops nothing.
+        let _ = fadvise(&*file, start, std::num::NonZeroU64::new(length as u64), Advice::DontNeed);
+    }
+    Ok(())
+}
+
+/// A network file system may report a full disk only now, which dropping a `File` would ignore.
+pub fn close(file: File) -> io::Result<()> {
+    #[cfg(unix)]
+    nix::unistd::close(file)?;
+    #[cfg(not(unix))]
+    drop(file);
+    Ok(())
+}
