@@ -34,6 +34,12 @@ impl Footprint {
         Halo { columns, rows: rows.min(self.most_rows) }
     }
 
+    /// Whether it covers no cell of a board of this size, wherever it stands.
+    pub fn is_empty_on(&self, width: u128, height: u128) -> bool {
+        let Halo { columns, rows } = self.radii();
+        !self.center && (columns == 0 || width == 1) && (rows == 0 || height == 1)
+    }
+
     /// How far the row `dy` from the middle reaches to each side.
     pub fn reach_across(&self, dy: isize) -> usize {
         (self.half_chord(dy.unsigned_abs() as f64 * self.cell[1]) / self.cell[0]) as usize

@@ -77,7 +77,11 @@ impl Header {
     }
 
     fn side(&self, key: &str) -> Result<u64, String> {
-        self.get(key, |text| text.parse().ok())?.ok_or_else(|| format!("its header has no {key}"))
+        let whole = |text: &str| {
+            let real = number(text.as_bytes()).filter(|side| *side >= 0.0 && side.fract() == 0.0);
+            text.parse().ok().or(real.map(|side| side as u64))
+        };
+        self.get(key, whole)?.ok_or_else(|| format!("its header has no {key}"))
     }
 
     fn transform(&self, height: u64) -> Result<GeoTransform, String> {
@@ -103,7 +107,7 @@ impl Header {
 
     fn nodata(&self) -> Result<Option<Number>, String> {
         self.get("nodata_value", |text| {
-            parse_declared(text).or_else(|| number(text.as_bytes()).map(Number::Real))
+            parse_declared(text).or_else(|| value(text.as_bytes(), true).map(Number::Real))
         })
     }
 }
@@ -127,6 +131,7 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
         stream,
         reading: reading.clone(),
         size,
+        has_stars: header.text("nodata_value") == Some("*"),
         parsed: 0,
         values: Vec::new(),
         taken: 0,
@@ -156,10 +161,17 @@ fn number(word: &[u8]) -> Option<f64> {
     }
 }
 
+/// GRASS writes a cell without data as `*`.
+#[inline]
+fn value(word: &[u8], has_stars: bool) -> Option<f64> {
+    number(word).or_else(|| (has_stars && word == b"*").then_some(f64::NAN))
+}
+
 struct ValueReader<'a> {
     stream: Stream<'a>,
     reading: Reading,
     size: (u64, u64),
+    has_stars: bool,
     /// How many values the text has given.
     parsed: u64,
     /// The last of those, of which `taken` have been handed out.
@@ -170,7 +182,7 @@ struct ValueReader<'a> {
 impl ValueReader<'_> {
     /// Parses a block of text on all threads, and says whether there was any.
     fn parse_more(&mut self) -> Result<bool> {
-        let Self { stream, reading, size: (width, height), parsed, values, .. } = self;
+        let Self { stream, reading, size: (width, height), has_stars, parsed, values, .. } = self;
         let wanted = BLOCK_BYTES * (2 * workers::threads()).min(MOST_PIECES);
         let text = stream.peek(wanted).map_err(|cause| reading.failed(&cause))?;
         // A word that the block cuts in two is left for the next.
@@ -187,8 +199,8 @@ impl ValueReader<'_> {
         });
         let pieces = workers::map(pieces, |piece| {
             let mut values = Vec::with_capacity(piece.len() / 2 + 1);
-            let wrong =
-                words(piece).find(|word| number(word).map(|value| values.push(value)).is_none());
+            let wrong = words(piece)
+                .find(|word| value(word, *has_stars).map(|value| values.push(value)).is_none());
             (values, wrong)
         });
         for (piece, wrong) in pieces {

@@ -36,8 +36,10 @@ pub fn read_bmp<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
         let pixels_start = u32::from_le_bytes([file[10], file[11], file[12], file[13]]) as usize;
         let end = pixels_start.min(file.len());
         let table = file.get_mut(14 + header_bytes..end).unwrap_or_default();
-        write_ramp(table, if header_bytes == 12 { 3 } else { 4 });
-        colours.into_iter().map(PaletteEntry::from_bytes).collect()
+        let entry_bytes = if header_bytes == 12 { 3 } else { 4 };
+        write_ramp(table, entry_bytes);
+        // The decoder pads the palette with black.
+        colours.into_iter().take(table.len() / entry_bytes).map(PaletteEntry::from_bytes).collect()
     });
     let decoder = BmpDecoder::new(Cursor::new(&file)).map_err(open)?;
     let pixels_a_byte = if is_run_length { 1 << 14 } else { 8 };
@@ -61,14 +63,14 @@ pub fn read_gif<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     }
 
     let colours = decoder.palette().map_err(damaged)?.as_chunks().0;
-    let entry = |index: u8| match colours.get(usize::from(index)) {
-        Some(&rgb) => PaletteEntry {
-            transparent: frame.transparent == Some(index),
-            ..PaletteEntry::from_bytes(rgb)
-        },
-        None => PaletteEntry { transparent: true, ..PaletteEntry::BLACK },
+    let entry = |(index, &rgb)| PaletteEntry {
+        transparent: frame.transparent == Some(index),
+        ..PaletteEntry::from_bytes(rgb)
     };
-    let palette = Colour::Palette((0..=u8::MAX).map(entry).collect());
+    let mut palette = Colour::of_palette((0..=u8::MAX).zip(colours).map(entry).collect(), reading);
+    if let Colour::Palette(entries) | Colour::Legend(entries) = &mut palette {
+        entries.resize(256, PaletteEntry { transparent: true, ..PaletteEntry::BLACK });
+    }
     let mut format = PixelFormat::new(Sample::unsigned(8), palette);
     let mut pixels = vec![0; decoder.buffer_size()];
     if !pixels.is_empty() {
@@ -183,7 +185,7 @@ fn decode(
     check_size(size, pixel.bytes_per_pixel(), most_pixels, reading)?;
     let channels = usize::from(pixel.channel_count());
     let colour = match palette {
-        Some(palette) => Colour::Palette(palette),
+        Some(palette) => Colour::of_palette(palette, reading),
         None if pixel.has_color() => Colour::Rgb,
         None => Colour::BlackIsZero,
     };

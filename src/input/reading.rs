@@ -4,7 +4,8 @@ use std::io;
 use std::sync::Arc;
 
 use super::ReadOptions;
-use super::pixels::Sample;
+use super::number::Number;
+use super::pixels::{Encoding, Sample};
 use super::side::{BandInfo, SideFiles};
 use super::vrt::Nesting;
 use crate::error::{Error, Result};
@@ -96,17 +97,37 @@ impl Reading {
         }
     }
 
-    /// Notes a band's scale, since a GIS shows scaled values and a rule for those would be wrong.
-    pub(super) fn note_scale(&self, band: &BandInfo) {
+    /// A GIS shows a band's scaled values, and a rule written for those would be wrong. Fails if a
+    /// rule has decimals, which no stored integer has, and otherwise notes the scale.
+    pub(super) fn check_scale(&self, band: &BandInfo, sample: Sample) -> Result<()> {
         let (scale, offset) = (band.scale.unwrap_or(1.0), band.offset.unwrap_or(0.0));
-        if (scale, offset) != (1.0, 0.0) {
-            self.note(message![
-                format!("has a scale of {scale} and an offset of {offset}, but "),
-                flag("set"),
-                " and ",
-                flag("nodata"),
-                " look at the stored values, before those apply",
-            ]);
+        if (scale, offset) == (1.0, 0.0) {
+            return Ok(());
+        }
+        let scaling = format!("has a scale of {scale} and an offset of {offset}, but ");
+        let decimal =
+            self.options.sets.iter().flat_map(|rule| rule.0.numbers()).find_map(|bound| {
+                matches!(bound, Number::Real(value) if value.is_finite()).then(|| bound.to_f64())
+            });
+        match decimal.filter(|_| sample.encoding != Encoding::Float && self.mosaic_type.is_none()) {
+            Some(bound) => {
+                // Rounding hides the error of the division.
+                let stored = ((bound - offset) / scale * 1e6).round() / 1e6;
+                Err(self.fault(message![
+                    scaling, flag("set"), " looks at the stored integers";
+                    format!("{bound:?} is stored as {stored}")
+                ]))
+            }
+            None => {
+                self.note(message![
+                    scaling,
+                    flag("set"),
+                    " and ",
+                    flag("nodata"),
+                    " look at the stored values, before those apply",
+                ]);
+                Ok(())
+            }
         }
     }
 

@@ -64,9 +64,16 @@ impl Predicate {
         match self {
             Self::Nonzero => vec![Number::Whole(0)],
             Self::Light | Self::Dark => vec![Number::Real(full_scale / 2.0)],
+            _ => self.numbers(),
+        }
+    }
+
+    /// The numbers that are written in it.
+    pub fn numbers(&self) -> Vec<Number> {
+        match self {
             Self::OneOf(ranges) => ranges.concat(),
             Self::AllOf(comparisons) => comparisons.iter().map(|test| test.bound).collect(),
-            Self::Colours(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 

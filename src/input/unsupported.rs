@@ -50,7 +50,15 @@ const TEXT: &[Known] = &[
     (b"<?xml", "an XML document", TO_CSV),
 ];
 
-const GRASS_KEYS: [&[u8]; 6] = [b"north:", b"south:", b"east:", b"west:", b"rows:", b"cols:"];
+/// Formats of text that are told by keys, all of which are near the start, in any order.
+const KEYED: &[(&[&str], &str, &str)] = &[
+    (&["north:", "south:", "east:", "west:", "rows:", "cols:"], "a GRASS ASCII grid", TO_TIFF),
+    (
+        &["image:", "resolution:", "occupied_thresh:"],
+        "a robot map's YAML description",
+        "give the picture that its image line names",
+    ),
+];
 
 fn find(table: &[Known], start: &[u8]) -> Option<Known> {
     let matches = |signature: &[u8]| {
@@ -75,7 +83,8 @@ pub fn check_bytes(start: &[u8], reading: &Reading) -> Result<()> {
 /// The same, for text that has been decoded.
 pub fn check_text(start: &[u8], reading: &Reading) -> Result<()> {
     let lower = start.to_ascii_lowercase();
-    let is_grass = GRASS_KEYS.iter().all(|key| memchr::memmem::find(&lower, key).is_some());
-    let grass = is_grass.then_some((&b""[..], "a GRASS ASCII grid", TO_TIFF));
-    refuse(find(TEXT, start.trim_ascii_start()).or(grass), reading)
+    let has = |key: &&str| memchr::memmem::find(&lower, key.as_bytes()).is_some();
+    let keyed = KEYED.iter().find(|(keys, ..)| keys.iter().all(has));
+    let keyed = keyed.map(|&(_, what, advice)| (&b""[..], what, advice));
+    refuse(find(TEXT, start.trim_ascii_start()).or(keyed), reading)
 }

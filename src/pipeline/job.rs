@@ -135,6 +135,7 @@ impl Job {
         }
         let footprints =
             |window: Window, radius| footprints(window, radius, input, area, board_rows);
+        let mut has_empty_windows = false;
         let (plan, quantities) = match (self.quantity, &self.filter) {
             (Quantity::Counts(window), _) => {
                 let zones = self
@@ -143,6 +144,10 @@ impl Job {
                     .map(|radius| footprints(window, radius))
                     .collect::<Result<Vec<_>>>()?;
                 let largest = zones.iter().map(|(window, _)| window.cells()).max().unwrap_or(0);
+                let mut footprints = zones.iter().flat_map(|(_, zones)| zones);
+                has_empty_windows = window.percent
+                    && footprints
+                        .any(|(_, footprint)| footprint.is_empty_on(area.width, board_rows));
                 let measure = window.measure();
                 let value_type =
                     if has_target { self.value_type() } else { measure.value_type(largest) };
@@ -182,7 +187,8 @@ impl Job {
         };
         // To a job without a mask, a cell without data is just an empty one.
         let layer = |rule: &Option<String>, quantity: Quantity| {
-            let subject = input.subject(quantity, area, rule.clone(), plan.mask.is_some());
+            let has_nodata = plan.mask.is_some() || has_empty_windows;
+            let subject = input.subject(quantity, area, rule.clone(), has_nodata);
             let mut words =
                 Vec::from_iter(rule.iter().map(|rule| {
                     if input.is_inverted { format!("not {rule}") } else { rule.clone() }

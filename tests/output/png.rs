@@ -39,6 +39,25 @@ fn each_pixel_is_its_count_at_the_fewest_bits() {
 }
 
 #[test]
+fn a_picture_of_counts_reads_back_by_its_indices() {
+    let scratch = Scratch::new();
+    let picture = scratch.pipe("count - --to png", "[[1,0,0,0],[0,0,0,0],[0,0,0,0]]").bytes();
+    let set = |options| {
+        scratch.pipe(&format!("count - --stats=json {options}"), &picture).json()["set"].clone()
+    };
+    assert_eq!(set(""), 3);
+    assert_eq!(set("--set nonzero"), 12, "no colour is black");
+}
+
+#[test]
+fn a_percentage_of_no_cells_is_declared_as_nodata() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.pipe("count - --percent", "[[1]]").json(), serde_json::json!([[null]]));
+    let (info, values) = decode(scratch.pipe("count - --percent --to png", "[[1]]").bytes());
+    assert_eq!((info.palette.unwrap().len(), values), (3 * 256, vec![255]));
+}
+
+#[test]
 fn corners_are_palette_indices() {
     let (_, values) = decode(Scratch::new().pipe("squares - --to png", "P1 3 3 111111111").bytes());
     assert_eq!(values, [1, 2, 1, 2, 4, 2, 1, 2, 1]);

@@ -47,6 +47,15 @@ fn nodata_matches_in_the_type_that_gdal_gives_the_grid() {
 }
 
 #[test]
+fn a_size_may_have_a_point_and_nodata_may_be_a_star() {
+    let with_columns = |text| grid("-9", "1 0 -9 0 1 1").replace("ncols 3", text);
+    assert_eq!(cells(with_columns("ncols 3.000"), ""), "10?/011");
+    refused(with_columns("ncols 3.5"), "", &["ncols", "3.5"]);
+    assert_eq!(cells(grid("*", "1 0 * * 1 1"), ""), "10?/?11");
+    refused(grid("-9", "1 0 * 0 1 1"), "", &["row 1, column 3"]);
+}
+
+#[test]
 fn bad_grids_are_refused() {
     refused(grid("-9", "1 0 1\n0 1 \n"), "", &["cut off", "5 of the 6"]);
     refused(grid("-9", "1 0 1\n0 1 1\n0\n"), "", &["goes on", "3 × 2"]);

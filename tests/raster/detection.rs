@@ -17,6 +17,8 @@ fn well_known_forms_are_named() {
     refused("north: 9\nsouth: 0\neast: 9\nwest: 0\nrows: 1\ncols: 3\n1 * 0\n", "", &["GRASS"]);
     refused("\u{feff}#Life 1.05\r\n#P 0 0\r\n**\r\n", "", &["Life 1.05"]);
     refused("%%MatrixMarket matrix coordinate real\n2 2 1\n1 1 5\n", "", &["Matrix Market"]);
+    let robot_map = "image: map.pgm\nresolution: 0.05\norigin: [0, 0, 0]\noccupied_thresh: 0.65\n";
+    refused(robot_map, "", &["YAML", "picture"]);
     refused(b"%PDF-1.7\n", "", &["PDF"]);
     refused(b"RIFF\x10\0\0\0WEBPVP8 ", "", &["WebP"]);
 }

@@ -29,6 +29,8 @@ fn files_from_gdal_translate_are_read_right() {
         "-ot Float64 -co COMPRESS=LZW -co PREDICTOR=3 -b 1 -b 1",
         "-ot Float32 -co NBITS=16 -co COMPRESS=PACKBITS",
         "-ot Int16 -co COMPRESS=DEFLATE -co PREDICTOR=2 -co ENDIANNESS=BIG -co BIGTIFF=YES",
+        "-co COMPRESS=LZMA",
+        "-ot Int16 -co COMPRESS=LZMA -co LZMA_PRESET=9 -co PREDICTOR=2 -co TILED=YES",
         "-ot UInt32 -co NBITS=24",
         "-ot UInt16 -co NBITS=11 -co INTERLEAVE=BAND -b 1 -b 1",
     ] {

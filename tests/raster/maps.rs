@@ -1,6 +1,6 @@
 //! Which cells of a map have no data, and what is said about its values.
 
-use crate::cells::{cells, noted, read_in};
+use crate::cells::{cells, noted, read_in, refused};
 use crate::common::Scratch;
 use crate::fixtures::{Band, grey_png, png_file};
 use crate::tiff_writer::Page;
@@ -79,6 +79,18 @@ fn float_nodata_matches_within_gdals_tolerance() {
     assert_eq!(cells(singles(&[-9999.0, -9999.003, -9998.997, -9999.01], "-9999"), ""), "???1");
     assert_eq!(cells(singles(&[f32::MIN, f32::NEG_INFINITY], "-1.7e308"), ""), "11");
     assert_eq!(cells(singles(&[0.0, 1e-40], "0"), ""), "?1");
+}
+
+#[test]
+fn a_decimal_bound_on_scaled_integers_is_refused_with_its_stored_value() {
+    let scaled =
+        r#"<Item sample="0" role="scale">0.1</Item><Item sample="0" role="offset">2</Item>"#;
+    let file = Page::new(&Band::row(&[2, 3, 4]), 8).metadata(scaled).file();
+    for rule in [">=2.3", "2.3", "0-2.3"] {
+        refused(&file, &format!("--set {rule}"), &["scale of 0.1", "2.3 is stored as 3"]);
+    }
+    assert_eq!(cells(&file, "--set >=3"), "011");
+    assert_eq!(cells(Page::new(&Band::row(&[2, 3, 4]), 8).file(), "--set >=2.3"), "011");
 }
 
 #[test]

@@ -7,6 +7,16 @@ use crate::fixtures::{Band, bmp, gif, jpeg};
 const PALETTE: [[u8; 3]; 4] = [[255; 3], [0; 3], [0, 0, 9], [255; 3]];
 
 #[test]
+fn a_palette_without_black_goes_by_index() {
+    let (band, palette) = (Band::row(&[0, 1, 2, 3]), [[68, 1, 84], [9; 3], [0, 0, 9], [255; 3]]);
+    for file in [bmp(&band, 4, &palette), bmp(&band, 8, &palette), gif(&band, palette, None, 1)] {
+        assert_eq!(cells(&file, ""), "0111");
+        assert_eq!(cells(&file, "--set nonzero"), "1111");
+    }
+    assert_eq!(cells(gif(&band, palette, Some(1), 1), ""), "1011", "the ground is transparent");
+}
+
+#[test]
 fn palettes_are_judged_by_colour_or_by_index() {
     let band = Band::from_fn(4, 2, |x, y| ((x + y) % 4) as u64);
     for file in [bmp(&band, 4, &PALETTE), bmp(&band, 8, &PALETTE), gif(&band, PALETTE, None, 1)] {

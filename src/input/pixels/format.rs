@@ -29,8 +29,21 @@ pub enum Colour {
     Rgb,
     /// A picture's palette, in which `nonzero` means not black.
     Palette(Vec<PaletteEntry>),
-    /// A TIFF's palette, which only colours the data: `nonzero` looks at the index.
+    /// A palette that only colours the data, as a TIFF's does: `nonzero` looks at the index.
     Legend(Vec<PaletteEntry>),
+}
+
+impl Colour {
+    /// What a picture's palette stands for. With no black or transparent entry every cell would be
+    /// set, so it is taken for a colour map over numbers, unless a rule was named.
+    pub fn of_palette(palette: Vec<PaletteEntry>, reading: &Reading) -> Self {
+        let has_background = palette.iter().any(|entry| entry.transparent || entry.rgb == [0; 3]);
+        if has_background || !reading.options.sets.is_empty() {
+            Self::Palette(palette)
+        } else {
+            Self::Legend(palette)
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -79,7 +92,7 @@ impl PixelFormat {
 
     /// A picture's format with `--band` and its side files applied.
     pub fn for_reading(mut self, reading: &Reading) -> Result<Self> {
-        let is_indexed = matches!(self.colour, Colour::Palette(_));
+        let is_indexed = matches!(self.colour, Colour::Palette(_) | Colour::Legend(_));
         let bands = if is_indexed { 1 } else { self.interleaved };
         let band = reading.band_among(bands as u64, "band")?;
         if let Some(band) = band.filter(|_| bands > 1) {
@@ -87,7 +100,7 @@ impl PixelFormat {
             self = Self { first: band, colour: Colour::BlackIsZero, transparent: None, ..self };
         }
         let info = reading.side.pam.band(self.first);
-        reading.note_scale(&info);
+        reading.check_scale(&info, self.sample)?;
         Ok(Self { nodata: info.nodata, is_map: reading.is_placed(), ..self })
     }
 

@@ -32,8 +32,8 @@ pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
     if info.animation_control.is_some_and(|animation| animation.num_frames > 1 - still) {
         doubts::only_the_first(reading, "frames");
     }
-    let format =
-        pixel_format(&info).ok_or_else(|| reading.fault("is damaged: it has no palette"))?;
+    let format = pixel_format(&info, reading)
+        .ok_or_else(|| reading.fault("is damaged: it has no palette"))?;
     let classifier = Classifier::new(format.for_reading(reading)?, reading)?;
     if info.interlaced {
         return deinterlace(lines, classifier, (width, size.1), reading);
@@ -42,7 +42,7 @@ pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
     Ok(scan(lines, classifier, width, size.1))
 }
 
-fn pixel_format(info: &Info<'_>) -> Option<PixelFormat> {
+fn pixel_format(info: &Info<'_>, reading: &Reading) -> Option<PixelFormat> {
     let sample = Sample::unsigned(info.bit_depth as usize);
     let transparency = info.trns.as_deref().unwrap_or_default();
     let colour = match info.color_type {
@@ -54,7 +54,7 @@ fn pixel_format(info: &Info<'_>) -> Option<PixelFormat> {
                 ..PaletteEntry::from_bytes(rgb)
             };
             let colours = info.palette.as_deref()?.as_chunks().0;
-            Colour::Palette(colours.iter().enumerate().map(entry).collect())
+            Colour::of_palette(colours.iter().enumerate().map(entry).collect(), reading)
         }
     };
     let format = PixelFormat::new(sample, colour);

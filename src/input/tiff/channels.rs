@@ -51,7 +51,7 @@ impl Channels {
         let [scale, offset] =
             geo.and_then(GeoTags::height_scale).map_or([None; 2], |pair| pair.map(Some));
         let info = infos[first].clone().or(BandInfo { scale, offset, ..BandInfo::default() });
-        reading.note_scale(&info);
+        reading.check_scale(&info, sample)?;
         format.nodata = info.nodata.or(nodata(directory, reading)?);
 
         if directory.number(Tag::PLANAR_CONFIGURATION)? == Some(2) {

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use lzma_rust2::XzReader;
 use weezl::decode::Configuration;
 use weezl::{BitOrder, LzwStatus};
 
@@ -12,6 +13,9 @@ use crate::input::png::DEFLATE_RATIO;
 use crate::input::store::Store;
 use crate::tiff_tag::Tag;
 
+/// The highest preset's dictionary takes half of this. A damaged header may ask for 4 GiB.
+const MOST_LZMA_KIB: u32 = 128 << 10;
+
 pub type Decompressor = Box<dyn Read + Send>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +25,7 @@ pub enum Codec {
     Lzw,
     Deflate,
     Zstd,
+    Lzma,
     Fax(FaxKind),
 }
 
@@ -37,12 +42,12 @@ impl Codec {
             5 => return Ok(Self::Lzw),
             8 | 32946 => return Ok(Self::Deflate),
             32773 => return Ok(Self::PackBits),
+            34925 => return Ok(Self::Lzma),
             34926 | 50000 => return Ok(Self::Zstd),
             6 | 7 => "JPEG".to_owned(),
             34661 => "JBIG".to_owned(),
             33003..=33005 | 34712 => "JPEG 2000".to_owned(),
             34887 => "LERC".to_owned(),
-            34925 => "LZMA".to_owned(),
             50001 => "WebP".to_owned(),
             50002 | 52546 => "JPEG XL".to_owned(),
             other => format!("number {other}"),
@@ -55,7 +60,7 @@ impl Codec {
 
     /// Like libtiff, the other compressions ignore the Predictor tag.
     pub fn takes_predictor(self) -> bool {
-        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
+        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd | Self::Lzma)
     }
 
     /// The fewest bytes that could hold this many rows.
@@ -65,7 +70,7 @@ impl Codec {
             Self::PackBits => 64,
             Self::Lzw => 4096,
             Self::Deflate => DEFLATE_RATIO,
-            Self::Zstd => 1 << 15,
+            Self::Zstd | Self::Lzma => 1 << 15,
             Self::Fax(_) => return rows.div_ceil(8),
         };
         rows.saturating_mul(row_bytes as u64).div_ceil(ratio)
@@ -73,7 +78,7 @@ impl Codec {
 
     /// About what an open decompressor and its buffers hold.
     pub fn state_bytes(self) -> u64 {
-        if self == Self::Zstd { 8 << 20 } else { 1 << 20 }
+        if matches!(self, Self::Zstd | Self::Lzma) { 8 << 20 } else { 1 << 20 }
     }
 
     pub fn open(
@@ -99,6 +104,7 @@ impl Codec {
             Self::Zstd => {
                 Box::new(ruzstd::decoding::StreamingDecoder::new(input).map_err(io::Error::other)?)
             }
+            Self::Lzma => Box::new(XzReader::new_mem_limit(input, false, MOST_LZMA_KIB)),
             Self::Fax(kind) => Box::new(Fax::new(input, kind, width)?),
         })
     }

@@ -60,9 +60,9 @@ pub fn read(
     let chosen = reading.band_among(nodes.len() as u64, "band")?;
     let index = chosen.unwrap_or(0);
     let node = *nodes.get(index).ok_or_else(|| reading.fault("is a VRT with no band"))?;
-    reading.note_scale(&infos[index]);
 
     let mut band = VrtBand::read(node, false, &vrt)?;
+    reading.check_scale(&infos[index], band.sample)?;
     reading.check_mosaic_type(band.sample)?;
     if chosen.is_none() && BandInfo::are_rgb(&infos) {
         band.join_colours([
