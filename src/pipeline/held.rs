@@ -71,19 +71,20 @@ impl<'a> Held<'a> {
     ) -> Result<Outcome> {
         let mut workers: [Option<Worker<'_>>; 2] = [None, None];
         let sums = thread::scope(|scope| {
-            let mut referee = Referee::new(context, scope, &steps, located);
+            let mut monitor = TurnMonitor::new(context, scope, &steps, located);
             let mut sums = None;
             while steps.len() > 0 {
                 set_done(&steps);
-                let (side, length) = referee.next_turn(steps.len());
+                let (side, length) = monitor.next_turn(steps.len());
                 if side == Side::Cpu || self.recipe.is_none() {
                     self.read()?;
                 }
                 let worker = workers[side as usize]
                     .get_or_insert_with(|| Worker::new(context.engines, side));
                 let summed = summed.filter(|_| length == steps.len());
-                match self.take_turn(worker, &steps.first(length), summed, &mut referee) {
-                    Err(error) if error.kind() == ErrorKind::Cancelled && referee.has_given_up => {}
+                match self.take_turn(worker, &steps.first(length), summed, &mut monitor) {
+                    Err(error)
+                        if error.kind() == ErrorKind::Cancelled && monitor.has_stopped_turn => {}
                     outcome => {
                         sums = outcome?;
                         steps.take(length);
@@ -120,7 +121,7 @@ impl<'a> Held<'a> {
         worker: &mut Worker<'_>,
         steps: &Steps,
         summed: Option<&Plan>,
-        referee: &mut Referee<'_, '_>,
+        monitor: &mut TurnMonitor<'_, '_>,
     ) -> Result<Option<Vec<Reductions>>> {
         let height = self.frame.height as usize;
         let start = match (&self.recipe, &self.planes[..]) {
@@ -133,11 +134,11 @@ impl<'a> Held<'a> {
         let sums = summed.filter(|plan| plan.has_work()).map(|plan| WantedSums { plan, top: 0 });
         let filtering =
             Filtering { steps, start, kept: 0..height, progress, sums, wants_board: false };
-        let (next, located) = (&mut self.next, referee.located);
+        let (next, located) = (&mut self.next, monitor.located);
         let locate = move |x: usize, y: usize| {
             [located.x.wrapping_add(x as i64), located.y.wrapping_add(y as i64)]
         };
-        referee.start_turn();
+        monitor.start_turn();
         let sums = thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             let work = move || drop(sender.send(worker.filter(&filtering, next, &locate)));
@@ -147,13 +148,13 @@ impl<'a> Held<'a> {
             loop {
                 match receiver.recv_timeout(WATCH_INTERVAL) {
                     Ok(outcome) => return outcome,
-                    Err(RecvTimeoutError::Timeout) => referee.watch(progress)?,
+                    Err(RecvTimeoutError::Timeout) => monitor.watch(progress)?,
                     // Only a panic sends nothing, and the scope passes that on.
                     Err(RecvTimeoutError::Disconnected) => return Ok(None),
                 }
             }
         })?;
-        referee.end_turn(steps.len());
+        monitor.report(steps.len());
         if sums.is_none() {
             self.planes.resize_with(self.planes.len().max(1), BitRows::default);
             std::mem::swap(&mut self.planes[0], &mut self.next);
@@ -162,9 +163,9 @@ impl<'a> Held<'a> {
     }
 }
 
-/// Times the turns for the policy, opens the GPU when that asks for one, and stops a turn that it
-/// has given up on.
-struct Referee<'scope, 'env> {
+/// Times the turns for the policy, opens the GPU when that asks for one, and stops a turn when
+/// the other side should take over.
+struct TurnMonitor<'scope, 'env> {
     context: Context<'env>,
     scope: &'scope Scope<'scope, 'env>,
     located: Extent,
@@ -176,10 +177,10 @@ struct Referee<'scope, 'env> {
     /// Of the current turn: its side, when the policy last heard of it, and its steps until then.
     side: Side,
     reported: (Instant, u64),
-    has_given_up: bool,
+    has_stopped_turn: bool,
 }
 
-impl<'scope, 'env> Referee<'scope, 'env> {
+impl<'scope, 'env> TurnMonitor<'scope, 'env> {
     fn new(
         context: Context<'env>,
         scope: &'scope Scope<'scope, 'env>,
@@ -206,7 +207,7 @@ impl<'scope, 'env> Referee<'scope, 'env> {
             last_heartbeat: now,
             side: engines.first_side(),
             reported: (now, 0),
-            has_given_up: false,
+            has_stopped_turn: false,
         }
     }
 
@@ -239,7 +240,7 @@ impl<'scope, 'env> Referee<'scope, 'env> {
 
     fn start_turn(&mut self) {
         self.reported = (Instant::now(), 0);
-        self.has_given_up = false;
+        self.has_stopped_turn = false;
     }
 
     fn watch(&mut self, progress: &Progress) -> Result<()> {
@@ -247,7 +248,7 @@ impl<'scope, 'env> Referee<'scope, 'env> {
         if self.last_heartbeat.elapsed() >= HEARTBEAT {
             self.last_heartbeat = Instant::now();
             if let Err(error) = self.context.reporter.progress_in(self.located, row_steps) {
-                self.has_given_up = false;
+                self.has_stopped_turn = false;
                 progress.is_stopped.store(true, Ordering::Relaxed);
                 return Err(error);
             }
@@ -257,14 +258,10 @@ impl<'scope, 'env> Referee<'scope, 'env> {
         }
         self.look_for_gpu();
         if !self.sharing.may_take(self.side) {
-            self.has_given_up = true;
+            self.has_stopped_turn = true;
             progress.is_stopped.store(true, Ordering::Relaxed);
         }
         Ok(())
-    }
-
-    fn end_turn(&mut self, steps: u64) {
-        self.report(steps);
     }
 
     /// The current turn has taken so many steps.

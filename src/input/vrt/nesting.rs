@@ -8,37 +8,37 @@ use crate::error::Result;
 use crate::input::Reading;
 use crate::workers::lock;
 
-/// How many times mosaics within mosaics may paint one cell, on average.
-const MOST_COATS: f64 = 1000.0;
+/// How many times mosaics within mosaics may read one cell, on average.
+const MOST_READS_PER_CELL: f64 = 1000.0;
 
 /// What a file knows of the mosaics that enclose it.
 #[derive(Debug, Clone)]
 pub struct Nesting {
-    /// How many times they paint each of the cells that it is read for.
-    coats: f64,
+    /// How many times they read each cell, on average.
+    reads_per_cell: f64,
     /// The width and the height of each file that has been opened only for those.
     sizes: Arc<Mutex<HashMap<PathBuf, (usize, u64)>>>,
 }
 
 impl Default for Nesting {
     fn default() -> Self {
-        Self { coats: 1.0, sizes: Arc::default() }
+        Self { reads_per_cell: 1.0, sizes: Arc::default() }
     }
 }
 
 impl Nesting {
-    /// For the sources of the mosaic that `reading` is of, which paint each cell so many times.
+    /// For the sources of the mosaic that `reading` is of, which overlap `overlap` deep on average.
     /// A mosaic that lies in no other takes time in line with its own length, and has no limit.
-    pub fn of_sources(reading: &Reading, coats: f64) -> Result<Self> {
+    pub fn of_sources(reading: &Reading, overlap: f64) -> Result<Self> {
         let outer = &reading.nesting;
-        let coats = outer.coats * coats.max(1.0);
-        if outer.coats > 1.0 && coats > MOST_COATS {
+        let reads_per_cell = outer.reads_per_cell * overlap.max(1.0);
+        if outer.reads_per_cell > 1.0 && reads_per_cell > MOST_READS_PER_CELL {
             return Err(reading.fault(format_args!(
                 "is nested in mosaics that overlap, so that each cell would be read over \
-                 {MOST_COATS} times; it may hold itself"
+                 {MOST_READS_PER_CELL} times; it may hold itself"
             )));
         }
-        Ok(Self { coats, ..outer.clone() })
+        Ok(Self { reads_per_cell, ..outer.clone() })
     }
 
     /// `measure` is called once for a file, under whatever names it has.
@@ -48,8 +48,10 @@ impl Nesting {
         measure: impl FnOnce() -> Result<(usize, u64)>,
     ) -> Result<(usize, u64)> {
         let key = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let known = lock(&self.sizes).get(&key).copied();
-        let size = known.map_or_else(measure, Ok)?;
+        if let Some(&size) = lock(&self.sizes).get(&key) {
+            return Ok(size);
+        }
+        let size = measure()?;
         lock(&self.sizes).insert(key, size);
         Ok(size)
     }
