@@ -293,15 +293,16 @@ fn draw_phases(canvas: &mut Canvas, report: &BenchReport, rows: &[Row], plot: Re
     for (index, (row, phases)) in timed.iter().enumerate() {
         let y = plot.top + pitch * (index as f32 + 0.5);
         let sum = phases.iter().map(|phase| phase.1).sum::<f64>().max(1e-9);
-        if let Contender::Gpu(kernel) = row.contender {
-            let size = if row.extent == rows[0].extent && row.extent == rows[rows.len() - 1].extent
-            {
-                String::new()
-            } else {
-                format!(", {}", size_name(row.extent))
-            };
-            LABEL.write(canvas, &format!("{kernel}{size}"), [plot.left - 8.0, y], Align::End);
-        }
+        let kernel = match row.contender {
+            Contender::Gpu(kernel) => kernel.to_string(),
+            _ => "resident".to_owned(),
+        };
+        let size = if row.extent == rows[0].extent && row.extent == rows[rows.len() - 1].extent {
+            String::new()
+        } else {
+            format!(", {}", size_name(row.extent))
+        };
+        LABEL.write(canvas, &format!("{kernel}{size}"), [plot.left - 8.0, y], Align::End);
         let mut x = plot.left;
         for ((_, seconds), colour) in phases.iter().zip(PHASE_COLOURS) {
             let part = Rect::new(

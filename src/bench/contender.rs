@@ -35,7 +35,7 @@ impl Contender {
             Self::Cpu { threads } => format!("CPU, {threads} threads"),
             Self::Gpu(kernel) if is_software => format!("software adapter, {kernel}"),
             Self::Gpu(kernel) => format!("GPU, {kernel}"),
-            Self::Resident if is_software => "software adapter, board stays there".to_owned(),
+            Self::Resident if is_software => "software adapter, resident".to_owned(),
             Self::Resident => "GPU, board on the card".to_owned(),
             Self::Auto => "auto".to_owned(),
         }
