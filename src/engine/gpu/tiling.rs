@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use super::compute::Compute;
-use super::recording::Recording;
+use super::recording::{Load, Recording};
 use super::ring::Ring;
 use super::shared::CELLS;
 use super::stages::{self, BandWork, TileStage, generate, load, totals};
@@ -17,6 +17,9 @@ use crate::error::Result;
 const PART_BYTES: u64 = 64 << 20;
 /// Unpacking a part's values can start only when all of them are back.
 const PART_READBACK_BYTES: u64 = 17 << 20;
+/// With more instructions than this for each byte that comes back, the kernel takes longer than the
+/// transfer. Such a part may read back more, since a small one has too few threads for a large card.
+const COMPUTE_BOUND_OPERATIONS: u64 = 128;
 const MOST_COLUMNS: usize = 1 << 20;
 /// A window's tile is narrower, so that a part of it is many times as tall as a run of rows.
 const MOST_WINDOW_COLUMNS: usize = 1 << 16;
@@ -93,8 +96,10 @@ fn fits(task: &BandWork<'_>, tile: &Tile, compute: &Compute) -> bool {
 pub fn part_rows(part: TileStage<'_>, compute: &Compute) -> usize {
     let worst_row = part.task.plan.wants.blocks.map_or(0, |size| size.height - 1);
     let suits = |recording: Recording<'_>| {
-        let is_small =
-            recording.largest_buffer() <= PART_BYTES && recording.load.back <= PART_READBACK_BYTES;
+        let Load { back, operations, .. } = recording.load;
+        let is_compute_bound = operations / COMPUTE_BOUND_OPERATIONS > back;
+        let is_small = recording.largest_buffer() <= PART_BYTES
+            && (back <= PART_READBACK_BYTES || is_compute_bound);
         is_small && recording.fits(compute) && recording.load.is_brief(compute)
     };
     most_rows(part.tile.height, |height| {
