@@ -30,6 +30,7 @@ impl Tag {
     pub const TILE_BYTE_COUNTS: Self = Self::new(325, "TileByteCounts");
     pub const EXTRA_SAMPLES: Self = Self::new(338, "ExtraSamples");
     pub const SAMPLE_FORMAT: Self = Self::new(339, "SampleFormat");
+    pub const JPEG_TABLES: Self = Self::new(347, "JPEGTables");
     pub const IMAGE_DEPTH: Self = Self::new(32997, "ImageDepth");
     pub const PIXEL_SCALE: Self = Self::new(33550, "ModelPixelScale");
     pub const TIE_POINTS: Self = Self::new(33922, "ModelTiepoint");
@@ -39,6 +40,7 @@ impl Tag {
     pub const GEO_TEXT: Self = Self::new(34737, "GeoAsciiParams");
     pub const GDAL_METADATA: Self = Self::new(42112, "GDAL_METADATA");
     pub const GDAL_NODATA: Self = Self::new(42113, "GDAL_NODATA");
+    pub const LERC_PARAMETERS: Self = Self::new(50674, "LercParameters");
     pub const RPC: Self = Self::new(50844, "RPCCoefficient");
 
     const fn new(number: u16, name: &'static str) -> Self {

@@ -34,15 +34,26 @@ pub struct InputArgs {
     /// Put points with decimals into cells of this size
     #[arg(long, value_name = "SIZE", allow_negative_numbers = true, help_heading = "Input")]
     cell: Option<f64>,
-    /// The points' two columns, by name or by number from 1
-    #[arg(long, value_name = "X,Y", value_parser = columns, help_heading = "Input")]
-    columns: Option<(String, String)>,
+    /// The points' columns, by name or by number from 1; with a third, a row is a point if that is set
+    #[arg(long, value_name = "X,Y[,VALUE]", value_parser = columns, help_heading = "Input")]
+    columns: Option<Columns>,
 }
 
-fn columns(text: &str) -> Result<(String, String), &'static str> {
-    match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
-        [x, y] if !x.is_empty() && !y.is_empty() && x != y => Ok((x.to_owned(), y.to_owned())),
-        _ => Err("expected two different columns, such as lon,lat or 1,2"),
+#[derive(Debug, Clone)]
+struct Columns {
+    x: String,
+    y: String,
+    value: Option<String>,
+}
+
+fn columns(text: &str) -> Result<Columns, &'static str> {
+    let names: Vec<_> = text.split(',').map(str::trim).collect();
+    let is_own = |(index, name): (usize, &&str)| !name.is_empty() && !names[..index].contains(name);
+    match names[..] {
+        [x, y] | [x, y, _] if names.iter().enumerate().all(is_own) => {
+            Ok(Columns { x: x.into(), y: y.into(), value: names.get(2).map(|&name| name.into()) })
+        }
+        _ => Err("expected two or three different columns, such as lon,lat or 1,2,3"),
     }
 }
 
@@ -63,8 +74,9 @@ impl InputArgs {
         if let Some(size) = self.cell {
             options = options.cell(size)?;
         }
-        if let Some((x, y)) = &self.columns {
-            options = options.columns(x, y);
+        if let Some(Columns { x, y, value }) = &self.columns {
+            options =
+                value.as_deref().into_iter().fold(options.columns(x, y), ReadOptions::value_column);
         }
         Ok(options)
     }

@@ -23,7 +23,7 @@ pub struct FootprintArgs {
     /// Count the cell itself too
     #[arg(long)]
     include_center: bool,
-    /// What lies beyond the board, as in scipy.ndimage; wrap-x wraps only left and right [default: zero]
+    /// What lies beyond the board, as in scipy.ndimage; wrap-x wraps only left and right [default: zero; a filter takes an RLE's own plane]
     #[arg(long, value_name = "RULE", value_parser = word(Edge::ALL, Edge::name))]
     edge: Option<Edge>,
 }
@@ -70,8 +70,8 @@ impl FootprintArgs {
     fn window(&self, default_edge: Option<Edge>) -> bitsweep::Result<Window> {
         let windows = self.radius.iter().map(|radius| Window::new(radius.in_cells().unwrap_or(1)));
         let window = windows.collect::<Result<Vec<_>, _>>()?.first().copied().unwrap_or_default();
-        let edge = self.edge.or(default_edge).unwrap_or_default();
-        Ok(window.shape(self.shape).edge(edge).include_center(self.include_center))
+        let window = self.edge.or(default_edge).map_or(window, |edge| window.edge(edge));
+        Ok(window.shape(self.shape).include_center(self.include_center))
     }
 
     /// With no rules, it takes the input's own.

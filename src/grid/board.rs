@@ -202,20 +202,19 @@ impl Board {
         Ok((board, repeats))
     }
 
+    /// The bits past the width must stay clear.
+    pub(crate) fn rows_mut(&mut self) -> RowsMut<'_> {
+        self.cells.inner_mut()
+    }
+
     pub(crate) fn view(&self) -> BitView<'_> {
         self.cells.view()
     }
 
     /// Streams an owned or a borrowed board.
     pub(crate) fn raster<'a>(board: impl std::borrow::Borrow<Self> + Send + 'a) -> Raster<'a> {
-        Raster {
-            width: board.borrow().width(),
-            height: board.borrow().height() as u64,
-            has_nodata: false,
-            geo: None,
-            rules: Vec::new(),
-            rows: Box::new(BoardRows { board, next: 0 }),
-        }
+        let (width, height) = (board.borrow().width(), board.borrow().height());
+        Raster::plain(width, height as u64, BoardRows { board, next: 0 })
     }
 }
 

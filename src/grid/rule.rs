@@ -4,10 +4,15 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use super::{Footprint, Shape, Window};
 use crate::error::{Error, Result};
 
 const FORMS: &str = "a rule is a count such as '>=5', '<3', 2,3 or 4-8; a share such as '>=40%'; \
-    births and survivals such as B3/S23 or B34-45/S33-57; or dilate, erode, open, close or majority";
+    births and survivals such as B3/S23 or B34-45/S33-57; Golly's B13/S012V or \
+    R5,C0,M1,S34..58,B34..45,NM; or dilate, erode, open, close or majority";
+
+/// The rule of an RLE file that names none.
+pub(crate) const LIFE: &str = "B3/S23";
 
 /// The decimals of a percentage. With more, its products would not fit the GPU's arithmetic.
 const MOST_DECIMALS: usize = 7;
@@ -19,6 +24,7 @@ const MOST_DECIMALS: usize = 7;
 /// | `>=5`, `<3`, `2,3`, `4-8` | its count is so |
 /// | `>=40%` | its exact fraction is so, over its window's valid cells |
 /// | `B3/S23`, `B34-45/S33-57` | it was empty and its count is in B, or set and its count is in S |
+/// | `B13/S012V`, `R5,C0,M1,S34..58,B34..45,NM` | the same, in the window that Golly gives that rule |
 /// | `dilate`, `erode` | any, or every, valid cell of its window is set |
 /// | `open`, `close` | `erode` then `dilate`; `dilate` then `erode` |
 /// | `majority` | over half of its window's valid cells are set; on a tie it stays as it was |
@@ -35,6 +41,22 @@ pub struct Rule {
     text: String,
     /// Two for `open` and `close`, and else one.
     pub(crate) transitions: Vec<Transition>,
+    pub(crate) neighbourhood: Option<Neighbourhood>,
+}
+
+/// The window that one of Golly's rules names for itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Neighbourhood {
+    pub shape: Shape,
+    pub radius: u32,
+}
+
+impl Neighbourhood {
+    pub fn footprint(self) -> Footprint {
+        // Golly's circle is half a cell wider than a disc.
+        let extra = if self.shape == Shape::Disc { 0.5 } else { 0.0 };
+        Footprint::on_cells(self.shape, f64::from(self.radius) + extra, [1.0; 2], false)
+    }
 }
 
 /// One pass of a rule over a board.
@@ -96,9 +118,57 @@ impl Transition {
 }
 
 impl Rule {
-    /// Whether it is written as Golly writes one, such as `B3/S23`.
-    pub(crate) fn is_life_like(&self) -> bool {
-        self.text.starts_with(['B', 'b']) && !self.text.contains([',', '-', '9', ' '])
+    pub(crate) fn needs_valid(&self) -> bool {
+        self.transitions.iter().any(Transition::needs_valid)
+    }
+
+    /// Whether a cell with nothing set around it comes to be set, as under `B0`.
+    pub(crate) fn fills_empty_space(&self) -> bool {
+        self.transitions.iter().any(|transition| transition.sets(false, 0, 1))
+    }
+
+    /// Reads a rule as an RLE file has it.
+    pub(crate) fn from_golly(text: &str) -> Result<Self> {
+        let upper = text.to_ascii_uppercase();
+        let (counts, suffix) = upper.split_at(upper.trim_end_matches('V').len());
+        let text = match (counts.split_once('/'), counts.split_once('S')) {
+            _ if upper == "LIFE" => LIFE.to_owned(),
+            // Older files give the survivals and then the births, with no letters.
+            (Some((survivals, births)), _) if !counts.contains(char::is_alphabetic) => {
+                format!("B{births}/S{survivals}{suffix}")
+            }
+            (None, Some((births, survivals))) if births.starts_with('B') => {
+                format!("{births}/S{survivals}{suffix}")
+            }
+            _ => text.to_owned(),
+        };
+        let rule: Self = text.parse()?;
+        if rule.fills_empty_space() {
+            return Err(Error::options(format_args!(
+                "{text:?} sets cells that have no neighbour, and Golly stores such a rule's \
+                 patterns inverted at some steps"
+            )));
+        }
+        Ok(rule)
+    }
+
+    /// The name under which Golly runs it alike, if there is one. Unless it has a window of its
+    /// own, that is on a cell's 8 neighbours.
+    pub(crate) fn golly_name(&self) -> Option<String> {
+        let [transition] = &self.transitions[..] else { return None };
+        let digits = |was_set, most| -> String {
+            let counts = (0..=most).filter(|&count| transition.sets(was_set, count, most));
+            counts.map(|count| count.to_string()).collect()
+        };
+        let name =
+            |most, suffix| format!("B{}/S{}{suffix}", digits(false, most), digits(true, most));
+        match self.neighbourhood {
+            _ if self.fills_empty_space() => None,
+            Some(_) if self.text.ends_with(['V', 'v']) => Some(name(4, "V")),
+            Some(_) => Some(self.text.to_ascii_uppercase().replace(' ', "")),
+            None if transition.needs_center || transition.needs_valid() => None,
+            None => Some(name(8, "")),
+        }
     }
 }
 
@@ -107,9 +177,13 @@ impl FromStr for Rule {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        let transitions = transitions(&text.to_ascii_lowercase().replace(' ', ""))
+        let compact = text.to_ascii_lowercase().replace(' ', "");
+        let (transitions, neighbourhood) = von_neumann(&compact)
+            .or_else(|| larger_than_life(&compact))
+            .map(|(transition, neighbourhood)| (vec![transition], Some(neighbourhood)))
+            .or_else(|| Some((transitions(&compact)?, None)))
             .ok_or_else(|| Error::options(format_args!("{text:?} is no rule; {FORMS}")))?;
-        Ok(Self { text: text.to_owned(), transitions })
+        Ok(Self { text: text.to_owned(), transitions, neighbourhood })
     }
 }
 
@@ -140,6 +214,37 @@ fn transitions(text: &str) -> Option<Vec<Transition>> {
         }),
     };
     Some(vec![Transition { conditions, needs_center: false }])
+}
+
+/// Such as `b13/s012v`.
+fn von_neumann(text: &str) -> Option<(Transition, Neighbourhood)> {
+    let conditions = births_and_survivals(text.strip_suffix('v')?)?;
+    let neighbourhood = Neighbourhood { shape: Shape::Diamond, radius: 1 };
+    Some((Transition { conditions, needs_center: false }, neighbourhood))
+}
+
+/// Such as `r5,c0,m1,s34..58,b34..45,nm`: the radius, the states, whether the middle cell counts,
+/// survivals, births and the shape.
+fn larger_than_life(text: &str) -> Option<(Transition, Neighbourhood)> {
+    let [radius, "c0" | "c1" | "c2", middle @ ("m0" | "m1"), survivals, births, shape] =
+        text.split(',').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let counts = |field: &str, letter| {
+        let (least, most) = field.strip_prefix(letter)?.split_once("..")?;
+        Some(Condition::Counts(vec![whole(least)?..=whole(most)?]))
+    };
+    let shape = match shape {
+        "nm" => Shape::Box,
+        "nn" => Shape::Diamond,
+        "nc" => Shape::Disc,
+        _ => return None,
+    };
+    let radius =
+        whole(radius.strip_prefix('r')?).filter(|r| (1..=Window::MAX_RADIUS).contains(r))?;
+    let conditions = [counts(births, 'b')?, counts(survivals, 's')?];
+    Some((Transition { conditions, needs_center: middle == "m1" }, Neighbourhood { shape, radius }))
 }
 
 fn births_and_survivals(text: &str) -> Option<[Condition; 2]> {
@@ -212,6 +317,8 @@ mod tests {
         assert_eq!(passing("b3/s23", 8), [vec![3], vec![2, 3]]);
         assert_eq!(passing("S23/B36", 8), [vec![3, 6], vec![2, 3]]);
         assert_eq!(passing("B34-36/S12,", 50), [vec![34, 35, 36], vec![12]]);
+        assert_eq!(passing("B13/S012V", 4), [vec![1, 3], vec![0, 1, 2]]);
+        assert_eq!(passing("R2,C0,M1,S3..5,B7..8,NM", 25), [vec![7, 8], vec![3, 4, 5]]);
         assert_eq!(passing("B2/S", 8), [vec![2], vec![]]);
         assert_eq!(passing("majority", 4), [vec![3, 4], vec![2, 3, 4]]);
         for (text, valid, counts) in [
@@ -238,7 +345,8 @@ mod tests {
     fn a_bad_rule_is_shown_the_forms() {
         let bad =
             ["", "life", "B3", "B3/B2", "B3/S2x", "8-4", ">=", ">=101%", "40%", ">=4.5", "-1"];
-        for text in bad {
+        let three_states = "R2,C3,M1,S3..5,B7..8,NM";
+        for text in bad.into_iter().chain([three_states, "B2/S3H", "R0,C0,M1,S1..1,B1..1,NM"]) {
             assert!(text.parse::<Rule>().unwrap_err().to_string().ends_with(FORMS), "{text}");
         }
     }

@@ -34,6 +34,12 @@ pub trait RowSource: Send {
     /// but may leave the other words as they are.
     fn select_columns(&mut self, _columns: Range<usize>) {}
 
+    /// Says that NaN has no data, to a source that would otherwise take it for an empty cell. It
+    /// answers whether it is one, and can then fill `valid`.
+    fn leave_out_nan(&mut self) -> bool {
+        false
+    }
+
     /// The set cells of some rows as points, counted from column `left` of the first. Only a source
     /// that is such a list gives one, and none of its points lies outside a band and its halo.
     fn list(&self, _left: i64, _rows: Range<i64>) -> Option<Vec<[u32; 2]>> {
@@ -52,6 +58,8 @@ pub struct Raster<'a> {
     pub width: usize,
     pub height: u64,
     pub has_nodata: bool,
+    /// Whether the file declares 0 as nodata, which may just as well be the empty cells of a mask.
+    pub declares_zero: bool,
     pub geo: Option<GeoTags>,
     /// The text of each `--set` rule that was named. Each makes a board, and none makes one too.
     pub rules: Vec<String>,
@@ -65,15 +73,23 @@ pub struct RleHeader {
     pub rule: Option<String>,
     /// If the grid is bounded: `Wrap` for a torus, and `Zero` for a plane.
     pub edge: Option<Edge>,
+    /// On a plane without bounds, Golly's coordinates of the first cell.
+    pub position: [i64; 2],
 }
 
 impl<'a> Raster<'a> {
+    /// Makes NaN no data even outside a map, as it is to a share.
+    pub fn leave_out_nan(&mut self) {
+        self.has_nodata |= self.rows.leave_out_nan();
+    }
+
     /// With data in every cell, and no place on the Earth.
     pub fn plain(width: usize, height: u64, rows: impl RowSource + 'a) -> Self {
         Self {
             width,
             height,
             has_nodata: false,
+            declares_zero: false,
             geo: None,
             rules: Vec::new(),
             rows: Box::new(rows),

@@ -94,6 +94,8 @@ pub struct Window {
     pub(crate) radius: usize,
     pub(crate) shape: Shape,
     pub(crate) edge: Edge,
+    /// Whether the caller chose the edge. Otherwise a filter takes that of a pattern in RLE.
+    pub(crate) has_edge: bool,
     pub(crate) include_center: bool,
     pub(crate) fraction: bool,
     pub(crate) percent: bool,
@@ -127,6 +129,7 @@ impl Default for Window {
             radius: 1,
             shape: Shape::Box,
             edge: Edge::Zero,
+            has_edge: false,
             include_center: false,
             fraction: false,
             percent: false,
@@ -162,7 +165,7 @@ impl Window {
     /// Sets what lies beyond the board.
     #[must_use]
     pub fn edge(self, edge: Edge) -> Self {
-        Self { edge, ..self }
+        Self { edge, has_edge: true, ..self }
     }
 
     /// Counts the cell itself too.
@@ -215,6 +218,11 @@ impl Window {
             (_, true) => Measure::Percent,
             _ => Measure::Count,
         }
+    }
+
+    /// Whether its results are over the window's valid cells.
+    pub(crate) fn is_share(&self) -> bool {
+        self.measure() != Measure::Count
     }
 
     /// Whether it counts just the 8 neighbours.

@@ -126,7 +126,8 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     let nodata = header.nodata().map_err(fault)?.or(format.nodata);
     let band_type =
         reading.mosaic_type.or_else(|| band_type(&reading.options.nodata.values(nodata)));
-    let classifier = Classifier::new(PixelFormat { nodata, band_type, ..format }, reading)?;
+    let classifier =
+        Classifier::new(PixelFormat { nodata, band_type, is_map: true, ..format }, reading)?;
     let lines = ValueReader {
         stream,
         reading: reading.clone(),

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::rule::Predicate;
 use super::side::SideFiles;
 use super::stacked::Stacked;
 use super::stream::Stream;
 use super::{Contents, Decoded, Reading, ascii_grid, compressed, netpbm, npy, pictures, png, rle};
-use super::{SetRule, mbf, text, tiff, unset, unsupported, vrt};
+use super::{ReadOptions, SetRule, mbf, text, tiff, unset, unsupported, vrt};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Raster};
-use crate::message::{flag_with, message};
+use crate::message::{flag, flag_with, message};
 use crate::notes::Notes;
 
 /// Enough for any signature, and for the header of a grid in text.
@@ -25,6 +26,9 @@ type ReadBoard = for<'a> fn(Stream<'a>, &Reading) -> Result<Raster<'a>>;
 pub fn decode<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
     let mut reading = reading.clone();
     let options = &mut reading.options;
+    if options.value_column.is_some() {
+        check_value_column(options)?;
+    }
     if options.cell.is_some() || options.columns.is_some() {
         if options.kind == Some(Kind::Board) {
             let flag = options.points_flag();
@@ -39,9 +43,42 @@ pub fn decode<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> 
         Contents::Raster(raster) => {
             decoded.contents = Contents::Raster(unset::watched(raster, &reading))
         }
-        Contents::Points(_) => decoded.points_geo = reading.options.cell.map(|cell| cell.geo()),
+        Contents::Points(_) => {
+            check_rules_were_applied(&reading)?;
+            decoded.points_geo = reading.options.cell.map(|cell| cell.geo());
+        }
     }
     Ok(decoded)
+}
+
+fn check_value_column(options: &ReadOptions) -> Result<()> {
+    let is_for_pixels = |rule: &SetRule| {
+        matches!(rule.0, Predicate::Light | Predicate::Dark | Predicate::Colours(_))
+    };
+    let cause = match options.columns {
+        None => message!["a column of values goes with those of x and y, from ", flag("columns")],
+        Some(_) if options.sets.iter().any(is_for_pixels) => {
+            message!["a column has no colours"; "give ", flag("set"), " a value"]
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Error::options(cause))
+}
+
+/// Points have values only in a column that was named.
+fn check_rules_were_applied(reading: &Reading) -> Result<()> {
+    let options = &reading.options;
+    let unused = match options.sets.len() {
+        2.. => message!["holds points, which make one layer"; "give one ", flag("set")],
+        _ if options.value_column.is_some() => return Ok(()),
+        0 if options.nodata.is_declared() || options.nodata.is_none() => return Ok(()),
+        count => message![
+            "holds points, which have no values for ", flag(if count == 0 { "nodata" } else { "set" });
+            "name the column that has them with ", flag_with("columns", "X,Y,VALUE"),
+            ", or for a board use ", flag_with("as", "board")
+        ],
+    };
+    Err(reading.fault(unused))
 }
 
 /// [`decode`], less what is done only once for a whole input.
@@ -59,7 +96,10 @@ fn open<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
     }
     unsupported::check_bytes(start, reading)?;
     let read_board: ReadBoard = match start {
-        _ if start.starts_with(npy::MAGIC) => return npy::read(stream, reading).map(Decoded::from),
+        _ if start.starts_with(npy::MAGIC) => {
+            let read = |reading: &_| npy::read(stream, reading).map(Decoded::from);
+            return with_own_side_files(read, path.as_deref(), reading);
+        }
         [b'P', b'K', 3, 4, ..] => return npy::read_archive(stream, reading).map(Decoded::from),
         _ if tiff::is_tiff(start) => {
             return tiff::read(stream, &for_board(path.as_deref(), reading)?).map(Decoded::from);
@@ -100,9 +140,10 @@ fn open_text<'a>(
     unsupported::check_text(start, reading)?;
     reading.band_among(1, "band")?;
     if rle::is_rle(&mut stream).map_err(failed)? {
-        return rle::read(stream, &for_board(None, reading)?);
+        let read = |reading: &_| rle::read(stream, reading);
+        return with_own_side_files(read, path, &for_board(None, reading)?);
     }
-    read_text(stream, reading)
+    with_own_side_files(|reading| read_text(stream, reading), path, reading)
 }
 
 /// The text reader applies one `--set` rule, so for several the text is parsed once for each.
@@ -151,7 +192,25 @@ fn with_side_files<'a>(
     reading: &Reading,
 ) -> Result<Decoded<'a>> {
     let reading = for_board(path, reading)?;
-    let mut raster = read_board(stream, &reading)?;
-    raster.geo = reading.side.position(raster.geo);
-    tiff::with_side_mask(raster, &reading).map(Decoded::from)
+    apply_side_files(read_board(stream, &reading)?, &reading).map(Decoded::from)
+}
+
+/// For a format that GIS programs give no world file. Its stem may be that of an unrelated map.
+fn with_own_side_files<'a>(
+    read: impl FnOnce(&Reading) -> Result<Decoded<'a>>,
+    path: Option<&Path>,
+    reading: &Reading,
+) -> Result<Decoded<'a>> {
+    let side = path.map(|path| SideFiles::own(path, &reading.files)).transpose()?;
+    let mut reading = Reading { side: Arc::new(side.unwrap_or_default()), ..reading.clone() };
+    if reading.side.pam.is_board {
+        reading.options.kind.get_or_insert(Kind::Board);
+    }
+    let decoded = read(&reading)?;
+    let Contents::Raster(raster) = decoded.contents else { return Ok(decoded) };
+    Ok(Decoded { contents: Contents::Raster(apply_side_files(raster, &reading)?), ..decoded })
+}
+
+fn apply_side_files<'a>(raster: Raster<'a>, reading: &Reading) -> Result<Raster<'a>> {
+    tiff::with_side_mask(Raster { geo: reading.side.position(raster.geo), ..raster }, reading)
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::number::Number;
 use super::{Reading, SetRule};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grid::Kind;
 use crate::message::{Message, flag, flag_with, message};
 
@@ -63,12 +63,19 @@ pub(super) fn emptied_by_transparency(reading: &Reading) {
     ]);
 }
 
-pub(super) fn undeclared_nan(reading: &Reading) {
+pub(super) fn compared_by_brightness(reading: &Reading) {
     reading.note(message![
-        "holds NaN, which counts as an empty cell and so lowers a fraction";
-        "leave it out with ", flag_with("nodata", "nan"),
-        ", or confirm with ", flag_with("nodata", "none")
+        "is a colour picture, so ", flag("set"), " is compared with each pixel's brightness";
+        flag("band"), " takes one channel, and ", flag_with("set", "#rrggbb"), " one colour"
     ]);
+}
+
+pub(super) fn values_of_colours(reading: &Reading) -> Error {
+    reading.fault(message![
+        "has coloured pixels, which have no one value for ", flag("set"), " to look at";
+        "take one channel with ", flag("band"), ", or use ", flag_with("set", "#rrggbb"), ", ",
+        flag_with("set", "light"), " or ", flag_with("set", "dark")
+    ])
 }
 
 pub(super) fn nothing_set(reading: &Reading, rule: &SetRule) {
@@ -80,16 +87,19 @@ pub(super) fn nothing_set(reading: &Reading, rule: &SetRule) {
     });
 }
 
-/// Notes a board that is more likely a list of x, y and a value.
-pub(super) fn three_columns(reading: &Reading, width: u64, height: u64) {
+/// Whether a table of this size could as well be a list of x, y and a value.
+pub(crate) fn could_be_triples(width: u64, height: u64) -> bool {
     const LONG: u64 = 16;
-    if width == 3 && height >= LONG && reading.options.kind.is_none() {
-        reading.note(message![
-            "a long table of three columns was read as a board";
-            "if each row is a point, use ", flag_with("columns", "1,2"),
-            ", or confirm with ", flag_with("as", "board")
-        ]);
-    }
+    width == 3 && height >= LONG
+}
+
+/// The error for such a table, if it holds more than 0 and 1.
+pub(super) fn three_columns(reading: &Reading) -> Error {
+    reading.fault(message![
+        "a long table of three columns could be points or a board";
+        "say which with ", flag_with("columns", "1,2"), ", with ", flag_with("columns", "1,2,3"),
+        " if the third says which are set, or with ", flag_with("as", "board")
+    ])
 }
 
 /// Notes the `count` bands of which only the first was read, or the first three as a colour.
@@ -102,10 +112,17 @@ pub(super) fn other_bands(reading: &Reading, count: usize, is_colour: bool) {
 }
 
 pub(super) fn zero_is_nodata(reading: &Reading) {
-    reading.note(message![
-        "declares 0 as nodata, so those cells get no count";
-        "to take them as empty, use ", flag_with("nodata", "none")
-    ]);
+    reading.note(if reading.options.sets.is_empty() {
+        message![
+            "declares 0 as nodata, but with no ", flag("set"), " those are its empty cells";
+            "to leave them out, use ", flag_with("nodata", 0)
+        ]
+    } else {
+        message![
+            "declares 0 as nodata, so those cells get no count";
+            "to take them as empty, use ", flag_with("nodata", "none")
+        ]
+    });
 }
 
 /// `parts` is a plural, such as "frames".

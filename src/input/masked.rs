@@ -25,7 +25,8 @@ pub fn masked<'a>(image: Raster<'a>, mask: Raster<'a>, reading: &Reading) -> Ras
         mask: mask.rows,
         reading: reading.clone(),
     };
-    Raster { rows: Box::new(rows), has_nodata: !reading.options.nodata.is_none(), ..image }
+    let has_nodata = !reading.options.nodata.is_none();
+    Raster { rows: Box::new(rows), has_nodata, ..image }
 }
 
 struct Masked<'a> {
@@ -65,6 +66,12 @@ impl RowSource for Masked<'_> {
             }
         }
         Ok(())
+    }
+
+    fn leave_out_nan(&mut self) -> bool {
+        let has_nan = self.image.leave_out_nan();
+        self.image_has_nodata |= has_nan;
+        has_nan
     }
 
     fn skip_to(&mut self, row: u64) -> Result<bool> {

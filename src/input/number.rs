@@ -10,6 +10,8 @@ pub(crate) enum Number {
 }
 
 impl Number {
+    pub const NAN: Self = Self::Real(f64::NAN);
+
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         text.parse().map(Self::Whole).ok().or_else(|| text.parse().map(Self::Real).ok())
@@ -21,6 +23,11 @@ impl Number {
             Self::Whole(value) => value as f64,
             Self::Real(value) => value,
         }
+    }
+
+    /// Equality under which NaN equals itself.
+    pub fn is_same(self, other: Self) -> bool {
+        self == other || self.is_nan() && other.is_nan()
     }
 
     pub fn is_nan(self) -> bool {

@@ -1,6 +1,8 @@
 //! How an input is to be read.
 
 use super::cell_size::CellSize;
+use super::number::Number;
+use super::rule::Predicate;
 use super::{Nodata, SetRule};
 use crate::error::{Error, Result};
 use crate::grid::Kind;
@@ -19,6 +21,7 @@ pub struct ReadOptions {
     pub(crate) band: Option<usize>,
     pub(crate) cell: Option<CellSize>,
     pub(crate) columns: Option<[String; 2]>,
+    pub(crate) value_column: Option<String>,
 }
 
 impl ReadOptions {
@@ -97,6 +100,19 @@ impl ReadOptions {
     #[must_use]
     pub fn columns(self, x: &str, y: &str) -> Self {
         Self { columns: Some([x, y].map(|name| name.trim().to_owned())), ..self }
+    }
+
+    /// Reads a table of cells: a row is a point only if its value in this column is
+    /// [set](Self::set). It goes with [`Self::columns`].
+    #[must_use]
+    pub fn value_column(self, name: &str) -> Self {
+        Self { value_column: Some(name.trim().to_owned()), ..self }
+    }
+
+    /// Whether a row with this in the value column is a point. Inversion comes later, on a board.
+    pub(super) fn keeps_row(&self, value: Number) -> bool {
+        let rule = self.sets.first().map_or(&Predicate::Nonzero, |rule| &rule.0);
+        rule.matches(value, 1.0) && !self.nodata.contains(value)
     }
 
     pub(crate) fn rule_names(&self) -> Vec<String> {

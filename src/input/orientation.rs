@@ -35,6 +35,8 @@ impl Orientation {
         let sides = (stored.width as u64, stored.height);
         let (width, height) = if self.transpose { (sides.1, sides.0) } else { sides };
         let width = reading.checked_width(width, height)?;
+        // The job is not known yet, and NaN must never be valid in a share.
+        stored.leave_out_nan();
         let planes = PerPlane::of(&stored);
         let mut spill = BitSpill::new(&planes);
         let step = (1_usize << 20).div_ceil(stored.width.max(64));
@@ -48,7 +50,8 @@ impl Orientation {
             spill.push(&patch)?;
         }
         stored.rows.finish()?;
-        Ok(self.raster(spill.finish()?, width, height, reading))
+        let upright = self.raster(spill.finish()?, width, height, reading);
+        Ok(Raster { declares_zero: stored.declares_zero, ..upright })
     }
 
     /// The upright board, of the given size, whose stored cells were put aside.
@@ -68,8 +71,11 @@ impl Orientation {
             next: 0,
         };
         let (has_nodata, rules) = (spilled.valid.is_some(), reading.options.rule_names());
-        let rows = Box::new(UprightRows(spilled.map(plane)));
-        Raster { width, height, has_nodata, geo: None, rules, rows }
+        Raster {
+            has_nodata,
+            rules,
+            ..Raster::plain(width, height, UprightRows(spilled.map(plane)))
+        }
     }
 }
 

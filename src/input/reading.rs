@@ -26,6 +26,8 @@ pub struct Reading {
     /// The type of the mosaic that takes this file's values. The file's own mask and alpha then
     /// mean nothing, since the mosaic says which cells have data.
     pub(super) mosaic_type: Option<Sample>,
+    /// Whether it is read for a mosaic, which has settled what counts as no data.
+    pub(super) is_part: bool,
     /// How many mosaics and compressed streams enclose it.
     pub(super) depth: usize,
     pub(super) nesting: Nesting,
@@ -34,13 +36,24 @@ pub struct Reading {
 impl Reading {
     pub fn new(name: String, options: ReadOptions) -> Self {
         let (notes, files, side, nesting) = Default::default();
-        Self { name, options, notes, files, side, mosaic_type: None, depth: 0, nesting }
+        Self {
+            name,
+            options,
+            notes,
+            files,
+            side,
+            mosaic_type: None,
+            is_part: false,
+            depth: 0,
+            nesting,
+        }
     }
 
     /// The same, as a part of another input.
     pub(super) fn within(self, whole: &Self) -> Self {
         Self {
             files: whole.files.clone(),
+            is_part: true,
             depth: whole.depth,
             nesting: whole.nesting.clone(),
             ..self

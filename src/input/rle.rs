@@ -8,7 +8,7 @@ use super::stream::Stream;
 use super::text::quoted;
 use super::{Decoded, Reading, memory};
 use crate::error::{Error, Result};
-use crate::grid::{Edge, RleHeader, bits};
+use crate::grid::{Edge, MAX_HEIGHT, MAX_WIDTH, RleHeader, bits};
 use crate::units::grouped;
 
 /// The comments and the header.
@@ -61,14 +61,21 @@ fn position(comments: &[u8]) -> Option<[i64; 2]> {
     Some([x.parse().ok()?, y.parse().ok()?])
 }
 
+/// The rule on a line such as `#r 23/3`.
+fn older_rule(comments: &[u8]) -> Option<String> {
+    let mut lines = comments.split(|byte| b"\r\n".contains(byte));
+    lines.find_map(|line| line.strip_prefix(b"#r ")).map(without_blanks)
+}
+
 pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> {
     let text = stream.peek(MOST_HEADER_BYTES).map_err(|cause| reading.failed(&cause))?;
     let (comments, line) = split_header(text);
     let (own_width, own_height, rest) =
         sides(line).ok_or_else(|| reading.fault("has no RLE header"))?;
-    let rule = rest.strip_prefix("rule=").unwrap_or_default();
+    let rule = rest.strip_prefix("rule=").map(str::to_owned).or_else(|| older_rule(comments));
+    let rule = rule.as_deref().unwrap_or_default();
     let (rule, grid) = rule.split_once(':').map_or((rule, None), |(rule, grid)| (rule, Some(grid)));
-    let (size, corner) = match grid {
+    let (mut size, corner) = match grid {
         None => ((own_width, own_height), [0; 2]),
         Some(grid) => {
             let size = bounded_grid(grid).ok_or_else(|| {
@@ -79,7 +86,10 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
                 ))
             })?;
             // Golly puts the origin in the middle of the grid, and by default of the pattern too.
-            let centred = [own_width, own_height].map(|side| -((side / 2) as i64));
+            // A pattern of unknown size starts in the grid's corner.
+            let own =
+                if own_width == 0 || own_height == 0 { size } else { (own_width, own_height) };
+            let centred = [own.0, own.1].map(|side| -((side / 2) as i64));
             let [x, y] = position(comments).unwrap_or(centred);
             (size, [x.saturating_add((size.0 / 2) as i64), y.saturating_add((size.1 / 2) as i64)])
         }
@@ -87,19 +97,20 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
     let header = RleHeader {
         rule: (!rule.is_empty()).then(|| rule.to_owned()),
         edge: grid.map(|grid| if grid.starts_with(['T', 't']) { Edge::Wrap } else { Edge::Zero }),
+        position: position(comments).filter(|_| grid.is_none()).unwrap_or_default(),
     };
     let length = comments.len() + line.len();
     let line = 1 + memchr::memchr_iter(b'\n', &text[..length]).count() as u64;
     stream.consume(length);
 
-    let width = reading.checked_width(size.0, size.1)?;
-    let runs = RunReader {
+    let runs = |stream, (width, height)| RunReader {
         stream,
         reading: reading.clone(),
         width,
-        height: size.1,
+        height,
         left: corner[0],
         at: corner,
+        reached: [0; 2],
         count: None,
         line,
         in_comment: false,
@@ -108,6 +119,17 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>
         words: Vec::new(),
         bytes: Vec::new(),
     };
+    // Golly takes a side of 0 for one that the writer did not know.
+    if size.0 == 0 || size.1 == 0 {
+        let store = stream.into_store(reading)?;
+        let mut unbounded = runs(Stream::stored(store.clone()), (MAX_WIDTH, MAX_HEIGHT));
+        unbounded.read_through(i64::MAX)?;
+        let [width, height] = unbounded.reached;
+        size = (size.0.max(width), size.1.max(height));
+        stream = Stream::stored(store);
+    }
+    let width = reading.checked_width(size.0, size.1)?;
+    let runs = runs(stream, (width, size.1));
     let format = PixelFormat::new(Sample::unsigned(1), Colour::BlackIsZero);
     let raster = scan(runs, Classifier::new(format, reading)?, width, size.1);
     Ok(Decoded { rle: Some(header), ..raster.into() })
@@ -122,6 +144,8 @@ struct RunReader<'a> {
     left: i64,
     /// The column and the row of the next run.
     at: [i64; 2],
+    /// The columns and the rows that hold the set cells so far.
+    reached: [u64; 2],
     /// The digits that have come before it.
     count: Option<i64>,
     line: u64,
@@ -133,7 +157,7 @@ struct RunReader<'a> {
 }
 
 impl RunReader<'_> {
-    /// Reads the runs up to the end of `row`, and puts that row's into `words`.
+    /// Reads the runs up to the end of `row`, and puts that row's into `words` unless that is empty.
     fn read_through(&mut self, row: i64) -> Result<()> {
         let Self { stream, reading, at: [x, y], count, line, in_comment, has_ended, .. } = self;
         let fault = |line: u64, cause: &dyn Display| -> Error {
@@ -170,7 +194,10 @@ impl RunReader<'_> {
                                 ),
                             ));
                         }
-                        bits::fill(&mut self.words, *x as usize..end as usize);
+                        if !self.words.is_empty() {
+                            bits::fill(&mut self.words, *x as usize..end as usize);
+                        }
+                        self.reached = [self.reached[0].max(end as u64), *y as u64 + 1];
                         *x = end;
                     }
                     b'$' => (*x, *y) = (self.left, y.saturating_add(count.take().unwrap_or(1))),

@@ -49,14 +49,7 @@ impl RowSpill {
 
     pub fn into_raster(self) -> Result<Raster<'static>> {
         let Self { width, height, has_nodata, .. } = self;
-        Ok(Raster {
-            width,
-            height,
-            has_nodata,
-            geo: None,
-            rules: Vec::new(),
-            rows: Box::new(self.into_rows()?),
-        })
+        Ok(Raster { has_nodata, ..Raster::plain(width, height, self.into_rows()?) })
     }
 }
 

@@ -20,6 +20,11 @@ impl RowSource for Stacked {
         pairs.try_for_each(|(source, board)| source.read(board.reborrow(), valid.take()))
     }
 
+    /// The first source gives the valid cells.
+    fn leave_out_nan(&mut self) -> bool {
+        self.0[0].leave_out_nan()
+    }
+
     fn skip_to(&mut self, row: u64) -> Result<bool> {
         self.0.iter_mut().try_fold(true, |all, source| Ok(all && source.skip_to(row)?))
     }

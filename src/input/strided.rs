@@ -3,11 +3,13 @@
 use super::masked::{mask_reading, masked};
 use super::npy::parse_dtype;
 use super::patch::Targets;
-use super::pixels::{Classifier, Colour, Encoding, PixelFormat, Sample};
+use super::pixels::{Classifier, Colour, Observed, PixelFormat};
+use super::side::BandInfo;
 use super::stream::BLOCK_BYTES;
-use super::{ReadOptions, Reading, memory};
+use super::{Nodata, ReadOptions, Reading, memory, unset};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut};
+use crate::notes::Notes;
 use crate::workers;
 
 const CACHE_LINE_BYTES: usize = 64;
@@ -25,25 +27,54 @@ pub struct Strided<'a> {
     pub strides: [isize; 2],
 }
 
+/// What an array says of its own values, as a file's header does.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Attributes {
+    /// The values that it declares to be no data. The options' own take their place.
+    pub nodata: Option<Nodata>,
+    /// What turns a stored value into the one that it stands for: a scale and an offset.
+    pub scaling: Option<[f64; 2]>,
+    /// A part of a board cannot tell what the whole holds, so it gives no notes or errors on that.
+    pub is_chunk: bool,
+}
+
 impl<'a> Strided<'a> {
     /// The cells that are true in `mask` have no data.
-    pub(crate) fn raster(self, mask: Option<Self>, options: ReadOptions) -> Result<Raster<'a>> {
-        let image = self.classified(Reading::new("board".into(), options))?;
-        let Some(mask) = mask else { return Ok(image) };
-        let mut unmasked = mask_reading("mask".into());
-        unmasked.options.invert = true;
-        let reading = Reading::new("board".into(), ReadOptions::new());
-        Ok(masked(image, mask.classified(unmasked)?, &reading))
+    pub(crate) fn raster(
+        self,
+        mask: Option<Self>,
+        attributes: Attributes,
+        reading: &Reading,
+    ) -> Result<Raster<'a>> {
+        let mut reading = reading.clone();
+        if let Some(own) = attributes.nodata.filter(|_| reading.options.nodata.is_declared()) {
+            reading.options.nodata = own.declared();
+        }
+        if attributes.is_chunk {
+            reading.notes = Notes::default();
+        }
+        let [scale, offset] = attributes.scaling.map_or([None; 2], |pair| pair.map(Some));
+        let band = BandInfo { scale, offset, ..BandInfo::default() };
+        let mut image = self.classified(&band, reading.clone())?;
+        if let Some(mask) = mask {
+            let mut unmasked = mask_reading("mask".into());
+            unmasked.options.invert = true;
+            let mask = mask.classified(&BandInfo::default(), unmasked)?;
+            image = masked(image, mask, &Reading::new(reading.name.clone(), ReadOptions::new()));
+        }
+        Ok(match attributes.is_chunk {
+            true => Raster { declares_zero: false, ..image },
+            false => unset::watched(image, &reading),
+        })
     }
 
-    fn classified(self, reading: Reading) -> Result<Raster<'a>> {
+    fn classified(self, band: &BandInfo, reading: Reading) -> Result<Raster<'a>> {
         let [height, width] = self.shape;
         reading.checked_width(width as u64, height as u64)?;
         let (sample, is_bool) = parse_dtype(self.dtype).map_err(|cause| reading.fault(cause))?;
+        reading.check_scale(band, sample)?;
         let mut format = PixelFormat::new(sample, Colour::BlackIsZero);
         format.full_scale = if is_bool { 1 } else { format.full_scale };
-        // Matched as in a band of integers, nodata is exact, without GDAL's tolerance for floats.
-        format.band_type = Some(Sample { encoding: Encoding::Signed, ..Sample::DOUBLE });
         let classifier = Classifier::new(format, &reading)?;
         let rows = |classifier| StridedRows { array: self, classifier, reading, next: 0 };
         Ok(classifier.raster(width, height as u64, rows))
@@ -86,7 +117,7 @@ struct StridedRows<'a> {
 }
 
 impl StridedRows<'_> {
-    fn fill(&self, top: usize, targets: Targets<'_>) -> Result<()> {
+    fn fill(&self, top: usize, targets: Targets<'_>) -> Result<Observed> {
         let Self { array, classifier, reading, .. } = self;
         let [size, row_bytes] =
             [1, targets.width()].map(|cells| classifier.format().row_bytes(cells));
@@ -107,9 +138,7 @@ impl StridedRows<'_> {
                 (&copied[..], row_bytes)
             }
         };
-        // What it saw only raises doubts about a file. The caller knows its own array.
-        let _seen = classifier.classify(&[bytes], step, targets);
-        Ok(())
+        Ok(classifier.classify(&[bytes], step, targets))
     }
 }
 
@@ -133,7 +162,8 @@ impl RowSource for StridedRows<'_> {
             if self.array.is_by_columns() { CACHE_LINE_BYTES / format.row_bytes(1) } else { 1 };
         let step = BLOCK_BYTES.div_ceil(format.row_bytes(targets.width())).max(least);
         let pieces = (top..).step_by(step).zip(targets.chunks(step));
-        workers::map(pieces, |(top, piece)| self.fill(top, piece)).into_iter().collect()
+        let seen = workers::map(pieces, |(top, piece)| self.fill(top, piece));
+        seen.into_iter().try_for_each(|observed| self.classifier.record(observed?))
     }
 
     fn skip_to(&mut self, row: u64) -> Result<bool> {

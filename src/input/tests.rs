@@ -159,7 +159,10 @@ fn an_rle_header_gives_its_rule_and_its_grid() {
         let text = format!("x = 1, y = 1{rest}\no!");
         let reading = Reading::new("rle".into(), ReadOptions::new());
         let header = decode(Stream::reader(text.as_bytes()), &reading).unwrap().rle;
-        assert_eq!(header, Some(RleHeader { rule: rule.map(str::to_owned), edge }));
+        assert_eq!(
+            header,
+            Some(RleHeader { rule: rule.map(str::to_owned), edge, position: [0; 2] })
+        );
     }
 }
 

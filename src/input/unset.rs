@@ -56,6 +56,10 @@ impl RowSource for Watch<'_> {
         Ok(())
     }
 
+    fn leave_out_nan(&mut self) -> bool {
+        self.rows.leave_out_nan()
+    }
+
     fn skip_to(&mut self, row: u64) -> Result<bool> {
         let has_moved = self.rows.skip_to(row)?;
         self.next = if has_moved { row } else { self.next };

@@ -1,9 +1,16 @@
-//! The little that GDAL's XML files need, on top of `roxmltree`.
+//! The little that GDAL's XML files need, on top of `quick-xml`.
 
+use std::fmt::Display;
 use std::io::{self, Read};
+use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytes;
-use roxmltree::{Document, Node};
+use quick_xml::Reader;
+use quick_xml::events::attributes::AttrError;
+use quick_xml::events::{BytesStart, Event};
+
+/// Far deeper than any real file. Walking or dropping a tree takes stack for each level.
+const MOST_DEPTH: usize = 256;
 
 /// A whole text file of at most `most` bytes.
 pub fn read_text(reader: impl Read, most: u64) -> io::Result<String> {
@@ -16,55 +23,123 @@ pub fn read_text(reader: impl Read, most: u64) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-pub fn parse(text: &str) -> Result<Document<'_>, String> {
-    Document::parse(text.trim_end_matches('\0')).map_err(|cause| {
-        format!("its XML is damaged: {}", cause.to_string().replace(char::is_control, " "))
-    })
+/// An element of a document. Like GDAL, lookups by name ignore letter case.
+#[derive(Debug, Default)]
+pub struct Element {
+    pub name: String,
+    pub text: String,
+    pub children: Vec<Element>,
+    attributes: Vec<(String, String)>,
+    line: usize,
 }
 
-/// Like GDAL, it ignores letter case.
-pub fn is_named(node: Node<'_, '_>, name: &str) -> bool {
-    node.tag_name().name().eq_ignore_ascii_case(name)
+/// The document's first element, or what is wrong with it.
+///
+/// It takes what GDAL takes and XML forbids: a bare `&`, a value without quotes, a prefix that no
+/// namespace declares, and anything before or after that element.
+pub fn parse(text: &str) -> Result<Element, String> {
+    let mut reader = Reader::from_str(text);
+    let config = reader.config_mut();
+    config.allow_dangling_amp = true;
+    config.expand_empty_elements = true;
+    config.check_end_names = false;
+    let mut open: Vec<Element> = Vec::new();
+    let mut line = 1;
+    loop {
+        let start = reader.buffer_position() as usize;
+        let damaged = |cause: &dyn Display| {
+            let cause = cause.to_string().replace(char::is_control, " ");
+            format!("its XML is damaged: line {line}: {cause}")
+        };
+        let mut add_text = |text: &str| open.last_mut().map(|element| element.text += text);
+        match reader.read_event().map_err(|cause| damaged(&cause))? {
+            Event::Text(text) => drop(add_text(&text)),
+            Event::CData(text) => drop(add_text(&text)),
+            Event::GeneralRef(name) => drop(add_text(&unescaped(&format!("&{};", &*name)))),
+            Event::Start(_) if open.len() == MOST_DEPTH => {
+                return Err(damaged(&"its elements are nested too deep"));
+            }
+            Event::Start(tag) => open.push(Element::new(&tag, line).map_err(|it| damaged(&it))?),
+            Event::End(tag) => {
+                let Some(mut element) = open.pop_if(|open| open.is_named(tag.name().0)) else {
+                    return Err(damaged(&"a tag closes an element that is not open"));
+                };
+                element.text = element.text.trim().to_owned();
+                element.children.shrink_to_fit();
+                match open.last_mut() {
+                    Some(parent) => parent.children.push(element),
+                    None => return Ok(element),
+                }
+            }
+            Event::Eof => return Err(damaged(&"it ends before its first element does")),
+            _ => {}
+        }
+        let passed = &text.as_bytes()[start..reader.buffer_position() as usize];
+        line += memchr::memchr_iter(b'\n', passed).count();
+    }
 }
 
-pub fn children<'a, 'i>(node: Node<'a, 'i>, name: &str) -> impl Iterator<Item = Node<'a, 'i>> {
-    node.children().filter(move |&child| is_named(child, name))
+fn unescaped(text: &str) -> String {
+    quick_xml::escape::unescape(text).unwrap_or(text.into()).into_owned()
 }
 
-pub fn child<'a, 'i>(node: Node<'a, 'i>, name: &str) -> Option<Node<'a, 'i>> {
-    children(node, name).next()
-}
+impl Element {
+    fn new(tag: &BytesStart<'_>, line: usize) -> Result<Self, AttrError> {
+        let mut attributes = Vec::new();
+        for attribute in tag.html_attributes().with_checks(false) {
+            let attribute = attribute?;
+            attributes.push((attribute.key.0.to_owned(), unescaped(&attribute.value)));
+        }
+        Ok(Self { name: tag.name().0.to_owned(), attributes, line, ..Self::default() })
+    }
 
-/// The text of an attribute or a child element, unless it is blank. GDAL takes either.
-pub fn value<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    let attribute = node.attributes().find(|found| found.name().eq_ignore_ascii_case(name));
-    let text = attribute.map(|found| found.value()).or_else(|| child(node, name)?.text());
-    text.map(str::trim).filter(|text| !text.is_empty())
-}
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
 
-/// [`value`] as `parse` reads it, or what is wrong with it.
-pub fn parsed<T>(
-    node: Node<'_, '_>,
-    name: &str,
-    parse: impl Fn(&str) -> Option<T>,
-) -> Result<Option<T>, String> {
-    let read = |text: &str| {
-        let start: String = text.chars().take(40).collect();
-        parse(text).ok_or_else(|| format!("{}: {name} cannot be {start:?}", line(node)))
-    };
-    value(node, name).map(read).transpose()
-}
+    pub fn children_named(&self, name: &str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.is_named(name))
+    }
 
-pub fn number<T: std::str::FromStr>(node: Node<'_, '_>, name: &str) -> Result<Option<T>, String> {
-    parsed(node, name, |text| text.parse().ok())
-}
+    pub fn child(&self, name: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.is_named(name))
+    }
 
-pub fn required<T: std::str::FromStr>(node: Node<'_, '_>, name: &str) -> Result<T, String> {
-    let element = node.tag_name().name();
-    number(node, name)?.ok_or_else(|| format!("{}: {element} has no {name}", line(node)))
-}
+    /// The first of this name at any depth.
+    pub fn descendant(&self, name: &str) -> Option<&Self> {
+        self.child(name).or_else(|| self.children.iter().find_map(|child| child.descendant(name)))
+    }
 
-/// Where an element starts, for messages. It counts from the top, so keep it off the usual path.
-pub fn line(node: Node<'_, '_>) -> String {
-    format!("line {}", node.document().text_pos_at(node.range().start).row)
+    /// The text of an attribute or a child element, unless it is blank. GDAL takes either.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        let attribute = self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        let text = attribute.map(|(_, value)| value).or_else(|| Some(&self.child(name)?.text));
+        text.map(|text| text.trim()).filter(|text| !text.is_empty())
+    }
+
+    /// [`Self::value`] as `parse` reads it, or what is wrong with it.
+    pub fn parsed<T>(
+        &self,
+        name: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, String> {
+        let read = |text: &str| {
+            let start: String = text.chars().take(40).collect();
+            parse(text).ok_or_else(|| format!("{}: {name} cannot be {start:?}", self.place()))
+        };
+        self.value(name).map(read).transpose()
+    }
+
+    pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, String> {
+        self.parsed(name, |text| text.parse().ok())
+    }
+
+    pub fn required<T: FromStr>(&self, name: &str) -> Result<T, String> {
+        self.number(name)?.ok_or_else(|| format!("{}: {} has no {name}", self.place(), self.name))
+    }
+
+    /// Where it starts, for messages.
+    pub fn place(&self) -> String {
+        format!("line {}", self.line)
+    }
 }

@@ -96,9 +96,14 @@ impl<'a> Destination<'a> {
         matches!(self.target, Target::Staged { .. })
     }
 
-    /// Adds a file with one more extension, which appears when this one does.
+    /// The file with one more extension.
+    pub(super) fn side_file(&self, extension: &str) -> Result<Destination<'static>> {
+        Destination::file(self.given.with_added_extension(extension))
+    }
+
+    /// Adds such a file, which appears when this one does.
     pub(super) fn add_side_file(&mut self, extension: &str, text: &str) -> Result<()> {
-        let mut side = Destination::file(self.given.with_added_extension(extension))?;
+        let mut side = self.side_file(extension)?;
         side.write(text.as_bytes())?;
         self.side_files.push(side);
         Ok(())

@@ -52,4 +52,14 @@ impl Format {
     pub(super) fn is_tiff(self) -> bool {
         matches!(self, Self::Tif | Self::Cog)
     }
+
+    /// Whether GIS programs open it as a raster, with a world file if there is one.
+    pub(super) fn is_image(self) -> bool {
+        matches!(self, Self::Tif | Self::Cog | Self::Png | Self::Pgm | Self::Pbm)
+    }
+
+    /// Whether a list of points may be stored in it too.
+    pub(super) fn is_table(self) -> bool {
+        matches!(self, Self::Text | Self::Csv | Self::Json | Self::Npy)
+    }
 }

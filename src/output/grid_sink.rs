@@ -1,7 +1,7 @@
 //! Chooses a format's sink, or says why the format cannot hold the results.
 
 use super::{Destination, Format, Quantity, Sink, Subject};
-use super::{game, netpbm, npy, png, rle, side_file, text, tiff};
+use super::{game, mask_file, netpbm, npy, png, rle, side_file, text, tiff};
 use crate::error::{Error, Result};
 use crate::grid::{Extent, RleHeader, ValueType};
 use crate::units::grouped;
@@ -15,28 +15,14 @@ pub fn grid_sink<'a>(
     palette: &[[u8; 3]],
     header: &RleHeader,
 ) -> Result<Box<dyn Sink + 'a>> {
-    // A board is still of use with its gaps left empty.
-    if let [
-        board @ Subject {
-            quantity: Quantity::Cells,
-            value_type: ValueType::U8,
-            has_nodata: true,
-            ..
-        },
-    ] = layers
+    if let [board] = layers
+        && (board.quantity, board.value_type, board.has_nodata)
+            == (Quantity::Cells, ValueType::U8, true)
         && matches!(format, Format::Game | Format::Pbm | Format::Png | Format::Rle)
     {
-        board.notes.push(format!(
-            "{}: the {format} format cannot mark cells without data, so they are empty in it; tif keeps them",
-            destination.name()
-        ));
-        return grid_sink(
-            format,
-            destination,
-            &[Subject { has_nodata: false, ..board.clone() }],
-            palette,
-            header,
-        );
+        let layers = [Subject { has_nodata: false, ..board.clone() }];
+        let cells = |destination| grid_sink(format, destination, &layers, palette, header);
+        return mask_file::sink(destination, format, &layers[0], cells);
     }
     if let Some(obstacle) = format.obstacle(layers) {
         let others = format
@@ -50,7 +36,7 @@ pub fn grid_sink<'a>(
         )));
     }
     let subject = layers.iter().find(|layer| layer.has_nodata).unwrap_or(&layers[0]);
-    let destination = side_file::attach(destination, format, subject)?;
+    let destination = side_file::attach(destination, format, layers)?;
     Ok(match format {
         Format::Text => text::sink(&text::SPACES, destination, subject),
         Format::Json => text::sink(&text::JSON, destination, subject),

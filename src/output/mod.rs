@@ -9,6 +9,7 @@ mod format;
 mod game;
 mod grid_sink;
 mod list;
+mod mask_file;
 mod netpbm;
 mod npy;
 mod place;

@@ -3,12 +3,12 @@
 use super::encoder::{Container, Encoder, Encoding, Plain, Span};
 use super::{Destination, Finished, Sink, Subject};
 use crate::error::Result;
-use crate::grid::{Edge, Extent, RleHeader, Wants, bits};
+use crate::grid::{Edge, Extent, LIFE, RleHeader, Wants, bits};
 
 /// The format's limit.
 const LINE_BYTES: usize = 70;
 
-/// A bounded grid is a suffix of the rule, so without a rule the header has only the size.
+/// A bounded grid is a suffix of the rule, so it takes the format's default if there is none.
 pub fn sink<'a>(
     destination: Destination<'a>,
     subject: &Subject,
@@ -20,9 +20,13 @@ pub fn sink<'a>(
         Some(_) => format!(":P{width},{height}"),
         None => String::new(),
     };
-    let rule =
-        header.rule.as_ref().map(|rule| format!(", rule = {rule}{grid}")).unwrap_or_default();
-    let file = Plain::new(destination, format!("x = {width}, y = {height}{rule}\n"), b"");
+    let rule = header.rule.as_deref().or(header.edge.map(|_| LIFE));
+    let rule = rule.map(|rule| format!(", rule = {rule}{grid}")).unwrap_or_default();
+    let position = match header.position {
+        [0, 0] => String::new(),
+        [x, y] => format!("#CXRLE Pos={x},{y}\n"),
+    };
+    let file = Plain::new(destination, format!("{position}x = {width}, y = {height}{rule}\n"), b"");
     Encoder::boxed(
         Runs,
         LineWrapper { file, row_ends: 0, open: Vec::new(), full: Vec::new() },

@@ -1,56 +1,65 @@
 //! The `.aux.xml` file in which GDAL looks for what a format has no place for.
 
 use std::fmt::Write;
+use std::iter::repeat;
 
 use super::{Destination, Format, Subject};
 use crate::error::Result;
-use crate::grid::{GeoTags, ValueType};
-use crate::input::side_files_of;
+use crate::grid::{Extent, GeoTags, ValueType};
+use crate::input::{BOARD_ITEM, could_be_triples, own_side_files_of, side_files_of};
 use crate::message::{Message, flag, flag_with, message};
 
-/// Gives an output the side file that it needs, and notes what it loses all the same.
+/// Gives an output the side file that it needs. A stream can have none, and gets notes instead.
 pub fn attach<'a>(
     mut destination: Destination<'a>,
     format: Format,
-    subject: &Subject,
+    layers: &[Subject],
 ) -> Result<Destination<'a>> {
-    let name = destination.name().to_owned();
+    let (name, subject) = (destination.name().to_owned(), &layers[0]);
     let note = |remark: Message| subject.notes.push(remark.at(&name));
-    let value_type = subject.value_type;
-    // NaN and null speak for themselves.
-    let has_marker = subject.has_nodata && value_type != ValueType::F32;
-    let mut undeclared = (has_marker
-        && !matches!(format, Format::Tif | Format::Cog | Format::Json))
-    .then(|| value_type.nodata());
+    let mut elements = match subject.own_geo() {
+        Some(geo) => position(&geo, format, |remark| note(remark.into())),
+        None => String::new(),
+    };
+    // JSON's null reads as NaN.
+    let is_nan = subject.value_type == ValueType::F32 || format == Format::Json;
+    let nodata = (!format.is_tiff() && layers.iter().any(|layer| layer.has_nodata))
+        .then(|| if is_nan { "nan".to_owned() } else { subject.value_type.nodata().to_string() });
 
-    if matches!(format, Format::Tif | Format::Cog | Format::Png | Format::Pgm | Format::Pbm) {
-        let mut elements = String::new();
-        if let Some(geo) = subject.own_geo() {
-            elements = position(&geo, format, |remark| note(remark.into()));
-        }
-        if !elements.is_empty() && !destination.is_file() {
+    if !destination.is_file() {
+        if !elements.is_empty() {
             let lost = if format.is_tiff() { "coordinate system" } else { "position" };
             note(message![
                 format!("the input's {lost} needs a side file, so it is lost");
                 "name a file with ", flag("o")
             ]);
-        } else if !elements.is_empty() {
-            if let Some(value) = undeclared.take() {
-                let band = format!("<NoDataValue>{value}</NoDataValue>");
-                let _ = writeln!(elements, r#"  <PAMRasterBand band="1">{band}</PAMRasterBand>"#);
-            }
-            destination
-                .add_side_file("aux.xml", &format!("<PAMDataset>\n{elements}</PAMDataset>\n"))?;
         }
-        let paths = destination.paths();
-        destination.outdate_side_files(paths.iter().flat_map(|path| side_files_of(path)).collect());
+        if let Some(value) = nodata.filter(|_| !is_nan) {
+            note(message![
+                format!("a cell without data holds {value}, which {format} cannot declare");
+                "read it back with ", flag_with("nodata", value)
+            ]);
+        }
+        return Ok(destination);
     }
-    if let Some(value) = undeclared {
-        note(message![
-            format!("a cell without data holds {value}, which {format} cannot declare");
-            "read it back with ", flag_with("nodata", value)
-        ]);
+
+    for (value, band) in nodata.iter().flat_map(|value| repeat(value).zip(1..=layers.len())) {
+        let value = format!("<NoDataValue>{value}</NoDataValue>");
+        let _ = writeln!(elements, r#"  <PAMRasterBand band="{band}">{value}</PAMRasterBand>"#);
     }
+    let Extent { width, height, .. } = subject.extent;
+    // One column of digits could be a drawing, and two or three could be points.
+    let is_ambiguous = matches!(width, 1 | 2) || could_be_triples(width as u64, height as u64);
+    if format.is_table() && is_ambiguous && layers.len() == 1 {
+        let _ = writeln!(elements, r#"  <Metadata><MDI key="{BOARD_ITEM}">YES</MDI></Metadata>"#);
+    }
+    if !elements.is_empty() {
+        destination
+            .add_side_file("aux.xml", &format!("<PAMDataset>\n{elements}</PAMDataset>\n"))?;
+    }
+    let outdated = if format.is_image() { side_files_of } else { own_side_files_of };
+    let paths = destination.paths();
+    destination.outdate_side_files(paths.iter().flat_map(|path| outdated(path)).collect());
     Ok(destination)
 }
 

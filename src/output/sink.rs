@@ -69,7 +69,11 @@ impl Subject {
 
     /// The position of the grid itself, which is a part of the input's.
     pub fn own_geo(&self) -> Option<GeoTags> {
-        self.geo.clone().map(|geo| geo.cropped(self.extent.x as f64, self.extent.y as f64))
+        let Extent { x, y, .. } = self.extent;
+        // Points with whole coordinates lie on a grid of their own, whose cells have a side of 1.
+        let unit_grid = (self.kind == Kind::Points && (x, y) != (0, 0))
+            .then(|| GeoTags::from_transform([0.0, 1.0, 0.0, 0.0, 0.0, 1.0]));
+        self.geo.clone().or(unit_grid).map(|geo| geo.cropped(x as f64, y as f64))
     }
 
     pub fn ground(&self) -> Option<Ground> {

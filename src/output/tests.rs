@@ -281,7 +281,8 @@ fn an_rle_header_has_the_rule_and_the_grid() {
     let [board, ..] = layers(ValueType::U8, [5, 4]);
     let board = [Subject { quantity: Quantity::Cells, has_nodata: false, ..board }];
     for (edge, grid) in [(None, ""), (Some(Edge::Wrap), ":T5,4"), (Some(Edge::Zero), ":P5,4")] {
-        let (mut file, header) = (Vec::new(), RleHeader { rule: Some("B36/S23".into()), edge });
+        let (mut file, header) =
+            (Vec::new(), RleHeader { rule: Some("B36/S23".into()), edge, position: [0; 2] });
         let to = Destination::writer(&mut file, "pipe");
         feed(grid_sink(Format::Rle, to, &board, &[], &header).unwrap(), &board, 4);
         assert_eq!(file, format!("x = 5, y = 4, rule = B36/S23{grid}\n!\n").as_bytes());

@@ -18,13 +18,18 @@ const PREFETCH_BYTES: usize = 2048;
 
 /// A value that an [`Array`] can hold. Numbers are set unless they are 0 or NaN.
 pub trait Element: Copy + PartialEq + Send + Sync {
+    /// Whether some values differ from themselves. A share leaves those cells out.
+    const HAS_NAN: bool = false;
+
     /// Whether a cell with this value is set. It is called for every cell, so mark it `#[inline]`.
     fn is_set(self) -> bool;
 }
 
 macro_rules! elements {
-    ($($type:ty),+: |$value:ident| $is_set:expr) => {$(
+    ($($type:ty),+: has_nan = $has_nan:expr, |$value:ident| $is_set:expr) => {$(
         impl Element for $type {
+            const HAS_NAN: bool = $has_nan;
+
             #[inline(always)]
             fn is_set(self) -> bool {
                 let $value = self;
@@ -34,9 +39,9 @@ macro_rules! elements {
     )+};
 }
 
-elements!(bool: |value| value);
-elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize: |value| value != 0);
-elements!(f32, f64: |value| value.abs() > 0.0);
+elements!(bool: has_nan = false, |value| value);
+elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize: has_nan = false, |value| value != 0);
+elements!(f32, f64: has_nan = true, |value| value.abs() > 0.0);
 
 /// A board borrowed from a slice. A sweep packs it into bits a band at a time, on all threads,
 /// and never copies it whole.
@@ -112,9 +117,12 @@ impl<'a, T: Element> Array<'a, T> {
     }
 
     /// Fills in the rows from `top` on.
-    fn pack(&self, top: usize, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) {
-        let Some(nodata) = self.nodata else { return self.mark(top, cells, T::is_set) };
-        let any_nan = is_nan(nodata);
+    fn pack(&self, top: usize, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>, skips_nan: bool) {
+        let Some(nodata) = self.nodata else {
+            valid.into_iter().for_each(|valid| self.mark(top, valid, |value| !is_nan(value)));
+            return self.mark(top, cells, T::is_set);
+        };
+        let any_nan = skips_nan || is_nan(nodata);
         let has_data = move |value: T| (value != nodata) & !(any_nan & is_nan(value));
         self.mark(top, cells, move |value| value.is_set() & has_data(value));
         if let Some(valid) = valid {
@@ -216,12 +224,12 @@ impl<T> std::fmt::Debug for Array<'_, T> {
 impl<'a, T: Element> From<Array<'a, T>> for Input<'a> {
     fn from(array: Array<'a, T>) -> Self {
         let raster = Raster {
-            width: array.width,
-            height: array.height as u64,
             has_nodata: array.nodata.is_some(),
-            geo: None,
-            rules: Vec::new(),
-            rows: Box::new(ArrayRows { array, next: 0 }),
+            ..Raster::plain(
+                array.width,
+                array.height as u64,
+                ArrayRows { array, skips_nan: false, next: 0 },
+            )
         };
         Self::new("board", Cells::Raster(raster))
     }
@@ -229,6 +237,7 @@ impl<'a, T: Element> From<Array<'a, T>> for Input<'a> {
 
 struct ArrayRows<'a, T> {
     array: Array<'a, T>,
+    skips_nan: bool,
     next: usize,
 }
 
@@ -246,8 +255,13 @@ impl<T: Element> RowSource for ArrayRows<'_, T> {
         let mut valid = valid.iter_mut().flat_map(|valid| valid.chunks(step));
         let pieces = (top..).step_by(step).zip(cells.chunks(step));
         let pieces = pieces.map(|(top, cells)| (top, cells, valid.next()));
-        workers::map(pieces, |(top, cells, valid)| array.pack(top, cells, valid));
+        workers::map(pieces, |(top, cells, valid)| array.pack(top, cells, valid, self.skips_nan));
         Ok(())
+    }
+
+    fn leave_out_nan(&mut self) -> bool {
+        self.skips_nan = true;
+        T::HAS_NAN
     }
 
     fn skip_to(&mut self, row: u64) -> Result<bool> {
@@ -294,6 +308,14 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_share_leaves_out_nan() {
+        let array = Array::new(4, 1, &[0.0, 1.0, f32::NAN, -9.0]).unwrap();
+        let percent = Sweep::count(Window::default().include_center(true).percent(true));
+        assert_eq!(percent.grid::<u8>(array).unwrap().values(), [50, 50, 255, 100]);
+        assert_eq!(percent.grid::<u8>(array.nodata(-9.0)).unwrap().values(), [50, 50, 255, 255]);
     }
 
     #[test]

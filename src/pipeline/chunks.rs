@@ -12,7 +12,9 @@ use crate::grid::{
     BitView, Block, BlockRows, BlockSize, GeoTags, Length, Value, ValueType, Values, Wants,
 };
 use crate::heatmap::{Heatmap, Reduce, figure_sink};
-use crate::input::{ReadOptions, Strided, apply_wkt};
+use crate::input::{
+    Attributes, Axes, ReadOptions, Reading, Strided, apply_wkt, find_axes, two_columns,
+};
 use crate::message::Spelling;
 use crate::output::{Destination, Finished, Sink, Slab, Subject, block_sink};
 
@@ -26,9 +28,31 @@ pub type BlockSums = [u64; 3];
 pub fn strided_input<'a>(
     array: Strided<'a>,
     mask: Option<Strided<'a>>,
+    attributes: Attributes,
     options: ReadOptions,
 ) -> Result<Input<'a>> {
-    Ok(Input::new("board", Cells::Raster(array.raster(mask, options)?)))
+    let reading = Reading::new("board".into(), options);
+    let cells = Cells::Raster(array.raster(mask, attributes, &reading)?);
+    Ok(Input { notes: reading.notes, ..Input::new(&reading.name, cells) })
+}
+
+/// The note, if any, for two columns that are read as points although nothing said so.
+pub fn note_on_pairs(only_zero_and_one: bool, spelling: Spelling) -> Option<String> {
+    let reading = Reading::new("board".into(), ReadOptions::new().prefer_points(true));
+    two_columns(&reading, only_zero_and_one).ok()?;
+    reading.notes.take().first().map(|note| note.spelled(spelling))
+}
+
+/// The indices of x and y among the names of a table's columns, if it has them.
+///
+/// # Errors
+/// If it has only one of them, or either twice.
+pub fn point_columns(names: &[String]) -> Result<Option<[usize; 2]>> {
+    match find_axes(&Vec::from_iter(names.iter().map(String::as_bytes))) {
+        Axes::Both(columns, _) => Ok(Some(columns.axes)),
+        Axes::Faulty(cause) => Err(Error::input("points", cause)),
+        Axes::Neither => Ok(None),
+    }
 }
 
 /// Puts an array on a map, by GDAL's geotransform and a coordinate system as well-known text.

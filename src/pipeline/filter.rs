@@ -18,7 +18,7 @@ use crate::grid::{BitRows, Block, Edge, Extent, Halo, Raster, Wants};
 use crate::input::RowSpill;
 
 /// What a run may hold when the user sets no budget.
-const DEFAULT_BYTES: u64 = 4 << 30;
+pub const DEFAULT_BYTES: u64 = 4 << 30;
 /// Steps that reach no further than this are streamed, however much memory there is.
 const STREAMED_REACH: usize = 64;
 

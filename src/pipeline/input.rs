@@ -11,9 +11,9 @@ use super::points::PointList;
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::generate::Generator;
-use crate::grid::{Board, Edge, Extent, GeoTags, Kind, Points, Raster, RleHeader, Rule};
-use crate::input::{Contents, Nodata, ReadOptions, Reading, Stream, decode};
-use crate::message::{flag, flag_with, message};
+use crate::grid::{Board, Edge, Extent, GeoTags, Kind, LIFE, Points, Raster, RleHeader, Rule};
+use crate::input::{Contents, Nodata, ReadOptions, Reading, ShareCheck, Stream, decode};
+use crate::message::{flag, message};
 use crate::notes::Notes;
 use crate::output::{Quantity, Subject};
 
@@ -124,15 +124,10 @@ impl<'a> Input<'a> {
     /// names another. Other inputs have none.
     ///
     /// # Errors
-    /// If the header names one that is no [`Rule`].
+    /// If the header names one that is no [`Rule`], or one with `B0`.
     pub fn rule(&self) -> Result<Option<Rule>> {
         let Some(header) = &self.rle else { return Ok(None) };
-        let text = header.rule.as_deref().unwrap_or("B3/S23");
-        // Older files give the survivals and then the births, with no letters.
-        let older = text.split_once('/').filter(|_| !text.contains(char::is_alphabetic));
-        let text =
-            older.map_or(text.to_owned(), |(survivals, births)| format!("B{births}/S{survivals}"));
-        text.parse()
+        Rule::from_golly(header.rule.as_deref().unwrap_or(LIFE))
             .map(Some)
             .map_err(|cause| Error::input(&self.name, format_args!("in its header, {cause}")))
     }
@@ -178,6 +173,24 @@ impl<'a> Input<'a> {
 
     pub(crate) fn has_nodata(&self) -> bool {
         self.raster().is_some_and(|raster| raster.has_nodata)
+    }
+
+    pub(crate) fn leave_out_nan(&mut self) {
+        if let Cells::Raster(raster) = &mut self.cells {
+            raster.leave_out_nan();
+        }
+    }
+
+    /// Readies it for a job that takes shares, which must pass the check once it has run.
+    pub(crate) fn for_shares(mut self) -> (Self, Option<ShareCheck>) {
+        self.leave_out_nan();
+        match self.cells {
+            Cells::Raster(raster) if raster.declares_zero => {
+                let (check, raster) = ShareCheck::new(raster, self.is_inverted);
+                (Self { cells: Cells::Raster(raster), ..self }, Some(check))
+            }
+            _ => (self, None),
+        }
     }
 
     pub(crate) fn geo(&self) -> Option<&GeoTags> {
@@ -227,14 +240,6 @@ impl<'a> Input<'a> {
         let mut reading = Reading::new(name, options.clone().prefer_points(prefer_points));
         reading.files = files;
         let decoded = decode(stream, &reading)?;
-        let has_value_rules = !options.sets.is_empty() || options.nodata != Nodata::default();
-        if has_value_rules && matches!(decoded.contents, Contents::Points(_)) {
-            reading.note(message![
-                "holds points, which have no values, so ", flag("set"), " and ", flag("nodata"),
-                " change nothing";
-                "for a board, use ", flag_with("as", "board")
-            ]);
-        }
         let cells = match decoded.contents {
             Contents::Raster(raster) => Cells::Raster(raster),
             Contents::Points(points) => Cells::Points(PointList {

@@ -1,15 +1,14 @@
 //! What a sweep is asked for, and the plan that comes of that for one input.
 
+use super::filter_job::Filter;
 use super::input::Input;
-use crate::engine::{Mask, Plan, Stage, Steps};
+use crate::engine::{Mask, Plan, Stage};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Edge, Extent, Ground, Length, Measure, RleHeader, Rule, Shape, ValueType, Window, Zones,
-    on_ground,
+    Edge, Extent, Ground, Kind, Length, RleHeader, Rule, ValueType, Window, Zones, on_ground,
 };
 use crate::message::{flag, message};
 use crate::output::{Quantity, Subject};
-use crate::units::grouped;
 
 #[derive(Debug, Clone)]
 pub struct Job {
@@ -21,13 +20,6 @@ pub struct Job {
     pub filter: Option<Filter>,
     /// The type of the caller's grid, if the caller knows the map and so what type is enough.
     pub grid_type: Option<ValueType>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Filter {
-    pub window: Window,
-    pub rules: Vec<Rule>,
-    pub steps: u64,
 }
 
 impl Job {
@@ -48,6 +40,14 @@ impl Job {
 
     /// One for each stage of a job that has a window.
     pub fn radii(&self) -> Vec<Length> {
+        if let Some(own) = self.filter.as_ref().and_then(Filter::neighbourhood) {
+            return vec![Length::cells(own.radius)];
+        }
+        self.given_radii()
+    }
+
+    /// Those that the caller asked for, though a rule may have a window of its own.
+    fn given_radii(&self) -> Vec<Length> {
         match self.window() {
             Some(window) if self.radii.is_empty() => vec![Length::cells(window.radius as u32)],
             _ => self.radii.clone(),
@@ -67,9 +67,16 @@ impl Job {
 
     /// Whether its results depend on where the board ends, as they do not on an endless plane.
     pub fn needs_board(&self) -> bool {
-        let is_bounded =
-            |window: Window| window.edge != Edge::Zero || window.measure() != Measure::Count;
+        let is_bounded = |window: Window| window.edge != Edge::Zero || window.is_share();
         self.filter.is_some() || self.window().is_some_and(is_bounded)
+    }
+
+    /// Whether its results are over the valid cells of a window.
+    pub fn takes_shares(&self) -> bool {
+        match &self.filter {
+            Some(filter) => filter.rules.iter().any(Rule::needs_valid),
+            None => self.window().is_some_and(|window| window.is_share()),
+        }
     }
 
     /// The type that holds its values for any input.
@@ -83,31 +90,23 @@ impl Job {
         self.grid_type.unwrap_or_else(|| window.measure().value_type(largest()))
     }
 
-    /// What an RLE output says of how its board evolves. Golly's rules count the 8 neighbours.
-    /// `area` is what it holds of the board.
+    /// What an RLE output says of how its board evolves. `area` is what it holds of the board.
     pub fn rle_header(&self, input: &Input<'_>, area: Extent) -> RleHeader {
-        let header = self.whole_rle_header(input);
+        let own = input.rle.clone().unwrap_or_default();
+        let (rule, edge) = match &self.filter {
+            Some(filter) => {
+                let edge = Some(filter.window.edge).filter(|_| !filter.is_unbounded);
+                (filter.golly_name(&self.radii()), edge)
+            }
+            None => (own.rule, own.edge),
+        };
+        let is_on_plane = edge.is_none() && input.rle.is_some() || input.kind() == Kind::Points;
+        let [x, y] = own.position;
+        let position = [x.saturating_add(area.x), y.saturating_add(area.y)];
         // A part of a torus or of a bounded plane is neither.
-        RleHeader { edge: header.edge.filter(|_| area == input.extent), ..header }
-    }
-
-    fn whole_rle_header(&self, input: &Input<'_>) -> RleHeader {
-        let Some(Filter { window, rules, .. }) = &self.filter else {
-            return input.rle.clone().unwrap_or_default();
-        };
-        let is_life_like = |rule: &&Rule| {
-            rules.len() == 1
-                && self.radii() == [Length::cells(1)]
-                && window.is_eight_neighbours()
-                && rule.is_life_like()
-        };
-        // A pattern on Golly's endless plane stays on one, so that it can go on growing there.
-        let was_bounded = input.rle.as_ref().is_some_and(|header| header.edge.is_some());
-        RleHeader {
-            rule: rules.first().filter(is_life_like).map(|rule| rule.to_string().to_uppercase()),
-            edge: Some(window.edge)
-                .filter(|&edge| edge == Edge::Wrap || edge == Edge::Zero && was_bounded),
-        }
+        let edge = edge.filter(|_| area == input.extent);
+        let position = if is_on_plane && edge.is_none() { position } else { [0; 2] };
+        RleHeader { rule, edge, position }
     }
 
     /// The plan, of which nothing is wanted yet, and what each of its layers is. `area` is what the
@@ -145,7 +144,7 @@ impl Job {
                     .collect::<Result<Vec<_>>>()?;
                 let largest = zones.iter().map(|(window, _)| window.cells()).max().unwrap_or(0);
                 let mut footprints = zones.iter().flat_map(|(_, zones)| zones);
-                has_empty_windows = window.percent
+                has_empty_windows = window.is_share()
                     && footprints
                         .any(|(_, footprint)| footprint.is_empty_on(area.width, board_rows));
                 let measure = window.measure();
@@ -171,7 +170,7 @@ impl Job {
                 (Plan { stages, value_type, mask, breaks, ..base }, quantities)
             }
             (_, Some(filter)) => {
-                let [radius] = self.radii()[..] else {
+                let [radius] = self.given_radii()[..] else {
                     return Err(Error::options("a filter takes one radius"));
                 };
                 let steps = filter.resolve(input, radius, footprints(filter.window, radius)?.1)?;
@@ -204,32 +203,6 @@ impl Job {
             .flat_map(|rule| quantities.iter().map(move |&quantity| layer(rule, quantity)))
             .collect();
         Ok((plan, layers))
-    }
-}
-
-impl Filter {
-    /// Such as "5 steps of erode in a disc of radius 3", unless it does nothing.
-    fn phrase(&self, radius: Length) -> Option<String> {
-        let rules = Vec::from_iter(self.rules.iter().map(Rule::to_string)).join(" then ");
-        let window = match (self.window.shape, radius.in_cells()) {
-            (Shape::Box, Some(1)) => String::new(),
-            (shape, _) => format!(" in a {shape} of radius {radius}"),
-        };
-        match self.steps {
-            0 => None,
-            1 => Some(format!("{rules}{window}")),
-            steps => Some(format!("{} steps of {rules}{window}", grouped(steps))),
-        }
-    }
-
-    fn resolve(&self, input: &Input<'_>, radius: Length, zones: Zones) -> Result<Steps> {
-        let [(_, footprint)] = zones[..] else {
-            return Err(Error::options(format_args!(
-                "{}: a filter needs one window for the whole map, and {radius} covers different cells at different latitudes; give the radius in cells, or project the map",
-                input.name
-            )));
-        };
-        Steps::new(&self.rules, footprint, self.steps, self.window.edge)
     }
 }
 

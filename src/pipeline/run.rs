@@ -14,7 +14,7 @@ use super::report::Reporter;
 use super::scheduler::{self, Context, Queue};
 use super::sinks::Sinks;
 use super::tally::Tally;
-use super::{Input, Output, Summary, Sweep};
+use super::{Input, Output, Summary, Sweep, plane};
 use crate::engine::{Generated, Plan, Stage};
 use crate::error::Result;
 use crate::generate::{Generator, Sampler};
@@ -43,8 +43,24 @@ pub fn run_on(
     reporter: &Reporter,
     engines: impl FnOnce() -> Result<Engines>,
 ) -> Result<Summary> {
-    let (job, opened) = (&sweep.job, input.opened);
     check_apart(&outputs, &input.files)?;
+    if !plane::is_unbounded(&sweep.job, &input) {
+        let sweep = plane::with_own_edge(sweep, &input);
+        return run_on_board(&sweep, (input, outputs, target), reporter, engines);
+    }
+    let engines = engines()?;
+    let (sweep, input) = plane::evolve(sweep, input, &engines, reporter)?;
+    run_on_board(&sweep, (input, outputs, target), reporter, || Ok(engines))
+}
+
+fn run_on_board(
+    sweep: &Sweep,
+    (input, outputs, target): (Input<'_>, Vec<Output<'_>>, Option<&mut [u8]>),
+    reporter: &Reporter,
+    engines: impl FnOnce() -> Result<Engines>,
+) -> Result<Summary> {
+    let (job, opened) = (&sweep.job, input.opened);
+    let (input, share_check) = if job.takes_shares() { input.for_shares() } else { (input, None) };
     let demands = outputs.iter().map(Output::demand).chain(target.as_ref().map(|_| Demand::Grid));
     let demand = demands.max().unwrap_or(Demand::Totals);
     let bounds = Bounds::new(&input, job, sweep.region, demand)?;
@@ -65,6 +81,7 @@ pub fn run_on(
     let mut run =
         Run { context, bounds, demand, sinks, target, tally: Tally::new(job, &plan, &layers) };
     run.sweep(input.cells, &input.name, &plan)?;
+    share_check.map_or(Ok(()), |check| check.finish(&input.name))?;
 
     let Run { sinks, tally, bounds: Bounds { area, .. }, .. } = run;
     sinks.finish(&input.files, || {

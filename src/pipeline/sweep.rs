@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::backend::Placement;
 use super::bounds::Bounds;
 use super::engines::{Engines, MakeEngine};
-use super::job::{Filter, Job};
+use super::filter_job::Filter;
+use super::job::Job;
 use super::points::Demand;
 use super::report::{Event, Observer, Reporter};
-use super::{Backend, Input, Output, Summary, run};
+use super::{Backend, Input, Output, Summary, plane, run};
 use crate::engine::gpu::Kernel;
 use crate::error::{Error, Result};
 use crate::grid::{Board, Extent, Grid, Length, Rule, Value, ValueType, Window, check_breaks};
@@ -106,6 +107,10 @@ impl Sweep {
     /// The board that comes of applying these rules in turn, and all of that `steps` times. The
     /// edge rule applies afresh each time, and a cell without data stays so.
     ///
+    /// A pattern in Golly's RLE keeps its own torus or plane, unless the window was given an
+    /// [edge](Window::edge). On a plane without bounds, the result covers the cells that are set
+    /// in the end.
+    ///
     /// ```
     /// use bitsweep::{Board, Sweep, Window};
     ///
@@ -116,7 +121,8 @@ impl Sweep {
     /// ```
     pub fn filter(window: Window, rules: impl IntoIterator<Item = Rule>, steps: u64) -> Self {
         let mut sweep = Self::cells();
-        sweep.job.filter = Some(Filter { window, rules: rules.into_iter().collect(), steps });
+        let rules = rules.into_iter().collect();
+        sweep.job.filter = Some(Filter { window, rules, steps, is_unbounded: false });
         sweep
     }
 
@@ -229,8 +235,14 @@ impl Sweep {
     /// The cells that its results for this input would cover.
     ///
     /// # Errors
-    /// If the region is outside the board, or points are too far-flung for a grid of them.
+    /// If the region is outside the board, or points are too far-flung for a grid of them. Also
+    /// for a pattern that can grow, unless there is a region.
     pub fn extent(&self, input: &Input<'_>) -> Result<Extent> {
+        if plane::is_unbounded(&self.job, input) {
+            return self.region.ok_or_else(|| {
+                Error::options("a pattern on a plane without bounds has no size until it has run")
+            });
+        }
         Ok(Bounds::new(input, &self.job, self.region, Demand::Grid)?.area)
     }
 
@@ -297,6 +309,10 @@ impl Sweep {
     /// As for [`Self::fill`]; also if the grid does not fit in memory, or there are several layers.
     pub fn grid<'a, T: Value>(&self, input: impl Into<Input<'a>>) -> Result<Grid<T>> {
         let input = input.into();
+        if plane::is_unbounded(&self.job, &input) {
+            let (sweep, input) = self.evolve(input)?;
+            return sweep.grid(input);
+        }
         let extent = self.extent(&input)?;
         if self.layers(&input) > 1 {
             return Err(Error::options("a grid holds one layer; fill takes several"));
@@ -318,10 +334,20 @@ impl Sweep {
             return Err(Error::options("only a filter makes a board"));
         }
         let input = input.into();
+        if plane::is_unbounded(&self.job, &input) {
+            let (sweep, input) = self.evolve(input)?;
+            return sweep.board(input);
+        }
         let Extent { width, height, .. } = self.extent(&input)?;
         let mut board = Board::new(width as usize, usize::try_from(height).unwrap_or(usize::MAX))?;
         self.run(input, [Output::sink(Box::new(BoardSink(&mut board)))])?;
         Ok(board)
+    }
+
+    /// Takes the steps of a pattern that can grow, so that the result's size is known.
+    fn evolve<'a>(&self, input: Input<'a>) -> Result<(Self, Input<'a>)> {
+        let reporter = self.reporter(&input);
+        plane::evolve(self, input, &Engines::new(&self.placement, &reporter.notes)?, &reporter)
     }
 }
 

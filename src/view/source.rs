@@ -117,14 +117,8 @@ impl Cursor {
     fn raster(reader: &Arc<Mutex<Reader>>) -> Raster<'static> {
         let Raster { width, height, has_nodata, ref geo, ref rules, .. } = lock(reader).raster;
         let cursor = Self { reader: Arc::clone(reader), id: fresh_id(), row: 0, columns: 0..width };
-        Raster {
-            width,
-            height,
-            has_nodata,
-            geo: geo.clone(),
-            rules: rules.clone(),
-            rows: Box::new(cursor),
-        }
+        let (geo, rules) = (geo.clone(), rules.clone());
+        Raster { has_nodata, geo, rules, ..Raster::plain(width, height, cursor) }
     }
 }
 

@@ -36,7 +36,10 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(input: Input<'static>, mut setup: Setup) -> Result<Self> {
+    pub fn new(mut input: Input<'static>, mut setup: Setup) -> Result<Self> {
+        if setup.window.is_share() {
+            input.leave_out_nan();
+        }
         let [rule] = &input.rules()[..] else {
             return Err(Error::options(
                 message!["the viewer shows one layer"; "give one ", flag("set")],

@@ -110,3 +110,17 @@ pub fn has_program(name: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     available(name, std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
 }
+
+/// Checks a property on cases that are the same in every run.
+pub fn for_all<S: proptest::strategy::Strategy>(cases: u32, strategy: S, check: impl Fn(S::Value)) {
+    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+    let config =
+        Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let checked = runner.run(&strategy, |case| {
+        check(case);
+        Ok(())
+    });
+    checked.unwrap_or_else(|failure| panic!("{failure}"));
+}

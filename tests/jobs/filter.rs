@@ -194,7 +194,7 @@ fn a_result_is_read_back_unchanged_and_nodata_is_kept_or_noted() {
     );
     let lost = scratch.run("filter gaps.txt --nodata 9 --rule dilate --to game");
     assert_eq!(lost.text(), "**..\n**..\n");
-    assert!(lost.stderr().contains("cannot mark cells without data"), "{}", lost.stderr());
+    assert!(lost.stderr().contains("side file for cells without data"), "{}", lost.stderr());
 }
 
 #[test]

@@ -9,11 +9,13 @@ mod filter;
 mod generated;
 mod layers;
 mod model;
+mod plane;
 mod points;
 mod streaming;
 mod windows;
 
 use bitsweep::{Backend, Kernel, Sweep};
+use common::for_all;
 
 fn has_gpu() -> bool {
     common::available("a GPU adapter", !bitsweep::adapters().is_empty())
@@ -33,18 +35,4 @@ fn placements() -> Vec<fn(Sweep) -> Sweep> {
         |sweep| sweep.backend(Backend::Gpu).kernel(Kernel::Cell),
     ];
     all[..engines().len()].to_vec()
-}
-
-/// Checks a property on cases that are the same in every run.
-fn for_all<S: proptest::strategy::Strategy>(cases: u32, strategy: S, check: impl Fn(S::Value)) {
-    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-    let config =
-        Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
-    let mut runner =
-        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let checked = runner.run(&strategy, |case| {
-        check(case);
-        Ok(())
-    });
-    checked.unwrap_or_else(|failure| panic!("{failure}"));
 }

@@ -175,9 +175,7 @@ fn points_keep_their_coordinates() {
     assert_eq!(scratch.run("count p.csv --as points --region -2,0,3,2").text(), "2 3 3\n1 2 2\n");
     scratch.run("count p.csv --as points --size 4x4").fails_with(&["p.csv", "(-1, -1)", "--size"]);
     assert_eq!(scratch.pipe("count - --size 3x2", "2,0\n").text(), "0 1 0\n0 1 1\n");
-    assert!(
-        scratch.run("squares p.csv --set 7").stderr().contains("--set and --nodata change nothing")
-    );
+    scratch.run("squares p.csv --set 7").fails_with(&["--set", "--columns X,Y,VALUE"]);
     assert_eq!(scratch.pipe("squares - --size 3x2 --invert", "2,0\n").text(), "1\n");
 }
 

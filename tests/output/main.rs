@@ -11,6 +11,7 @@ mod faults;
 mod generate;
 mod grids;
 mod png;
+mod read_back;
 mod replacing;
 mod text;
 mod tiff;

@@ -30,6 +30,10 @@ fn files_from_gdal_translate_are_read_right() {
         "-ot Float32 -co NBITS=16 -co COMPRESS=PACKBITS",
         "-ot Int16 -co COMPRESS=DEFLATE -co PREDICTOR=2 -co ENDIANNESS=BIG -co BIGTIFF=YES",
         "-co COMPRESS=LZMA",
+        "-co COMPRESS=LERC",
+        "-ot Int16 -co COMPRESS=LERC_DEFLATE -co TILED=YES -b 1 -b 1",
+        "-ot Float32 -co COMPRESS=LERC_ZSTD -co INTERLEAVE=BAND -b 1 -b 1",
+        "-ot UInt16 -co COMPRESS=LERC -co ENDIANNESS=BIG",
         "-ot Int16 -co COMPRESS=LZMA -co LZMA_PRESET=9 -co PREDICTOR=2 -co TILED=YES",
         "-ot UInt32 -co NBITS=24",
         "-ot UInt16 -co NBITS=11 -co INTERLEAVE=BAND -b 1 -b 1",
@@ -206,4 +210,66 @@ fn a_height_models_scale_and_unit_stay_behind() {
     for key in ["scale", "offset", "unit"] {
         assert!(!input[key].is_null() && output[key].is_null(), "{key}");
     }
+}
+
+#[test]
+fn jpeg_in_tiff_is_read_as_gdal_reads_it() {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    // Two decoders may round differently, which a picture with little grey does not show.
+    let squares = Band::from_fn(300, 290, |x, y| if (x / 16 + y / 32) % 3 == 0 { 255 } else { 0 });
+    let expected = Band::from_fn(300, 290, |x, y| squares.get(x, y) / 255).expect(1, None);
+    let scratch = Scratch::new();
+    scratch.write("in.png", grey_png(&squares, 8, false));
+    for options in [
+        "",
+        "-co TILED=YES -co JPEGTABLESMODE=0",
+        "-b 1 -b 1 -b 1 -co PHOTOMETRIC=RGB",
+        "-b 1 -b 1 -b 1 -co PHOTOMETRIC=RGB -co INTERLEAVE=BAND",
+        "-b 1 -b 1 -b 1 -co PHOTOMETRIC=YCBCR",
+        "-b 1 -b 1 -b 1 -co PHOTOMETRIC=YCBCR -co TILED=YES",
+        "-b 1 -b 1",
+        "-b 1 -b 1 -b 1 -b 1 -co PHOTOMETRIC=MINISBLACK",
+    ] {
+        gdal(&scratch, &format!("gdal_translate -co COMPRESS=JPEG {options} in.png out.tif"));
+        assert!(cells(scratch.read("out.tif"), "--set light") == expected, "{options}");
+    }
+}
+
+#[test]
+fn the_rarer_marks_of_no_data_mean_what_they_do_to_gdal() {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let place = "-a_ullr 0 9 20 0";
+    for (name, seed) in [("a", 0), ("b", 1)] {
+        let noise = Band::random(21, 9, &[0, 1, 7]);
+        let band = Band::from_fn(20, 9, |x, y| noise.get(x + seed, y));
+        scratch.write(&format!("{name}.png"), grey_png(&band, 8, false));
+        gdal(&scratch, &format!("gdal_translate {place} {name}.png {name}.tif"));
+    }
+    for (name, commands) in [
+        ("v.tif", "gdalbuildvrt -separate s.vrt a.tif b.tif; gdal_translate s.vrt v.tif"),
+        ("v.vrt", "gdalbuildvrt -separate v.vrt a.tif b.tif"),
+    ] {
+        gdal(&scratch, commands);
+        let item = r#"<Metadata><MDI key="NODATA_VALUES">7 1</MDI></Metadata>"#;
+        let text = String::from_utf8_lossy(&scratch.read(name)).into_owned();
+        match text.strip_suffix("</VRTDataset>\n") {
+            Some(start) => scratch.write(name, format!("{start}{item}</VRTDataset>")),
+            None => scratch.write("v.tif.aux.xml", format!("<PAMDataset>{item}</PAMDataset>")),
+        };
+        gdal(&scratch, &format!("gdal_translate {name} copy.tif"));
+        for (name, band) in [(name, 1), (name, 2), ("copy.tif", 1)] {
+            let expected = cells_by_gdal(&scratch, name, band);
+            assert!(expected.contains('?'), "{name}");
+            assert_eq!(read_in(&scratch, &format!("{name} --set 1 --band {band}")).cells, expected);
+        }
+    }
+    gdal(&scratch, "gdalbuildvrt -hidenodata -srcnodata 7 -vrtnodata 1 -te -3 0 20 9 h.vrt a.tif");
+    let expected = cells_by_gdal(&scratch, "h.vrt", 1);
+    assert!(!expected.contains('?'));
+    assert_eq!(read_in(&scratch, "h.vrt --set 1").cells, expected);
 }

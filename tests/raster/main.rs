@@ -13,6 +13,7 @@ mod maps;
 mod mosaics;
 mod mutation;
 mod netpbm;
+mod nodata;
 mod npy;
 mod pictures;
 mod png;

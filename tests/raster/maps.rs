@@ -78,7 +78,7 @@ fn float_nodata_matches_within_gdals_tolerance() {
     );
     assert_eq!(cells(singles(&[-9999.0, -9999.003, -9998.997, -9999.01], "-9999"), ""), "???1");
     assert_eq!(cells(singles(&[f32::MIN, f32::NEG_INFINITY], "-1.7e308"), ""), "11");
-    assert_eq!(cells(singles(&[0.0, 1e-40], "0"), ""), "?1");
+    assert_eq!(cells(singles(&[0.0, 1e-40], "0"), "--set nonzero"), "?1");
 }
 
 #[test]
@@ -120,13 +120,13 @@ fn what_an_output_cannot_carry_is_noted() {
     for (arguments, part) in [
         ("rpc.tif -o out.tif", "RPCs"),
         ("a.tif --to tif", "side file"),
-        ("a.tif -o out.npy", "--nodata 255"),
-        ("a.tif --radius 9 -o out.csv", "--nodata 65535"),
+        ("a.tif --to npy", "--nodata 255"),
+        ("a.tif --radius 9 --to csv", "--nodata 65535"),
     ] {
         let notes = scratch.run(&format!("count {arguments}")).stderr();
         assert!(notes.contains(part), "{arguments}: {notes}");
     }
-    for output in ["out.json", "out.tif", "out.png"] {
+    for output in ["out.json", "out.tif", "out.png", "out.npy", "out.csv"] {
         assert_eq!(scratch.run(&format!("count a.tif -o {output}")).stderr(), "");
     }
     assert_eq!(read_in(&scratch, "out.png --set 0").cells, "1?");

@@ -13,7 +13,7 @@ fn both_orders_give_the_same_board() {
     for (width, height) in [(1, 9), (9, 1), (3, 70_000), (70_000, 3), (63, 65), (130, 129)] {
         let band = Band::random(width, height, &[0, 3, 100]);
         for (dtype, by_columns) in [("|u1", true), (">i2", true), ("<u4", false)] {
-            let read = cells(npy_of(&band, dtype, by_columns), "--set 3 --nodata 100");
+            let read = cells(npy_of(&band, dtype, by_columns), "--set 3 --nodata 100 --as board");
             assert!(read == band.expect(3, Some(100)), "{width} × {height} {dtype}");
         }
     }
@@ -127,4 +127,17 @@ fn bad_arrays_are_refused() {
         refused(npy("<i8", by_columns, "(100000000000, 2)", &[9]), "--as points", &["cut off"]);
     }
     refused(b"\x93NUMPY\x02\0\xff\xff\xff\xff", "", &["header"]);
+}
+
+#[test]
+fn a_third_column_may_say_which_rows_are_points() {
+    let table = Band::from_fn(3, 20, |x, y| [y as u64 / 2, y as u64 % 2, u64::from(y < 6) * 7][x]);
+    let scratch = crate::common::Scratch::new();
+    for (dtype, by_columns) in [("<i4", false), (">u2", true)] {
+        scratch.write("t.npy", npy_of(&table, dtype, by_columns));
+        scratch.run("squares t.npy").fails_with(&["--columns 1,2", "--as board"]);
+        assert_eq!(scratch.run("squares t.npy --columns 1,2").text(), "9\n");
+        assert_eq!(scratch.run("squares t.npy --columns 1,2,3").text(), "2\n");
+        assert_eq!(scratch.run("squares t.npy --columns 1,2,3 --set 0").text(), "6\n");
+    }
 }

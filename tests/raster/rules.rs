@@ -88,14 +88,6 @@ fn a_rule_that_sets_no_cell_is_noted() {
 }
 
 #[test]
-fn nan_is_noted_until_nodata_settles_it() {
-    let file = row("<f8", &[1.0, f64::NAN, 0.0].map(f64::to_bits));
-    noted(&file, "", &["--nodata nan"]);
-    noted(&file, "--nodata nan", &[]);
-    noted(&file, "--nodata none", &[]);
-}
-
-#[test]
 fn any_rule_is_refused_or_prints_as_text_that_gives_it_back() {
     const SCRAPS: [&str; 16] =
         ["1", "20", "-", "-", ",", ".", "e", "<", ">", "=", " ", "#", "00ff", "inf", "nan", "é"];

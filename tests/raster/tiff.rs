@@ -103,8 +103,10 @@ fn a_sparse_tile_holds_the_declared_nodata_or_zero() {
 #[test]
 fn a_declared_nodata_of_zero_is_noted() {
     let file = Page { nodata: Some("0"), ..Page::new(&Band::row(&[1, 0]), 1) }.file();
-    assert_eq!(cells(&file, ""), "1?");
-    noted(&file, "", &["--nodata none"]);
+    assert_eq!(cells(&file, ""), "10");
+    noted(&file, "", &["--nodata 0"]);
+    assert_eq!(cells(&file, "--set 1"), "1?");
+    noted(&file, "--set 1", &["--nodata none"]);
     assert_eq!(cells(&file, "--nodata none"), "10");
     noted(&file, "--nodata none", &[]);
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod boards;
+mod cell_tables;
 mod doubts;
 mod drawings;
 mod faults;

@@ -17,7 +17,7 @@ use super::stream::{BLOCK_BYTES, Stream};
 use super::{Contents, Reading, doubts, memory};
 use crate::error::{Error, Result};
 use crate::grid::{Kind, Points, Raster};
-use crate::message::{flag, message};
+use crate::message::{Message, flag, message};
 
 pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Contents<'a>> {
     let header = Header::read(&mut stream, reading)?;
@@ -26,16 +26,21 @@ pub fn read<'a>(mut stream: Stream<'a>, reading: &Reading) -> Result<Contents<'a
     let slice = reading.band_among(slices, "slice")?.unwrap_or(0) as u64;
     let width = reading.checked_width(width, height.saturating_mul(slices))?;
     let array = Array { header, width, height, slices, slice, reading };
+    let is_table = width == 2 || doubts::could_be_triples(width as u64, height);
     let kind = match options.kind {
         Some(kind) => kind,
-        None if width != 2 || slices > 1 || array.header.is_bool => Kind::Board,
+        None if !is_table || slices > 1 || array.header.is_bool => Kind::Board,
         None if height == 0 && options.prefer_points => Kind::Points,
         None if height == 0 => Kind::Board,
         None => {
             let store = stream.into_store(reading)?;
             let only_zero_and_one = array.holds_only_zero_and_one(Stream::stored(store.clone()))?;
             stream = Stream::stored(store);
-            doubts::two_columns(reading, only_zero_and_one)?
+            match width {
+                2 => doubts::two_columns(reading, only_zero_and_one)?,
+                _ if only_zero_and_one => Kind::Board,
+                _ => return Err(doubts::three_columns(reading)),
+            }
         }
     };
     match kind {
@@ -88,7 +93,7 @@ impl Array<'_> {
 
     fn holds_only_zero_and_one(&self, stream: Stream<'_>) -> Result<bool> {
         let mut rows = self.rows(stream)?;
-        for count in blocks(2 * self.height, self.sample_bytes()) {
+        for count in blocks(self.width as u64 * self.height, self.sample_bytes()) {
             let mut values = values(self.header.sample, rows.bytes(count * self.sample_bytes())?);
             if !values.all(|value| matches!(whole(value), Some(0 | 1))) {
                 return Ok(false);
@@ -103,10 +108,9 @@ impl Array<'_> {
         if self.header.is_bool {
             format.full_scale = 1;
         }
-        if !self.header.is_bool {
-            doubts::three_columns(self.reading, self.width as u64, self.height);
-        }
         let (reading, cells) = (self.reading, self.width as u64 * self.height);
+        format.nodata = reading.side.pam.band(self.slice as usize).nodata;
+        format.is_map = reading.is_placed();
         if self.header.by_columns {
             // The slices' samples then lie side by side, as a picture's channels do.
             (format.interleaved, format.first) = (self.slices as usize, self.slice as usize);
@@ -122,18 +126,19 @@ impl Array<'_> {
         for count in blocks(cells, cell_bytes) {
             let mut patch = PlaneRect::empty(count, 1, &classifier.planes())
                 .map_err(|cause| reading.failed(&cause))?;
-            classifier.fill(rows.bytes(count * cell_bytes)?, patch.rows_mut(0..1));
+            classifier.fill(rows.bytes(count * cell_bytes)?, patch.rows_mut(0..1))?;
             spill.push(&patch)?;
         }
         rows.finish()?;
-        Ok(Orientation::TRANSPOSE.raster(spill.finish()?, self.width, self.height, reading))
+        let raster =
+            Orientation::TRANSPOSE.raster(spill.finish()?, self.width, self.height, reading);
+        Ok(classifier.complete(raster))
     }
 
     /// The columns of x and y.
     fn axes(&self) -> Result<[usize; 2]> {
         let Self { width, reading, .. } = *self;
-        let index =
-            |name: &String| name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < width);
+        let index = |name: &String| self.column(name);
         let cause = match reading.options.columns.as_ref().map(|names| names.each_ref().map(index))
         {
             _ if self.slices > 1 => "has 3 dimensions, but points have 2".into(),
@@ -144,18 +149,31 @@ impl Array<'_> {
                 format!("has {width} columns, but points have 2");
                 "choose them with ", flag("columns")
             ],
-            Some(_) => message![
-                "has no names, so ",
-                flag("columns"),
-                " takes two numbers from 1 to ",
-                width
-            ],
+            Some(_) => self.no_such_column(),
         };
         Err(reading.fault(cause))
     }
 
+    /// The index of a column that is named by its number from 1.
+    fn column(&self, name: &str) -> Option<usize> {
+        name.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < self.width)
+    }
+
+    fn no_such_column(&self) -> Message {
+        message!["has no names, so ", flag("columns"), " takes numbers from 1 to ", self.width]
+    }
+
+    fn value_column(&self, axes: [usize; 2]) -> Result<Option<usize>> {
+        let name = self.reading.options.value_column.as_deref().filter(|_| self.height > 0);
+        let index = |name| self.column(name).filter(|index| !axes.contains(index));
+        name.map(|name| index(name).ok_or_else(|| self.reading.fault(self.no_such_column())))
+            .transpose()
+    }
+
     fn points(&self, stream: Stream<'_>) -> Result<Points> {
         let (axes, sample) = (self.axes()?, self.header.sample);
+        let value_column = self.value_column(axes)?;
+        let mut is_kept = Vec::new();
         let mut rows = self.rows(stream)?;
         // One list, since sorting would copy pieces into one. It grows as the rows come.
         let mut points: Vec<[i64; 2]> = Vec::new();
@@ -180,11 +198,34 @@ impl Array<'_> {
                             self.coordinate(sample.value(sample.key(stored)), (top + row) as u64)?;
                     }
                 }
+                if let Some(column) = value_column.filter(|at| (first..first + step).contains(at)) {
+                    let stored =
+                        (0..count).map(|row| sample.fetch(bytes, row * step + column - first));
+                    is_kept.extend(
+                        stored.map(|stored| self.keeps_row(sample.value(sample.key(stored)))),
+                    );
+                }
                 top = end;
             }
         }
         rows.finish()?;
+        let mut is_kept = is_kept.into_iter();
+        points.retain(|_| is_kept.next().unwrap_or(true));
         Ok(points.into())
+    }
+
+    fn keeps_row(&self, value: Number) -> bool {
+        self.reading.options.keeps_row(self.as_written(value))
+    }
+
+    /// A float stands for the shortest decimal that gives it: 0.3, and not 0.2999….
+    fn as_written(&self, value: Number) -> Number {
+        match value {
+            Number::Real(real) if self.header.sample.bits == 32 && real.fract() != 0.0 => {
+                Number::parse(&(real as f32).to_string()).unwrap_or(value)
+            }
+            _ => value,
+        }
     }
 
     #[inline]
@@ -193,7 +234,6 @@ impl Array<'_> {
         let found = cell.map_or_else(
             || whole(value),
             |_| {
-                // A float stands for the shortest decimal that gives it: 0.3, and not 0.2999….
                 let text = match value {
                     Number::Real(real) if self.header.sample.bits == 32 => {
                         format!("{:e}", real as f32)

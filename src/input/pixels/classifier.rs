@@ -9,7 +9,7 @@ use crate::input::number::Number;
 use crate::input::patch::{PerPlane, Targets};
 use crate::input::rule::Predicate;
 use crate::input::{Reading, doubts};
-use crate::message::{flag, flag_with, message};
+use crate::message::{flag_with, message};
 
 /// Rows narrower than this are joined into one run, which spreads its fixed costs.
 const NARROW: usize = 2048;
@@ -24,23 +24,13 @@ pub struct Classifier {
 
 impl Classifier {
     pub fn new(mut format: PixelFormat, reading: &Reading) -> Result<Self> {
-        let options = &reading.options;
         if reading.mosaic_type.is_some() {
             reading.check_mosaic_type(format.band_type.unwrap_or(format.sample))?;
             format = format.bare();
-        } else if options.nodata.is_declared() && format.nodata == Some(Number::Whole(0)) {
-            doubts::zero_is_nodata(reading);
         }
-        if matches!(format.colour, Colour::Rgb)
-            && options
-                .sets
-                .iter()
-                .any(|set| matches!(set.0, Predicate::OneOf(_) | Predicate::AllOf(_)))
-        {
-            reading.note(message![
-                "is a colour picture, so ", flag("set"), " is compared with each pixel's brightness";
-                flag("band"), " takes one channel, and ", flag_with("set", "#rrggbb"), " one colour"
-            ]);
+        let compares = reading.options.sets.iter().any(|set| matches!(set.0, Predicate::AllOf(_)));
+        if compares && matches!(format.colour, Colour::Rgb) && !format.is_map {
+            doubts::compared_by_brightness(reading);
         }
         let matcher = Matcher::new(format, reading);
         let (bilevel, observed) = (Bilevel::new(&matcher), Observed::default());
@@ -56,6 +46,11 @@ impl Classifier {
         self.matcher.planes()
     }
 
+    /// Completes a raster whose rows this classifier has made.
+    pub fn complete<'a>(&self, raster: Raster<'a>) -> Raster<'a> {
+        self.matcher.nodata_values.apply(raster, &self.reading)
+    }
+
     /// The board whose rows `source` makes with this classifier.
     pub fn raster<'a, S: RowSource + 'a>(
         self,
@@ -65,7 +60,9 @@ impl Classifier {
     ) -> Raster<'a> {
         let (has_nodata, rules) =
             (self.planes().valid.is_some(), self.reading.options.rule_names());
-        Raster { width, height, has_nodata, geo: None, rules, rows: Box::new(source(self)) }
+        let (nodata, reading) = (self.matcher.nodata_values.clone(), self.reading.clone());
+        let raster = Raster { has_nodata, rules, ..Raster::plain(width, height, source(self)) };
+        nodata.apply(raster, &reading)
     }
 
     /// Fills `targets` from rows that lie `row_bytes` apart in each plane. Any thread may call it;
@@ -97,10 +94,15 @@ impl Classifier {
     }
 
     /// Takes in what [`Self::classify`] saw, in the board's order.
-    pub fn record(&mut self, observed: Observed) {
-        if observed.any_nan && !self.observed.any_nan && !self.reading.options.nodata.is_none() {
-            doubts::undeclared_nan(&self.reading);
+    pub fn record(&mut self, observed: Observed) -> Result<()> {
+        if observed.any_colour {
+            return Err(doubts::values_of_colours(&self.reading));
         }
+        self.note_second_value(observed);
+        Ok(())
+    }
+
+    fn note_second_value(&mut self, observed: Observed) {
         let already_noted = self.observed.second.is_some();
         self.observed.merge(observed);
         let (false, Some(first), Some(second)) =
@@ -129,9 +131,9 @@ impl Classifier {
     }
 
     /// [`Self::classify`] and [`Self::record`], for whole rows end to end on one thread.
-    pub fn fill(&mut self, bytes: &[u8], targets: Targets<'_>) {
+    pub fn fill(&mut self, bytes: &[u8], targets: Targets<'_>) -> Result<()> {
         let row_bytes = self.format().row_bytes(targets.width());
-        self.record(self.classify(&[bytes], row_bytes, targets));
+        self.record(self.classify(&[bytes], row_bytes, targets))
     }
 
     /// Whether a pixel with this value in every channel is set in each plane.

@@ -2,8 +2,8 @@
 
 use super::Sample;
 use crate::error::Result;
-use crate::input::Reading;
 use crate::input::number::Number;
+use crate::input::{Reading, nodata_pixel};
 
 /// One colour of a palette, at 16 bits a channel.
 #[derive(Debug, Clone, Copy)]
@@ -101,7 +101,15 @@ impl PixelFormat {
         }
         let info = reading.side.pam.band(self.first);
         reading.check_scale(&info, self.sample)?;
-        Ok(Self { nodata: info.nodata, is_map: reading.is_placed(), ..self })
+        self.is_map = reading.is_placed();
+        if let (Colour::Rgb, Some(pixel @ &[red, green, blue])) =
+            (&self.colour, reading.side.pam.nodata_pixel.as_deref())
+            && nodata_pixel::applies(pixel, bands, reading)
+        {
+            self.transparent = Some([red, green, blue].map(|level| level.to_f64() as u64));
+            self.is_map = true;
+        }
+        Ok(Self { nodata: info.nodata, ..self })
     }
 
     /// Just the stored values, as a mosaic takes them.

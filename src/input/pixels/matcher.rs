@@ -5,17 +5,28 @@ use std::cmp::Ordering;
 use super::key_set::{KeySet, mark_range};
 use super::keys::{self, SortKey};
 use super::passing::{self, Passing};
-use super::{Colour, Observed, PixelFormat, brightness, tolerance};
+use super::{Colour, Encoding, Observed, PixelFormat, brightness, tolerance};
 use crate::grid::bits;
-use crate::input::Reading;
+use crate::input::nodata::NodataValues;
 use crate::input::number::Number;
 use crate::input::patch::PerPlane;
 use crate::input::rule::{Comparison, Predicate};
+use crate::input::{Reading, SetRule};
 
 /// The words of cells that are worked on at a time. Their keys stay in the first-level cache.
 const STRIPE_WORDS: usize = 32;
 
 type Stripe = [u64; STRIPE_WORDS];
+
+/// What is known of a stripe's pixels before any rule is applied.
+struct Excluded {
+    /// Those that a rule may set.
+    open: Stripe,
+    /// Those without data.
+    missing: Stripe,
+    /// The NaN among those that are left to [`crate::input::nan`].
+    flagged: Stripe,
+}
 
 #[derive(Debug)]
 pub struct Matcher {
@@ -23,11 +34,14 @@ pub struct Matcher {
     invert: bool,
     /// No rule was named, so a second nonzero value is worth a note.
     watch_values: bool,
+    /// A rule names stored values, which a pixel has only if it is grey.
+    watch_colours: bool,
     /// One for each board.
     passing: Vec<Passing>,
     nan: KeySet,
     /// A pixel has no data if one of these holds all of its channels.
     nodata: Vec<KeySet>,
+    pub nodata_values: NodataValues,
     transparent_entries: KeySet,
     transparent_alpha: KeySet,
     transparent_is_nodata: bool,
@@ -36,8 +50,8 @@ pub struct Matcher {
 impl Matcher {
     pub fn new(format: PixelFormat, reading: &Reading) -> Self {
         let (sample, options) = (format.sample, &reading.options);
-        let declared = format.nodata.filter(|_| reading.mosaic_type.is_none());
-        let nodata = options.nodata.values(declared);
+        let is_float = sample.encoding == Encoding::Float;
+        let nodata = NodataValues::new(reading, format.nodata, is_float, format.is_map);
         let matching =
             |values| tolerance::matching(sample, format.band_type.unwrap_or(sample), values);
         let values_a_set = if format.colour_channels() == 1 { usize::MAX } else { 1 };
@@ -57,7 +71,14 @@ impl Matcher {
         } else {
             Predicate::Dark
         };
+        let names_values = |set: &SetRule| match &set.0 {
+            Predicate::OneOf(_) => true,
+            // In a map, three bands may be three sets of classes. A picture is compared by brightness.
+            Predicate::AllOf(comparisons) => format.is_map && !comparisons.is_empty(),
+            _ => false,
+        };
         Self {
+            watch_colours: format.colour_channels() == 3 && options.sets.iter().any(names_values),
             invert: options.invert,
             watch_values: options.sets.is_empty(),
             passing: match &options.sets[..] {
@@ -65,7 +86,8 @@ impl Matcher {
                 sets => sets.iter().map(|set| Passing::new(&set.0, &format)).collect(),
             },
             nan: KeySet::of_values(sample, &[], Number::is_nan),
-            nodata: nodata.chunks(values_a_set).map(matching).collect(),
+            nodata: nodata.values.chunks(values_a_set).map(matching).collect(),
+            nodata_values: nodata.clone(),
             transparent_entries,
             transparent_alpha: passing::values(&faint, sample, format.opaque() as f64),
             transparent_is_nodata,
@@ -75,7 +97,8 @@ impl Matcher {
 
     /// The planes that it can fill.
     pub fn planes(&self) -> PerPlane<()> {
-        PerPlane::new(self.passing.len(), !self.nodata.is_empty() || self.transparent_is_nodata)
+        let has_valid = self.nodata_values.has_valid_plane() || self.transparent_is_nodata;
+        PerPlane::new(self.passing.len(), has_valid)
     }
 
     /// Classifies the first `count` pixels of the planes. The bits past `count` are left arbitrary.
@@ -124,13 +147,17 @@ impl Matcher {
                 *slot = &keys[..stripe.len()];
             }
             let (colours, alpha) = (&loaded[..colours], loaded[colours]);
-            let (open, missing) = self.exclude(colours, alpha, count, observed);
+            let Excluded { open, missing, flagged } = self.exclude(colours, alpha, count, observed);
+            if self.watch_colours {
+                observed.any_colour |= any_colour(colours, &open);
+            }
             for (board, passing) in words.boards.iter_mut().zip(&self.passing) {
                 let (passed, cells) = (self.pass(passing, colours), &mut board[stripe.clone()]);
                 for (word, cells) in cells.iter_mut().enumerate() {
                     *cells = (passed[word] ^ flip) & open[word];
                 }
                 observed.any_set |= any(cells);
+                cells.iter_mut().zip(flagged).for_each(|(cells, flagged)| *cells |= flagged);
                 if self.watch_values && observed.second.is_none() {
                     watch(colours, std::array::from_fn(|word| passed[word] & open[word]), observed);
                 }
@@ -164,14 +191,13 @@ impl Matcher {
         passed
     }
 
-    /// The pixels that any rule may set, and those without data.
     fn exclude<K: SortKey>(
         &self,
         colours: &[&[[K; 64]]],
         alpha: &[[K; 64]],
         count: usize,
         observed: &mut Observed,
-    ) -> (Stripe, Stripe) {
+    ) -> Excluded {
         let mut barred = match self.format.transparent {
             Some(pixel) => equal_to(pixel, colours),
             None => [0; STRIPE_WORDS],
@@ -189,16 +215,19 @@ impl Matcher {
         for set in &self.nodata {
             add(&mut missing, in_every(colours, |_, keys, words| set.mark(keys, words)));
         }
+        let mut flagged = [0; STRIPE_WORDS];
         if !self.nan.is_empty() {
             let mut nan = [0; STRIPE_WORDS];
             colours.iter().for_each(|keys| self.nan.mark(keys, &mut nan));
-            bits::clear_from(&mut nan, count);
-            observed.any_nan |= nan.iter().zip(missing).any(|(nan, missing)| nan & !missing != 0);
             add(&mut barred, nan);
+            if self.nodata_values.flags_nan {
+                flagged = std::array::from_fn(|word| nan[word] & !missing[word]);
+                add(&mut missing, nan);
+            }
         }
         let mut open: Stripe = std::array::from_fn(|word| !(barred[word] | missing[word]));
         bits::clear_from(&mut open, count);
-        (open, missing)
+        Excluded { open, missing, flagged }
     }
 }
 
@@ -222,6 +251,15 @@ fn in_every<K: SortKey>(
         common.iter_mut().zip(marked).for_each(|(common, marked)| *common &= marked);
     }
     common
+}
+
+/// Whether one of the pixels in `among` is no shade of grey.
+fn any_colour<K: SortKey>(colours: &[&[[K; 64]]], among: &Stripe) -> bool {
+    let key = |channel: usize, x: usize| -> u64 { colours[channel][x / 64][x % 64].into() };
+    let is_colour = |x| key(0, x) != key(1, x) || key(0, x) != key(2, x);
+    // Whole stripes of grey, the usual case, are compared far quicker than single pixels.
+    (colours[0] != colours[1] || colours[0] != colours[2])
+        && bits::ones(among, STRIPE_WORDS * 64).any(is_colour)
 }
 
 fn equal_to<K: SortKey>(pixel: [u64; 3], colours: &[&[[K; 64]]]) -> Stripe {

@@ -8,8 +8,8 @@ pub struct Observed {
     pub(super) second: Option<[u64; 3]>,
     pub(super) any_set: bool,
     pub(super) any_transparent: bool,
-    /// A NaN that is not the nodata value.
-    pub(super) any_nan: bool,
+    /// A pixel that is not grey, under a rule that names stored values.
+    pub(super) any_colour: bool,
     /// Whether a bilevel picture has shown a 0, and a 1.
     pub(super) levels: [bool; 2],
 }
@@ -27,7 +27,7 @@ impl Observed {
         }
         self.any_set |= later.any_set;
         self.any_transparent |= later.any_transparent;
-        self.any_nan |= later.any_nan;
+        self.any_colour |= later.any_colour;
         self.levels = [0, 1].map(|level| self.levels[level] || later.levels[level]);
     }
 }

@@ -188,9 +188,7 @@ impl StoredRows {
             let bytes = self.fetch(top, block.height())?;
             Ok(self.classifier.classify(&[&bytes], length, block))
         });
-        observed
-            .into_iter()
-            .try_for_each(|observed| observed.map(|observed| self.classifier.record(observed)))
+        observed.into_iter().try_for_each(|observed| self.classifier.record(observed?))
     }
 }
 

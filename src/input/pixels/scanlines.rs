@@ -47,7 +47,7 @@ impl<S: Scanlines> RowSource for Scan<S> {
             return Ok(());
         }
         for block in targets.chunks(BLOCK_BYTES.div_ceil(row_bytes)) {
-            self.classifier.fill(self.lines.next(block.height())?, block);
+            self.classifier.fill(self.lines.next(block.height())?, block)?;
         }
         Ok(())
     }

@@ -32,7 +32,7 @@ impl NodataValue {
     }
 
     fn matches(&self, value: Number) -> bool {
-        if value == self.value || value.is_nan() && self.value.is_nan() {
+        if value.is_same(self.value) {
             return true;
         }
         let gap = self.narrow(self.narrow(value.to_f64()) - self.value.to_f64()).abs();

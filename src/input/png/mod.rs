@@ -113,7 +113,7 @@ fn deinterlace(
             let bytes = lines.next(rows)?;
             let mut patch =
                 PlaneRect::empty(width, rows, &planes).map_err(|cause| reading.failed(&cause))?;
-            classifier.fill(bytes, patch.rows_mut(0..rows));
+            classifier.fill(bytes, patch.rows_mut(0..rows))?;
             writer.push(&patch)?;
         }
         passes.push((first, step, width, offset));

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use roxmltree::Node;
-
 use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
-use crate::input::xml;
+use crate::input::xml::Element;
 
 #[derive(Debug, Clone, Default)]
 pub struct BandInfo {
@@ -21,22 +19,22 @@ impl BandInfo {
     pub const RGB: [&str; 3] = ["red", "green", "blue"];
 
     /// From a band's element in an `.aux.xml` or a VRT.
-    pub fn read(band: Node<'_, '_>) -> Result<Self, String> {
+    pub fn read(band: &Element) -> Result<Self, String> {
         Ok(Self {
-            nodata: xml::parsed(band, "NoDataValue", parse_declared)?,
-            role: xml::value(band, "ColorInterp").map(str::to_ascii_lowercase),
-            scale: xml::number(band, "Scale")?,
-            offset: xml::number(band, "Offset")?,
+            nodata: band.parsed("NoDataValue", parse_declared)?,
+            role: band.value("ColorInterp").map(str::to_ascii_lowercase),
+            scale: band.number("Scale")?,
+            offset: band.number("Offset")?,
         })
     }
 
     /// From the XML in a TIFF's GDAL_METADATA tag, by the bands' indices.
-    pub fn from_items(metadata: Node<'_, '_>) -> BTreeMap<usize, Self> {
+    pub fn from_items(metadata: &Element) -> BTreeMap<usize, Self> {
         let mut bands = BTreeMap::<usize, Self>::new();
-        for item in xml::children(metadata, "Item") {
-            let Ok(Some(index)) = xml::number(item, "sample") else { continue };
-            let (band, text) = (bands.entry(index).or_default(), item.text().unwrap_or("").trim());
-            match xml::value(item, "role") {
+        for item in metadata.children_named("Item") {
+            let Ok(Some(index)) = item.number("sample") else { continue };
+            let (band, text) = (bands.entry(index).or_default(), &item.text);
+            match item.value("role") {
                 Some("colorinterp") => band.role = Some(text.to_ascii_lowercase()),
                 Some("scale") => band.scale = text.parse().ok(),
                 Some("offset") => band.offset = text.parse().ok(),

@@ -8,7 +8,7 @@ mod world;
 use std::path::{Path, PathBuf};
 
 pub use bands::BandInfo;
-pub use pam::Pam;
+pub use pam::{BOARD_ITEM, Pam};
 pub use wkt::apply as apply_wkt;
 
 use super::xml;
@@ -34,19 +34,8 @@ pub struct SideFiles {
 impl SideFiles {
     /// Reads those that lie beside `path`.
     pub fn find(path: &Path, files: &FilesRead, note: impl Fn(String)) -> Result<Self> {
-        let read_text = |path: &Path| {
-            files.add(path);
-            read_text(path)
-        };
-        let mut side = Self::mask_alone(path, files);
-        if let Some(path) = appended(path, "aux.xml") {
-            let text = read_text(&path)?;
-            // A full disk or a killed program leaves an empty one, which says nothing.
-            if !text.trim_matches(|c: char| c.is_whitespace() || c == '\0').is_empty() {
-                let pam = xml::parse(&text).and_then(|document| Pam::read(document.root_element()));
-                side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
-            }
-        }
+        let read_text = |path: &Path| read_text(path, files);
+        let mut side = Self::own(path, files)?;
         // `map.asc.gz` goes with `map.prj`.
         let is_packed = path.extension().is_some_and(|last| last == "gz" || last == "zst");
         let path = if is_packed { path.with_extension("") } else { path.to_owned() };
@@ -64,6 +53,20 @@ impl SideFiles {
             }
         }
         side.has_rpcs = beside(&path, "rpb").or_else(|| rpc_text(&path)).is_some();
+        Ok(side)
+    }
+
+    /// Only those that have the file's whole name in theirs, and so can belong to no other.
+    pub fn own(path: &Path, files: &FilesRead) -> Result<Self> {
+        let mut side = Self::mask_alone(path, files);
+        if let Some(path) = appended(path, "aux.xml") {
+            let text = read_text(&path, files)?;
+            // A full disk or a killed program leaves an empty one, which says nothing.
+            if !text.trim_matches(|c: char| c.is_whitespace() || c == '\0').is_empty() {
+                let pam = xml::parse(&text).and_then(|root| Pam::read(&root));
+                side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
+            }
+        }
         Ok(side)
     }
 
@@ -97,10 +100,15 @@ impl SideFiles {
     }
 }
 
+/// The side files that have the whole name of `path` in theirs.
+pub fn own_side_files_of(path: &Path) -> Vec<PathBuf> {
+    let own = ["aux.xml", "msk", "ovr", "msk.ovr", "msk.aux.xml", "ovr.aux.xml"];
+    own.iter().filter_map(|extension| appended(path, extension)).collect()
+}
+
 /// The side files that describe the raster at `path`, and no other file.
 pub fn side_files_of(path: &Path) -> Vec<PathBuf> {
-    let own = ["aux.xml", "msk", "ovr", "msk.ovr", "msk.aux.xml", "ovr.aux.xml"];
-    let mut found: Vec<_> = own.iter().filter_map(|extension| appended(path, extension)).collect();
+    let mut found = own_side_files_of(path);
     // These are named after the stem, which `map.png` shares with `map.tif` and `map.shp`.
     let by_stem = |raster: &Path| -> Vec<PathBuf> {
         let extensions = world::extensions(raster).into_iter().chain(["prj".into(), "rpb".into()]);
@@ -152,7 +160,8 @@ fn rpc_text(path: &Path) -> Option<PathBuf> {
     in_either_case("_rpc.txt", name)
 }
 
-fn read_text(path: &Path) -> Result<String> {
+fn read_text(path: &Path, files: &FilesRead) -> Result<String> {
+    files.add(path);
     let text = std::fs::File::open(path).and_then(|file| xml::read_text(file, MOST_BYTES));
     text.map_err(|cause| Error::io(path.display(), &cause))
 }

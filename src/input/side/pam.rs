@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use roxmltree::Node;
-
 use super::{BandInfo, wkt};
 use crate::grid::{GeoTags, GeoTransform};
-use crate::input::xml;
+use crate::input::nodata_pixel::{self, NODATA_VALUES};
+use crate::input::number::Number;
+use crate::input::xml::Element;
+
+/// The key of a metadata item by which bitsweep marks a table of its own as a board.
+pub const BOARD_ITEM: &str = "BITSWEEP_BOARD";
 
 #[derive(Debug, Default)]
 pub struct Pam {
@@ -15,39 +18,52 @@ pub struct Pam {
     pub(super) control_points: Vec<f64>,
     crs: Option<String>,
     has_rpcs: bool,
+    /// Whether it has [`BOARD_ITEM`].
+    pub is_board: bool,
+    /// From [`NODATA_VALUES`].
+    pub nodata_pixel: Option<Vec<Number>>,
     /// By their numbers, from 1.
     bands: BTreeMap<usize, BandInfo>,
 }
 
 impl Pam {
-    pub fn read(dataset: Node<'_, '_>) -> Result<Self, String> {
+    pub fn read(dataset: &Element) -> Result<Self, String> {
         let mut pam = Self {
-            transform: xml::parsed(dataset, "GeoTransform", transform)?,
-            crs: xml::value(dataset, "SRS").map(str::to_owned),
+            transform: dataset.parsed("GeoTransform", transform)?,
+            crs: dataset.value("SRS").map(str::to_owned),
             ..Self::default()
         };
-        if let Some(list) = xml::child(dataset, "GCPList").filter(|_| pam.transform.is_none()) {
-            pam.crs = xml::value(list, "Projection").map(str::to_owned).or(pam.crs);
-            for point in xml::children(list, "GCP") {
+        if let Some(list) = dataset.child("GCPList").filter(|_| pam.transform.is_none()) {
+            pam.crs = list.value("Projection").map(str::to_owned).or(pam.crs);
+            for point in list.children_named("GCP") {
                 let [column, row, x, y] =
-                    ["Pixel", "Line", "X", "Y"].map(|name| xml::required::<f64>(point, name));
-                let z = xml::number(point, "Z")?.unwrap_or(0.0);
+                    ["Pixel", "Line", "X", "Y"].map(|name| point.required::<f64>(name));
+                let z = point.number("Z")?.unwrap_or(0.0);
                 pam.control_points.extend([column?, row?, 0.0, x?, y?, z]);
             }
         }
-        for metadata in xml::children(dataset, "Metadata") {
-            match xml::value(metadata, "domain") {
+        for metadata in dataset.children_named("Metadata") {
+            match metadata.value("domain") {
                 Some("RPC" | "GEOLOCATION") => pam.has_rpcs = true,
                 // ArcGIS keeps the coordinate system here.
                 Some("xml:ESRI") if pam.crs.is_none() => {
-                    let wkt = metadata.descendants().find(|&node| xml::is_named(node, "WKT"));
-                    pam.crs = wkt.and_then(|node| node.text()).map(str::to_owned);
+                    let wkt = metadata.descendant("WKT").map(|wkt| wkt.text.clone());
+                    pam.crs = wkt.filter(|wkt| !wkt.is_empty());
+                }
+                None => {
+                    let item = |key| {
+                        metadata.children_named("MDI").find(|it| it.value("key") == Some(key))
+                    };
+                    pam.is_board |= item(BOARD_ITEM).is_some();
+                    if let Some(item) = item(NODATA_VALUES) {
+                        pam.nodata_pixel = nodata_pixel::parse(&item.text);
+                    }
                 }
                 _ => {}
             }
         }
-        for band in xml::children(dataset, "PAMRasterBand") {
-            pam.bands.insert(xml::required(band, "band")?, BandInfo::read(band)?);
+        for band in dataset.children_named("PAMRasterBand") {
+            pam.bands.insert(band.required("band")?, BandInfo::read(band)?);
         }
         Ok(pam)
     }

@@ -9,7 +9,7 @@ use super::point_list::PointList;
 use super::records::Records;
 use super::scanner::{Place, Scanner};
 use super::tokens::{Token, Tokens};
-use super::value::{Value, quoted};
+use super::value::{Value, keeps_row, quoted};
 use super::widths::RowWidth;
 use super::{kinds, plain};
 use crate::error::Result;
@@ -40,9 +40,12 @@ pub fn read(scanner: Scanner<'_>) -> Result<Contents<'static>> {
 
 fn axes_among(names: &[Vec<u8>], reading: &Reading) -> Result<Axes> {
     let names = Vec::from_iter(names.iter().map(Vec::as_slice));
-    let Some(wanted) = &reading.options.columns else { return Ok(find_axes(&names)) };
+    let options = &reading.options;
+    if options.columns.is_none() {
+        return Ok(find_axes(&names));
+    }
     let columns =
-        chosen_axes(wanted, &names).ok_or_else(|| reading.fault(no_such_columns(wanted)))?;
+        chosen_axes(options, &names).ok_or_else(|| reading.fault(no_such_columns(options)))?;
     Ok(Axes::Both(columns, Naming::Exact))
 }
 
@@ -132,9 +135,12 @@ fn read_points<'a>(records: &mut Records<'a>, columns: Columns) -> Result<PointL
     let mut list = PointList::new(reading);
     while records.next_record(false)? {
         let (place, mut point, mut count) = (records.tokens.place, [0; 2], 0);
+        let mut is_kept = true;
         while records.next_cell()? {
             if let Some(axis) = columns.axis_at(count) {
                 point[axis] = records.tokens.coordinate()?;
+            } else if columns.value == Some(count) {
+                is_kept = is_set(&records.tokens, reading)?;
             }
             count += 1;
             records.skip_comma();
@@ -142,17 +148,26 @@ fn read_points<'a>(records: &mut Records<'a>, columns: Columns) -> Result<PointL
         if count != columns.count {
             return Err(place.fault(reading, columns.misfit(count)));
         }
-        list.push(point)?;
+        if is_kept {
+            list.push(point)?;
+        }
     }
     Ok(list)
+}
+
+/// Whether the current token, which is in the value column, makes its record a point.
+fn is_set(tokens: &Tokens<'_>, reading: &Reading) -> Result<bool> {
+    keeps_row(&tokens.text, false, &reading.options).map_err(|cause| tokens.fault(cause))
 }
 
 /// The keys of the first object settle which two are the coordinates.
 fn read_objects(records: &mut Records<'_>, keys: &[Vec<u8>]) -> Result<Contents<'static>> {
     let reading = records.reading;
     kinds::require(reading, Kind::Points, "a list of objects, which are always points")?;
+    let mut value_key = None;
     let names = match axes_among(keys, reading)? {
         Axes::Both(columns, naming) => {
+            value_key = columns.value.map(|index| keys[index].trim_ascii());
             let [x, y] = columns.axes.map(|index| keys[index].trim_ascii());
             if naming != Naming::Exact {
                 reading.note(format_args!("{} was read as x and {} as y", quoted(x), quoted(y)));
@@ -165,9 +180,16 @@ fn read_objects(records: &mut Records<'_>, keys: &[Vec<u8>]) -> Result<Contents<
     while records.next_record(false)? {
         let tokens = &mut records.tokens;
         let (place, mut point) = (tokens.place, [None; 2]);
+        let mut is_kept = value_key.is_none();
         while tokens.next_key(&mut key)? {
             let axis = names.iter().position(|name| name.eq_ignore_ascii_case(key.trim_ascii()));
+            let is_value =
+                value_key.is_some_and(|name| name.eq_ignore_ascii_case(key.trim_ascii()));
             match (tokens.next()?, axis) {
+                (Token::Word | Token::String, None) if is_value && tokens.is_whole() => {
+                    is_kept = is_set(tokens, reading)?
+                }
+                (token, None) if is_value => return Err(tokens.unexpected(token, "a number")),
                 (_, Some(axis)) if point[axis].is_some() => {
                     return Err(tokens.fault(format_args!("the key {} comes twice", quoted(&key))));
                 }
@@ -186,7 +208,10 @@ fn read_objects(records: &mut Records<'_>, keys: &[Vec<u8>]) -> Result<Contents<
                 place.fault(reading, format_args!("this object has no {}", quoted(names[axis])))
             })
         });
-        list.push([x?, y?])?;
+        let point = [x?, y?];
+        if is_kept {
+            list.push(point)?;
+        }
     }
     list.finish(false)
 }

@@ -5,12 +5,11 @@ use super::value::{Value, not_a_value};
 use super::widths::{RowWidth, Widths};
 use crate::error::Result;
 use crate::grid::{BitRows, MAX_WIDTH, Raster, bits};
+use crate::input::nodata::NodataValues;
 use crate::input::number::Number;
 use crate::input::rule::Predicate;
 use crate::input::{Reading, RowSpill, doubts, memory};
 use crate::message::{flag, flag_with, message};
-
-const NAN: Number = Number::Real(f64::NAN);
 
 /// Up to 64 cells: a word of those that are set, and a word of those that have data.
 type Planes = [u64; 2];
@@ -18,7 +17,7 @@ type Planes = [u64; 2];
 pub struct Canvas<'a> {
     reading: &'a Reading,
     rule: Predicate,
-    nodata: Vec<Number>,
+    nodata: NodataValues,
     /// 64 cells each of 0, of 1 and of padding.
     zeros: Planes,
     ones: Planes,
@@ -56,13 +55,18 @@ impl Seen {
 impl<'a> Canvas<'a> {
     /// For numbers and words. A row has no value beyond its last written cell.
     pub fn of_values(reading: &'a Reading, is_pairs: bool) -> Self {
-        let canvas = Self::of_marks(reading);
-        Self { padding: canvas.judge(NAN), is_pairs, ..canvas }
+        let canvas = Self::new(reading, true);
+        Self { padding: canvas.judge(Number::NAN), is_pairs, ..canvas }
     }
 
     /// For a drawing. A row is empty beyond its last mark.
     pub fn of_marks(reading: &'a Reading) -> Self {
-        let nodata = reading.options.nodata.values(None);
+        Self::new(reading, false)
+    }
+
+    fn new(reading: &'a Reading, may_have_nan: bool) -> Self {
+        let declared = reading.side.pam.band(0).nodata;
+        let nodata = NodataValues::new(reading, declared, may_have_nan, reading.is_placed());
         let mut canvas = Self {
             reading,
             rule: reading.options.sets.first().map(|rule| rule.0.clone()).unwrap_or_default(),
@@ -72,7 +76,7 @@ impl<'a> Canvas<'a> {
             row: Default::default(),
             column: 0,
             height: 0,
-            spill: RowSpill::new(0, !nodata.is_empty()),
+            spill: RowSpill::new(0, nodata.has_valid_plane()),
             spill_words: 0,
             nodata,
             widths: Widths::default(),
@@ -87,8 +91,10 @@ impl<'a> Canvas<'a> {
 
     /// 64 cells of this value.
     fn judge(&self, value: Number) -> Planes {
-        let is_nodata = |&nodata: &Number| nodata == value || nodata.is_nan() && value.is_nan();
-        let is_valid = !self.nodata.iter().any(is_nodata);
+        if value.is_nan() && self.nodata.flags_nan {
+            return [!0, 0];
+        }
+        let is_valid = !self.nodata.contains(value);
         let passes = self.rule.matches(value, 1.0) != self.reading.options.invert;
         [is_valid && !value.is_nan() && passes, is_valid].map(|bit| u64::from(bit).wrapping_neg())
     }
@@ -110,7 +116,7 @@ impl<'a> Canvas<'a> {
             self.reading.checked_width(self.column(), self.height + 1)?;
         }
         for (row, word) in
-            self.row.iter_mut().zip(planes).take(1 + usize::from(!self.nodata.is_empty()))
+            self.row.iter_mut().zip(planes).take(1 + usize::from(self.nodata.has_valid_plane()))
         {
             let word = word & bits::low_mask(count);
             if row.len() == row.capacity() {
@@ -143,15 +149,15 @@ impl<'a> Canvas<'a> {
     /// Adds the cell that `text` spells.
     pub fn push(&mut self, text: &[u8], decimal_comma: bool, place: Place) -> Result<()> {
         let number = match Value::parse(text, decimal_comma) {
-            Some(Value::Number(number)) => number,
+            Some(Value::Number(number)) if !number.is_nan() => number,
             Some(Value::Boolean(flag)) => return self.push_bits(flag.into(), 1),
             Some(Value::Mark(flag)) => {
                 self.seen.mark.get_or_insert(place);
                 return self.append(if flag { self.ones } else { self.zeros }, 1);
             }
-            Some(Value::Missing) => {
+            Some(Value::Missing | Value::Number(_)) => {
                 self.note_missing(place);
-                NAN
+                Number::NAN
             }
             None => return Err(place.fault(self.reading, not_a_value(text))),
         };
@@ -201,7 +207,7 @@ impl<'a> Canvas<'a> {
     }
 
     fn spill_padded(&mut self, [cells, valid]: &mut [Vec<u64>; 2]) -> Result<()> {
-        let has_nodata = !self.nodata.is_empty();
+        let has_nodata = self.nodata.has_valid_plane();
         cells.resize(self.spill_words, self.padding[0]);
         valid.resize(self.spill_words * usize::from(has_nodata), self.padding[1]);
         self.spill.push(cells, has_nodata.then_some(valid))
@@ -209,7 +215,7 @@ impl<'a> Canvas<'a> {
 
     /// Cuts or pads the rows so far to another number of words.
     fn respill(&mut self, words: usize) -> Result<()> {
-        let spill = RowSpill::new(64 * words, !self.nodata.is_empty());
+        let spill = RowSpill::new(64 * words, self.nodata.has_valid_plane());
         let mut old = std::mem::replace(&mut self.spill, spill).into_raster()?;
         let mut planes = [(); 2].map(|()| BitRows::new(old.width, 1, 0));
         self.spill_words = words;
@@ -241,8 +247,9 @@ impl<'a> Canvas<'a> {
         if self.is_pairs {
             doubts::two_columns(reading, !seen.beyond_zero_and_one)?;
         }
-        if seen.beyond_zero_and_one {
-            doubts::three_columns(reading, width, self.height);
+        let is_in_doubt = seen.beyond_zero_and_one && reading.options.kind.is_none();
+        if is_in_doubt && doubts::could_be_triples(width, self.height) {
+            return Err(doubts::three_columns(reading));
         }
         if matches!(self.rule, Predicate::Colours(_)) {
             return Err(reading.fault(
@@ -255,17 +262,24 @@ impl<'a> Canvas<'a> {
         if let (Some(first), Some(second)) = (seen.nonzero, seen.other_nonzero) {
             doubts::several_values(reading, first, second);
         }
-        if let (Some(place), false) = (seen.missing, self.nodata.iter().any(|value| value.is_nan()))
-        {
+        if let Some(place) = seen.missing.filter(|_| self.nodata.flags_nan) {
             reading.note(message![
-                format!("cells with no value, as at {place}, are not set");
-                "to leave them out, use ", flag_with("nodata", "nan")
+                format!("cells with no value, as at {place}, are not set, and no share counts them");
+                "to give them no result at all, use ", flag_with("nodata", "nan")
             ]);
         }
         let width = reading.checked_width(width, self.height)?;
         if bits::words_for(width) != self.spill_words {
             self.respill(bits::words_for(width))?;
         }
-        Ok(Raster { width, rules: reading.options.rule_names(), ..self.spill.into_raster()? })
+        let rules = reading.options.rule_names();
+        let mut raster = Raster { width, rules, ..self.spill.into_raster()? };
+        // The whole text is known by now, so NaN need not be allowed for if there was none.
+        if self.seen.missing.is_none() {
+            self.nodata.flags_nan = false;
+            raster.has_nodata = self.nodata.values.iter().any(|value| !value.is_nan())
+                || reading.options.nodata.contains(Number::NAN);
+        }
+        Ok(self.nodata.apply(raster, reading))
     }
 }

@@ -1,6 +1,7 @@
 //! Finds x and y among the names of columns or keys.
 
 use super::value::quoted;
+use crate::input::ReadOptions;
 use crate::message::{Message, flag, message};
 
 pub const AXES: [&str; 2] = ["x", "y"];
@@ -9,11 +10,13 @@ pub const AXES: [&str; 2] = ["x", "y"];
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Columns {
     pub axes: [usize; 2],
+    /// The one that says whether a row is a point.
+    pub value: Option<usize>,
     pub count: usize,
 }
 
 impl Columns {
-    pub const PAIR: Self = Self { axes: [0, 1], count: 2 };
+    pub const PAIR: Self = Self { axes: [0, 1], value: None, count: 2 };
 
     #[inline(always)]
     pub fn axis_at(&self, column: usize) -> Option<usize> {
@@ -22,7 +25,8 @@ impl Columns {
 
     /// The same columns after one more on the left.
     pub fn shifted(self) -> Self {
-        Self { axes: self.axes.map(|index| index + 1), count: self.count + 1 }
+        let value = self.value.map(|index| index + 1);
+        Self { axes: self.axes.map(|index| index + 1), value, count: self.count + 1 }
     }
 
     /// Why a row of `found` fields is no point.
@@ -80,8 +84,9 @@ fn map_axis(name: &str) -> Option<usize> {
     axes.next().filter(|_| axes.next().is_none())
 }
 
-/// The columns that `--columns` asks for among these names, if both are there.
-pub fn chosen_axes(wanted: &[String; 2], names: &[&[u8]]) -> Option<Columns> {
+/// The columns that `--columns` asks for among these names, if all are there.
+pub fn chosen_axes(options: &ReadOptions, names: &[&[u8]]) -> Option<Columns> {
+    let wanted = options.columns.as_ref()?;
     let index = |wanted: &String| match wanted.parse::<usize>() {
         Ok(number) => number.checked_sub(1).filter(|&index| index < names.len()),
         Err(_) => {
@@ -89,13 +94,21 @@ pub fn chosen_axes(wanted: &[String; 2], names: &[&[u8]]) -> Option<Columns> {
         }
     };
     let axes = [index(&wanted[0])?, index(&wanted[1])?];
-    (axes[0] != axes[1]).then_some(Columns { axes, count: names.len() })
+    let value = match &options.value_column {
+        Some(name) => Some(index(name).filter(|index| !axes.contains(index))?),
+        None => None,
+    };
+    (axes[0] != axes[1]).then_some(Columns { axes, value, count: names.len() })
 }
 
 /// Why [`chosen_axes`] found none.
-pub fn no_such_columns([x, y]: &[String; 2]) -> Message {
+pub fn no_such_columns(options: &ReadOptions) -> Message {
+    let [x, y] = options.columns.clone().unwrap_or_default();
     message![
-        format!("it has no two columns {x:?} and {y:?}");
+        match &options.value_column {
+            Some(value) => format!("it has no three columns {x:?}, {y:?} and {value:?}"),
+            None => format!("it has no two columns {x:?} and {y:?}"),
+        };
         flag("columns"), " takes names, or numbers from 1"
     ]
 }
@@ -114,7 +127,9 @@ pub fn find_axes(names: &[&[u8]]) -> Axes {
     let mut fault = None;
     for naming in [Naming::Exact, Naming::Within, Naming::Grid, Naming::Map] {
         match (&columns_of(0, naming)[..], &columns_of(1, naming)[..]) {
-            (&[x], &[y]) => return Axes::Both(Columns { axes: [x, y], count }, naming),
+            (&[x], &[y]) => {
+                return Axes::Both(Columns { axes: [x, y], value: None, count }, naming);
+            }
             (&[a, b, ..], [_, ..]) | ([_], &[a, b, ..]) => {
                 let (a, b) = (quoted(names[a]), quoted(names[b]));
                 return Axes::Faulty(format!("both {a} and {b} could be the same coordinate"));

@@ -33,6 +33,7 @@ mod window;
 use std::io::Read;
 
 pub(super) use self::encoding::decoded;
+pub(crate) use self::header::{Axes, find_axes};
 use self::scanner::Scanner;
 use self::survey::Form;
 pub(super) use self::value::quoted;

@@ -7,10 +7,12 @@ use super::canvas::Canvas;
 use super::fields::Separator;
 use super::header::{Columns, is_total};
 use super::scanner::Scanner;
+use super::value::keeps_row;
 use crate::error::Result;
-use crate::input::cell_size::{CellSize, Decimal};
+use crate::input::ReadOptions;
+use crate::input::cell_size::Decimal;
 
-pub type PointFormat = (Separator, Columns, Option<CellSize>);
+pub type PointFormat<'a> = (Separator, Columns, &'a ReadOptions);
 
 /// Reads cells of 0, 1, true and false for as long as a separator and another cell follow.
 pub fn cells(
@@ -65,18 +67,20 @@ fn cell_run(bytes: &[u8], separator: u8) -> (u64, usize, usize) {
 pub fn points(
     bytes: &[u8],
     range: Range<usize>,
-    (separator, columns, cell): PointFormat,
+    format @ (separator, columns, options): PointFormat<'_>,
     points: &mut Vec<[i64; 2]>,
 ) -> (usize, u64) {
     let (mut at, mut lines) = (range.start, 0);
     while at < range.end {
         let line = match columns {
-            Columns::PAIR if cell.is_none() => bare_pair(bytes, at, separator),
+            Columns::PAIR if options.cell.is_none() => {
+                bare_pair(bytes, at, separator).map(|(point, next)| (Some(point), next))
+            }
             _ => None,
         };
-        match line.or_else(|| point_line(bytes, at, (separator, columns, cell))) {
+        match line.or_else(|| point_line(bytes, at, format)) {
             Some((point, next)) => {
-                points.push(point);
+                points.extend(point);
                 at = next;
             }
             None if bytes[at] == b'\n' => at += 1,
@@ -95,10 +99,15 @@ fn bare_pair(bytes: &[u8], at: usize, separator: Separator) -> Option<([i64; 2],
     Some(([x, y], at + 1))
 }
 
-/// A point among other columns, and where the next line starts.
-fn point_line(bytes: &[u8], mut at: usize, format: PointFormat) -> Option<([i64; 2], usize)> {
-    let (separator, columns, cell) = format;
+/// A point among other columns unless its value rules it out, and where the next line starts.
+fn point_line(
+    bytes: &[u8],
+    mut at: usize,
+    (separator, columns, options): PointFormat<'_>,
+) -> Option<(Option<[i64; 2]>, usize)> {
+    let cell = options.cell;
     let mut point = [0; 2];
+    let mut is_kept = true;
     for column in 0..columns.count {
         if column > 0 {
             at += usize::from(separator != Separator::SPACE);
@@ -118,13 +127,16 @@ fn point_line(bytes: &[u8], mut at: usize, format: PointFormat) -> Option<([i64;
             {
                 return None;
             }
+            if columns.value == Some(column) {
+                is_kept = keeps_row(&bytes[start..at], false, options).ok()?;
+            }
         }
         let &end = bytes.get(at)?;
         if !separator.ends_field(end) || (end == b'\n') != (column + 1 == columns.count) {
             return None;
         }
     }
-    Some((point, at + 1))
+    Some((is_kept.then_some(point), at + 1))
 }
 
 /// An integer, and the place of the byte after it.

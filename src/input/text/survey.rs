@@ -1,8 +1,9 @@
 //! Tells the form of a text from its first lines, and finds where the data starts.
 
 use super::drawn::{self, is_drawn};
+use super::fields::Separator;
 use super::header::no_such_columns;
-use super::layout::{self, Layout};
+use super::layout::{self, Layout, Role};
 use super::line::{Line, Shape, has_word, is_aside, is_drawing, is_underline};
 use super::scanner::{Place, Scanner};
 use super::size_line::{Size, SizeLine};
@@ -10,6 +11,7 @@ use super::value::quoted;
 use super::window::{WINDOW_BYTES, WINDOW_LINES, lines_of, sample, window};
 use super::{named, outline};
 use crate::error::Result;
+use crate::grid::Kind;
 use crate::input::Reading;
 
 pub enum Form {
@@ -43,6 +45,14 @@ pub fn find_start(scanner: &mut Scanner<'_>, reading: &Reading) -> Result<Form> 
 }
 
 fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
+    // A table that bitsweep has marked as its own holds nothing but cells.
+    if let Some(first) = lines.first().filter(|_| reading.side.pam.is_board)
+        && reading.options.kind == Some(Kind::Board)
+        && !first.text.starts_with(b"[")
+    {
+        let separator = if first.text.contains(&b',') { Separator(b',') } else { Separator::SPACE };
+        return Ok(Some((Form::Table(Layout::new(separator, 0, Role::Cells)), 0)));
+    }
     for (index, line) in lines.iter().enumerate() {
         let (above, onward) = lines.split_at(index);
         let is_content = !is_aside(line.text);
@@ -50,7 +60,7 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             note_titles(above, reading);
             return Ok(Some((Form::Brackets, line.offset + column)));
         }
-        if let Some((layout, header_lines)) = named::layout(onward, reading) {
+        if let Some((layout, header_lines)) = named::layout(onward, reading)? {
             note_titles(above, reading);
             let rows = onward[header_lines..].iter().find(|line| !is_underline(line.text));
             let offset = rows.map_or(lines[lines.len() - 1].end(), |line| line.offset);
@@ -70,8 +80,8 @@ fn survey(lines: &[Line<'_>], reading: &Reading) -> Result<Option<Start>> {
             return table_start(lines, index, None, reading).map(Some);
         }
     }
-    if let (Some(wanted), Some(_)) = (&reading.options.columns, lines.first()) {
-        return Err(reading.fault(no_such_columns(wanted)));
+    if reading.options.columns.is_some() && !lines.is_empty() {
+        return Err(reading.fault(no_such_columns(&reading.options)));
     }
     // Rows that all start with `#` or hold only `-` were taken for asides so far.
     if let Some(index) = lines.iter().position(|line| is_drawing(line.text)) {

@@ -12,7 +12,7 @@ use super::plain;
 use super::point_list::PointList;
 use super::scanner::{Place, Scanner};
 use super::size_line::check_rows;
-use super::value::{coordinate, whole};
+use super::value::{coordinate, keeps_row, whole};
 use super::widths::{RowWidth, note_bare_row};
 use crate::error::Result;
 use crate::grid::{Kind, Raster};
@@ -159,7 +159,7 @@ impl<'a> Table<'a> {
     /// Threads take the plain lines that each piece starts with. The rest is read in order, which
     /// also shows whether the next piece really starts a row or lies within quotes.
     fn read_points(mut self, columns: Columns) -> Result<PointList<'a>> {
-        let format = (self.layout.separator, columns, self.reading.options.cell);
+        let format = (self.layout.separator, columns, &self.reading.options);
         let block_bytes = PIECE_BYTES * (4 * workers::threads()).clamp(8, 64);
         let (mut list, mut run) = (PointList::new(self.reading), Vec::new());
         while !self.scanner.ahead(block_bytes)?.is_empty() {
@@ -192,15 +192,19 @@ impl<'a> Table<'a> {
         Ok(list)
     }
 
-    /// `None` for a row that is blank, or that adds up the others.
+    /// `None` for a row that is blank, that adds up the others, or whose value is not set.
     fn read_point(&mut self, columns: Columns, line: u64) -> Result<Option<[i64; 2]>> {
         let Self { layout, reading, .. } = *self;
         let mut point = [None, None];
+        let mut is_kept = Ok(columns.value.is_none());
         let (mut fields, mut filled, mut adds_up) = (0, 0, false);
         while self.next_field(|text| {
             match columns.axis_at(fields) {
                 Some(axis) if !text.is_empty() => {
                     point[axis] = Some(coordinate(text, layout.decimal_comma, reading.options.cell))
+                }
+                None if columns.value == Some(fields) => {
+                    is_kept = keeps_row(text, layout.decimal_comma, &reading.options)
                 }
                 None if fields == 0 => adds_up = is_total(text),
                 _ => {}
@@ -216,8 +220,8 @@ impl<'a> Table<'a> {
             return Ok(None);
         }
         // A field too many or, between spaces, too few may have moved x and y.
-        let may_have_moved =
-            layout.separator == Separator::SPACE && columns.axes.iter().any(|&index| index > 1);
+        let may_have_moved = layout.separator == Separator::SPACE
+            && columns.axes.iter().chain(&columns.value).any(|&index| index > 1);
         if filled > columns.count || fields < columns.count && may_have_moved {
             return Err(Place::line(line).fault(reading, columns.misfit(filled)));
         }
@@ -226,7 +230,9 @@ impl<'a> Table<'a> {
             let value = point[axis].take().unwrap_or_else(|| whole(b""));
             value.map_err(|cause| place.fault(reading, cause))
         });
-        Ok(Some([x?, y?]))
+        let place = Place { line, column: columns.value.unwrap_or(0) as u64 + 1 };
+        let point = [x?, y?];
+        Ok(is_kept.map_err(|cause| place.fault(reading, cause))?.then_some(point))
     }
 }
 

@@ -1,5 +1,6 @@
 //! One cell or one coordinate, from its text.
 
+use crate::input::ReadOptions;
 use crate::input::cell_size::{CellSize, Decimal};
 use crate::input::number::Number;
 use crate::message::{Message, flag, message};
@@ -54,6 +55,15 @@ pub fn quoted(text: &[u8]) -> String {
     const SHOWN: usize = 40;
     let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
     format!("{shown:?}{}", if text.len() > SHOWN { "…" } else { "" })
+}
+
+/// Whether a row with this text in its value column is a point.
+pub fn keeps_row(text: &[u8], decimal_comma: bool, options: &ReadOptions) -> Result<bool, String> {
+    Ok(match Value::parse(text, decimal_comma).ok_or_else(|| not_a_value(text))? {
+        Value::Number(number) => options.keeps_row(number),
+        Value::Boolean(flag) | Value::Mark(flag) => options.keeps_row(Number::Whole(flag.into())),
+        Value::Missing => false,
+    })
 }
 
 /// Why a text is no cell.

@@ -1,5 +1,6 @@
 //! The first lines of a text, by which its form is judged.
 
+use super::fields::Separator;
 use super::line::{Line, is_aside};
 use super::scanner::Scanner;
 use crate::error::Result;
@@ -17,7 +18,9 @@ pub fn window<'a>(scanner: &'a mut Scanner<'_>) -> Result<&'a [u8]> {
 pub fn lines_of(window: &[u8]) -> Vec<Line<'_>> {
     let mut lines: Vec<Line<'_>> = Vec::new();
     let mut offset = 0;
-    for (piece, number) in window.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+    let mut number = 1;
+    while offset < window.len() {
+        let piece = first_row(&window[offset..]);
         let text = match piece.strip_suffix(b"\n") {
             Some(text) => text,
             None if piece.len() < window.len() / 2 => break,
@@ -30,8 +33,30 @@ pub fn lines_of(window: &[u8]) -> Vec<Line<'_>> {
             break;
         }
         offset += piece.len();
+        number += memchr::memchr_iter(b'\n', piece).count() as u64;
     }
     lines
+}
+
+/// The first line, with the lines that a field in quotes runs on into.
+fn first_row(text: &[u8]) -> &[u8] {
+    let line = text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or(text);
+    if memchr::memchr_iter(b'"', line).count().is_multiple_of(2) || is_aside(line) {
+        return line;
+    }
+    let row_by = |separator: Separator| {
+        let mut length = 0;
+        loop {
+            let field = separator.first_field(&text[length..])?;
+            length += field.length;
+            if field.ends_row {
+                return Some(&text[..length]).filter(|row| row.len() > line.len());
+            }
+        }
+    };
+    // Between spaces, a lone quote is more likely part of a title.
+    let separators = Separator::ALL.into_iter().filter(|&separator| separator != Separator::SPACE);
+    separators.filter_map(row_by).max_by_key(|row| row.len()).unwrap_or(line)
 }
 
 fn whole_fields(cut_line: &[u8]) -> &[u8] {

@@ -1,5 +1,6 @@
 //! What a directory's samples mean: their type, their colours, and which of them are read.
 
+use super::codec::Codec;
 use super::directory::Directory;
 use crate::error::Result;
 use crate::grid::GeoTags;
@@ -7,9 +8,13 @@ use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
 use crate::input::pixels::{Colour, Encoding, PaletteEntry, PixelFormat, Sample};
 use crate::input::side::BandInfo;
-use crate::input::{Reading, doubts, xml};
+use crate::input::xml::{self, Element};
+use crate::input::{Reading, doubts};
 use crate::message::{flag, message};
 use crate::tiff_tag::Tag;
+
+/// A value of PhotometricInterpretation.
+pub const YCBCR: u64 = 6;
 
 pub struct Channels {
     pub format: PixelFormat,
@@ -80,16 +85,18 @@ fn infos(
     if is_rgb {
         roles[..3].copy_from_slice(&BandInfo::RGB.map(Some));
     }
-    let text = directory.text(Tag::GDAL_METADATA)?;
-    // GDAL passes over metadata that it cannot parse, too.
-    let mut items = xml::parse(&String::from_utf8_lossy(&text))
-        .map(|document| BandInfo::from_items(document.root_element()))
-        .unwrap_or_default();
+    let mut items = BandInfo::from_items(&metadata(directory)?);
     let info = |(band, role): (usize, Option<&str>)| {
         let by_tags = BandInfo { role: role.map(str::to_owned), ..BandInfo::default() };
         reading.side.pam.band(band).or(items.remove(&band).unwrap_or_default()).or(by_tags)
     };
     Ok(roles.into_iter().enumerate().map(info).collect())
+}
+
+/// The XML in GDAL's own tag. GDAL passes over metadata that it cannot parse, too.
+pub fn metadata(directory: &Directory<'_>) -> Result<Element> {
+    let text = directory.text(Tag::GDAL_METADATA)?;
+    Ok(xml::parse(&String::from_utf8_lossy(&text)).unwrap_or_default())
 }
 
 fn sample(directory: &Directory<'_>) -> Result<Sample> {
@@ -120,8 +127,10 @@ fn colour(directory: &Directory<'_>, sample: Sample) -> Result<Colour> {
         None | Some(1 | 4) => return Ok(Colour::BlackIsZero),
         Some(2) => return Ok(Colour::Rgb),
         Some(3) => return legend(directory, sample),
+        // The JPEG decoder converts it.
+        Some(YCBCR) if Codec::read(directory)? == Codec::Jpeg => return Ok(Colour::Rgb),
         Some(5) => "CMYK".to_owned(),
-        Some(6) => "YCbCr".to_owned(),
+        Some(YCBCR) => "YCbCr".to_owned(),
         Some(8..=10) => "Lab".to_owned(),
         Some(other) => format!("number {other}"),
     };

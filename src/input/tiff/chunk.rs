@@ -37,7 +37,7 @@ impl Chunk {
         let open = |&plane: &usize| {
             let data = layout.data(plane, index)?;
             let data = data.and_then(|data| data.slice(skipped, data.len() - skipped));
-            let open = |data| layout.codec.open(data, layout.lowest_bit_first, layout.chunk_width);
+            let open = |data| layout.codec.open(data, layout);
             data.map(open).transpose().map_err(|cause| explain(layout, index, &cause))
         };
         let planes = layout.planes.iter().map(open).collect::<Result<_>>()?;

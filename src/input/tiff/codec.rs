@@ -1,6 +1,7 @@
-//! The compressions of a strip or tile, each as a reader, so that none is ever whole in memory.
+//! The compressions of a strip or tile, each as a reader. Only for JPEG and LERC is one ever whole
+//! in memory.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use lzma_rust2::XzReader;
 use weezl::decode::Configuration;
@@ -8,13 +9,20 @@ use weezl::{BitOrder, LzwStatus};
 
 use super::directory::Directory;
 use super::fax::{Fax, FaxKind};
+use super::layout::Layout;
+use super::{jpeg, lerc};
 use crate::error::Result;
+use crate::input::inflate::Inflater;
+use crate::input::memory;
 use crate::input::png::DEFLATE_RATIO;
 use crate::input::store::Store;
 use crate::tiff_tag::Tag;
 
 /// The highest preset's dictionary takes half of this. A damaged header may ask for 4 GiB.
 const MOST_LZMA_KIB: u32 = 128 << 10;
+
+/// The largest strip or tile that is decoded whole.
+pub const MOST_WHOLE_BYTES: u64 = 2 << 30;
 
 pub type Decompressor = Box<dyn Read + Send>;
 
@@ -27,6 +35,9 @@ pub enum Codec {
     Zstd,
     Lzma,
     Fax(FaxKind),
+    Jpeg,
+    /// With the compression that lies on top of it.
+    Lerc(&'static Self),
 }
 
 impl Codec {
@@ -44,10 +55,16 @@ impl Codec {
             32773 => return Ok(Self::PackBits),
             34925 => return Ok(Self::Lzma),
             34926 | 50000 => return Ok(Self::Zstd),
-            6 | 7 => "JPEG".to_owned(),
+            7 => return Ok(Self::Jpeg),
+            34887 => match directory.numbers(Tag::LERC_PARAMETERS)?.get(1) {
+                None | Some(0) => return Ok(Self::Lerc(&Self::None)),
+                Some(1) => return Ok(Self::Lerc(&Self::Deflate)),
+                Some(2) => return Ok(Self::Lerc(&Self::Zstd)),
+                Some(other) => format!("LERC under number {other}"),
+            },
+            6 => "the old JPEG of TIFF 6".to_owned(),
             34661 => "JBIG".to_owned(),
             33003..=33005 | 34712 => "JPEG 2000".to_owned(),
-            34887 => "LERC".to_owned(),
             50001 => "WebP".to_owned(),
             50002 | 52546 => "JPEG XL".to_owned(),
             other => format!("number {other}"),
@@ -70,7 +87,9 @@ impl Codec {
             Self::PackBits => 64,
             Self::Lzw => 4096,
             Self::Deflate => DEFLATE_RATIO,
-            Self::Zstd | Self::Lzma => 1 << 15,
+            Self::Zstd | Self::Lzma | Self::Jpeg => 1 << 15,
+            // A header alone describes any number of equal values.
+            Self::Lerc(_) => return 1,
             Self::Fax(_) => return rows.div_ceil(8),
         };
         rows.saturating_mul(row_bytes as u64).div_ceil(ratio)
@@ -78,15 +97,15 @@ impl Codec {
 
     /// About what an open decompressor and its buffers hold.
     pub fn state_bytes(self) -> u64 {
-        if matches!(self, Self::Zstd | Self::Lzma) { 8 << 20 } else { 1 << 20 }
+        match self {
+            Self::Jpeg | Self::Lerc(_) => MOST_WHOLE_BYTES,
+            Self::Zstd | Self::Lzma => 8 << 20,
+            _ => 1 << 20,
+        }
     }
 
-    pub fn open(
-        self,
-        data: Store,
-        lowest_bit_first: bool,
-        width: usize,
-    ) -> io::Result<Decompressor> {
+    pub fn open(self, data: Store, layout: &Layout) -> io::Result<Decompressor> {
+        let lowest_bit_first = layout.lowest_bit_first;
         let capacity = data.len().min(1 << 16) as usize;
         let mut input = BufReader::with_capacity(capacity, Coded { data, lowest_bit_first });
         Ok(match self {
@@ -100,14 +119,29 @@ impl Codec {
                 };
                 Box::new(Lzw { input, decoder: codes.with_yield_on_full_buffer(true).build() })
             }
-            Self::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(input)),
+            Self::Deflate => Box::new(Inflater::new(input)),
             Self::Zstd => {
                 Box::new(ruzstd::decoding::StreamingDecoder::new(input).map_err(io::Error::other)?)
             }
             Self::Lzma => Box::new(XzReader::new_mem_limit(input, false, MOST_LZMA_KIB)),
-            Self::Fax(kind) => Box::new(Fax::new(input, kind, width)?),
+            Self::Fax(kind) => Box::new(Fax::new(input, kind, layout.chunk_width)?),
+            Self::Jpeg => Box::new(Cursor::new(jpeg::decode(&whole(input, layout)?, layout)?)),
+            Self::Lerc(outer) => {
+                let blob = whole(outer.open(input.into_inner().data, layout)?, layout)?;
+                Box::new(Cursor::new(lerc::decode(&blob, layout)?))
+            }
         })
     }
+}
+
+/// All of a chunk's coded bytes, once it is sure that they and its pixels fit in memory.
+fn whole(input: impl Read, layout: &Layout) -> io::Result<Vec<u8>> {
+    // Noise grows when it is coded, and a small chunk is mostly headers.
+    let most = 2 * layout.chunk_bytes() + (1 << 20);
+    memory::check(2 * most)?;
+    let mut bytes = Vec::new();
+    input.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Stored bytes, with FillOrder undone.

@@ -2,14 +2,15 @@
 
 use std::fmt::Display;
 
-use super::channels::Channels;
-use super::codec::Codec;
+use super::channels::{Channels, YCBCR};
+use super::codec::{Codec, MOST_WHOLE_BYTES};
 use super::directory::{Directory, Tiff};
 use super::predictor::Predictor;
 use crate::error::Result;
+use crate::input::pixels::Sample;
 use crate::input::store::Store;
 use crate::tiff_tag::Tag;
-use crate::units::grouped;
+use crate::units::{byte_size, grouped};
 
 /// A tile may be wider than its image only up to this width; more is a damaged header.
 const WIDEST_OVERHANG: u64 = 1 << 16;
@@ -25,6 +26,10 @@ pub struct Layout {
     pub codec: Codec,
     pub predictor: Predictor,
     pub lowest_bit_first: bool,
+    pub sample: Sample,
+    /// Whether the chunks hold YCbCr, and the tables that they share if they are JPEG.
+    pub is_ycbcr: bool,
+    pub jpeg_tables: Vec<u8>,
     /// The stored planes that are read.
     pub planes: Vec<usize>,
     is_tiled: bool,
@@ -68,12 +73,16 @@ impl Layout {
             codec,
             predictor: Predictor::read(directory, codec, channels.format.sample)?,
             lowest_bit_first: directory.number(Tag::FILL_ORDER)? == Some(2),
+            sample: channels.format.sample,
+            is_ycbcr: directory.number(Tag::PHOTOMETRIC)? == Some(YCBCR),
+            jpeg_tables: directory.text(Tag::JPEG_TABLES)?,
             planes: channels.planes.clone(),
             is_tiled: tile_width.is_some(),
             offsets: either(Tag::TILE_OFFSETS, Tag::STRIP_OFFSETS)?,
             lengths: either(Tag::TILE_BYTE_COUNTS, Tag::STRIP_BYTE_COUNTS)?,
         };
 
+        layout.check_codec(channels.stored_planes)?;
         let chunks = layout.across() as u64 * layout.down();
         let needed = u128::from(chunks) * u128::from(channels.stored_planes);
         let listed = if layout.lengths.is_empty() { &layout.offsets } else { &layout.lengths };
@@ -91,6 +100,33 @@ impl Layout {
             (0..chunks as usize).try_for_each(|chunk| layout.data(plane, chunk).map(drop))?;
         }
         Ok(layout)
+    }
+
+    /// Refuses what the decoders of whole chunks cannot take.
+    fn check_codec(&self, stored_planes: u64) -> Result<()> {
+        let cause = match self.codec {
+            Codec::Jpeg if self.sample.bits != 8 => {
+                format!("JPEG compression of {} bits", self.sample.bits)
+            }
+            Codec::Jpeg if self.is_ycbcr && stored_planes > 1 => "YCbCr in separate planes".into(),
+            Codec::Jpeg | Codec::Lerc(_) if self.chunk_bytes() > MOST_WHOLE_BYTES => {
+                format!("a {} of {} to decode whole", self.noun(), byte_size(self.chunk_bytes()))
+            }
+            _ => return Ok(()),
+        };
+        Err(self.tiff.reading.fault(format_args!(
+            "holds {cause}, which is not supported; \
+             convert it, as with gdal_translate -co COMPRESS=DEFLATE"
+        )))
+    }
+
+    /// The most rows that a chunk stores. Only tiles overhang the image.
+    pub fn stored_rows(&self) -> u64 {
+        if self.is_tiled { self.chunk_height } else { self.chunk_height.min(self.height) }
+    }
+
+    pub fn chunk_bytes(&self) -> u64 {
+        self.stored_rows().saturating_mul(self.row_bytes as u64)
     }
 
     pub fn noun(&self) -> &'static str {

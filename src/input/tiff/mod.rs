@@ -5,7 +5,9 @@ mod chunk;
 mod codec;
 mod directory;
 mod fax;
+mod jpeg;
 mod layout;
+mod lerc;
 mod predictor;
 mod rows;
 
@@ -20,6 +22,7 @@ use rows::ChunkRows;
 
 use super::Reading;
 use super::masked::{mask_reading, masked};
+use super::nodata_pixel::{self, NODATA_VALUES};
 use super::orientation::Orientation;
 use super::pixels::Classifier;
 use super::stream::Stream;
@@ -57,7 +60,8 @@ pub fn read<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
         Some(mask) => {
             masked(raster, open(&mask, None, &mask_reading(reading.name.clone()))?, &reading)
         }
-        None => with_side_mask(raster, &reading)?,
+        None if reading.side.mask.is_some() => with_side_mask(raster, &reading)?,
+        None => without_nodata_pixels(raster, &page.image, &reading)?,
     };
     match Orientation::from_tag(page.image.number(Tag::ORIENTATION)?.unwrap_or(1)) {
         Some(turn) if geo.is_none() && !reading.is_placed() => return turn.apply(raster, &reading),
@@ -81,6 +85,19 @@ pub fn with_side_mask<'a>(image: Raster<'a>, reading: &Reading) -> Result<Raster
         own.options.band = reading.options.band.or(Some(0));
     }
     Ok(masked(image, open(&mask, None, &own)?, reading))
+}
+
+fn without_nodata_pixels<'a>(
+    image: Raster<'a>,
+    directory: &Directory<'_>,
+    reading: &Reading,
+) -> Result<Raster<'a>> {
+    let metadata = channels::metadata(directory)?;
+    let item = metadata.children.iter().find(|item| item.value("name") == Some(NODATA_VALUES));
+    let own = item.and_then(|item| nodata_pixel::parse(&item.text));
+    let Some(pixel) = reading.side.pam.nodata_pixel.clone().or(own) else { return Ok(image) };
+    let bands = directory.number(Tag::SAMPLES_PER_PIXEL)?.unwrap_or(1) as usize;
+    nodata_pixel::apply(image, &pixel, bands, reading, |band| open(directory, None, band))
 }
 
 fn has_bands(directory: &Directory<'_>) -> Result<bool> {

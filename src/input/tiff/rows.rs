@@ -137,7 +137,7 @@ impl ChunkRows {
             let mut pieces = Vec::with_capacity(across);
             for result in done.by_ref().take(across) {
                 let (piece, observed, chunk) = result?;
-                self.classifier.record(observed);
+                self.classifier.record(observed)?;
                 self.open.extend(chunk);
                 pieces.push(piece);
             }

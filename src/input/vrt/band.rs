@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use roxmltree::Node;
-
 use super::dataset::{Vrt, refusal};
 use super::source_file;
 use crate::error::Result;
@@ -12,7 +10,7 @@ use crate::input::nodata::parse_declared;
 use crate::input::number::Number;
 use crate::input::pixels::{Encoding, Sample};
 use crate::input::side::BandInfo;
-use crate::input::xml;
+use crate::input::xml::Element;
 
 /// How far from a whole cell `gdalbuildvrt`'s arithmetic may leave an offset.
 const ROUNDING: f64 = 1e-3;
@@ -31,6 +29,8 @@ const PLAIN: [&str; 7] = [
 pub struct VrtBand {
     pub sample: Sample,
     pub nodata: Option<Number>,
+    /// Whether that value only fills the gaps, as after `gdalbuildvrt -hidenodata`.
+    pub hides_nodata: bool,
     /// Later ones cover earlier ones.
     pub sources: Vec<VrtSource>,
     /// Whether the sources are read as colour pictures.
@@ -71,23 +71,22 @@ pub enum Transparency {
 }
 
 impl VrtBand {
-    pub fn read(node: Node<'_, '_>, is_mask: bool, vrt: &Vrt<'_>) -> Result<Self> {
+    pub fn read(node: &Element, is_mask: bool, vrt: &Vrt<'_>) -> Result<Self> {
         let reading = vrt.reading;
-        if let Some(class) = xml::value(node, "subClass").filter(|&it| it != "VRTSourcedRasterBand")
-        {
+        if let Some(class) = node.value("subClass").filter(|&it| it != "VRTSourcedRasterBand") {
             return Err(refusal(reading, format_args!("its band is a {class:?}")));
         }
-        let name = xml::value(node, "dataType").unwrap_or("Byte");
+        let name = node.value("dataType").unwrap_or("Byte");
         let sample = sample(name)
             .ok_or_else(|| reading.fault(format_args!("its type, {name:?}, is not supported")))?;
-        let is_source =
-            |child: &Node<'_, '_>| child.tag_name().name().to_ascii_lowercase().ends_with("source");
+        let is_source = |child: &&Element| child.name.to_ascii_lowercase().ends_with("source");
         let mut sources = Vec::new();
-        for source in node.children().filter(is_source) {
+        for source in node.children.iter().filter(is_source) {
             sources.extend(VrtSource::read(source, is_mask, vrt)?);
         }
         let nodata = BandInfo::read(node).map_err(|cause| reading.fault(cause))?.nodata;
-        Ok(Self { sample, nodata, sources, is_colour: false })
+        let hides_nodata = node.value("HideNoDataValue").is_some_and(is_true);
+        Ok(Self { sample, nodata, hides_nodata, sources, is_colour: false })
     }
 
     /// Makes this red band a colour, if the others are the green and the blue of the same files.
@@ -118,55 +117,54 @@ fn sample(name: &str) -> Option<Sample> {
 
 impl VrtSource {
     /// `None` if it lies outside the mosaic.
-    fn read(node: Node<'_, '_>, is_in_mask: bool, vrt: &Vrt<'_>) -> Result<Option<Self>> {
+    fn read(node: &Element, is_in_mask: bool, vrt: &Vrt<'_>) -> Result<Option<Self>> {
         let damaged = |cause: String| vrt.reading.fault(cause);
-        let refuse = |why: &str| {
-            refusal(vrt.reading, format_args!("the source at {} {why}", xml::line(node)))
-        };
-        if !xml::is_named(node, "SimpleSource") && !xml::is_named(node, "ComplexSource") {
-            return Err(refuse(&format!("is a {}", node.tag_name().name())));
+        let refuse =
+            |why: &str| refusal(vrt.reading, format_args!("the source at {} {why}", node.place()));
+        if !node.is_named("SimpleSource") && !node.is_named("ComplexSource") {
+            return Err(refuse(&format!("is a {}", node.name)));
         }
-        let [ratio, offset] =
-            ["ScaleRatio", "ScaleOffset"].map(|name| xml::number::<f64>(node, name));
+        let [ratio, offset] = ["ScaleRatio", "ScaleOffset"].map(|name| node.number::<f64>(name));
         let is_footprint =
             is_in_mask && ratio == Ok(Some(0.0)) && offset.is_ok_and(|it| it > Some(0.0));
-        let is_plain = |child: Node<'_, '_>| {
-            PLAIN.iter().any(|name| xml::is_named(child, name))
-                || is_footprint && child.tag_name().name().starts_with("Scale")
+        let is_plain = |child: &Element| {
+            PLAIN.iter().any(|name| child.is_named(name))
+                || is_footprint && child.name.starts_with("Scale")
         };
-        if let Some(other) = node.children().find(|&child| child.is_element() && !is_plain(child)) {
-            return Err(refuse(&format!("has a {}", other.tag_name().name())));
+        if let Some(other) = node.children.iter().find(|child| !is_plain(child)) {
+            return Err(refuse(&format!("has a {}", other.name)));
         }
 
-        let name: String = xml::required(node, "SourceFilename").map_err(damaged)?;
-        let is_relative = xml::child(node, "SourceFilename")
-            .is_some_and(|file| xml::value(file, "relativeToVRT") == Some("1"));
+        let name: String = node.required("SourceFilename").map_err(damaged)?;
+        let is_relative = node
+            .child("SourceFilename")
+            .is_some_and(|file| file.value("relativeToVRT") == Some("1"));
         let path = if is_relative { vrt.folder.join(&name) } else { name.clone().into() };
         if !path.is_file() {
             // Such as /vsicurl/https://… and NETCDF:"a.nc":rain. A drive's colon comes second.
             if name.starts_with("/vsi") || name.rfind(':').is_some_and(|at| at > 1) {
                 return Err(refuse(&format!("is {name:?}")));
             }
-            return Err(damaged(format!("{}: there is no file {path:?}", xml::line(node))));
+            return Err(damaged(format!("{}: there is no file {path:?}", node.place())));
         }
         vrt.reading.files.add(&path);
         let (band, is_mask) =
-            xml::parsed(node, "SourceBand", source_band).map_err(damaged)?.unwrap_or((0, false));
+            node.parsed("SourceBand", source_band).map_err(damaged)?.unwrap_or((0, false));
         let part = match (is_footprint, is_mask) {
             (true, _) => Contribution::Footprint,
             (_, true) if is_in_mask => Contribution::Mask,
             (_, true) => return Err(refuse("takes a mask for values")),
             _ => Contribution::Values,
         };
-        let transparency = match xml::parsed(node, "NODATA", parse_declared).map_err(damaged)? {
-            _ if xml::is_named(node, "SimpleSource") => Transparency::Nowhere,
+        let transparency = match node.parsed("NODATA", parse_declared).map_err(damaged)? {
+            _ if node.is_named("SimpleSource") => Transparency::Nowhere,
             Some(value) => Transparency::Value(value),
-            None if xml::value(node, "UseMaskBand").is_some_and(is_true) => Transparency::Masked,
+            None if node.value("UseMaskBand").is_some_and(is_true) => Transparency::Masked,
             None => Transparency::Nowhere,
         };
 
         let [from, to] =
-            ["SrcRect", "DstRect"].map(|name| xml::child(node, name).map(rectangle).transpose());
+            ["SrcRect", "DstRect"].map(|name| node.child(name).map(rectangle).transpose());
         let (from, to) = match (from.map_err(damaged)?, to.map_err(damaged)?) {
             (Some(Some(from)), Some(Some(to))) if from[2..] == to[2..] => (from, to),
             (None, None) => {
@@ -209,10 +207,10 @@ fn source_band(text: &str) -> Option<(usize, bool)> {
 }
 
 /// Its x, y, width and height; `None` unless they are whole cells.
-fn rectangle(node: Node<'_, '_>) -> Result<Option<[i64; 4]>, String> {
+fn rectangle(node: &Element) -> Result<Option<[i64; 4]>, String> {
     let mut whole = [0; 4];
     for (slot, name) in whole.iter_mut().zip(["xOff", "yOff", "xSize", "ySize"]) {
-        let value: f64 = xml::required(node, name)?;
+        let value: f64 = node.required(name)?;
         let is_whole = (value - value.round()).abs() <= ROUNDING && value.abs() < 2_f64.powi(53);
         if !is_whole {
             return Ok(None);

@@ -8,8 +8,6 @@ mod source_file;
 
 use std::path::Path;
 
-use roxmltree::Node;
-
 use self::band::VrtBand;
 use self::dataset::{Vrt, refusal};
 pub use self::nesting::Nesting;
@@ -17,7 +15,8 @@ use self::source_file::OpenFile;
 use super::masked::{mask_reading, masked};
 use super::side::{BandInfo, Pam};
 use super::stream::Stream;
-use super::{Reading, doubts, xml};
+use super::xml::{self, Element};
+use super::{Reading, doubts, nodata_pixel};
 use crate::error::Result;
 use crate::grid::{GeoTags, Raster};
 
@@ -38,12 +37,11 @@ pub fn read(
 ) -> Result<Raster<'static>> {
     let text = xml::read_text(stream, MOST_BYTES).map_err(|cause| reading.failed(&cause))?;
     let damaged = |cause: String| reading.fault(cause);
-    let document = xml::parse(&text).map_err(damaged)?;
-    let root = document.root_element();
-    if let Some(class) = xml::value(root, "subClass") {
+    let root = &xml::parse(&text).map_err(damaged)?;
+    if let Some(class) = root.value("subClass") {
         return Err(refusal(reading, format_args!("it is a {class:?}")));
     }
-    let [width, height] = ["rasterXSize", "rasterYSize"].map(|side| xml::required(root, side));
+    let [width, height] = ["rasterXSize", "rasterYSize"].map(|side| root.required(side));
     let (width, height) = (width.map_err(damaged)?, height.map_err(damaged)?);
     // A link's sources lie beside the file that it points to.
     let linked = path.filter(|path| path.is_symlink()).and_then(|path| path.canonicalize().ok());
@@ -54,7 +52,7 @@ pub fn read(
         open,
         reading,
     };
-    let nodes: Vec<Node<'_, '_>> = xml::children(root, "VRTRasterBand").collect();
+    let nodes: Vec<&Element> = root.children_named("VRTRasterBand").collect();
     let infos: Result<Vec<_>, _> = nodes.iter().map(|&node| BandInfo::read(node)).collect();
     let infos = infos.map_err(damaged)?;
     let chosen = reading.band_among(nodes.len() as u64, "band")?;
@@ -78,14 +76,22 @@ pub fn read(
     }
     let mut raster = mosaic::raster(band, &vrt, reading)?;
 
-    let mask_in = |node| xml::child(xml::child(node, "MaskBand")?, "VRTRasterBand");
-    let mask = mask_in(node).or(mask_in(root)).or(alpha);
+    let pam = Pam::read(root).map_err(damaged)?;
+    let own_mask =
+        [node, root].into_iter().find_map(|owner| owner.child("MaskBand")?.child("VRTRasterBand"));
+    if let (None, Some(pixel)) = (own_mask, &pam.nodata_pixel) {
+        raster = nodata_pixel::apply(raster, pixel, nodes.len(), reading, |own| {
+            let band = VrtBand::read(nodes[own.options.band.unwrap_or(0)], false, &vrt)?;
+            mosaic::raster(band, &vrt, own)
+        })?;
+    }
+    let mask = own_mask.or(alpha);
     if let Some(mask) = mask.filter(|_| reading.mosaic_type.is_none()) {
         let own = mask_reading(reading.name.clone()).within(reading);
         raster =
             masked(raster, mosaic::raster(VrtBand::read(mask, true, &vrt)?, &vrt, &own)?, reading);
     }
     let mut geo = GeoTags::default();
-    Pam::read(root).map_err(damaged)?.apply(&mut geo);
+    pam.apply(&mut geo);
     Ok(Raster { geo: (geo != GeoTags::default()).then_some(geo), ..raster })
 }

@@ -8,9 +8,10 @@ use super::dataset::Vrt;
 use super::source_file::{OpenFile, SourceFile};
 use crate::error::Result;
 use crate::grid::{Raster, RowSource, RowsMut, bits};
+use crate::input::nodata::NodataValues;
 use crate::input::number::Number;
 use crate::input::patch::{PerPlane, PlaneRect, Targets};
-use crate::input::pixels::{Classifier, Colour, PixelFormat, Sample};
+use crate::input::pixels::{Classifier, Colour, Encoding, PixelFormat, Sample};
 use crate::input::rule::Predicate;
 use crate::input::{Nodata, ReadOptions, Reading, SetRule};
 use crate::notes::Notes;
@@ -19,15 +20,24 @@ use crate::workers;
 /// The cells that the sources give at a time.
 const BATCH_CELLS: usize = 1 << 26;
 
+/// The sources that a thread reads before their cells are painted and dropped.
+const BATCH_SOURCES: usize = 32;
+
 pub fn raster(band: VrtBand, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<'static>> {
     let Vrt { width, height, .. } = *vrt;
     let options = &reading.options;
-    // In GDAL a gap holds the nodata value, or else 0.
-    let format =
-        PixelFormat { nodata: band.nodata, ..PixelFormat::new(band.sample, Colour::BlackIsZero) };
-    let filler = Classifier::new(format, reading)?.uniform(band.nodata.unwrap_or(Number::Whole(0)));
-    let gap = if options.nodata.is_none() { filler.0 } else { filler.0.map(|_| false) };
-    let nodata = options.nodata.values(band.nodata.filter(|_| reading.mosaic_type.is_none()));
+    let is_float = band.sample.encoding == Encoding::Float;
+    let declared = band.nodata.filter(|_| !band.hides_nodata);
+    let nodata = NodataValues::new(reading, declared, is_float, true);
+    // In GDAL a gap holds the nodata value, or else 0. A hidden one is a value like any other.
+    let is_plain_value = |value| options.nodata.is_declared() && !nodata.contains(value);
+    let gaps_have_data =
+        options.nodata.is_none() || !reading.is_part && band.nodata.is_some_and(is_plain_value);
+    let format = PixelFormat::new(band.sample, Colour::BlackIsZero);
+    let all_valid = Reading { options: options.clone().nodata(Nodata::NONE), ..reading.clone() };
+    let (filler, _) =
+        Classifier::new(format, &all_valid)?.uniform(band.nodata.unwrap_or(Number::Whole(0)));
+    let gap = filler.map(|&bit| bit && gaps_have_data);
 
     let is_overlaid = any_overlap(&band.sources);
     let area =
@@ -35,19 +45,16 @@ pub fn raster(band: VrtBand, vrt: &Vrt<'_>, reading: &Reading) -> Result<Raster<
     let is_covered = !is_overlaid
         && band.sources.iter().all(|source| source.transparency == Transparency::Nowhere)
         && band.sources.iter().map(area).sum::<u64>() == width as u64 * height;
-    let has_nodata = (!is_covered || !nodata.is_empty()) && !options.nodata.is_none();
-    let layer = |source| SourceReader::new(source, &band, &nodata, is_overlaid, vrt.open, reading);
+    let has_nodata = !is_covered && !gaps_have_data || !nodata.values.is_empty();
+    let has_data_below = is_overlaid || gaps_have_data;
+    let layer = |source| {
+        SourceReader::new(source, &band, &nodata.values, has_data_below, vrt.open, reading)
+    };
     let layers = band.sources.iter().cloned().map(layer).collect();
     let notes = Some(reading.notes.clone());
     let rows = Mosaic { layers, gap, notes, reading: reading.clone(), next: 0, columns: 0..width };
-    Ok(Raster {
-        width,
-        height,
-        has_nodata,
-        geo: None,
-        rules: options.rule_names(),
-        rows: Box::new(rows),
-    })
+    let rules = options.rule_names();
+    Ok(nodata.apply(Raster { has_nodata, rules, ..Raster::plain(width, height, rows) }, reading))
 }
 
 fn any_overlap(sources: &[VrtSource]) -> bool {
@@ -77,7 +84,7 @@ impl SourceReader {
         source: VrtSource,
         band: &VrtBand,
         nodata: &[Number],
-        is_overlaid: bool,
+        has_data_below: bool,
         open_file: OpenFile,
         mosaic: &Reading,
     ) -> Self {
@@ -99,9 +106,9 @@ impl SourceReader {
             Transparency::Nowhere => None,
             Transparency::Masked => Some(source_file(own_mask.clone(), None)),
             Transparency::Value(clear) => {
-                let is_clear = |value: &Number| *value == clear || value.is_nan() && clear.is_nan();
+                let is_clear = |value: &Number| value.is_same(clear);
                 // With only gaps under it, a cell without data may as well be transparent.
-                let is_one_reading = !is_overlaid || nodata.iter().all(is_clear);
+                let is_one_reading = !has_data_below || nodata.iter().all(is_clear);
                 match with_nodata(&[nodata, &[clear]].concat()).filter(|_| is_one_reading) {
                     Some(either) => {
                         options.nodata = either;
@@ -189,10 +196,16 @@ impl Mosaic {
         };
         let painted: f64 = met.iter().map(|(_, (columns, rows))| cells(columns, rows)).sum();
         let nesting = Nesting::of_sources(&self.reading, painted / cells(&self.columns, &rows))?;
-        let read = workers::map(met, |(layer, part)| {
-            (layer.read(&part.0, &part.1, &nesting), layer, part)
+        let mut met = met.into_iter();
+        let batches = std::iter::from_fn(|| {
+            let batch = Vec::from_iter(met.by_ref().take(BATCH_SOURCES * workers::threads()));
+            (!batch.is_empty()).then(|| {
+                workers::map(batch, |(layer, part)| {
+                    (layer.read(&part.0, &part.1, &nesting), layer, part)
+                })
+            })
         });
-        for (patches, layer, (columns, own_rows)) in read {
+        for (patches, layer, (columns, own_rows)) in batches.flatten() {
             let own_notes = layer.source_file.take_notes();
             if let Some(notes) = self.notes.take_if(|_| !own_notes.is_empty()) {
                 own_notes.into_iter().for_each(|note| notes.push(note));

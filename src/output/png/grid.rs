@@ -51,6 +51,8 @@ fn head(subject: &Subject, depth: u8, palette: &[[u8; 3]]) -> Vec<u8> {
     if subject.has_nodata {
         colours.resize(256, palette[count]);
     }
+    // To a reader, black is an empty cell.
+    colours[1..].iter_mut().filter(|colour| **colour == [0; 3]).for_each(|black| *black = [1; 3]);
     chunks::head(size, depth, Colours::Indexed(&colours))
 }
 

@@ -19,13 +19,30 @@ use crate::tiff_tag::Tag;
 const HEADER_BYTES: u64 = 16;
 
 pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<dyn Sink + 'a>> {
+    annotated_sink(destination, layers, |directory| annotate(layers, directory))
+}
+
+/// For the `.msk` file of a board. It takes the cells that have data.
+pub fn mask_sink<'a>(destination: Destination<'a>, board: &Subject) -> Result<Box<dyn Sink + 'a>> {
+    // Without these flags, which say that it serves all bands, GDAL passes over the file.
+    const FLAGS: &[u8] =
+        b"<GDALMetadata><Item name=\"INTERNAL_MASK_FLAGS_1\">2</Item></GDALMetadata>\0";
+    let layers = std::slice::from_ref(board);
+    annotated_sink(destination, layers, |directory| directory.put(Tag::GDAL_METADATA, FLAGS))
+}
+
+fn annotated_sink<'a>(
+    destination: Destination<'a>,
+    layers: &[Subject],
+    annotate: impl FnOnce(&mut DirectoryBuilder),
+) -> Result<Box<dyn Sink + 'a>> {
     let Extent { width, height, .. } = layers[0].extent;
     let size @ [width, height] = [width as u64, height as u64];
     let is_board = layers.iter().all(Subject::is_board);
     let coding = if is_board { Coding::BITS } else { Coding::of_values(layers) };
     let rows = ((PIECE_BYTES / coding.row_bytes(width)) as u64).clamp(1, height);
     let mut directory = describe(layers, coding, size);
-    annotate(layers, &mut directory);
+    annotate(&mut directory);
     directory.put(Tag::ROWS_PER_STRIP, &[rows as u32]);
 
     let layout = Chunking { coding, size, chunk: [width, rows], is_tiled: false };
