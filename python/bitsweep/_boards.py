@@ -51,7 +51,21 @@ class Source(NamedTuple):
     mask: Memory | None
     rules: tuple[str, ...]
     nodata: str | None
+    declared_nodata: str | None
+    scaling: tuple[float, float] | None
+    is_chunk: bool
     position: Position | None
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """What an array says of its own values, as a file's header does."""
+
+    nodata: tuple[Any, ...] = ()
+    # The least and the greatest value that has data.
+    valid_range: tuple[float, float] | None = None
+    # The scale and the offset of values that are still as they were stored.
+    scaling: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,22 +73,35 @@ class Reading:
     """How an array's values become cells. It can be hashed and sent to a worker."""
 
     rules: tuple[str, ...] = ()
-    # Each as the array's type holds it.
-    nodata: tuple[Any, ...] = ()
+    # Each as the array's type holds it. They take the place of the declared ones.
+    nodata: tuple[Any, ...] | None = None
     position: Position | None = None
+    attributes: Attributes = Attributes()
+
+    def marks_nodata(self) -> bool:
+        own = self.attributes
+        return bool(own.nodata or own.valid_range if self.nodata is None else self.nodata)
 
     def moved(self, rows: int, columns: int) -> Reading:
         return replace(self, position=self.position and self.position.moved(rows, columns))
 
-    def source(self, array: NDArray[Any]) -> Source:
-        mask, nodata = np.ma.getmask(array), self.nodata
+    def source(self, array: NDArray[Any], is_chunk: bool = False) -> Source:
+        mask, values = np.ma.getmask(array), np.asarray(array)
+        given, declared = self.nodata, self.attributes.nodata
+        if given is None and self.attributes.valid_range is not None:
+            least, greatest = self.attributes.valid_range
+            mask = mask | (values < least) | (values > greatest)
         if not _is_readable_in_place(array.dtype):
-            array, nodata = _classified(array, nodata), (MISSING,) if nodata else ()
+            values = _readable(array, declared if given is None else given)
+            given, declared = ((MISSING,) if self.marks_nodata() else given), ()
         return Source(
-            _memory(np.asarray(array)),
+            _memory(values),
             _memory(mask) if isinstance(mask, np.ndarray) else None,
             self.rules,
-            ",".join(map(_number_text, nodata)) or None,
+            None if given is None else _list_text(given) or "none",
+            _list_text(declared) or None,
+            self.attributes.scaling,
+            is_chunk,
             self.position,
         )
 
@@ -86,7 +113,13 @@ class Board(NamedTuple):
     has_layers: bool
 
 
-def as_board(data: object, set: object, nodata: object, position: Position | None = None) -> Board:
+def as_board(
+    data: object,
+    set: object,
+    nodata: object,
+    position: Position | None = None,
+    attributes: Attributes | None = None,
+) -> Board:
     array = data if is_lazy(data) else as_array("board", data)
     if array.shape == (0,):
         array = np.empty((0, 0), array.dtype)
@@ -100,7 +133,12 @@ def as_board(data: object, set: object, nodata: object, position: Position | Non
     rules, has_layers = _rules(set)
     if rules and not _is_readable_in_place(array.dtype):
         raise TypeError(f"board: set= takes integers or floats of up to 64 bits, not {array.dtype}")
-    return Board(array, Reading(rules, _held_nodata(nodata, array.dtype), position), has_layers)
+    own = attributes or Attributes()
+    nodata = None if nodata is None else nodata_values(nodata)
+    # Values that mark no cell are not the empty list, which says that every cell has data.
+    given = () if nodata == [] else _held_nodata(nodata, array.dtype) or None
+    own = replace(own, nodata=_held_nodata(own.nodata, array.dtype) if given is None else ())
+    return Board(array, Reading(rules, given, position, own), has_layers)
 
 
 def nodata_values(nodata: object) -> list[Any]:
@@ -143,11 +181,15 @@ def _rule(rule: object) -> str:
         raise TypeError(f'set must be a number, numbers or text such as "41-43", not {rule!r}')
     if not values:
         raise ValueError("set needs at least one value")
-    return ",".join(map(_number_text, sorted(values)))
+    return _list_text(sorted(values))
 
 
 def _number_text(number: float) -> str:
     return str(int(number)) if isinstance(number, Integral | np.bool_) else repr(float(number))
+
+
+def _list_text(numbers: Iterable[float]) -> str:
+    return ",".join(map(_number_text, numbers))
 
 
 def _held_nodata(nodata: object, dtype: np.dtype[Any]) -> tuple[Any, ...]:
@@ -186,13 +228,14 @@ def _is_readable_in_place(dtype: np.dtype[Any]) -> bool:
     return dtype.kind != "O" and dtype.itemsize <= 8
 
 
-def _classified(array: NDArray[Any], nodata: tuple[Any, ...]) -> NDArray[np.uint8]:
-    """A byte a cell: 0, 1 or `MISSING`."""
+def _readable(array: NDArray[Any], nodata: tuple[Any, ...]) -> NDArray[np.float16]:
+    """0, 1, NaN or `MISSING`."""
     if array.dtype == object:
         check_numbers("board", array)
     values = np.asarray(array)
+    cells: NDArray[np.float16] = (values != 0).astype(np.float16)
     is_nan = values != values
-    cells: NDArray[np.uint8] = ((values != 0) & ~is_nan).view(np.uint8)
+    cells[is_nan] = math.nan
     for value in nodata:
         cells[is_nan if value != value else values == value] = MISSING
     return cells

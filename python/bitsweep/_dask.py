@@ -15,7 +15,7 @@ from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from . import _plans
-from ._boards import Board, Reading
+from ._boards import MISSING, Board, Reading
 from ._jobs import Figure, Job, Picture
 from ._plans import BLOCK_SUMS, Blocks, Plan, Span
 from ._points import check_points
@@ -60,13 +60,14 @@ def grid(plan: Plan, board: da.Array) -> da.Array:
         return empty if plan.block else empty.rechunk(layers + board.chunks)
     axes = _axes(plan.job, board, plan.reach, block)
     chunks = layers + tuple(axis.sizes(side) for axis, side in zip(axes, block, strict=True))
-    values = _map_chunks(_chunk_grid, plan, board, axes, chunks, np.empty(0, plan.dtype))
+    like = (np.ma.empty if np.ma.isMaskedArray(board._meta) else np.empty)(0, plan.dtype)
+    values = _map_chunks(_chunk_grid, plan, board, axes, chunks, like)
     return values if plan.block else values.rechunk(layers + board.chunks)
 
 
 def filtered(plan: Plan, board: da.Array) -> da.Array:
     """Chunks swap halos after each round of steps."""
-    is_masked = plan.reading.nodata or np.ma.isMaskedArray(board._meta)
+    is_masked = plan.reading.marks_nodata() or np.ma.isMaskedArray(board._meta)
     like = np.ma.empty(0, np.bool_) if is_masked else np.empty(0, np.bool_)
     chunks, left = board.chunks, plan.job.steps
     if board.size == 0:
@@ -79,7 +80,10 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
         plan = replace(plan, job=replace(plan.job, steps=steps))
         axes = _axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
         sizes = tuple(axis.sizes() for axis in axes)
-        board = _map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
+        if left > steps and not is_masked and board.dtype.kind in "fO":
+            board = _map_chunks(_chunk_keeping_nan, plan, board, axes, sizes, np.empty(0, "f2"))
+        else:
+            board = _map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
         if (left := left - steps) == 0:
             rechunked: da.Array = board.rechunk(chunks)
             return rechunked
@@ -195,6 +199,14 @@ def _chunk_filtered(
     chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
     return plan.filtered(chunk, _spans(axes, block_id))
+
+
+def _chunk_keeping_nan(
+    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+) -> NDArray[np.float16]:
+    """Under a rule of shares NaN has no data, and the next round must know where it was."""
+    cells = plan.grid(chunk, _spans(axes, block_id))
+    return np.where(cells == MISSING, np.float16("nan"), cells)
 
 
 def _chunk_squares(

@@ -101,5 +101,9 @@ def _board(data: object, set: object, nodata: object) -> Board:
     if is_labelled(data):
         from . import _xarray
 
-        return _xarray.unwrapped(data, set, nodata)
-    return as_board(data, set, nodata)
+        board = _xarray.unwrapped(data, set, nodata)
+    else:
+        board = as_board(data, set, nodata)
+    if is_lazy(board.array):
+        _plans.check_attributes(board)
+    return board

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _dispatch, _plans
 from ._jobs import Figure, FilePath, Job, Length, Picture, Radius, Window, radii
+from ._points import NamedBoard, board_or_points, marks_named_board
 
 if TYPE_CHECKING:
     from dask.array import Array
@@ -76,7 +77,8 @@ def count(
     -------
     An array of the board's kind and shape, in the smallest of uint8, uint16 and uint32 that holds
     every result, or in float32 for fractions and blocks. A cell without data gets the type's
-    largest value, or NaN. Layers lie along a new first axis, by rule and then by radius.
+    largest value, or NaN, and is masked if the board is a masked array. Layers lie along a new
+    first axis, by rule and then by radius.
 
     Examples
     --------
@@ -139,6 +141,7 @@ def filter(
     return _dispatch.grid(job, board, set, nodata)
 
 
+@marks_named_board
 def squares(
     board: object = None,
     *,
@@ -153,9 +156,11 @@ def squares(
     Parameters
     ----------
     board, set, nodata, backend, verify
-        As for `count`, with no layers. A cell without data is empty.
+        As for `count`, with no layers. A cell without data is empty. Two columns of numbers, or a
+        data frame that names x and y, are points unless passed as `board=`, or with `set` or
+        `nodata`.
     points
-        In place of a board, the set cells' (x, y) pairs: whole numbers within int64, however far
+        The set cells' (x, y) pairs: whole numbers within int64, however far
         apart. A repeated point counts once, with a warning.
 
     Returns
@@ -166,15 +171,19 @@ def squares(
     --------
     >>> squares([[1, 1, 1], [1, 1, 1]])
     2
+    >>> squares([[0, 0], [0, 1], [1, 1], [1, 0], [0, 2], [1, 2]])
+    2
     >>> squares(points=[(-1, -1), (-1, 0), (0, -1), (0, 0), (10**18, 5)])
     1
     """
-    job = _checked(Job(None, backend, verify), board, points, set, nodata)
+    job = Job(None, backend, verify)
+    board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.squares_of_points(job, points)
     return _dispatch.squares(job, board, set, nodata)
 
 
+@marks_named_board
 def corners(
     board: object = None,
     *,
@@ -206,12 +215,14 @@ def corners(
     array([[1, 2, 1],
            [1, 2, 1]], dtype=uint8)
     """
-    job = _checked(Job(None, backend, verify), board, points, set, nodata)
+    job = Job(None, backend, verify)
+    board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.grid_of_points(job, points, _plans.blocks(block, reduce))
     return _dispatch.grid(job, board, set, nodata, _plans.blocks(block, reduce))
 
 
+@marks_named_board
 def heatmap(
     board: object = None,
     path: FilePath | None = None,
@@ -244,7 +255,7 @@ def heatmap(
     Parameters
     ----------
     board, points
-        As for `squares`. Pass the board itself, not its counts.
+        As for `squares`, but for counts `board` is always one. Pass it, and not its counts.
     path
         The file to write: SVG if it ends in .svg, and else PNG. It appears whole or not at all.
     of
@@ -287,17 +298,24 @@ def heatmap(
     job = Job(window if of == "count" else None, backend, verify)
     figure = Figure(path, size, reduce, colormap, range, scale, tuple(breaks), title, label, bare)
     figure.style()
-    job = _checked(job, board, points, set, nodata)
+    board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.heatmap_of_points(job, figure, points)
     return _dispatch.heatmap(job, figure, board, set, nodata)
 
 
-def _checked(job: Job, board: object, points: object, set: object, nodata: object) -> Job:
-    """For the functions that take points too. A lazy call must fail now, not on a worker."""
+def _checked(
+    job: Job, board: object, points: object, set: object, nodata: object
+) -> tuple[object, object]:
+    """A board and None, or None and points. A lazy call must fail now, not on a worker."""
     job.sweep()
     if (board is None) == (points is None):
         raise TypeError("give either a board or points=")
-    if board is None and (set is not None or nodata is not None):
+    has_values = set is not None or nodata is not None
+    if points is not None and has_values:
         raise ValueError("set and nodata are only for a board")
-    return job
+    if isinstance(board, NamedBoard):
+        return board.cells, None
+    if board is None or has_values or job.window is not None:
+        return board, points
+    return board_or_points(board)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sized
+from collections.abc import Hashable, Sequence, Sized
 from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
     from dask.array import Array
@@ -27,6 +27,18 @@ def is_lazy(data: object) -> TypeIs[Array]:
 
 def is_labelled(data: object) -> TypeIs[DataArray]:
     return isinstance(data, getattr(sys.modules.get("xarray"), "DataArray", ()))
+
+
+class Frame(Protocol):
+    """A table with named columns, as pandas and Polars have."""
+
+    @property
+    def columns(self) -> Sequence[Hashable]: ...
+    def __getitem__(self, name: Hashable, /) -> ArrayLike: ...
+
+
+def is_frame(data: object) -> TypeIs[Frame]:
+    return hasattr(type(data), "columns") and hasattr(data, "__array__")
 
 
 def as_array(name: str, data: object) -> NDArray[Any]:

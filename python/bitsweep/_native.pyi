@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ._boards import Source
 from ._devices import Adapter
 
-__all__ = ["VERSION", "Outline", "Style", "Sweep", "devices"]
+__all__ = ["VERSION", "Outline", "Style", "Sweep", "devices", "note_pairs", "point_columns"]
 
 _Source: TypeAlias = Source | NDArray[np.int64]
 _Path: TypeAlias = str | PathLike[str] | None
@@ -18,6 +18,8 @@ _Size: TypeAlias = tuple[int, int]
 VERSION: str
 
 def devices() -> tuple[list[Adapter], str, int]: ...
+def note_pairs(only_zero_and_one: bool) -> None: ...
+def point_columns(names: Sequence[str]) -> tuple[int, int] | None: ...
 
 @final
 class Style:

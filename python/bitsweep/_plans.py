@@ -32,6 +32,11 @@ class Blocks(NamedTuple):
     reduce: str
 
 
+def missing_value(dtype: np.dtype[np.generic]) -> np.generic:
+    """What a result of this type holds for a cell without data."""
+    return dtype.type(np.nan if dtype.kind == "f" else 256**dtype.itemsize - 1)
+
+
 def blocks(side: int | str | None, reduce: str) -> Blocks | None:
     if reduce not in ("mean", "max"):
         raise ValueError(f"unknown reduction {reduce!r}; choose from mean, max")
@@ -41,7 +46,14 @@ def blocks(side: int | str | None, reduce: str) -> Blocks | None:
 def outline(job: Job, reading: Reading, shape: tuple[int, ...]) -> _native.Outline:
     """Reads no cell, so a stand-in of the board's shape serves."""
     stand_in = np.broadcast_to(np.uint8(0), shape)
-    return job.sweep().outline(replace(reading, nodata=()).source(stand_in))
+    return job.sweep().outline(Reading(reading.rules, position=reading.position).source(stand_in))
+
+
+def check_attributes(board: Board) -> None:
+    """Gives the errors and the notes on a board's attributes that its chunks will not."""
+    reading = replace(board.reading, rules=board.reading.rules[:1], position=None)
+    no_cells = np.empty((0, 0), board.array.dtype)
+    _native.Sweep.of_squares().outline(reading.source(no_cells)).pass_on_notes()
 
 
 @dataclass(frozen=True)
@@ -82,19 +94,35 @@ class Plan:
         )
 
     def grid(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
+        """Masked if the chunk is."""
+        values = self._values(chunk, spans)
+        if not np.ma.isMaskedArray(chunk):
+            return values
+        if self.job.window is None and self.block is None:
+            # To squares a cell without data is an empty one, so the values do not show it.
+            own = tuple(slice(start, stop) for _, start, stop in spans or ())
+            return np.ma.MaskedArray(values, np.ma.getmaskarray(chunk)[own].copy())
+        missing = missing_value(values.dtype)
+        is_missing = np.isnan(values) if values.dtype.kind == "f" else values == missing
+        return np.ma.MaskedArray(values, is_missing, fill_value=missing)
+
+    def filtered(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
+        """Booleans, which are masked if the board is, or if it has a value for no data."""
+        cells = self._values(chunk, spans)
+        if self.reading.marks_nodata() or np.ma.isMaskedArray(chunk):
+            return np.ma.MaskedArray(cells == 1, cells == MISSING, fill_value=False)
+        if chunk.dtype.kind in "fO":
+            # NaN has no data under a rule of shares.
+            np.equal(cells, 1, out=cells.view(np.bool_))
+        return cells.view(np.bool_)
+
+    def _values(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None) -> NDArray[Any]:
         sweep, source = self._part(chunk, spans)
         if self.block is None:
             values = sweep.grid(source, self.dtype)
         else:
             values = sweep.blocks(source, self.block, self.reduce)
         return values if self.has_layers else values[0]
-
-    def filtered(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
-        """Booleans, which are masked if the board can lack data."""
-        cells = self.grid(chunk, spans)
-        if self.reading.nodata or np.ma.isMaskedArray(chunk):
-            return np.ma.MaskedArray(cells == 1, cells == MISSING, fill_value=False)
-        return cells.view(np.bool_)
 
     def squares(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> int:
         """A square belongs to the chunk that holds its least corner."""
@@ -115,7 +143,7 @@ class Plan:
             return self.job.sweep(), self.reading.source(chunk)
         (y, top, bottom), (x, left, right) = spans
         sweep = self.job.sweep().within(top, left, bottom - top, right - left)
-        return sweep, self.reading.moved(y, x).source(chunk)
+        return sweep, self.reading.moved(y, x).source(chunk, is_chunk=True)
 
 
 def points_grid(job: Job, points: object, blocks: Blocks | None) -> NDArray[Any]:

@@ -2,19 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Callable, Iterable, Set
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._inputs import as_array, check_dtype, check_numbers, whole_number
+from . import _native
+from ._inputs import (
+    as_array,
+    check_dtype,
+    check_numbers,
+    is_frame,
+    is_labelled,
+    is_lazy,
+    whole_number,
+)
 
 if TYPE_CHECKING:
     from dask.array import Array
 
 
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+class NamedBoard(NamedTuple):
+    """What a caller passed as `board=`, which is a board whatever its shape."""
+
+    cells: object
+
+
+def marks_named_board(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """A function cannot see for itself whether an argument came by name or by position."""
+
+    @functools.wraps(function)
+    def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        if options.get("board") is not None:
+            options["board"] = NamedBoard(options["board"])
+        return function(*arguments, **options)
+
+    return call
+
+
+def board_or_points(data: object) -> tuple[object, object]:
+    """Takes what `squares` was given as the command takes a file. One of the two is None."""
+    if is_labelled(data) or np.ma.isMaskedArray(data):
+        return data, None
+    if is_frame(data) and _native.point_columns(list(map(str, data.columns))) is not None:
+        return None, data
+    if isinstance(data, Set):
+        return None, data
+    array = data if is_lazy(data) else as_array("board", data)
+    if array.ndim != 2 or array.shape[1] != 2 or array.dtype == np.bool_:
+        return array, None
+    if not is_lazy(array) and array.size > 0:
+        _native.note_pairs(bool(((array == 0) | (array == 1)).all()))
+    return None, data
+
+
 def as_points(data: object) -> NDArray[np.int64]:
+    if is_frame(data) and (axes := _native.point_columns(list(map(str, data.columns)))):
+        # Each column keeps its own type, so that floats in one do not round the other.
+        columns = [np.asarray(data[data.columns[axis]]) for axis in axes]
+        common = None if columns[0].dtype == columns[1].dtype else object
+        data = np.stack(columns, axis=1, dtype=common)
     if isinstance(data, Iterable) and not hasattr(data, "__array__"):
         data = list(data)
     array = as_array("points", data)

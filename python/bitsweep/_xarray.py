@@ -13,24 +13,26 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from . import _cf
 from ._boards import MISSING, Board, Position, as_board, nodata_values
 from ._inputs import is_lazy
-from ._plans import Plan
+from ._plans import Plan, missing_value
 
 if TYPE_CHECKING:
     from dask.array import Array
 
-_NODATA_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
 _DEGREES = 'GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]]'
 
 
 def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
-    """`nodata` takes the declared value's place. NaN marks no data unless `nodata` is `[]`."""
+    """`nodata` takes the declared values' place. NaN marks no data unless `nodata` is `[]`."""
     plane = _plane(data)
-    values = _declared_nodata(data) if nodata is None else nodata_values(nodata)
-    if data.dtype.kind == "f" and (values or nodata is None):
-        values = [value for value in values if value == value] + [math.nan]
-    return as_board(plane.data, set, values, _position(plane))
+    # Between integers of one size, a cast keeps the bits.
+    values = plane.data.astype(_cf.true_type(data), copy=False)
+    attributes = _cf.attributes(data, wants_nodata=nodata is None)
+    if data.dtype.kind == "f" and (given := nodata_values(nodata)):
+        nodata = [value for value in given if value == value] + [math.nan]
+    return as_board(values, set, nodata, _position(plane), attributes)
 
 
 def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.DataArray:
@@ -50,20 +52,9 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
     for own, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
         own.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
     window = plan.job.window
-    if window is not None and (plan.reading.nodata or window.only_set or window.percent):
-        missing = math.nan if result.dtype.kind == "f" else np.iinfo(result.dtype).max
-        result.attrs["_FillValue"] = result.dtype.type(missing)
+    if window is not None and (plan.reading.marks_nodata() or window.only_set or window.percent):
+        result.attrs["_FillValue"] = missing_value(result.dtype)
     return result
-
-
-def _declared_nodata(data: xr.DataArray) -> list[Any]:
-    name = next((name for name in _NODATA_ATTRIBUTES if name in data.attrs), None)
-    try:
-        return nodata_values(data.attrs.get(name))
-    except TypeError:
-        raise TypeError(
-            f"board: its {name} attribute is {data.attrs[name]!r}, which is no number; give nodata="
-        ) from None
 
 
 def _bytes(cells: NDArray[np.bool_]) -> NDArray[np.uint8]:

@@ -8,11 +8,17 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 /// The options that the package shares with the command line. Hints about others are left out.
-pub const KEYWORDS: Spelling = |name, value| {
-    ["backend", "block", "nodata", "radius", "set"].contains(&name).then(|| match value {
-        Some(value) => format!("{name}={value:?}"),
+pub const KEYWORDS: Spelling = |name, value| match (name, value) {
+    ("as", Some(kind)) => Some(format!("{kind}=")),
+    ("nodata", Some("none")) => Some("nodata=[]".to_owned()),
+    ("backend" | "block" | "nodata" | "radius" | "set" | "shape", _) => Some(match value {
+        Some(number) if number.parse::<f64>().is_ok_and(f64::is_finite) => {
+            format!("{name}={number}")
+        }
+        Some(text) => format!("{name}={text:?}"),
         None => format!("{name}="),
-    })
+    }),
+    _ => None,
 };
 
 pub fn exception(error: Error) -> PyErr {

@@ -18,6 +18,8 @@ mod _native {
     #[pymodule_export]
     use crate::outline::Outline;
     #[pymodule_export]
+    use crate::source::{note_pairs, point_columns};
+    #[pymodule_export]
     use crate::sweep::Sweep;
 
     #[pymodule_export]

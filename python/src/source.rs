@@ -1,12 +1,11 @@
 //! Python's data as an [`Input`].
 
-use bitsweep::binding::{Strided, georeference, strided_input};
-use bitsweep::{Array, Element, Input, Points, ReadOptions, SetRule};
-use bytemuck::Pod;
+use bitsweep::binding::{self, Attributes, Strided, georeference, strided_input};
+use bitsweep::{Array, Input, Points, ReadOptions, SetRule};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::errors::exception;
+use crate::errors::{KEYWORDS, exception, warn};
 use crate::options::parsed;
 
 #[derive(FromPyObject)]
@@ -23,6 +22,9 @@ pub struct Board<'py> {
     mask: Option<Memory<'py>>,
     rules: Vec<String>,
     nodata: Option<String>,
+    declared_nodata: Option<String>,
+    scaling: Option<[f64; 2]>,
+    is_chunk: bool,
     /// GDAL's geotransform, and the coordinate system as well-known text.
     position: Option<([f64; 6], String)>,
 }
@@ -52,12 +54,18 @@ impl Source<'_> {
 impl Board<'_> {
     fn input(&self) -> PyResult<Input<'_>> {
         let values = self.values.strided()?;
-        let is_plain = self.rules.is_empty() && self.nodata.is_none() && self.mask.is_none();
-        let mut input = match is_plain.then(|| nonzero_cells(values)).flatten() {
+        let is_plain = self.rules.is_empty()
+            && self.nodata.is_none()
+            && self.declared_nodata.is_none()
+            && self.mask.is_none();
+        let mut input = match is_plain.then(|| boolean_cells(values)).flatten() {
             Some(input) => input,
             None => {
                 let mask = self.mask.as_ref().map(Memory::strided).transpose()?;
-                strided_input(values, mask, self.read_options()?).map_err(exception)?
+                let nodata = self.declared_nodata.as_deref().map(parsed).transpose()?;
+                let attributes =
+                    Attributes { nodata, scaling: self.scaling, is_chunk: self.is_chunk };
+                strided_input(values, mask, attributes, self.read_options()?).map_err(exception)?
             }
         };
         if let Some((transform, wkt)) = &self.position {
@@ -80,23 +88,21 @@ impl Memory<'_> {
     }
 }
 
-/// With no rule to apply, an [`Array`] turns values into bits in one pass. `None` if Rust has no
-/// such type, or the values are not aligned.
-fn nonzero_cells(array: Strided<'_>) -> Option<Input<'_>> {
-    fn typed<T: Element + Pod>(array: Strided<'_>) -> Option<Input<'_>> {
-        let ([height, width], size) = (array.shape, size_of::<T>() as isize);
-        let [down, across] = array.strides.map(|bytes| (bytes % size == 0).then_some(bytes / size));
-        let values: &[T] = bytemuck::try_cast_slice(array.bytes).ok()?;
-        Array::strided(width, height, values, [across?, down?]).ok().map(Input::from)
-    }
-    // Whether an integer is 0 depends neither on its sign nor on its byte order.
-    match array.dtype.as_bytes() {
-        [_, b'b' | b'i' | b'u', b'1'] => typed::<u8>(array),
-        [_, b'i' | b'u', b'2'] => typed::<u16>(array),
-        [_, b'i' | b'u', b'4'] => typed::<u32>(array),
-        [_, b'i' | b'u', b'8'] => typed::<u64>(array),
-        b"<f4" => typed::<f32>(array),
-        b"<f8" => typed::<f64>(array),
-        _ => None,
-    }
+/// Booleans need no rule and give no note, so an [`Array`] turns them into bits in one pass.
+fn boolean_cells(array: Strided<'_>) -> Option<Input<'_>> {
+    let ([height, width], [down, across]) = (array.shape, array.strides);
+    let cells = Array::strided(width, height, array.bytes, [across, down]).ok();
+    cells.filter(|_| array.dtype == "|b1").map(Input::from)
+}
+
+/// Warns as the command does when it takes two columns for points.
+#[pyfunction]
+pub fn note_pairs(py: Python<'_>, only_zero_and_one: bool) -> PyResult<()> {
+    binding::note_on_pairs(only_zero_and_one, KEYWORDS).map_or(Ok(()), |note| warn(py, note))
+}
+
+/// The indices of x and y among the names of a table's columns.
+#[pyfunction]
+pub fn point_columns(names: Vec<String>) -> PyResult<Option<(usize, usize)>> {
+    Ok(binding::point_columns(&names).map_err(exception)?.map(Into::into))
 }

@@ -55,7 +55,7 @@ def test_a_forked_child_starts_its_own_threads():
 def test_in_a_forked_child_the_gpu_says_to_use_spawn(run_python):
     script = """
 import functools, multiprocessing, bitsweep, pytest
-on_gpu = functools.partial(bitsweep.squares, [[1, 1], [1, 1]], backend="gpu")
+on_gpu = functools.partial(bitsweep.squares, board=[[1, 1], [1, 1]], backend="gpu")
 assert on_gpu() == 1
 with multiprocessing.get_context("fork").Pool(1) as pool:
     with pytest.raises(RuntimeError, match="start child processes with spawn"):
@@ -80,7 +80,7 @@ try:
     print("drawn")
 except MemoryError as error:
     print(error)
-assert bitsweep.squares([[1, 1], [1, 1]]) == 1
+assert bitsweep.squares(board=[[1, 1], [1, 1]]) == 1
 """
     outcome = run_python(script).stdout
     files = [path.name for path in tmp_path.iterdir()]
@@ -120,7 +120,7 @@ def test_without_an_adapter_only_the_gpu_fails(run_python):
     script = """
 import bitsweep, pytest, sys
 assert bitsweep.devices()["adapters"] == []
-assert bitsweep.squares([[1, 1], [1, 1]]) == 1
+assert bitsweep.squares(board=[[1, 1], [1, 1]]) == 1
 assert not {"dask", "xarray"} & sys.modules.keys()
 with pytest.raises(RuntimeError, match='no GPU adapter was found.* use backend="cpu"'):
     bitsweep.count([[1]], backend="gpu")

@@ -70,7 +70,9 @@ def test_a_coordinate_must_be_a_whole_i64(points):
 
 
 def test_a_repeated_point_counts_once_and_warns_the_caller():
-    with pytest.warns(UserWarning, match="1 point repeats an earlier one.* once$") as caught:
+    with pytest.warns(
+        UserWarning, match="1 point repeats an earlier one.* once; .* board=$"
+    ) as caught:
         assert bitsweep.squares(points=[*square_at(0, 0), (1, 1)]) == 1
     assert [warning.filename for warning in caught] == [__file__]
 

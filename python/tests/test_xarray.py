@@ -41,7 +41,8 @@ def written(result, folder):
 @pytest.mark.parametrize("masked", [False, True])
 def test_a_result_keeps_the_map_and_its_nodata(open_map, tmp_path, masked):
     land = open_map(masked=masked).assign_attrs(units="class", scale_factor=2.0)
-    counts = bitsweep.count(land, radius=2, **FOREST)
+    with pytest.warns(UserWarning, match="has a scale of 2"):
+        counts = bitsweep.count(land, radius=2, **FOREST)
     assert (counts.dims, counts.chunks, counts.name) == (land.dims, land.chunks, land.name)
     xr.testing.assert_identical(counts.coords.to_dataset(), land.coords.to_dataset())
     assert counts.attrs == {"_FillValue": 255}
