@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::key_set::{KeySet, mark_range};
 use super::keys::{self, SortKey};
 use super::passing::{self, Passing};
-use super::{Colour, Encoding, Observed, PixelFormat, brightness, tolerance};
+use super::{Colour, Encoding, Observed, PixelFormat, brightness, byte_mask, tolerance};
 use crate::grid::bits;
 use crate::input::nodata::NodataValues;
 use crate::input::number::Number;
@@ -36,6 +36,8 @@ pub struct Matcher {
     watch_values: bool,
     /// A rule names stored values, which a pixel has only if it is grey.
     watch_colours: bool,
+    /// Each pixel is one byte, which is set unless it is 0.
+    is_byte_mask: bool,
     /// One for each board.
     passing: Vec<Passing>,
     nan: KeySet,
@@ -77,7 +79,12 @@ impl Matcher {
             Predicate::AllOf(comparisons) => format.is_map && !comparisons.is_empty(),
             _ => false,
         };
+        let is_byte_mask = (sample.bits, format.interleaved) == (8, 1)
+            && matches!(format.colour, Colour::BlackIsZero)
+            && options.sets.is_empty()
+            && !(options.invert || has_transparency || nodata.has_valid_plane());
         Self {
+            is_byte_mask,
             watch_colours: format.colour_channels() == 3 && options.sets.iter().any(names_values),
             invert: options.invert,
             watch_values: options.sets.is_empty(),
@@ -106,9 +113,18 @@ impl Matcher {
         &self,
         planes: &[&[u8]],
         count: usize,
-        words: PerPlane<&mut [u64]>,
+        mut words: PerPlane<&mut [u64]>,
         observed: &mut Observed,
     ) {
+        if self.is_byte_mask && words.valid.is_none() {
+            let sample = self.format.sample;
+            let first = observed.first.map_or(0, |[key, ..]| sample.value(key).to_f64() as i16);
+            let is_alike = byte_mask::pack(&planes[0][..count], first as u8, words.boards[0]);
+            // Otherwise the general path runs as well, to find the value that is new.
+            if is_alike || observed.second.is_some() {
+                return;
+            }
+        }
         match self.format.sample.bits {
             ..=8 => self.run_as::<u8>(planes, count, words, observed),
             9..=16 => self.run_as::<u16>(planes, count, words, observed),

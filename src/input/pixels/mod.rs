@@ -2,6 +2,7 @@
 
 mod bilevel;
 mod brightness;
+mod byte_mask;
 mod classifier;
 mod format;
 mod key_set;
