@@ -136,8 +136,8 @@ def test_masked_cells_have_no_data():
     board = np.ma.array([[1, 1, 0, 0, 9]], mask=[[0, 1, 0, 1, 0]])
     assert cells(board) == [[1, None, 0, None, 1]]
     assert cells(board, 9) == [[1, None, 0, None, None]]
-    assert cells(board.T[::-1], set=0) == [[0], [255], [1], [255], [0]]
-    assert cells(np.ma.array([[1, None]], mask=[[0, 1]])) == [[1, 255]]
+    assert cells(board.T[::-1], set=0) == [[0], [None], [1], [None], [0]]
+    assert cells(np.ma.array([[1, None]], mask=[[0, 1]])) == [[1, None]]
     assert cells(np.ma.array([[1, 0]])) == [[1, 0]]
     assert bitsweep.squares(np.ma.array(np.ones((2, 3)), mask=[[1, 0, 0], [0, 0, 0]])) == 1
 

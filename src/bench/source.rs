@@ -253,10 +253,6 @@ struct PlaneRows<'a> {
 }
 
 impl RowSource for PlaneRows<'_> {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

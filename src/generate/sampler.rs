@@ -112,7 +112,8 @@ struct SampledRows {
 }
 
 impl RowSource for SampledRows {
-    fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         // Seeding a row costs about as much as drawing 512 of its cells.
         let drawn = self.columns - 64 * self.skip.map_or(0, Skip::words);
         let step = PIECE_CELLS.div_ceil(drawn.max(512));

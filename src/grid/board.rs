@@ -224,7 +224,8 @@ struct BoardRows<B> {
 }
 
 impl<B: std::borrow::Borrow<Board> + Send> RowSource for BoardRows<B> {
-    fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         let view = self.board.borrow().view();
         for y in 0..cells.height() {
             cells.row(y).copy_from_slice(view.row(self.next + y));

@@ -7,22 +7,17 @@ use crate::error::Result;
 
 /// Gives a board's rows in order, top first.
 pub trait RowSource: Send {
-    /// Fills in the next `cells.height()` rows. It overwrites every word; the bits past the width
-    /// may be left arbitrary.
+    /// Fills in the next rows of a board for each of the [`Raster`]'s rules, as many as the boards
+    /// are tall. It overwrites every word; the bits past the width may be left arbitrary.
     ///
     /// `valid` is given only if the [`Raster`] has nodata, and only when the job needs it. It gets
     /// 1 for each cell that has data. A cell without data is never set.
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()>;
+    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], valid: Option<RowsMut<'_>>)
+    -> Result<()>;
 
-    /// As [`Self::read`], with one board for each of the [`Raster`]'s rules. Of several, `read`
-    /// gives the first.
-    fn read_boards(
-        &mut self,
-        boards: &mut [RowsMut<'_>],
-        valid: Option<RowsMut<'_>>,
-    ) -> Result<()> {
-        let [board] = boards else { unreachable!("a source with several rules has its own way") };
-        self.read(board.reborrow(), valid)
+    /// The same for the first board alone.
+    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+        self.read_boards(&mut [cells], valid)
     }
 
     /// Makes `row` the next to be read, forwards or back, and says whether this source can do that.

@@ -43,8 +43,12 @@ pub fn decode<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Decoded<'a>> 
         Contents::Raster(raster) => {
             decoded.contents = Contents::Raster(unset::watched(raster, &reading))
         }
-        Contents::Points(_) => {
+        Contents::Points(ref points) => {
             check_rules_were_applied(&reading)?;
+            if let Some(name) = reading.options.value_column.as_ref().filter(|_| points.len() == 0)
+            {
+                reading.note(format_args!("no row is set in the column {name:?}"));
+            }
             decoded.points_geo = reading.options.cell.map(|cell| cell.geo());
         }
     }

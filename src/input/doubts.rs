@@ -70,6 +70,14 @@ pub(super) fn compared_by_brightness(reading: &Reading) {
     ]);
 }
 
+pub(super) fn noise_would_be_set(reading: &Reading) -> Error {
+    reading.fault(message![
+        "is compressed as JPEG, whose noise around every edge would count as set cells";
+        "choose with ", flag_with("set", "light"), " or ", flag_with("set", "dark"),
+        ", or confirm with ", flag_with("set", "nonzero")
+    ])
+}
+
 pub(super) fn values_of_colours(reading: &Reading) -> Error {
     reading.fault(message![
         "has coloured pixels, which have no one value for ", flag("set"), " to look at";

@@ -22,10 +22,6 @@ struct Flagged<'a> {
 }
 
 impl RowSource for Flagged<'_> {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

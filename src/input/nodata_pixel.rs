@@ -71,7 +71,8 @@ struct Union<'a> {
 }
 
 impl RowSource for Union<'_> {
-    fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         let mut buffer = PlaneRect::empty(cells.width(), cells.height(), &PerPlane::new(1, false))
             .map_err(|cause| self.reading.failed(&cause))?;
         cells.reborrow().into_rows().for_each(|row| row.fill(0));

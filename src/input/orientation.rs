@@ -82,10 +82,6 @@ impl Orientation {
 struct UprightRows(PerPlane<UprightPlane>);
 
 impl RowSource for UprightRows {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

@@ -43,7 +43,7 @@ pub fn read_bmp<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>>
     });
     let decoder = BmpDecoder::new(Cursor::new(&file)).map_err(open)?;
     let pixels_a_byte = if is_run_length { 1 << 14 } else { 8 };
-    decode(decoder, file.len() as u64 * pixels_a_byte, palette, reading)
+    decode(decoder, file.len() as u64 * pixels_a_byte, palette, false, reading)
 }
 
 pub fn read_gif<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>> {
@@ -106,7 +106,7 @@ pub fn read_jpeg<'a>(stream: Stream<'a>, reading: &Reading) -> Result<Raster<'a>
     }
     let decoder = JpegDecoder::new(Cursor::new(&file)).map_err(|cause| explain(reading, cause))?;
     // A block of 64 pixels takes at least one bit.
-    decode(decoder, file.len() as u64 * 8 * 64, None, reading)
+    decode(decoder, file.len() as u64 * 8 * 64, None, true, reading)
 }
 
 fn read_whole(mut stream: Stream<'_>, reading: &Reading) -> Result<Vec<u8>> {
@@ -179,6 +179,7 @@ fn decode(
     mut decoder: impl ImageDecoder,
     most_pixels: u64,
     palette: Option<Vec<PaletteEntry>>,
+    is_lossy: bool,
     reading: &Reading,
 ) -> Result<Raster<'static>> {
     let (size, pixel) = (decoder.dimensions(), decoder.color_type());
@@ -191,6 +192,7 @@ fn decode(
     };
     let format = PixelFormat {
         interleaved: channels,
+        is_lossy,
         alpha: pixel.has_alpha().then_some(channels - 1),
         ..PixelFormat::new(Sample::unsigned(8), colour)
     };

@@ -96,7 +96,12 @@ impl RowSource for SpilledRows {
         self.file.seek(SeekFrom::Start(offset)).map(|_| true).map_err(spill::failed)
     }
 
-    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        mut valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         let height = cells.height();
         let read_row = |y: usize| {
             self.file.read_exact(bytemuck::cast_slice_mut(cells.row(y)))?;

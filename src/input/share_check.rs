@@ -55,10 +55,6 @@ struct Watch<'a> {
 }
 
 impl RowSource for Watch<'_> {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

@@ -7,10 +7,6 @@ use crate::grid::{RowSource, RowsMut};
 pub(super) struct Stacked(pub Vec<Box<dyn RowSource>>);
 
 impl RowSource for Stacked {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.0[0].read(cells, valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

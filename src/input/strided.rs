@@ -143,10 +143,6 @@ impl StridedRows<'_> {
 }
 
 impl RowSource for StridedRows<'_> {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

@@ -242,7 +242,12 @@ struct ArrayRows<'a, T> {
 }
 
 impl<T: Element> RowSource for ArrayRows<'_, T> {
-    fn read(&mut self, mut cells: RowsMut<'_>, mut valid: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        mut valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         let (array, top) = (&self.array, self.next);
         self.next += cells.height();
         if array.width == 0 {

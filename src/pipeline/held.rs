@@ -282,7 +282,12 @@ struct HeldRows {
 }
 
 impl RowSource for HeldRows {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let cells = boards[0].reborrow();
         let rows = self.next_row as isize..(self.next_row + cells.height()) as isize;
         for (target, plane) in [cells].into_iter().chain(valid).zip(&self.planes) {
             target.copy_from(plane.view().rows(rows.clone()));

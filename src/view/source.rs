@@ -123,7 +123,12 @@ impl Cursor {
 }
 
 impl RowSource for Cursor {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(
+        &mut self,
+        boards: &mut [RowsMut<'_>],
+        valid: Option<RowsMut<'_>>,
+    ) -> Result<()> {
+        let cells = boards[0].reborrow();
         let Reader { raster, last_user } = &mut *lock(&self.reader);
         if last_user.take() != Some(self.id) {
             raster.rows.select_columns(self.columns.clone());

@@ -77,3 +77,10 @@ fn a_size_that_the_file_cannot_hold_is_refused() {
     refused(bitmap, "", &["header is wrong"]);
     refused(graphic, "", &["header is wrong"]);
 }
+
+#[test]
+fn the_noise_of_a_jpeg_is_not_taken_for_set_cells() {
+    let band = Band::from_fn(16, 16, |x, y| if x > y { 255 } else { 0 });
+    refused(jpeg(&band), "", &["noise", "--set light"]);
+    assert_eq!(cells(jpeg(&band), "--set light"), band.expect(255, None));
+}

@@ -131,3 +131,15 @@ fn a_second_value_is_found_in_the_very_last_cell() {
         Band::from_fn(3000, 200, |x, y| if (x, y) == (2999, 199) { 9 } else { x as u64 % 2 });
     noted(npy_of(&band, "|u1", false), "", &["1 and 9"]);
 }
+
+#[test]
+fn a_second_value_among_bytes_is_noted_wherever_it_lies() {
+    for (dtype, odd_cell) in [("|u1", 1), ("|u1", 2100 * 300 - 1), ("|i1", 2100 * 200 + 64)] {
+        let value = |x, y| if y * 2100 + x == odd_cell { 3 } else { 200 * u64::from(x % 3 == 0) };
+        let band = Band::from_fn(2100, 300, value);
+        noted(npy_of(&band, dtype, false), "", &["and 3"]);
+        let mask = Band::from_fn(2100, 300, |x, y| u64::from(band.get(x, y) > 0));
+        assert!(cells(npy_of(&band, dtype, false), "") == mask.expect(1, None));
+        noted(npy_of(&mask, dtype, false), "", &[]);
+    }
+}

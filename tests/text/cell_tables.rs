@@ -20,6 +20,7 @@ fn a_value_column_says_which_rows_are_points() {
     let classes = "x,y,class\n5,1,41\n6,1,11\n7,2,43\n9,9,42\n";
     assert_eq!(summary(classes, "--columns x,y,class --set 41-43 --nodata 42"), TWO_POINTS);
     run_squares("x,y,class\n5,1,oak\n", "--columns x,y,class").fails_with(&["line 2", "\"oak\""]);
+    assert!(run_squares(classes, "--columns x,y,class --set 7").stderr().contains("no row is set"));
     run_squares(classes, "--columns x,y,kind").fails_with(&["\"kind\""]);
     run_squares(classes, "--columns x,y,class --set dark").fails_with(&["--set"]);
     run_cells(classes, "--columns x,y,class --set 41 --set 43").fails_with(&["one --set"]);

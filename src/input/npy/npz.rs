@@ -104,10 +104,6 @@ struct CheckedRows {
 }
 
 impl RowSource for CheckedRows {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

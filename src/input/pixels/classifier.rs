@@ -98,6 +98,12 @@ impl Classifier {
         if observed.any_colour {
             return Err(doubts::values_of_colours(&self.reading));
         }
+        let mut all = self.observed;
+        all.merge(observed);
+        // Only the default rule looks for a second value.
+        if self.format().is_lossy && all.second.is_some() {
+            return Err(doubts::noise_would_be_set(&self.reading));
+        }
         self.note_second_value(observed);
         Ok(())
     }

@@ -65,6 +65,8 @@ pub struct PixelFormat {
     pub band_type: Option<Sample>,
     /// In a map, transparent pixels have no data. In a picture they are empty.
     pub is_map: bool,
+    /// Whether its compression leaves noise where the picture was black.
+    pub is_lossy: bool,
 }
 
 impl PixelFormat {
@@ -81,6 +83,7 @@ impl PixelFormat {
             nodata: None,
             band_type: None,
             is_map: false,
+            is_lossy: false,
         };
         Self { interleaved: format.colour_channels(), ..format }
     }

@@ -32,10 +32,6 @@ struct Scan<S> {
 }
 
 impl<S: Scanlines> RowSource for Scan<S> {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

@@ -46,6 +46,7 @@ impl Channels {
         }
         let mut format = PixelFormat::new(sample, colour);
         format.is_map = reading.is_placed() || geo.is_some_and(GeoTags::is_placed);
+        format.is_lossy = Codec::read(directory)? == Codec::Jpeg;
         let colours = first..first + format.colour_channels();
         // In a map, only the last band can be its alpha.
         let least_alpha = colours.end.max(if format.is_map { count - 1 } else { 0 });

@@ -245,10 +245,6 @@ fn blend(source: &[u64], opaque: &[u64], from: usize, target: &mut [u64], column
 }
 
 impl RowSource for Mosaic {
-    fn read(&mut self, cells: RowsMut<'_>, valid: Option<RowsMut<'_>>) -> Result<()> {
-        self.read_boards(&mut [cells], valid)
-    }
-
     fn read_boards(
         &mut self,
         boards: &mut [RowsMut<'_>],

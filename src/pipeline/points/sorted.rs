@@ -49,7 +49,8 @@ struct PointRows {
 }
 
 impl RowSource for PointRows {
-    fn read(&mut self, mut cells: RowsMut<'_>, _: Option<RowsMut<'_>>) -> Result<()> {
+    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
+        let mut cells = boards[0].reborrow();
         for y in 0..cells.height() {
             cells.row(y).fill(if self.invert { !0 } else { 0 });
         }
