@@ -169,12 +169,15 @@ fn damage_to_a_side_file_or_a_mosaic_gives_a_board_or_one_line() {
 #[test]
 fn a_cut_off_file_never_gives_another_board() {
     let options = ReadOptions::new().prefer_points(true);
+    // A JPEG needs its rule spelled out.
+    let for_jpeg = options.clone().set("nonzero".parse().unwrap());
     for (index, specimen) in specimens().into_iter().enumerate() {
-        let whole = read(&specimen, &options).unwrap();
+        let options = if specimen.starts_with(b"\xff\xd8") { &for_jpeg } else { &options };
+        let whole = read(&specimen, options).unwrap();
         assert!(whole.is_some());
         // Less than a signature is text.
         for length in 18.min(specimen.len() - 4)..specimen.len() {
-            if let Ok(part) = read(&specimen[..length], &options) {
+            if let Ok(part) = read(&specimen[..length], options) {
                 assert_eq!(part, whole, "specimen {index}, cut at {length}");
             }
         }
