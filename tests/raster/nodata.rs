@@ -1,6 +1,7 @@
 //! Values whose meaning is in doubt: NaN, a declared 0, and classes in three bands.
 
 use crate::common::Scratch;
+use crate::compressed::npz;
 use crate::fixtures::{npy, png_file};
 
 const PERCENT: &str = "--percent --include-center --to csv";
@@ -34,6 +35,16 @@ fn nan_has_no_data_in_a_share_and_in_a_map() {
         assert_eq!(row("count --to csv"), "2,1,255,1\n", "{name}");
         assert_eq!(row("count --to csv --nodata 5"), "2,1,255,1\n", "{name}");
         assert_eq!(row("count --to csv --nodata none"), "2,1,4,1\n", "{name}");
+    }
+}
+
+#[test]
+fn a_share_leaves_out_nan_in_an_archive() {
+    let array = npy("<f4", false, "(1, 4)", bytemuck::cast_slice(&[0.0, 1.0, f32::NAN, 1.0]));
+    let scratch = Scratch::new();
+    for is_deflated in [false, true] {
+        scratch.write("a.npz", npz(&[("a.npy", &array)], is_deflated));
+        assert_eq!(scratch.run(&format!("count a.npz {PERCENT}")).text(), "50,50,255,100\n");
     }
 }
 

@@ -115,6 +115,10 @@ impl RowSource for CheckedRows {
         if unread > 0 && self.unread == 0 { self.check.run() } else { Ok(()) }
     }
 
+    fn leave_out_nan(&mut self) -> bool {
+        self.rows.leave_out_nan()
+    }
+
     fn skip_to(&mut self, row: u64) -> Result<bool> {
         self.rows.skip_to(row)
     }
