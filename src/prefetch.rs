@@ -4,6 +4,9 @@
 
 use fearless_simd::prelude::*;
 
+/// How far ahead to read, so that enough loads are in flight to use a core's bandwidth.
+pub(crate) const PREFETCH_BYTES: usize = 2048;
+
 /// Starts to load the cache line of `items[index]`. It is only a hint, so `index` may lie outside.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]

@@ -29,8 +29,8 @@ pub trait RowSource: Send {
     /// but may leave the other words as they are.
     fn select_columns(&mut self, _columns: Range<usize>) {}
 
-    /// Says that NaN has no data, to a source that would otherwise take it for an empty cell. It
-    /// answers whether it is one, and can then fill `valid`.
+    /// Treats NaN as no data from now on, not as an empty cell. Returns whether the source can
+    /// hold NaN, in which case it fills `valid`. A source that wraps another must forward this.
     fn leave_out_nan(&mut self) -> bool {
         false
     }

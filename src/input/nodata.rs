@@ -87,14 +87,14 @@ impl FromStr for Nodata {
 #[derive(Debug, Clone)]
 pub struct NodataValues {
     pub values: Vec<Number>,
-    /// As in a `Raster`.
+    /// Whether 0 is among them because the file declares it.
     pub declares_zero: bool,
     /// Whether NaN is no data to a share alone, as it is outside a map. See [`super::nan`].
     pub flags_nan: bool,
 }
 
 impl NodataValues {
-    /// Settles them from the options and from what the band declares.
+    /// Combines the options with what the band declares.
     pub fn new(reading: &Reading, declared: Option<Number>, is_float: bool, is_map: bool) -> Self {
         const ZERO: Number = Number::Whole(0);
         let options = &reading.options;

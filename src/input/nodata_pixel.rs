@@ -24,7 +24,8 @@ pub fn parse(text: &str) -> Option<Vec<Number>> {
     text.split_whitespace().map(|word| parse_declared(word).map(exact)).collect()
 }
 
-/// Whether the list applies to an image of so many bands. All zeros are what a declared 0 is.
+/// Whether the list applies to an image of so many bands. A list of zeros is treated like a
+/// declared nodata value of 0.
 pub fn applies(pixel: &[Number], bands: usize, reading: &Reading) -> bool {
     let options = &reading.options;
     if pixel.len() != bands || !options.nodata.is_declared() || reading.mosaic_type.is_some() {

@@ -30,7 +30,7 @@ impl ShareCheck {
         (Self(seen), Raster { rows: Box::new(rows), ..raster })
     }
 
-    /// Fails if the zeros were all that a rule left out. `name` is the input's.
+    /// Fails if a rule matched every cell that has data. `name` is the input's.
     pub fn finish(self, name: &str) -> Result<()> {
         let seen = lock(&self.0);
         if seen.has_valid && seen.has_nodata && seen.has_other_class.contains(&false) {

@@ -6,15 +6,13 @@ use fearless_simd::{Level, dispatch};
 use super::input::{Cells, Input};
 use crate::error::{Error, Result};
 use crate::grid::{Raster, RowSource, RowsMut, bits, check_size};
-use crate::prefetch::prefetch;
+use crate::prefetch::{PREFETCH_BYTES, prefetch};
 use crate::workers;
 
 /// What one thread packs at a time. It is still in the cache for a second pass, for nodata.
 const PIECE_BYTES: usize = 1 << 19;
 /// The same for an array stored by columns, which is read in runs this long.
 const PIECE_ROWS: usize = 1024;
-/// How far ahead a row is asked for, so that enough loads are in flight to use a core's bandwidth.
-const PREFETCH_BYTES: usize = 2048;
 
 /// A value that an [`Array`] can hold. Numbers are set unless they are 0 or NaN.
 pub trait Element: Copy + PartialEq + Send + Sync {

@@ -2,10 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x64};
 
-use crate::prefetch::prefetch;
-
-/// How far ahead the bytes are asked for, so that enough loads are in flight.
-const PREFETCH_BYTES: usize = 2048;
+use crate::prefetch::{PREFETCH_BYTES, prefetch};
 
 /// Sets a bit for each byte that is not 0, and says whether all of those equal `value`.
 pub fn pack(bytes: &[u8], value: u8, words: &mut [u64]) -> bool {

@@ -98,24 +98,21 @@ impl Classifier {
         if observed.any_colour {
             return Err(doubts::values_of_colours(&self.reading));
         }
-        let mut all = self.observed;
-        all.merge(observed);
-        // Only the default rule looks for a second value.
-        if self.format().is_lossy && all.second.is_some() {
+        let had_second = self.observed.second.is_some();
+        self.observed.merge(observed);
+        let (false, Some(first), Some(second)) =
+            (had_second, self.observed.first, self.observed.second)
+        else {
+            return Ok(());
+        };
+        if self.format().is_lossy {
             return Err(doubts::noise_would_be_set(&self.reading));
         }
-        self.note_second_value(observed);
+        self.note_two_values(first, second);
         Ok(())
     }
 
-    fn note_second_value(&mut self, observed: Observed) {
-        let already_noted = self.observed.second.is_some();
-        self.observed.merge(observed);
-        let (false, Some(first), Some(second)) =
-            (already_noted, self.observed.first, self.observed.second)
-        else {
-            return;
-        };
+    fn note_two_values(&self, first: [u64; 3], second: [u64; 3]) {
         let shown = |key| self.format().sample.shown(key);
         let (reading, [a, b]) = (&self.reading, [first, second].map(|pixel| pixel.map(shown)));
         match self.format().colour {

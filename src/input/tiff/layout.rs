@@ -27,8 +27,8 @@ pub struct Layout {
     pub predictor: Predictor,
     pub lowest_bit_first: bool,
     pub sample: Sample,
-    /// Whether the chunks hold YCbCr, and the tables that they share if they are JPEG.
     pub is_ycbcr: bool,
+    /// The quantization and Huffman tables that JPEG chunks share.
     pub jpeg_tables: Vec<u8>,
     /// The stored planes that are read.
     pub planes: Vec<usize>,

@@ -14,13 +14,13 @@ pub struct Atlas {
     /// Where each part starts on the plane, with its halo.
     origins: Vec<[i64; 2]>,
     size: [usize; 2],
-    /// The rim of each part, which its neighbours on the atlas spoil.
+    /// The border of each part, where results are wrong because other parts lie next to it.
     halo: usize,
 }
 
 impl Atlas {
-    /// Atlases of about `most_bytes` at most for a pattern that is not empty, and how many cells
-    /// far the steps on them may reach. That is at least `radius`.
+    /// Covers a non-empty pattern with atlases of up to about `most_bytes` each. Also returns their
+    /// margin in cells, which limits how far the steps may reach and is at least `radius`.
     pub fn cover(pattern: &Pattern, radius: usize, most_bytes: u64) -> (Vec<Self>, usize) {
         let most_tiles = most_bytes as usize / size_of::<Tile>();
         let halo = radius.div_ceil(SIDE);

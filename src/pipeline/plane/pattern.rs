@@ -103,8 +103,8 @@ struct PatternRows {
 
 impl RowSource for PatternRows {
     fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
-        let mut cells = boards[0].reborrow();
         const SIDE_CELLS: i128 = SIDE as i128;
+        let mut cells = boards[0].reborrow();
         let [columns, rows] = self.extent.spans();
         let top = rows.start + i128::from(self.next);
         let rows = top..top + cells.height() as i128;
