@@ -27,13 +27,13 @@ from typing import Any
 Json = dict[str, Any]
 
 BACKENDS = ("cpu", "gpu", "auto")
-REHEARSAL_SHRINKS = 256
+REHEARSAL_DIVISOR = 256
 DISC = "--shape disc --radius"
 FIVE_DISCS = f"{DISC} 3,6,13,40,121 --include-center --percent --only-set --breaks 10,40,60,90"
 TO_NPY = f"--to npy -o {os.devnull}"
 FIGURE = "--heatmap figure.png"
 # The keys of --stats=json that may differ between backends.
-CIRCUMSTANCES = {"backend", "device", "seconds", "gpu_share", "bus_bytes"}
+BACKEND_KEYS = {"backend", "device", "seconds", "gpu_share", "bus_bytes"}
 
 
 class WrongResultError(Exception):
@@ -41,7 +41,7 @@ class WrongResultError(Exception):
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Each row is printed when it is ready, so a run that is cut off keeps what it has."""
+    """Prints each row as soon as it is ready, so an interrupted run keeps its results."""
     print(f"\n| {' | '.join(header)} |\n| --- |{' ---: |' * (len(header) - 1)}")
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
@@ -51,9 +51,9 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
-def median_seconds(work: Callable[[], object], most_runs: int, budget: float) -> float:
+def median_seconds(work: Callable[[], object], max_runs: int, budget: float) -> float:
     runs: list[float] = []
-    while not runs or (len(runs) < most_runs and sum(runs) + runs[-1] < budget):
+    while not runs or (len(runs) < max_runs and sum(runs) + runs[-1] < budget):
         start = time.perf_counter()
         work()
         runs.append(time.perf_counter() - start)
@@ -75,7 +75,7 @@ class Card:
     skipped: list[str] = field(default_factory=list)
 
     def side(self, side: int) -> int:
-        return side // REHEARSAL_SHRINKS if self.is_rehearsal else side
+        return side // REHEARSAL_DIVISOR if self.is_rehearsal else side
 
     def random(self, side: int) -> str:
         return f"random:{self.side(side)}x{self.side(side)}"
@@ -87,9 +87,11 @@ class Card:
         return name
 
     def run(self, args: str) -> bytes:
-        """No command may take over 90 s, so one slow row cannot cost all the others."""
-        chooses = args.startswith("bench") or "--backend gpu" in args or "--backend auto" in args
-        command = [str(self.binary), *args.split(), *(self.adapter if chooses else [])]
+        """Runs bitsweep for at most 90 s, so one slow command cannot use up the time budget."""
+        takes_adapter = (
+            args.startswith("bench") or "--backend gpu" in args or "--backend auto" in args
+        )
+        command = [str(self.binary), *args.split(), *(self.adapter if takes_adapter else [])]
         left = max(min(self.deadline - time.monotonic(), 90), 0)
         timeout = None if self.is_rehearsal else left
         done = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=timeout)
@@ -99,7 +101,7 @@ class Card:
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
-        """Whatever goes wrong in one step, the others still run."""
+        """Records a failure or timeout in this step, and lets the later steps run."""
         print(f"[{self.deadline - time.monotonic():3.0f} s left] {name}", file=sys.stderr)
         try:
             yield
@@ -108,16 +110,17 @@ class Card:
         except Exception as error:
             self.failures.append(f"{name}: {error!r}")
 
-    def target(self, name: str, figure: float, least: float, form: str = "{:.3g}×") -> None:
-        outcome = "met" if figure >= least else "**missed**"
-        self.targets.append([name, form.format(figure), form.format(least), outcome])
+    def target(self, name: str, figure: float, minimum: float, form: str = "{:.3g}×") -> None:
+        outcome = "met" if figure >= minimum else "**missed**"
+        self.targets.append([name, form.format(figure), form.format(minimum), outcome])
 
-    def time_target(self, name: str, seconds: float, most: float) -> None:
-        outcome = "met" if seconds <= most else "**missed**"
-        self.targets.append([name, duration(seconds), duration(most), outcome])
+    def time_target(self, name: str, seconds: float, maximum: float) -> None:
+        outcome = "met" if seconds <= maximum else "**missed**"
+        self.targets.append([name, duration(seconds), duration(maximum), outcome])
 
     def checks(self) -> Iterator[list[str]]:
-        board, random = self.board(20_001), self.random(20_001)
+        board = self.board(20_001)
+        random = self.random(20_001)
         jobs = [
             f"count {board}",
             f"count {board} --edge wrap --include-center {FIGURE}",
@@ -142,15 +145,17 @@ class Card:
                     outcomes[kernel] = "right"
             yield [f"`{job}`", *outcomes.values()]
 
-    def race(self, job: str) -> dict[str, float]:
-        """Each backend's whole process, once all have given the same totals and figure."""
-        seconds, answers = {}, []
+    def time_backends(self, job: str) -> dict[str, float]:
+        """Times the whole process on each backend, and checks that their results agree."""
+        seconds = {}
+        answers = []
         for backend in BACKENDS:
 
             def work(args: str = f"{job} --backend {backend}") -> None:
-                text, figure = self.run(args), self.folder / "figure.png"
+                text = self.run(args)
+                figure = self.folder / "figure.png"
                 stats = json.loads(text) if "--stats=json" in job else {"text": text}
-                totals = {key: stats[key] for key in stats.keys() - CIRCUMSTANCES}
+                totals = {key: stats[key] for key in stats.keys() - BACKEND_KEYS}
                 answers.append((totals, figure.read_bytes() if FIGURE in job else b""))
 
             seconds[backend] = median_seconds(work, 1 if self.is_rehearsal else 5, budget=4)
@@ -160,7 +165,9 @@ class Card:
         return seconds
 
     def processes(self) -> Iterator[list[str]]:
-        board, small, huge = self.board(65_536), self.board(8192), self.random(1_000_000)
+        board = self.board(65_536)
+        small = self.board(8192)
+        huge = self.random(1_000_000)
         steps = 20 if self.is_rehearsal else 1000
         life = f"filter {self.random(65_536)} --rule B3/S23 --steps {steps} --stats=json"
         jobs: dict[str, float | None] = {
@@ -181,12 +188,12 @@ class Card:
             f"count {small} {DISC} 500 {TO_NPY}": None,
             f"count {self.board(16_384)} --tiles tiles": None,
         }
-        for job, least in jobs.items():
+        for job, minimum in jobs.items():
             with self.step(job):
-                seconds = self.race(job)
+                seconds = self.time_backends(job)
                 ratio = seconds["cpu"] / seconds["gpu"]
-                if least:
-                    self.target(f"`{job}`, over the CPU", ratio, least)
+                if minimum:
+                    self.target(f"`{job}`, over the CPU", ratio, minimum)
                 if huge in job:
                     self.time_target("the same, on an H100", seconds["gpu"], 1.5)
                 yield [f"`{job}`", *map(duration, seconds.values()), f"{ratio:.3g}×"]
@@ -197,14 +204,14 @@ class Card:
         return report
 
     def in_memory(self) -> Iterator[list[str]]:
-        works = {
+        workloads = {
             "counts, to bytes": (16_384, "--job count"),
             "unit squares": (16_384, "--job squares"),
             "counts, to totals": (65_536, "--job count --result stats"),
             "disc of radius 50": (8192, f"--job count {DISC} 50"),
             "disc of radius 500": (8192, f"--job count {DISC} 500"),
         }
-        for name, (side, options) in works.items():
+        for name, (side, options) in workloads.items():
             with self.step(f"bench {options}"):
                 report = self.bench(side, options)
                 rows = {(row["kernel"], row["threads"]): row for row in report["results"]}
@@ -226,33 +233,35 @@ class Card:
             self.target("disc of radius 50, to a grid, over the CPU", disc["speedup"], 3)
 
     def resident(self) -> Iterator[list[str]]:
-        """The boards are far larger than a card's cache."""
+        """Times jobs in device memory, on boards far larger than a GPU's cache."""
         life = "--job filter --rule B3/S23 --steps 64"
-        works: dict[str, tuple[int, str, float | None]] = {
+        workloads: dict[str, tuple[int, str, float | None]] = {
             "counts, to bytes": (32_768, "--job count", 0.8),
             "unit squares, to their number": (65_536, "--job squares", 0.6),
             "corners, to bytes": (32_768, "--job squares --result grid", None),
             "disc of radius 50": (16_384, f"--job count {DISC} 50", None),
             "64 steps of Life": (32_768, life, None),
         }
-        for name, (side, options, least) in works.items():
+        for name, (side, options, minimum) in workloads.items():
             with self.step(f"bench {options}, on the card"):
                 rows = self.bench(side, options)["results"]
                 row = next(row for row in rows if row["kernel"] == "resident")
-                rate, share = row["gcells_per_second"] / 1e3, row["kernel_copy_share"]
-                if least:
-                    self.target(f"on the card, {name}: of the copy rate", share, least, "{:.0%}")
+                rate = row["gcells_per_second"] / 1e3
+                share = row["kernel_copy_share"]
+                if minimum:
+                    self.target(f"on the card, {name}: of the copy rate", share, minimum, "{:.0%}")
                 if options == life:
                     self.target("Life's kernel in Tcell-steps/s, on an H100", rate, 18, "{:.3g}")
                 seconds = duration(row["median_seconds"])
                 yield [f"{name}, {self.side(side):,}²", seconds, f"{rate:.3g}", f"{share:.0%}"]
 
     def cuda(self) -> Iterator[list[str]]:
-        """Ratios are over bitsweep's `packed` kernel, and over its total."""
+        """Times the CUDA peers, relative to bitsweep's `packed` kernel and to its total time."""
         import numpy as np
         from cuda_kernels import peer_makers
 
-        side, name = self.side(16_384), self.board(16_384)
+        side = self.side(16_384)
+        name = self.board(16_384)
         self.run(f"count {name} -o counts.npy")
         self.run(f"count {name} --radius 0 --include-center -o cells.npy")
         board, counts = (np.load(self.folder / f"{stem}.npy") for stem in ("cells", "counts"))
@@ -278,7 +287,7 @@ class Card:
                     yield [work, peer.name, duration(kernel), f"{ratio:.3g}×", *end_to_end]
 
     def suite(self) -> None:
-        """The report of a plain `bitsweep bench`: its facts and its verdict, and its files."""
+        """Runs a plain `bitsweep bench`, prints its header and verdict, and keeps its files."""
         exports = "--export-markdown - --export-html bench.html --export-json bench.json"
         sizes = "--sizes 64" if self.is_rehearsal else ""
         report = self.run(f"bench {sizes} {exports} --chart bench.png").decode()
@@ -316,9 +325,9 @@ class Card:
 
         print("\n### Targets")
         slow = {name: ratio for name, ratio in self.auto_ratios.items() if ratio > 1.1}
-        every = len(self.auto_ratios)
+        compared = len(self.auto_ratios)
         name = "rows where `auto` is within 10% of the better backend"
-        self.target(name, every - len(slow), max(every, 1), "{:.0f}")
+        self.target(name, compared - len(slow), max(compared, 1), "{:.0f}")
         table(["target", "measured", "wanted", ""], self.targets)
         for heading, items in {
             "`auto` took longer": [f"{name}: {ratio:.2f} times" for name, ratio in slow.items()],

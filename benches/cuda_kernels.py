@@ -1,4 +1,4 @@
-"""The two jobs on a CUDA device: by hand on bits, and by CuPy and PyTorch on bytes."""
+"""`count` and `squares` in CUDA: custom kernels on bits, and CuPy and PyTorch on bytes."""
 
 import importlib.util
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class CudaPeer:
 
 
 def peer_makers() -> Iterator[Callable[[str, Array], CudaPeer]]:
-    """Those whose library is installed and finds a device."""
+    """Yields a constructor for each peer whose library is installed and finds a device."""
     if importlib.util.find_spec("cupy"):
         import cupy
 
@@ -46,7 +46,7 @@ def cuda_peers(job: str, board: Array) -> Iterator[CudaPeer]:
 
 
 def packed_peer(job: str, board: Array) -> CudaPeer:
-    """The kernels of packed.cu. End to end, strips of rows overlap their transfers."""
+    """Runs the kernels of packed.cu. End to end, the bands' transfers overlap."""
     import cupy
     import cupyx
 
@@ -56,7 +56,8 @@ def packed_peer(job: str, board: Array) -> CudaPeer:
     pinned[:, : -(-width // 8)] = np.packbits(board, axis=1, bitorder="little")
     bits = cupy.asarray(pinned)
     shape, dtype = ((height, padded), np.uint8) if job == "count" else ((1,), np.uint64)
-    out, result = cupy.zeros(shape, dtype), cupyx.zeros_pinned(shape, dtype)
+    out = cupy.zeros(shape, dtype)
+    result = cupyx.zeros_pinned(shape, dtype)
     source = Path(__file__).with_name("packed.cu").read_text()
     kernel = cupy.RawKernel(source, job, options=(f"-DROWS={ROWS_PER_THREAD}",))
     across = padded // (16 if job == "count" else 128)
@@ -76,12 +77,12 @@ def packed_peer(job: str, board: Array) -> CudaPeer:
             bits.set(pinned)
             launch(0, height)
             return int(out.get(out=result)[0])
-        step = -(-height // STREAMS)
-        for top, stream in zip(range(0, height, step), streams, strict=False):
-            bottom = min(top + step, height)
-            around = slice(max(top - 1, 0), bottom + 1)
+        band_rows = -(-height // STREAMS)
+        for top, stream in zip(range(0, height, band_rows), streams, strict=False):
+            bottom = min(top + band_rows, height)
+            with_halo = slice(max(top - 1, 0), bottom + 1)
             with stream:
-                bits[around].set(pinned[around], stream=stream)
+                bits[with_halo].set(pinned[with_halo], stream=stream)
                 launch(top, bottom)
                 out[top:bottom].get(stream=stream, out=result[top:bottom], blocking=False)
         cupy.cuda.Device().synchronize()
@@ -97,7 +98,9 @@ def cupy_peer(job: str, board: Array) -> CudaPeer:
 
     pinned, result = cupyx.empty_like_pinned(board), cupyx.empty_like_pinned(board)
     pinned[...] = board
-    cells, out, ring = cupy.asarray(board), cupy.empty(board.shape, "u1"), cupy.asarray(RING)
+    cells = cupy.asarray(board)
+    out = cupy.empty(board.shape, "u1")
+    ring = cupy.asarray(RING)
     count_whole = cupy.ReductionKernel(
         "T p, T q, T r, T s", "uint32 n", "p & q & r & s", "a + b", "n = a", "0", "squares"
     )

@@ -1,8 +1,7 @@
-//! The CPU engine against the rate at which this machine can merely fill its output, and against
-//! itself.
+//! Compares the CPU engine's throughput with that of a plain memory fill, and across its kernels.
 //!
-//! Run it with `cargo bench`, or with `cargo bench -- disc` for the rows that have that word.
-//! Everything is timed in turns in one run, and compared as ratios.
+//! Run it with `cargo bench`, or with `cargo bench -- disc` for the rows whose name has that word.
+//! The benchmarks are interleaved in one run, and reported as ratios.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -17,14 +16,14 @@ const STEPS: u64 = 64;
 const FILL: &str = "fill of bytes";
 const NEIGHBOURS: &str = "8 neighbours";
 
-/// It gets room for four bytes a cell.
+/// The code to time. Its argument is an output buffer of four bytes per cell.
 type Work<'a> = Box<dyn Fn(&mut [u32]) -> Result<()> + 'a>;
 
 struct Row<'a> {
     name: String,
     work: Work<'a>,
-    /// Another row, and the least share of its rate that this one is meant to reach.
-    yardstick: Option<(String, Option<f64>)>,
+    /// The row to compare with, and the minimum ratio of throughputs that is the target.
+    baseline: Option<(String, Option<f64>)>,
 }
 
 #[derive(Default)]
@@ -32,33 +31,37 @@ struct Rows<'a>(Vec<Row<'a>>);
 
 impl<'a> Rows<'a> {
     fn add(&mut self, name: &str, work: Work<'a>) -> &mut Self {
-        self.0.push(Row { name: name.to_owned(), work, yardstick: None });
+        self.0.push(Row { name: name.to_owned(), work, baseline: None });
         self
     }
 
     fn against(&mut self, other: &str, target: impl Into<Option<f64>>) {
         if let Some(row) = self.0.last_mut() {
-            row.yardstick = Some((other.to_owned(), target.into()));
+            row.baseline = Some((other.to_owned(), target.into()));
         }
     }
 }
 
-fn fill<'a>(bytes_a_cell: usize) -> Work<'a> {
-    Box::new(move |room| {
-        let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(room)[..SIDE * SIDE * bytes_a_cell];
-        bytes.par_chunks_mut(1 << 22).for_each(|part| part.fill(black_box(7)));
+fn fill<'a>(bytes_per_cell: usize) -> Work<'a> {
+    Box::new(move |buffer| {
+        let bytes: &mut [u8] =
+            &mut bytemuck::cast_slice_mut(buffer)[..SIDE * SIDE * bytes_per_cell];
+        bytes.par_chunks_mut(1 << 22).for_each(|chunk| chunk.fill(black_box(7)));
         Ok(())
     })
 }
 
 fn grid<'a>(window: Window, input: impl Into<Input<'a>> + Copy + 'a) -> Work<'a> {
-    let (sweep, cells) = (Sweep::count(window).backend(Backend::Cpu), ..SIDE * SIDE);
-    Box::new(move |room| {
-        match sweep.value_type() {
-            ValueType::U8 => sweep.fill::<u8>(input, &mut bytemuck::cast_slice_mut(room)[cells]),
-            ValueType::U16 => sweep.fill::<u16>(input, &mut bytemuck::cast_slice_mut(room)[cells]),
-            ValueType::U32 => sweep.fill(input, room),
-            _ => sweep.fill::<f32>(input, bytemuck::cast_slice_mut(room)),
+    let sweep = Sweep::count(window).backend(Backend::Cpu);
+    let cells = ..SIDE * SIDE;
+    Box::new(move |buffer| {
+        match window.value_type() {
+            ValueType::U8 => sweep.fill::<u8>(input, &mut bytemuck::cast_slice_mut(buffer)[cells]),
+            ValueType::U16 => {
+                sweep.fill::<u16>(input, &mut bytemuck::cast_slice_mut(buffer)[cells])
+            }
+            ValueType::U32 => sweep.fill(input, buffer),
+            _ => sweep.fill::<f32>(input, bytemuck::cast_slice_mut(buffer)),
         }
         .map(drop)
     })
@@ -71,8 +74,9 @@ fn summary<'a>(sweep: Sweep, input: impl Into<Input<'a>> + Copy + 'a) -> Work<'a
 
 fn main() -> Result<()> {
     let generator = Generator::new(SIDE as u64, SIDE as u64)?;
-    let (board, sparse) = (&generator.board()?, generator.clone().density(0.001)?);
-    // A map with a ragged coast, beyond which a third of it has no data.
+    let board = &generator.board()?;
+    let sparse = generator.clone().density(0.001)?;
+    // A map whose left third, up to a ragged coast, has no data.
     let mut classes = Sweep::cells().grid::<u8>(board)?.into_values();
     for (y, row) in classes.chunks_mut(SIDE).enumerate() {
         row[..SIDE / 3 + y * y % 997].fill(255);
@@ -97,7 +101,7 @@ fn main() -> Result<()> {
         rows.add(&format!("{name}, totals"), totals(window))
             .against("8 neighbours, totals", 1.0 / 1.3);
     }
-    for (shape, radius, yardstick, target) in [
+    for (shape, radius, baseline, target) in [
         (Shape::Box, 2, FILL, Some(0.45)),
         (Shape::Box, 7, FILL, Some(0.45)),
         (Shape::Disc, 7, FILL, Some(0.2)),
@@ -107,8 +111,9 @@ fn main() -> Result<()> {
         (Shape::Box, 500, FILL, None),
         (Shape::Diamond, 500, "box 500", Some(1.0 / 3.0)),
     ] {
-        let (name, window) = (format!("{shape} {radius}"), shaped(shape, radius)?);
-        rows.add(&name, grid(window, board)).against(yardstick, target);
+        let name = format!("{shape} {radius}");
+        let window = shaped(shape, radius)?;
+        rows.add(&name, grid(window, board)).against(baseline, target);
         rows.add(&format!("{name}, totals"), totals(window)).against(&name, 1.0);
     }
     let window = Window::new(13)?;
@@ -127,35 +132,37 @@ fn main() -> Result<()> {
     report(chosen(rows.0))
 }
 
-/// The rows that the arguments name, and their yardsticks.
+/// Returns the rows that the arguments name, and their baselines.
 fn chosen(mut rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let is_named =
         |row: &Row<'_>| words.is_empty() || words.iter().any(|word| row.name.contains(word));
     let named = rows.iter().filter(|row| is_named(row));
-    let yardsticks: Vec<_> = named.filter_map(|row| Some(row.yardstick.clone()?.0)).collect();
-    rows.retain(|row| is_named(row) || yardsticks.contains(&row.name));
+    let baselines: Vec<_> = named.filter_map(|row| Some(row.baseline.clone()?.0)).collect();
+    rows.retain(|row| is_named(row) || baselines.contains(&row.name));
     rows
 }
 
 fn report(rows: Vec<Row<'_>>) -> Result<()> {
-    let (mut room, mut runs) = (vec![1; SIDE * SIDE], vec![Vec::new(); rows.len()]);
+    let mut buffer = vec![1; SIDE * SIDE];
+    let mut runs = vec![Vec::new(); rows.len()];
     for _ in 0..ROUNDS {
         for (row, runs) in rows.iter().zip(&mut runs) {
             let start = Instant::now();
-            (row.work)(black_box(&mut room))?;
+            (row.work)(black_box(&mut buffer))?;
             runs.push(start.elapsed().as_secs_f64());
         }
     }
     runs.iter_mut().for_each(|runs| runs.sort_by(f64::total_cmp));
     let median = |name: &str| Some(runs[rows.iter().position(|row| row.name == name)?][ROUNDS / 2]);
 
-    let (simd, threads) = (bitsweep::simd_level(), bitsweep::threads());
+    let simd = bitsweep::simd_level();
+    let threads = bitsweep::threads();
     println!("{SIDE}² cells, 20% set; {simd}, {threads} threads; the median of {ROUNDS} runs");
-    for (Row { name, yardstick, .. }, runs) in rows.iter().zip(&runs) {
+    for (Row { name, baseline, .. }, runs) in rows.iter().zip(&runs) {
         let seconds = runs[ROUNDS / 2];
         print!("{name:<29} {:8.2} ms", 1e3 * seconds);
-        if let Some((other, target)) = yardstick
+        if let Some((other, target)) = baseline
             && let Some(ratio) = median(other).map(|theirs| theirs / seconds)
         {
             print!(" {ratio:6.2} × the rate of {other:<22}");

@@ -1,4 +1,4 @@
-"""`filter` beside Golly and OpenCV."""
+"""Compares `filter` with Golly and OpenCV."""
 
 import shutil
 import subprocess
@@ -11,7 +11,7 @@ from peer_harness import Harness, check, cpu_row, seconds, show, verdict
 from peer_kernels import Array
 from peer_windows import BORDER, disc
 
-Way = Callable[[], MatLike]
+Method = Callable[[], MatLike]
 
 
 def life(harness: Harness) -> None:
@@ -19,7 +19,8 @@ def life(harness: Harness) -> None:
     if not shutil.which("bgolly"):
         print("bgolly is not installed, so Life is not measured")
         return
-    side, few, many = harness.side // 8, 50, 550
+    side = harness.side // 8
+    few, many = 50, 550
     harness.board(side, "--density 0.35")
     harness.run("filter board.pbm --rule B3/S23 --edge wrap -o soup.rle")
 
@@ -51,14 +52,15 @@ def life(harness: Harness) -> None:
             return ours(rule, steps)
 
         ratio = step(other) / life_step
-        print(f"  {rule} over Life's time: {ratio:.2f}x  {verdict(ratio, most=2)}")
+        print(f"  {rule} over Life's time: {ratio:.2f}x  {verdict(ratio, maximum=2)}")
 
 
-def opencv_ways(rule: str, shape: str, radius: int, board: Array) -> dict[str, Way]:
-    """Each way that OpenCV has. Beyond the board there are no valid cells."""
+def opencv_methods(rule: str, shape: str, radius: int, board: Array) -> dict[str, Method]:
+    """Returns each way to compute the rule in OpenCV. Cells outside the board are not valid."""
     side = 2 * radius + 1
     kernel = disc(radius) if shape == "disc" else np.ones((side, side), np.uint8)
-    weights, out = kernel.astype(np.float32), np.empty_like(board)
+    weights = kernel.astype(np.float32)
+    out = np.empty_like(board)
     depth = cv2.CV_8U if radius < 8 else cv2.CV_16U
 
     def count(cells: Array) -> MatLike:
@@ -96,10 +98,11 @@ def morphology(harness: Harness) -> None:
         for shape, radius in (("box", 1), ("disc", 1), ("box", 25), ("disc", 25)):
             options = f"--rule {rule} --shape {shape} --radius {radius}"
             harness.run(f"filter board.pbm {options} -o ours.pbm")
-            expected, times = harness.read_pbm("ours.pbm"), {}
-            for name, way in opencv_ways(rule, shape, radius, board).items():
-                check(f"OpenCV's {name} for {options}", way(), expected)
-                times[name] = seconds(way)
+            expected = harness.read_pbm("ours.pbm")
+            times = {}
+            for name, method in opencv_methods(rule, shape, radius, board).items():
+                check(f"OpenCV's {name} for {options}", method(), expected)
+                times[name] = seconds(method)
             rows = harness.bench_rows(f"board.pbm --job filter {options} --result grid")
             best = min(times, key=times.__getitem__)
             name = f"{rule}, {shape} {radius}: {best}"

@@ -1,4 +1,4 @@
-"""What the parts of peers.py share: running bitsweep, timing, checking and printing."""
+"""Helpers for peers.py: running bitsweep, timing, checking and printing."""
 
 import json
 import statistics
@@ -18,7 +18,7 @@ Work = Callable[[], object]
 
 
 def seconds(work: Work) -> float:
-    """The median of up to 15 runs in about two seconds, and of at least 3."""
+    """Returns the median time of 3 to 15 runs, stopping after about two seconds."""
     runs: list[float] = []
     while len(runs) < 3 or (len(runs) < 15 and sum(runs) < 2):
         start = time.perf_counter()
@@ -38,11 +38,11 @@ def show(name: str, theirs: float, ours: float, target: float | None = None) -> 
     print(f"  {name:<30} {times} {ratio:8.2f}x  {verdict(ratio, target)}", flush=True)
 
 
-def verdict(figure: float, least: float | None = None, most: float | None = None) -> str:
-    if least is not None:
-        return f"target {least:g}: {'met' if figure >= least else 'MISSED'}"
-    if most is not None:
-        return f"at most {most:g}: {'met' if figure <= most else 'MISSED'}"
+def verdict(figure: float, minimum: float | None = None, maximum: float | None = None) -> str:
+    if minimum is not None:
+        return f"target {minimum:g}: {'met' if figure >= minimum else 'MISSED'}"
+    if maximum is not None:
+        return f"at most {maximum:g}: {'met' if figure <= maximum else 'MISSED'}"
     return ""
 
 
@@ -60,7 +60,7 @@ class Harness:
         return self.writing(lambda: self.run(args), output)
 
     def writing(self, work: Work, output: str | None) -> float:
-        """Times work that makes a file. Deleting the last run's file is no part of it."""
+        """Times work that writes a file, excluding the deletion of the previous run's file."""
         runs = []
         for _ in range(7):
             if output:
@@ -73,7 +73,11 @@ class Harness:
         return statistics.median(runs)
 
     def peak_mib(self, args: str) -> float:
-        """By way of a small process, since a child's peak starts from its parent's size."""
+        """Returns peak memory.
+
+        It is measured from a small helper process, because a child's peak starts at its parent's
+        size.
+        """
         probe = (
             "import resource, subprocess, sys;"
             "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
@@ -87,7 +91,7 @@ class Harness:
         return str(self.folder / name)
 
     def board(self, side: int, options: str = "") -> Array:
-        """With no options, the board that `bench` uses. It is saved as board.pbm."""
+        """Generates and loads board.pbm. With no options, it is the board that `bench` uses."""
         self.run(f"generate {side}x{side} {options} -o board.pbm")
         return self.read_pbm()
 
@@ -106,5 +110,5 @@ class Harness:
 
 
 def cpu_row(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """The CPU's row with the most threads."""
+    """Returns the CPU row with the most threads."""
     return max((row for row in rows if row["kernel"] == "simd"), key=lambda row: row["threads"])

@@ -1,4 +1,4 @@
-"""The two jobs as each peer's best user would write them, on one byte a cell."""
+"""`count` and `squares` as an expert would write them in each library, at a byte per cell."""
 
 from typing import Any, TypeVar, cast
 

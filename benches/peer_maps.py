@@ -1,4 +1,4 @@
-"""Forest density at five scales, beside OpenCV with rasterio, and beside GuidosToolbox."""
+"""Compares forest density at five scales with OpenCV plus rasterio, and with GuidosToolbox."""
 
 import contextlib
 import importlib.util
@@ -22,7 +22,7 @@ TABLE = "--only-set --breaks 10,40,60,90 --stats=json"
 
 
 def land_cover(side: int) -> Array:
-    """Classes in patches of every size, as the NLCD numbers them. Three tenths are sea, as 0."""
+    """Returns a synthetic map of NLCD classes, in areas of every size. 30% is sea, coded 0."""
     random = np.random.default_rng(0)
 
     def terrain(finest: int, roughness: float) -> MatLike:
@@ -70,7 +70,7 @@ def opencv_density(source: str, target: str) -> None:
             cv2.boxFilter(plane, cv2.CV_32F, size, normalize=False, borderType=BORDER)
             for plane in planes
         )
-        # Storing a float as a byte cuts off its fraction.
+        # Storing a float as a byte truncates it.
         layer[:] = cv2.divide(cv2.scaleAdd(forest, 200, valid), cv2.max(valid + valid, 1.0))
         layer[cover == 0] = 255
     write_map(target, layers, 255, predictor=2, num_threads="all_cpus")
@@ -89,15 +89,17 @@ def maps(harness: Harness) -> None:
     show("OpenCV, rasterio", theirs, ours, 5)
     their_size, size = (Path(path).stat().st_size / 1e6 for path in paths)
     ratio = size / their_size
-    print(f"  file: {size:.1f} MB, {ratio:.2f}x their {their_size:.1f}  {verdict(ratio, most=1.4)}")
+    print(
+        f"  file: {size:.1f} MB, {ratio:.2f}x their {their_size:.1f}  {verdict(ratio, maximum=1.4)}"
+    )
     peak = harness.peak_mib(args)
-    print(f"  bitsweep's peak: {peak:.0f} MiB  {verdict(peak, most=256)}")
+    print(f"  bitsweep's peak: {peak:.0f} MiB  {verdict(peak, maximum=256)}")
     ratio = harness.process(f"{args} --to cog", "ours.tif") / ours
-    print(f"  --to cog: {ratio:.2f}x the time  {verdict(ratio, most=1.6)}")
+    print(f"  --to cog: {ratio:.2f}x the time  {verdict(ratio, maximum=1.6)}")
 
     write_map(harness.path("tall.tif"), np.tile(cover, (1, 10, 1)), 0, num_threads="all_cpus")
     ratio = harness.process(f"count tall.tif {JOB} -o ours.tif", "ours.tif") / ours
-    print(f"  ten times the cells: {ratio:.1f}x the time  {verdict(ratio, most=11)}")
+    print(f"  ten times the cells: {ratio:.1f}x the time  {verdict(ratio, maximum=11)}")
     guidos(harness, cover[side // 4 : side // 2, side // 4 : side // 2])
 
 

@@ -1,4 +1,4 @@
-"""The viewer, asked as its page asks, beside `--heatmap`."""
+"""Times the viewer with the same requests as its page, and compares it with `--heatmap`."""
 
 import json
 import math
@@ -36,8 +36,9 @@ class Viewer:
         return body
 
     def show(self, depth: int, columns: range, rows: range) -> float:
-        """The time until a screen is computed and all its pictures have come."""
-        start, since = time.perf_counter(), ""
+        """Returns the seconds to compute one screen and fetch all its tiles."""
+        start = time.perf_counter()
+        since = ""
         screen = f"first={depth},{columns[0]},{rows[0]}&last={depth},{columns[-1]},{rows[-1]}"
         while (report := json.loads(self.get(f"show?page=1&{screen}{since}")))["screen"] < 1:
             if report["fault"]:
@@ -66,8 +67,9 @@ def serve(harness: Harness, board: str) -> Iterator[Viewer]:
 
 
 def explore(viewer: Viewer, side: int) -> list[float]:
-    """The times of screens of single cells, at random places."""
-    places, tiles = random.Random(0), math.ceil(side / TILE)
+    """Times screens at a pixel per cell, at random positions."""
+    places = random.Random(0)
+    tiles = math.ceil(side / TILE)
 
     def span(length: int) -> range:
         first = places.randint(0, max(tiles - length, 0))
@@ -86,20 +88,21 @@ def view(harness: Harness) -> None:
     with serve(harness, "large.pbm") as viewer:
         took = viewer.show(depth, overview, overview)
     ratio = took / figure
-    print(f"  the overview: {took:.2f} s, {ratio:.2f}x --heatmap  {verdict(ratio, most=2)}")
+    print(f"  the overview: {took:.2f} s, {ratio:.2f}x --heatmap  {verdict(ratio, maximum=2)}")
     with serve(harness, "large.pbm") as viewer:
         times = explore(viewer, side)
         median, worst = statistics.median(times), max(times)
-        print(f"  a screen: {median:.3f} s, at worst {worst:.3f} s  {verdict(worst, most=0.2)}")
+        print(f"  a screen: {median:.3f} s, at worst {worst:.3f} s  {verdict(worst, maximum=0.2)}")
         if sys.platform == "linux":
             peak = viewer.peak_mib()
-            print(f"  peak after {SCREENS} screens: {peak:.0f} MiB  {verdict(peak, most=512)}")
+            print(f"  peak after {SCREENS} screens: {peak:.0f} MiB  {verdict(peak, maximum=512)}")
     (harness.folder / "large.pbm").unlink()
 
-    start, board = time.perf_counter(), f"random:{10 * side}x{10 * side},pattern=clustered"
+    board = f"random:{10 * side}x{10 * side},pattern=clustered"
+    start = time.perf_counter()
     with serve(harness, board) as viewer:
         viewer.get("")
         took = time.perf_counter() - start
         worst = max(explore(viewer, 10 * side))
-    print(f"  {board}: the page in {took:.3f} s  {verdict(took, most=1)}")
+    print(f"  {board}: the page in {took:.3f} s  {verdict(took, maximum=1)}")
     print(f"  a screen of it, at worst {worst:.3f} s")

@@ -1,4 +1,4 @@
-"""Wide windows beside OpenCV, and regions of files that can seek."""
+"""Compares wide windows with OpenCV, and times regions of formats that support seeking."""
 
 import statistics
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def windows(harness: Harness) -> None:
         return cv2.boxFilter(board, cv2.CV_16U, (101, 101), normalize=False, borderType=BORDER)
 
     def large_disc(board: Array) -> MatLike:
-        # Its counts pass 65,535, and filter2D has no wider type of integer.
+        # The counts exceed 65,535, and filter2D has no wider integer type.
         counts = cv2.filter2D(board, cv2.CV_32F, large, borderType=BORDER)
         return np.rint(counts, out=counts).astype(np.uint32)
 
@@ -59,6 +59,6 @@ def seeking(harness: Harness) -> None:
     for name in ("large.pbm", "large.tif", board):
         near, far = (f"count {name} --region {at},{at},9,9" for at in (0, side - 9))
         ratio = statistics.median(harness.process(far) / harness.process(near) for _ in range(9))
-        print(f"  {name}: {ratio:.2f}x  {verdict(ratio, most=2)}")
+        print(f"  {name}: {ratio:.2f}x  {verdict(ratio, maximum=2)}")
     for name in ("large.pbm", "large.tif"):
         (harness.folder / name).unlink()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time bitsweep beside the tools that its users would otherwise take.
+"""Time bitsweep against the tools that its users would otherwise use.
 
     pip install -r benches/requirements.txt
     python benches/peers.py target/release/bitsweep
@@ -115,26 +115,24 @@ def files(harness: Harness) -> None:
             cv2.imwrite(harness.path(f"theirs.{form}"), opencv_count(cells, np.empty_like(cells)))
 
         args = f"count board.pbm -o ours.{form} --quiet"
-        ours, theirs = (
-            harness.process(args, f"ours.{form}"),
-            harness.writing(opencv, f"theirs.{form}"),
-        )
-        # Pillow gives a palette picture's indices, which are the counts.
+        ours = harness.process(args, f"ours.{form}")
+        theirs = harness.writing(opencv, f"theirs.{form}")
+        # Pillow returns a palette image's indices, which are the counts.
         pictures = [Image.open(harness.path(f"{who}.{form}")) for who in ("theirs", "ours")]
         check(f"OpenCV's {form}", *map(np.asarray, pictures))
         print(f"PBM file to {form.upper()} file, whole process")
         show("OpenCV", theirs, ours, 5)
         peak = harness.peak_mib(args)
-        print(f"  bitsweep's peak: {peak:.0f} MiB  {verdict(peak, most=64)}")
+        print(f"  bitsweep's peak: {peak:.0f} MiB  {verdict(peak, maximum=64)}")
         sizes = [
             (harness.folder / f"{who}.{form}").stat().st_size / 1e6 for who in ("ours", "theirs")
         ]
-        ratio = verdict(sizes[0] / sizes[1], most=1)
+        ratio = verdict(sizes[0] / sizes[1], maximum=1)
         print(f"  file: {sizes[0]:.1f} MB over OpenCV's {sizes[1]:.1f} MB  {ratio}")
 
 
 def points(harness: Harness) -> None:
-    # Imported here, so that the other parts run on a GPU machine that lacks it.
+    # Imported here, so that the other benchmarks run without Polars.
     import polars as pl
 
     cells = np.random.default_rng(0).permutation(4096**2)[:10_000_000]
@@ -184,12 +182,14 @@ def scaling(harness: Harness) -> None:
     short, long = np.median(turns, axis=0)
     small, large = map(harness.peak_mib, both)
     args = both[1]
-    print(f"  ten times the cells: {long / short:.1f}x the time  {verdict(long / short, most=11)}")
+    print(
+        f"  ten times the cells: {long / short:.1f}x the time  {verdict(long / short, maximum=11)}"
+    )
     print(f"  in {large:.0f} MiB, against {small:.0f} MiB")
 
     stats = harness.process(args)
     figure = harness.process(f"{args} --heatmap figure.png", "figure.png") / stats
-    print(f"  a figure over --stats: {figure:.2f}x  {verdict(figure, most=2)}")
+    print(f"  a figure over --stats: {figure:.2f}x  {verdict(figure, maximum=2)}")
 
     for density in (0.001, 0.2, 0.5, 0.999):
         took = harness.process(
@@ -210,13 +210,13 @@ def scaling(harness: Harness) -> None:
     harness.run("generate 9x9 -o small.pbm")
     pairs = [(harness.process("count small.pbm"), harness.process("--version")) for _ in range(15)]
     ratio = statistics.median(job / idle for job, idle in pairs)
-    print(f"  a 9x9 board over --version: {ratio:.2f}x  {verdict(ratio, most=2)}")
+    print(f"  a 9x9 board over --version: {ratio:.2f}x  {verdict(ratio, maximum=2)}")
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Harness], None]] = {
-        part.__name__: part
-        for part in (
+    benchmarks: dict[str, Callable[[Harness], None]] = {
+        benchmark.__name__: benchmark
+        for benchmark in (
             memory,
             files,
             points,
@@ -233,14 +233,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("binary", type=Path, help="a release build of bitsweep")
     parser.add_argument("--side", type=int, default=16384, help="the board's side")
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     args = parser.parse_args()
     versions = [f"{m.__name__} {m.__version__}" for m in (cv2, np, scipy, sys.modules["numba"])]
     print(", ".join(versions))
     with tempfile.TemporaryDirectory() as folder:
         harness = Harness(args.binary.resolve(), Path(folder), args.side)
-        for part in args.only:
-            parts[part](harness)
+        for benchmark in args.only:
+            benchmarks[benchmark](harness)
 
 
 if __name__ == "__main__":

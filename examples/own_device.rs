@@ -1,5 +1,5 @@
 //! Runs Life on a wgpu device of the program's own, and counts each cell's neighbours there.
-//! The board goes up once. Only the last frame's counts come back, to be checked and printed.
+//! The board is uploaded once. Only the last frame's counts are downloaded, to be checked.
 //!
 //! ```sh
 //! cargo run --release --example own_device
@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     run(&device, &queue)
 }
 
-/// Any device serves: the recorder needs no optional feature, and no raised limit.
+/// Any device will do: the recorder needs no optional feature and no raised limit.
 fn open_device() -> Result<(wgpu::Device, wgpu::Queue), Box<dyn Error>> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
@@ -33,7 +33,7 @@ fn run(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<(), Box<dyn Error>>
     let life = ["B3/S23".parse()?];
     let window = Window::default();
 
-    // Rows are padded to 16 bytes, which at this width takes nothing.
+    // A row must be a multiple of 16 bytes, which at this width needs no padding.
     let bits = device.create_buffer_init(&BufferInitDescriptor {
         label: Some("board"),
         contents: &soup.to_bits(WIDTH as usize / 8),
@@ -62,7 +62,7 @@ fn run(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<(), Box<dyn Error>>
     Ok(())
 }
 
-/// A byte for each cell.
+/// Creates a buffer with one byte per cell.
 fn byte_buffer(device: &wgpu::Device, usage: BufferUsages) -> wgpu::Buffer {
     let size = u64::from(WIDTH * HEIGHT);
     device.create_buffer(&wgpu::BufferDescriptor {

@@ -1,4 +1,4 @@
-//! The one error type.
+//! The crate's error type.
 
 use std::fmt::{self, Display};
 use std::io;
@@ -10,27 +10,37 @@ use crate::message::{FLAGS, Message, Spelling};
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, as one line that names the place and the cause. It may end in a hint, which
-/// names options as the command line does; [`Error::spelled`] names them in any other way.
+/// An error, as one line that says where and why. It may end in a hint, which names options as the
+/// command line does; [`Error::spelled`] can name them differently.
+///
+/// ```
+/// let error = bitsweep::Board::from_bytes(2, 2, &[1, 0, 1]).unwrap_err();
+/// assert_eq!(error.to_string(), "a board of 2 × 2: got 3 bytes");
+/// ```
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: Message,
-    /// Nothing can change it, so a panic cannot leave it half changed.
+    /// Immutable, and therefore unwind safe.
     source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
-/// The class of an [`Error`].
+/// The category of an [`Error`].
+///
+/// ```
+/// let error = bitsweep::Window::new(u32::MAX).unwrap_err();
+/// assert_eq!(error.kind(), bitsweep::ErrorKind::Options);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The input is damaged, ambiguous or of an unsupported form.
+    /// The input is damaged, ambiguous or unsupported.
     Input,
-    /// The options are out of range, or do not suit each other or the input.
+    /// The options are out of range, or conflict with each other or with the input.
     Options,
     /// The operating system refused a read or a write.
     Io,
-    /// Whoever was reading an output closed the pipe.
+    /// An output's reader closed the pipe.
     ClosedPipe,
     /// There is no adapter, or the GPU failed.
     Gpu,
@@ -38,17 +48,17 @@ pub enum ErrorKind {
     Mismatch,
     /// The caller stopped the run.
     Cancelled,
-    /// The system would not give the memory that the input's size calls for.
+    /// An allocation failed because the input is too large.
     Memory,
 }
 
 impl Error {
-    /// The class of this error.
+    /// Returns the error's category.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// Its text, with each option as the caller's own users would write it.
+    /// Returns the message, with options written in the caller's own syntax.
     pub fn spelled(&self, spelling: Spelling) -> String {
         self.message.spelled(spelling)
     }
@@ -61,7 +71,7 @@ impl Error {
         Self { kind, message: message.into(), source: None }
     }
 
-    /// Bad input. `place` is the input's name, with a line or an offset where one is known.
+    /// An input error. `place` is the input's name, with a line or an offset if one is known.
     pub(crate) fn input(place: impl Display, cause: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Input, cause.into().at(place))
     }
@@ -70,7 +80,6 @@ impl Error {
         Self::new(ErrorKind::Options, message)
     }
 
-    /// A failed allocation of so many bytes.
     pub(crate) fn memory(what: impl Display, bytes: u64) -> Self {
         let size = crate::units::byte_size(bytes);
         Self::new(ErrorKind::Memory, format_args!("out of memory: {what} would need {size}"))
@@ -107,26 +116,8 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {
-    /// The [`io::Error`] behind a read or a write that failed.
+    /// Returns the [`io::Error`] behind a failed read or write.
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         Some(&self.source.as_ref()?.0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::error::Error as _;
-    use std::io;
-
-    use crate::{Input, ReadOptions};
-
-    #[test]
-    fn a_clone_keeps_the_systems_error() {
-        let folder = tempfile::tempdir().unwrap();
-        let error = Input::open(folder.path().join("absent"), &ReadOptions::new()).unwrap_err();
-        let clone = std::panic::catch_unwind(|| error.clone()).unwrap();
-        let source = clone.source().unwrap().downcast_ref::<io::Error>().unwrap();
-        assert_eq!(source.kind(), io::ErrorKind::NotFound);
-        assert!(source.raw_os_error().is_some());
     }
 }

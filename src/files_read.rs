@@ -1,4 +1,4 @@
-//! Every file that an input is read from, so that a run neither replaces one nor misses a change.
+//! Tracks the files that a run reads, so that it neither overwrites one nor misses a change.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
@@ -11,61 +11,60 @@ use same_file::Handle;
 use crate::error::{Error, Result};
 use crate::workers::lock;
 
-/// The input itself, its side files, and a mosaic's sources with theirs. Clones share the list,
-/// which grows as a mosaic's sources are reached.
+/// The input, its side files, and a mosaic's sources with theirs. Clones share the list, which
+/// grows as a mosaic's sources are opened.
 #[derive(Debug, Clone, Default)]
-pub struct FilesRead(Arc<Mutex<BTreeMap<PathBuf, Seen>>>);
+pub struct FilesRead(Arc<Mutex<BTreeMap<PathBuf, FileRecord>>>);
 
 #[derive(Debug)]
-struct Seen {
-    stamp: Stamp,
-    /// For a file that stays open, and so is the same one even if its name is given to another.
+struct FileRecord {
+    version: FileVersion,
+    /// Identifies a file that stays open, even if another file takes its name.
     handle: Option<Handle>,
 }
 
-/// What a write to a file changes.
+/// The metadata that a write changes.
 #[derive(Debug, PartialEq, Eq)]
-struct Stamp {
+pub struct FileVersion {
     length: u64,
     modified: Option<SystemTime>,
 }
 
-impl Stamp {
+impl FileVersion {
     /// `None` for anything but a regular file.
-    fn of(metadata: std::io::Result<Metadata>) -> Option<Self> {
+    pub fn of(metadata: std::io::Result<Metadata>) -> Option<Self> {
         let metadata = metadata.ok().filter(Metadata::is_file)?;
         Some(Self { length: metadata.len(), modified: metadata.modified().ok() })
     }
 }
 
 impl FilesRead {
-    /// Call it before the file is read.
+    /// Records a file. Call this before reading it.
     pub fn add(&self, path: &Path) {
-        if let Some(stamp) = Stamp::of(fs::metadata(path)) {
-            lock(&self.0).entry(path.to_owned()).or_insert(Seen { stamp, handle: None });
+        if let Some(version) = FileVersion::of(fs::metadata(path)) {
+            lock(&self.0).entry(path.to_owned()).or_insert(FileRecord { version, handle: None });
         }
     }
 
-    /// The same for a file that is opened once, and read through that descriptor.
+    /// Records a file that is read through one open descriptor.
     pub fn add_open(&self, name: &Path, handle: Handle) {
-        if let Some(stamp) = Stamp::of(handle.as_file().metadata()) {
-            lock(&self.0).insert(name.to_owned(), Seen { stamp, handle: Some(handle) });
+        if let Some(version) = FileVersion::of(handle.as_file().metadata()) {
+            lock(&self.0).insert(name.to_owned(), FileRecord { version, handle: Some(handle) });
         }
     }
 
-    /// Whether this is the name of a file that stays open.
     #[cfg(feature = "view")]
     pub fn has_open(&self, path: &Path) -> bool {
-        lock(&self.0).get(path).is_some_and(|seen| seen.handle.is_some())
+        lock(&self.0).get(path).is_some_and(|record| record.handle.is_some())
     }
 
-    /// A file that has gone has not changed: any later read of it would have failed.
+    /// Fails if a file has changed. A deleted file passes, since reading it would have failed.
     pub fn check_unchanged(&self) -> Result<()> {
-        for (path, Seen { stamp, handle }) in lock(&self.0).iter() {
+        for (path, FileRecord { version, handle }) in lock(&self.0).iter() {
             let now = handle
                 .as_ref()
                 .map_or_else(|| fs::metadata(path), |open| open.as_file().metadata());
-            if Stamp::of(now).is_some_and(|now| now != *stamp) {
+            if FileVersion::of(now).is_some_and(|now| now != *version) {
                 let cause = "changed while it was being read; run again once it is complete";
                 return Err(Error::input(path.display(), cause));
             }
@@ -73,21 +72,21 @@ impl FilesRead {
         Ok(())
     }
 
-    /// Fails if an output of this name would write to one of them.
+    /// Fails if `output` is one of the files.
     pub fn check_not_among(&self, name: &str, output: &Handle) -> Result<()> {
-        let length = Stamp::of(output.as_file().metadata()).map(|stamp| stamp.length);
+        let length = FileVersion::of(output.as_file().metadata()).map(|version| version.length);
         // Comparing lengths first saves opening every file of a large mosaic.
-        let is_output = |(path, seen): (&PathBuf, &Seen)| match &seen.handle {
+        let is_output = |(path, record): (&PathBuf, &FileRecord)| match &record.handle {
             Some(handle) => handle == output,
             None => {
-                Some(seen.stamp.length) == length
+                Some(record.version.length) == length
                     && Handle::from_path(path).is_ok_and(|handle| handle == *output)
             }
         };
-        if lock(&self.0).iter().any(is_output) { Err(clash(name)) } else { Ok(()) }
+        if lock(&self.0).iter().any(is_output) { Err(also_input(name)) } else { Ok(()) }
     }
 
-    /// Fails if replacing or removing this file or folder would take one of them with it.
+    /// Fails if replacing or removing this file or folder would destroy one of the files.
     pub fn check_spared(&self, displaced: &Path) -> Result<()> {
         if displaced.is_file() {
             let name = displaced.display().to_string();
@@ -97,11 +96,11 @@ impl FilesRead {
         let Ok(folder) = fs::canonicalize(displaced) else { return Ok(()) };
         let lies_in_it =
             |path: &&PathBuf| fs::canonicalize(path).is_ok_and(|path| path.starts_with(&folder));
-        lock(&self.0).keys().find(lies_in_it).map_or(Ok(()), |path| Err(clash(path.display())))
+        lock(&self.0).keys().find(lies_in_it).map_or(Ok(()), |path| Err(also_input(path.display())))
     }
 }
 
-fn clash(name: impl std::fmt::Display) -> Error {
+fn also_input(name: impl std::fmt::Display) -> Error {
     Error::options(format_args!(
         "{name}: this file is also the input, or a part of it; give the output another name"
     ))

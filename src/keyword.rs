@@ -1,6 +1,7 @@
 //! Enums that users spell as one word.
 
-/// Declares a public enum with `name`, `ALL`, `Display` and a `FromStr` that lists the choices.
+/// Declares a public enum with `name`, `ALL`, `Display`, serde, clap, and a `FromStr` whose error
+/// lists the choices.
 macro_rules! keyword_enum {
     (
         $(#[$meta:meta])*
@@ -22,6 +23,19 @@ macro_rules! keyword_enum {
                 match self {
                     $(Self::$variant => $word,)+
                 }
+            }
+        }
+
+        $crate::options::serde_as_text!($name);
+
+        #[cfg(feature = "cli")]
+        impl clap::ValueEnum for $name {
+            fn value_variants<'a>() -> &'a [Self] {
+                Self::ALL
+            }
+
+            fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+                Some(self.name().into())
             }
         }
 

@@ -43,15 +43,22 @@
 //! A [`GpuRecorder`] records the same kernels into a wgpu program's own encoder, for a board that
 //! is on the GPU already. Nothing crosses the bus.
 //!
-//! The default feature, `cli`, builds the command. A library user can turn it off, and keep
-//! the viewer with the feature `view`.
+//! # Features
+//!
+//! The default feature, `cli`, builds the command. A library user can turn it off, and keep the
+//! viewer with `view` or the benchmark with `bench`.
+
+// Some crate-private items serve only the command, the viewer or the benchmark.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(target_endian = "big")]
 compile_error!("bitsweep's packed rows and its GPU buffers are little-endian");
 
+mod api;
+#[cfg(feature = "bench")]
 mod bench;
-#[doc(hidden)]
-pub mod binding;
+#[cfg(feature = "cli")]
+mod cli;
 mod engine;
 mod error;
 mod files_read;
@@ -59,12 +66,14 @@ mod generate;
 mod grid;
 mod heatmap;
 mod input;
+mod job;
 mod keyword;
 mod message;
 mod notes;
+mod options;
 mod output;
-mod pipeline;
 mod prefetch;
+mod schedule;
 mod spill;
 mod tiff_tag;
 mod units;
@@ -72,9 +81,17 @@ mod units;
 mod view;
 mod workers;
 
+pub use api::{
+    Array, BlockSums, Element, GridLayout, Input, Output, Rows, Sweep, corners, count, squares,
+};
+#[cfg(feature = "bench")]
 pub use bench::{Bench, BenchFormat, BenchReport, BenchResult};
-pub use engine::BusBytes;
-pub use engine::gpu::{Adapter, GpuBoard, GpuRecorder, GpuTarget, Kernel, adapters};
+#[cfg(feature = "cli")]
+pub use cli::main as run_command_line;
+pub use engine::gpu::{
+    Adapter, GpuBoard, GpuRecorder, GpuTarget, Kernel, adapters, wrap_adapter_search,
+};
+pub use engine::{BusBytes, simd_level};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::{Generator, Pattern};
 pub use grid::{
@@ -82,12 +99,10 @@ pub use grid::{
 };
 pub use heatmap::{ColorScale, Colormap, FigureFormat, Heatmap, Reduce};
 pub use input::{Nodata, ReadOptions, SetRule};
+pub use job::{Backend, CountStats, LayerStats, SquareStats, Summary};
 pub use message::Spelling;
-pub use output::{Destination, Format, discard_unfinished_outputs};
-pub use pipeline::{
-    Array, Backend, CountStats, Element, Event, Input, LayerStats, Output, Rows, SquareStats,
-    Summary, Sweep, corners, count, simd_level, squares,
-};
+pub use output::{Destination, Format};
+pub use schedule::Event;
 #[cfg(feature = "view")]
 pub use view::{ViewServer, Viewer};
 /// The version of wgpu that [`GpuRecorder`] takes.

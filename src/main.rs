@@ -1,7 +1,5 @@
-//! The `bitsweep` command. It uses only the library's public API.
-
-mod cli;
+//! The `bitsweep` command.
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    bitsweep::run_command_line()
 }

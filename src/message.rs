@@ -1,11 +1,11 @@
-//! The text of errors and notes. The options in it are data, since each caller has its own way to
-//! write them.
+//! The text of errors and warnings. Options in it are data, so that each caller can write them in
+//! its own syntax.
 
 use std::fmt::Display;
 
-/// How a caller's users write an option, given its name on the command line (`backend`) and
-/// perhaps a value (`cpu`). It answers `None` for an option that they do not have, and any hint
-/// that needs that option is left out.
+/// Writes an option in a caller's syntax, given its command-line name (`backend`) and an optional
+/// value (`cpu`). Returning `None` means that the caller has no such option, and omits any hint
+/// that mentions it.
 ///
 /// ```
 /// use bitsweep::{Points, Spelling};
@@ -30,12 +30,12 @@ pub(crate) const FLAGS: Spelling = |name, value| {
     })
 };
 
-/// A fact, and perhaps a hint on what to do about it.
+/// A statement, optionally followed by hints on what to do about it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Message(Vec<Part>);
+pub(crate) struct Message(Vec<MessageItem>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Part {
+enum MessageItem {
     Text(String),
     Option { name: &'static str, value: Option<String> },
     StartOfHint,
@@ -51,12 +51,12 @@ pub(crate) use message;
 
 /// An option, by its name on the command line.
 pub(crate) fn flag(name: &'static str) -> Message {
-    Message(vec![Part::Option { name, value: None }])
+    Message(vec![MessageItem::Option { name, value: None }])
 }
 
 /// An option with a value.
 pub(crate) fn flag_with(name: &'static str, value: impl Display) -> Message {
-    Message(vec![Part::Option { name, value: Some(value.to_string()) }])
+    Message(vec![MessageItem::Option { name, value: Some(value.to_string()) }])
 }
 
 impl Message {
@@ -66,29 +66,29 @@ impl Message {
     }
 
     pub fn start_hint(mut self) -> Self {
-        self.0.push(Part::StartOfHint);
+        self.0.push(MessageItem::StartOfHint);
         self
     }
 
-    /// With the place that it is about in front.
+    /// Adds the prefix `place: `.
     pub fn at(self, place: impl Display) -> Self {
         message![place, ": ", self]
     }
 
     pub fn spelled(&self, spelling: Spelling) -> String {
-        let text = |part: &Part| match part {
-            Part::Text(text) => Some(text.clone()),
-            Part::Option { name, value } => spelling(name, value.as_deref()),
-            Part::StartOfHint => Some("; ".to_owned()),
+        let text = |item: &MessageItem| match item {
+            MessageItem::Text(text) => Some(text.clone()),
+            MessageItem::Option { name, value } => spelling(name, value.as_deref()),
+            MessageItem::StartOfHint => Some("; ".to_owned()),
         };
-        // A fact cannot be left out, so an option that the caller lacks goes by its bare name.
-        let fact = |part: &Part| match part {
-            Part::Option { name, .. } => text(part).or(Some((*name).to_owned())),
-            _ => text(part),
+        // The statement cannot be omitted, so an option that the caller lacks appears by name.
+        let fact = |item: &MessageItem| match item {
+            MessageItem::Option { name, .. } => text(item).or(Some((*name).to_owned())),
+            _ => text(item),
         };
-        let clauses = self.0.chunk_by(|_, next| *next != Part::StartOfHint);
-        let words = |clause: &[Part]| match clause[0] {
-            Part::StartOfHint => clause.iter().map(text).collect::<Option<String>>(),
+        let clauses = self.0.chunk_by(|_, next| *next != MessageItem::StartOfHint);
+        let words = |clause: &[MessageItem]| match clause[0] {
+            MessageItem::StartOfHint => clause.iter().map(text).collect::<Option<String>>(),
             _ => clause.iter().map(fact).collect(),
         };
         clauses.filter_map(words).collect()
@@ -97,8 +97,15 @@ impl Message {
 
 impl<T: Display> From<T> for Message {
     fn from(text: T) -> Self {
-        Self(vec![Part::Text(text.to_string())])
+        Self(vec![MessageItem::Text(text.to_string())])
     }
+}
+
+/// Escapes control characters, such as line breaks and terminal codes in a file name.
+pub(crate) fn escape_controls(text: &str) -> String {
+    let escape =
+        |c: char| if c.is_control() { c.escape_default().collect() } else { String::from(c) };
+    text.chars().map(escape).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Remarks for the user. The library collects them; only the command line prints.
+//! Warnings and notes for the user. The library collects them; only the command prints them.
 
 use std::sync::{Arc, Mutex};
 

@@ -1,13 +1,13 @@
-//! Asks for memory before it is read.
+//! Software prefetching.
 //!
-//! A processor's own prefetcher stops at each page, which is only a row or two of a large board.
+//! A hardware prefetcher stops at each page, which holds only a row or two of a large board.
 
 use fearless_simd::prelude::*;
 
 /// How far ahead to read, so that enough loads are in flight to use a core's bandwidth.
 pub(crate) const PREFETCH_BYTES: usize = 2048;
 
-/// Starts to load the cache line of `items[index]`. It is only a hint, so `index` may lie outside.
+/// Starts to load the cache line of `items[index]`. It is a hint, so `index` may be out of bounds.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
@@ -17,10 +17,10 @@ pub(crate) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
 
         fearless_simd::kernel!(
             #[inline(always)]
-            fn into_second_level(_level: Sse2, address: *const i8) {
+            fn prefetch_to_l2(_level: Sse2, address: *const i8) {
                 _mm_prefetch::<_MM_HINT_T1>(address);
             }
         );
-        into_second_level(sse2, items.as_ptr().wrapping_add(index).cast());
+        prefetch_to_l2(sse2, items.as_ptr().wrapping_add(index).cast());
     }
 }

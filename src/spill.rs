@@ -1,4 +1,4 @@
-//! Bytes that are put aside for later: in memory while few, then in a nameless temporary file.
+//! A buffer that stays in memory while it is small, and then moves to a temporary file.
 
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
@@ -9,17 +9,16 @@ use crate::error::{Error, Result};
 const BUFFER_BYTES: usize = 1 << 16;
 const DRAIN_BYTES: usize = 1 << 18;
 
-/// The most that stays in memory of an input's spill, and of an output's. A cloud-optimized TIFF
-/// has one for each overview.
+/// The memory limits of an input's spill and of an output's. A cloud-optimized TIFF has one spill
+/// for each overview.
 pub const INPUT_BYTES: usize = 16 << 20;
 pub const OUTPUT_BYTES: usize = 4 << 20;
 
 pub struct Spill(BufWriter<SpooledTempFile>);
 
 impl Spill {
-    /// It moves to a file once it has more than `held_bytes`.
-    pub fn new(held_bytes: usize) -> Self {
-        Self(BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(held_bytes)))
+    pub fn new(memory_bytes: usize) -> Self {
+        Self(BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(memory_bytes)))
     }
 
     #[inline]
@@ -32,25 +31,26 @@ impl Spill {
         self.0.seek(SeekFrom::Start(offset)).map(drop).map_err(failed)
     }
 
-    /// All that was written, ready to be read from its start.
+    /// Returns the contents, positioned at their start.
     pub fn finish(mut self) -> Result<SpooledTempFile> {
         self.seek(0)?;
         self.0.into_inner().map_err(|cause| failed(cause.into_error()))
     }
 
-    /// Hands over all that was written, a block at a time.
+    /// Passes the contents to `write`, one chunk at a time.
     pub fn drain(self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let (mut file, mut block) = (self.finish()?, vec![0; DRAIN_BYTES]);
+        let mut file = self.finish()?;
+        let mut buffer = vec![0; DRAIN_BYTES];
         loop {
-            match file.read(&mut block).map_err(failed)? {
+            match file.read(&mut buffer).map_err(failed)? {
                 0 => return Ok(()),
-                count => write(&block[..count])?,
+                count => write(&buffer[..count])?,
             }
         }
     }
 }
 
-/// The error names the folder, since a full one is the usual cause.
+/// Returns an error that names the temporary folder, since a full disk is the usual cause.
 pub fn failed(cause: io::Error) -> Error {
     Error::io(format_args!("a temporary file in {}", std::env::temp_dir().display()), &cause)
 }

@@ -1,6 +1,6 @@
 //! The TIFF tags that are read or written.
 
-/// Its name is the specification's, for messages.
+/// `name` is the specification's, for messages.
 #[derive(Debug, Clone, Copy)]
 pub struct Tag {
     pub number: u16,

@@ -1,39 +1,38 @@
-//! The CPU threads. They start on first need, so a small job never pays for them.
+//! The CPU thread pool. It starts on first use, so a small job never pays for it.
 
-use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::available_parallelism;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// The number asked for, or 0 for one a core.
-static WANTED: AtomicUsize = AtomicUsize::new(0);
+/// The requested number of threads, or 0 for one per core.
+static REQUESTED_THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// The pool, with the process that started it: a forked child inherits none of its threads.
+/// The pool and the ID of the process that started it: a forked child inherits no threads.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
-/// Sets how many threads compute, for the whole process. 0 restores the default, one a core.
+/// Sets the number of worker threads for the whole process. 0 restores the default, one per core.
 ///
 /// Results never depend on it.
 pub fn set_threads(threads: usize) {
-    WANTED.store(threads, Ordering::Relaxed);
+    REQUESTED_THREADS.store(threads, Ordering::Relaxed);
 }
 
-/// How many threads compute.
+/// Returns the number of worker threads.
 pub fn threads() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
-    match WANTED.load(Ordering::Relaxed) {
-        0 => {
-            *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
-        }
-        wanted => wanted,
+    match REQUESTED_THREADS.load(Ordering::Relaxed) {
+        0 => *CORES.get_or_init(|| available_parallelism().map_or(1, usize::from)),
+        requested => requested,
     }
 }
 
-/// `None` when one thread is wanted, or the system gives no more.
+/// Returns `None` if one thread is requested, or if threads cannot be started.
 fn pool() -> Option<Arc<ThreadPool>> {
-    let (threads, process) = (threads(), std::process::id());
+    let threads = threads();
+    let process = std::process::id();
     if threads == 1 {
         return None;
     }
@@ -50,7 +49,7 @@ fn pool() -> Option<Arc<ThreadPool>> {
     slot.as_ref().map(|(_, pool)| Arc::clone(pool))
 }
 
-/// Maps the items on all threads and keeps their order. A lone item runs on the caller's thread.
+/// Maps the items in parallel, keeping their order. A single item runs on the caller's thread.
 pub(crate) fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync + Send,
@@ -62,7 +61,7 @@ pub(crate) fn map<T: Send, R: Send>(
     }
 }
 
-/// The same, but 1 keeps to the caller's thread.
+/// Like [`map`], but stays on the caller's thread if `threads` is 1.
 pub(crate) fn map_on<T: Send, R: Send>(
     threads: usize,
     items: impl IntoIterator<Item = T>,
@@ -79,7 +78,7 @@ pub(crate) fn sort_by_key<T: Send, K: Ord>(items: &mut [T], key: impl Fn(&T) -> 
     }
 }
 
-/// Locks a mutex whose data stays sound when a holder panics.
+/// Locks a mutex, ignoring poisoning. Its data must stay valid if a holder panics.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-"""Gives every compute pipeline to compilers other than naga.
+"""Passes every compute pipeline to compilers other than naga.
 
 FOLDER holds pipelines.json, a list of {"label", "shader", "constants"}, and for each entry
 SHADER.wgsl, LABEL.metal and LABEL.hlsl. With no language named, all three are checked.
@@ -60,7 +60,7 @@ def check(compiler: Compiler, folder: Path) -> bool:
     """Returns whether the compiler accepts every pipeline and rejects every planted fault."""
     start = time.monotonic()
     pipelines = read_pipelines(folder, compiler.file_name)
-    # The faults go in the same batch, so that they take the path that the pipelines take.
+    # The faults share the pipelines' batch, so that they test the same code path.
     errors = compiler.compile_all(pipelines + [fault.pipeline for fault in compiler.faults])
 
     accepted = 0

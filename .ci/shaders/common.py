@@ -1,4 +1,4 @@
-"""What the checks share."""
+"""Types and settings shared by the checks."""
 
 import os
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
-# Seconds after which a compiler is taken to have hung.
+# Seconds after which a compiler is assumed to have hung.
 TIMEOUT = 600
 
 

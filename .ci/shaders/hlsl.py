@@ -19,7 +19,7 @@ WHEEL = "onnxruntime-webgpu==1.27.0"
 WHEEL_SHA256 = "c2de23fb6bb775f86d2eef57e3cac6f885d16289a84e6232d2e78803f84f38c5"
 CACHE = HERE.parents[1] / "target/dxc" / WHEEL_SHA256[:16]
 LIBRARIES = ["dxcompiler.dll", "dxil.dll"]
-# What dxc.c calls in each library.
+# The functions that dxc.c imports from each library.
 IMPORTS = {
     "kernel32": ["ExitProcess", "GetStdHandle", "ReadFile", "WriteFile"],
     "dxcompiler": ["DxcCreateInstance"],
@@ -122,9 +122,9 @@ def compile_all(pipelines: Sequence[Pipeline]) -> list[str | None]:
             "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
         }
         try:
-            # The first run sets up the prefix, which two must not do at once.
+            # The first run creates the Wine prefix, so it must run alone.
             compile_batch(driver, environment, [])
-            # Neighbors cost about the same, so dealing them out in turn balances the load.
+            # Adjacent pipelines cost about the same, so round-robin balances the load.
             batches = [
                 pool.submit(compile_batch, driver, environment, pipelines[core::CORES])
                 for core in range(CORES)

@@ -19,8 +19,8 @@ CHROMIUM = [
     "--headless",
     "--enable-unsafe-webgpu",
     "--use-webgpu-adapter=swiftshader",
-    "--disable-gpu-watchdog",  # On a busy machine it takes a slow compile for a hang.
-    "--disable-dev-shm-usage",  # A container has little of it.
+    "--disable-gpu-watchdog",  # On a busy machine it mistakes a slow compile for a hang.
+    "--disable-dev-shm-usage",  # A container has little shared memory.
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",

@@ -23,20 +23,20 @@ MISSING = 255
 
 
 class Position(NamedTuple):
-    """Where a map lies: GDAL's geotransform, and its coordinate system as well-known text."""
+    """A map's location: GDAL's geotransform, and the coordinate system as WKT."""
 
     transform: tuple[float, ...]
     wkt: str
 
     def moved(self, rows: int, columns: int) -> Position:
-        """The position of the part that starts so many cells on."""
+        """Returns the position shifted by the given numbers of rows and columns."""
         x, a, b, y, c, d = self.transform
         x, y = x + columns * a + rows * b, y + columns * c + rows * d
         return Position((x, a, b, y, c, d), self.wkt)
 
 
 class Memory(NamedTuple):
-    """An array where it lies. `data` spans it from its lowest address to its highest."""
+    """A view of an array's memory. `data` covers its lowest address to its highest."""
 
     data: NDArray[np.uint8]
     dtype: str
@@ -59,12 +59,12 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Attributes:
-    """What an array says of its own values, as a file's header does."""
+    """Metadata that an array declares about its values, like a file's header."""
 
     nodata: tuple[Any, ...] = ()
-    # The least and the greatest value that has data.
+    # The minimum and maximum valid values.
     valid_range: tuple[float, float] | None = None
-    # The scale and the offset of values that are still as they were stored.
+    # The scale and offset that have not yet been applied to the values.
     scaling: tuple[float, float] | None = None
 
 
@@ -73,27 +73,30 @@ class Reading:
     """How an array's values become cells. It can be hashed and sent to a worker."""
 
     rules: tuple[str, ...] = ()
-    # Each as the array's type holds it. They take the place of the declared ones.
+    # Converted to the array's dtype. If not None, they override the declared values.
     nodata: tuple[Any, ...] | None = None
     position: Position | None = None
     attributes: Attributes = Attributes()
 
     def marks_nodata(self) -> bool:
-        own = self.attributes
-        return bool(own.nodata or own.valid_range if self.nodata is None else self.nodata)
+        metadata = self.attributes
+        return bool(metadata.nodata or metadata.valid_range if self.nodata is None else self.nodata)
 
     def moved(self, rows: int, columns: int) -> Reading:
         return replace(self, position=self.position and self.position.moved(rows, columns))
 
     def source(self, array: NDArray[Any], is_chunk: bool = False) -> Source:
-        mask, values = np.ma.getmask(array), np.asarray(array)
-        given, declared = self.nodata, self.attributes.nodata
+        mask = np.ma.getmask(array)
+        values = np.asarray(array)
+        given = self.nodata
+        declared = self.attributes.nodata
         if given is None and self.attributes.valid_range is not None:
-            least, greatest = self.attributes.valid_range
-            mask = mask | (values < least) | (values > greatest)
+            minimum, maximum = self.attributes.valid_range
+            mask = mask | (values < minimum) | (values > maximum)
         if not _is_readable_in_place(array.dtype):
-            values = _readable(array, declared if given is None else given)
-            given, declared = ((MISSING,) if self.marks_nodata() else given), ()
+            values = _to_cells(array, declared if given is None else given)
+            given = (MISSING,) if self.marks_nodata() else given
+            declared = ()
         return Source(
             _memory(values),
             _memory(mask) if isinstance(mask, np.ndarray) else None,
@@ -133,12 +136,15 @@ def as_board(
     rules, has_layers = _rules(set)
     if rules and not _is_readable_in_place(array.dtype):
         raise TypeError(f"board: set= takes integers or floats of up to 64 bits, not {array.dtype}")
-    own = attributes or Attributes()
+    metadata = attributes or Attributes()
     nodata = None if nodata is None else nodata_values(nodata)
-    # Values that mark no cell are not the empty list, which says that every cell has data.
-    given = () if nodata == [] else _held_nodata(nodata, array.dtype) or None
-    own = replace(own, nodata=_held_nodata(own.nodata, array.dtype) if given is None else ())
-    return Board(array, Reading(rules, given, position, own), has_layers)
+    # An empty list disables nodata. A list that matches nothing keeps the declared values.
+    given = () if nodata == [] else _representable_nodata(nodata, array.dtype) or None
+    metadata = replace(
+        metadata,
+        nodata=_representable_nodata(metadata.nodata, array.dtype) if given is None else (),
+    )
+    return Board(array, Reading(rules, given, position, metadata), has_layers)
 
 
 def nodata_values(nodata: object) -> list[Any]:
@@ -149,7 +155,7 @@ def nodata_values(nodata: object) -> list[Any]:
 
 
 def _items(given: object) -> list[Any]:
-    """Those of a collection, or else the one thing that it is."""
+    """Returns the items of a collection, or a list of the single value."""
     if isinstance(given, np.ndarray):
         return list(np.atleast_1d(given))
     return (
@@ -160,7 +166,10 @@ def _items(given: object) -> list[Any]:
 
 
 def _rules(set: object) -> tuple[tuple[str, ...], bool]:
-    """Each rule as text, and whether they came as a list. A list of numbers is one rule."""
+    """Returns each rule as text, and whether `set` was a list of rules.
+
+    A list of numbers is a single rule.
+    """
     if set is None:
         return (), False
     if getattr(set, "ndim", 0) > 1:
@@ -192,24 +201,24 @@ def _list_text(numbers: Iterable[float]) -> str:
     return ",".join(map(_number_text, numbers))
 
 
-def _held_nodata(nodata: object, dtype: np.dtype[Any]) -> tuple[Any, ...]:
-    held = []
+def _representable_nodata(nodata: object, dtype: np.dtype[Any]) -> tuple[Any, ...]:
+    representable = []
     for value in nodata_values(nodata):
-        if (stored := _stored(value, dtype)) is not None:
-            held.append(stored[()])
+        if (stored := _cast(value, dtype)) is not None:
+            representable.append(stored[()])
             continue
         hint = "; pass the classes themselves, and choose among them with set="
         warn(
             f"board: holds {dtype.name}, which cannot be {value}, so that nodata marks no cell"
             + (hint if dtype.kind == "b" else "")
         )
-    return tuple(held)
+    return tuple(representable)
 
 
-def _stored(nodata: float, dtype: np.dtype[Any]) -> NDArray[Any] | None:
-    """`nodata` as an array of this type holds it, so that 0.1 matches a float32's 0.1.
+def _cast(nodata: float, dtype: np.dtype[Any]) -> NDArray[Any] | None:
+    """Converts `nodata` to `dtype`, so that 0.1 matches a float32's 0.1.
 
-    `None` if no value of the type equals it.
+    Returns `None` if `dtype` cannot represent it.
     """
     if dtype.kind in "biu":
         low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
@@ -224,12 +233,12 @@ def _stored(nodata: float, dtype: np.dtype[Any]) -> NDArray[Any] | None:
 
 
 def _is_readable_in_place(dtype: np.dtype[Any]) -> bool:
-    """Not so are objects and long doubles."""
+    """The compiled module cannot read objects or long doubles."""
     return dtype.kind != "O" and dtype.itemsize <= 8
 
 
-def _readable(array: NDArray[Any], nodata: tuple[Any, ...]) -> NDArray[np.float16]:
-    """0, 1, NaN or `MISSING`."""
+def _to_cells(array: NDArray[Any], nodata: tuple[Any, ...]) -> NDArray[np.float16]:
+    """Converts each value to 0, 1, NaN or `MISSING`."""
     if array.dtype == object:
         check_numbers("board", array)
     values = np.asarray(array)
@@ -245,7 +254,7 @@ def _memory(array: NDArray[Any]) -> Memory:
     data = np.empty(0, np.uint8)
     if array.size > 0:
         corner = tuple(slice(-1, None) if stride < 0 else slice(1) for stride in array.strides)
-        steps = zip(array.shape, array.strides, strict=True)
-        length = sum((cells - 1) * abs(stride) for cells, stride in steps) + array.itemsize
+        axes = zip(array.shape, array.strides, strict=True)
+        length = sum((cells - 1) * abs(stride) for cells, stride in axes) + array.itemsize
         data = as_strided(array[corner].view(np.uint8), (length,), (1,), writeable=False)
     return Memory(data, array.dtype.str, array.shape, array.strides)

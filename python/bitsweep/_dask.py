@@ -1,6 +1,6 @@
-"""The jobs on Dask arrays. Only a call with one imports this, and so Dask.
+"""The jobs on Dask arrays. It is imported on first use, so Dask stays optional.
 
-It keeps to what Dask also offers under array query planning.
+It uses only the Dask features that also work under array query planning.
 """
 
 import math
@@ -20,7 +20,7 @@ from ._jobs import Figure, Job, Picture
 from ._plans import BLOCK_SUMS, Blocks, Plan, Span
 from ._points import check_points
 
-# A filter takes as many steps at a time as keep each halo within this share of a chunk's side.
+# A filter runs as many steps per round as keep the halo within this fraction of a chunk's side.
 _HALO_SHARE = 1 / 8
 
 
@@ -28,7 +28,7 @@ class _Axis(NamedTuple):
     """The chunks along one axis, and the halo that each gets from its neighbours.
 
     A chunk has no halo where the board ends, or where it is alone on its axis. There the
-    library's own edge rule sees the board's true edge, so only wrapping is done here.
+    library's relative edge rule sees the board's true edge, so only wrapping is done here.
     """
 
     cuts: tuple[int, ...]
@@ -41,7 +41,7 @@ class _Axis(NamedTuple):
         return Span(start - before, before, before + stop - start)
 
     def blocks(self, block: int) -> list[range]:
-        """The blocks that each chunk has a part of."""
+        """Returns the range of blocks that each chunk overlaps."""
         return [range(start // block, -(-stop // block)) for start, stop in pairwise(self.cuts)]
 
     def sizes(self, block: int = 1) -> tuple[int, ...]:
@@ -66,25 +66,28 @@ def grid(plan: Plan, board: da.Array) -> da.Array:
 
 
 def filtered(plan: Plan, board: da.Array) -> da.Array:
-    """Chunks swap halos after each round of steps."""
+    """Runs the filter in rounds of several steps. Chunks exchange halos between rounds."""
     is_masked = plan.reading.marks_nodata() or np.ma.isMaskedArray(board._meta)
     like = np.ma.empty(0, np.bool_) if is_masked else np.empty(0, np.bool_)
-    chunks, left = board.chunks, plan.job.steps
+    chunks = board.chunks
+    remaining = plan.job.options["steps"]
     if board.size == 0:
         empty: da.Array = da.zeros(board.shape, dtype=np.bool_, chunks=chunks)
         return empty
-    cut = [(sizes, reach) for sizes, reach in zip(chunks, plan.reach, strict=True) if sizes[1:]]
-    most = min((int(max(sizes) * _HALO_SHARE) // reach for sizes, reach in cut), default=left)
+    split = [(sizes, reach) for sizes, reach in zip(chunks, plan.reach, strict=True) if sizes[1:]]
+    max_steps = min(
+        (int(max(sizes) * _HALO_SHARE) // reach for sizes, reach in split), default=remaining
+    )
     while True:
-        steps = min(left, max(most, 1))
-        plan = replace(plan, job=replace(plan.job, steps=steps))
+        steps = min(remaining, max(max_steps, 1))
+        plan = replace(plan, job=plan.job.changed(steps=steps))
         axes = _axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
         sizes = tuple(axis.sizes() for axis in axes)
-        if left > steps and not is_masked and board.dtype.kind in "fO":
+        if remaining > steps and not is_masked and board.dtype.kind in "fO":
             board = _map_chunks(_chunk_keeping_nan, plan, board, axes, sizes, np.empty(0, "f2"))
         else:
             board = _map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
-        if (left := left - steps) == 0:
+        if (remaining := remaining - steps) == 0:
             rechunked: da.Array = board.rechunk(chunks)
             return rechunked
         plan = replace(plan, reading=Reading(position=plan.reading.position))
@@ -92,19 +95,19 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
 
 def squares(plan: Plan, board: da.Array) -> da.Array:
     if board.size == 0:
-        parts = da.zeros(1, dtype=np.int64)
+        partials = da.zeros(1, dtype=np.int64)
     else:
         axes = _axes(plan.job, board, plan.reach)
-        parts = _map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
-    total: da.Array = parts.sum()
+        partials = _map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
+    total: da.Array = partials.sum()
     return total
 
 
 def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
-    """Each chunk is reduced to the figure's pixels where it lies, and one task draws those."""
-    block = _plans.outline(job, board.reading, array.shape).figure_block(figure.style())
+    """Reduces each chunk to the figure's pixels in its own task, then draws them in one task."""
+    block = _plans.layout(job, board.reading, array.shape).figure_block(figure.style())
     if block is None:
-        # The figure has a pixel for each cell, so the board is no larger than that.
+        # The figure has a pixel for each cell, so the board is small enough for one task.
         return _delayed(_board_heatmap, array, job=job, figure=figure, reading=board.reading)
     plan = replace(Plan.of(job, board), block=block)
     axes = _axes(job, array, plan.reach)
@@ -118,7 +121,7 @@ def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
 
 def squares_of_points(job: Job, points: da.Array) -> da.Array:
     check_points(points)
-    return _gathered(_points_squares, points, np.empty((), np.int64), job=job)
+    return _on_whole_array(_points_squares, points, np.empty((), np.int64), job=job)
 
 
 def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Array:
@@ -129,7 +132,7 @@ def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Arra
             "planning cannot compute such an array; pass points.compute()"
         )
     like = np.empty((0, 0), np.uint8 if blocks is None else np.float32)
-    return _gathered(_points_grid, points, like, job=job, blocks=blocks)
+    return _on_whole_array(_points_grid, points, like, job=job, blocks=blocks)
 
 
 def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
@@ -140,7 +143,7 @@ def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
 def _axes(
     job: Job, board: da.Array, reach: tuple[int, int], block: tuple[int, int] = (1, 1)
 ) -> _Axes:
-    edge = "zero" if job.window is None else job.window.edge.lower()
+    edge = job.options.get("edge", "zero").lower()
     return (
         _axis(board.chunks[0], reach[0], block[0], wraps=edge == "wrap"),
         _axis(board.chunks[1], reach[1], block[1], wraps=edge in ("wrap", "wrap-x")),
@@ -148,8 +151,9 @@ def _axes(
 
 
 def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> _Axis:
-    """Moves each cut between two blocks, and joins thin chunks so that a halo lies within one."""
-    cuts, end = [0], int(sum(sizes))
+    """Moves chunk boundaries onto block boundaries, and merges chunks thinner than the halo."""
+    cuts = [0]
+    end = int(sum(sizes))
     for cut in accumulate(sizes):
         nearest = (int(cut) + block // 2) // block * block
         if cut < end and min(nearest - cuts[-1], end - nearest) >= max(reach, 1):
@@ -166,7 +170,7 @@ def _map_chunks(
     chunks: tuple[int | tuple[int, ...], ...],
     like: NDArray[Any],
 ) -> da.Array:
-    """Runs `task` on each chunk with its halo. A third axis in `chunks` comes first."""
+    """Runs `task` on each chunk with its halo. If `chunks` has three axes, the first is new."""
     padded = da.overlap.overlap(
         board.rechunk(tuple(axis.sizes() for axis in axes)),
         depth={number: axis.depth for number, axis in enumerate(axes)},
@@ -204,7 +208,7 @@ def _chunk_filtered(
 def _chunk_keeping_nan(
     chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.float16]:
-    """Under a rule of shares NaN has no data, and the next round must know where it was."""
+    """Keeps NaN in the result, because a rule on shares treats it as nodata in the next round."""
     cells = plan.grid(chunk, _spans(axes, block_id))
     return np.where(cells == MISSING, np.float16("nan"), cells)
 
@@ -218,45 +222,51 @@ def _chunk_squares(
 def _chunk_sums(
     chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.void]:
-    """The library starts blocks at a run's first cell, so a chunk that starts inside a block of
-    the board's takes one run up to that block's end, and another from there."""
+    """Returns the chunk's block sums.
+
+    The library aligns blocks to the first cell of a run, so a chunk that starts inside a block
+    needs two runs per axis: to the end of that block, and the remainder.
+    """
     assert plan.block is not None
     spans = _spans(axes, block_id)
     rows, columns = map(_runs, spans, plan.block, plan.reach)
-    parts = [
+    partials = [
         [plan.sums(chunk[ys, xs], (down, across), plan.block) for xs, across in columns]
         for ys, down in rows
     ]
-    return np.block(parts)
+    return np.block(partials)
 
 
 def _runs(span: Span, block: int, reach: int) -> list[tuple[slice, Span]]:
-    """For each run, the part of the chunk that it depends on, and its span within that."""
+    """Returns, for each run, the slice of the chunk that it reads and its span in that slice."""
     middle = min(span.start + -(span.origin + span.start) % block, span.stop)
     runs = []
     for start, stop in pairwise(sorted({span.start, middle, span.stop})):
         first = max(start - reach, 0)
-        own = Span(span.origin + first, start - first, stop - first)
-        runs.append((slice(first, stop + reach), own))
+        relative = Span(span.origin + first, start - first, stop - first)
+        runs.append((slice(first, stop + reach), relative))
     return runs
 
 
-def _draw(parts: NDArray[np.void], figure: Figure, plan: Plan, axes: _Axes) -> Picture | None:
-    """A block that lies in several chunks has a part from each, side by side in `parts`."""
+def _draw(partials: NDArray[np.void], figure: Figure, plan: Plan, axes: _Axes) -> Picture | None:
+    """Draws the figure, after merging the adjacent partial sums of blocks that cross chunks."""
     assert plan.block is not None
     numbers = (np.concatenate(a.blocks(side)) for a, side in zip(axes, plan.block, strict=True))
     rows, columns = (np.flatnonzero(np.diff(blocks, prepend=-1)) for blocks in numbers)
-    ways = {"sum": np.add, "cells": np.add, "max": np.maximum}
-    fields = [way.reduceat(way.reduceat(parts[f], rows, 1), columns, 2) for f, way in ways.items()]
-    whole = _plans.outline(plan.job, plan.reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
+    ufuncs = {"sum": np.add, "cells": np.add, "max": np.maximum}
+    fields = [
+        ufunc.reduceat(ufunc.reduceat(partials[f], rows, 1), columns, 2)
+        for f, ufunc in ufuncs.items()
+    ]
+    whole = _plans.layout(plan.job, plan.reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
     sums = np.ascontiguousarray(np.stack(fields, axis=-1))
     return figure.result(whole.draw(figure.style(), sums, figure.path))
 
 
-def _gathered(
+def _on_whole_array(
     task: Callable[..., object], array: da.Array, like: NDArray[Any], **options: object
 ) -> da.Array:
-    """Runs one task on the whole array. Its result has the axes of `like`, of any size."""
+    """Runs one task on the whole array. The result has `like.ndim` axes of unknown size."""
     axes = "yx"[: like.ndim]
     result: da.Array = da.blockwise(
         task,
@@ -274,8 +284,8 @@ def _gathered(
 
 
 def _delayed(task: Callable[..., object], array: da.Array, **options: object) -> Delayed:
-    """`dask.delayed` would spell out every task now, which takes seconds for 10,000 chunks."""
-    result = _gathered(task, array, np.empty((), object), **options)
+    """Like `dask.delayed`, but avoids materializing the graph: seconds for 10,000 chunks."""
+    result = _on_whole_array(task, array, np.empty((), object), **options)
     [key] = cast(list[tuple[str]], result.__dask_keys__())
     return Delayed(key, result.__dask_graph__(), layer=key[0])
 

@@ -1,4 +1,4 @@
-"""What this machine can compute on."""
+"""Lists the available GPU adapters and the CPU."""
 
 from typing import Literal, TypedDict
 

@@ -31,7 +31,8 @@ def grid(
 ) -> NDArray[Any] | Array | DataArray:
     """Counts, corners, or the board that a filter makes."""
     board = _board(data, set, nodata)
-    plan, is_filter = Plan.of(job, board, blocks, has_layers), job.rules is not None
+    plan = Plan.of(job, board, blocks, has_layers)
+    is_filter = job.operation == "filter"
     if is_filter and plan.has_layers:
         raise ValueError(
             "a filter makes one board; give one set=, with all the values that are set"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _dispatch, _plans
-from ._jobs import Figure, FilePath, Job, Length, Picture, Radius, Window, radii
+from ._jobs import Figure, FilePath, Job, Length, Picture, Radius, length
 from ._points import NamedBoard, board_or_points, marks_named_board
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ def count(
     >>> count([[41, 42, 11, 255]], set="41-43", nodata=255, include_center=True, percent=True)
     array([[100,  67,  50, 255]], dtype=uint8)
     """
-    window = Window(radii(radius), shape, edge, include_center, fraction, percent, only_set)
-    job, blocks = Job(window, backend, verify), _plans.blocks(block, reduce)
+    job = Job.of("count", locals())
+    blocks = _plans.blocks(block, reduce)
     return _dispatch.grid(job, board, set, nodata, blocks, has_layers=np.ndim(radius) > 0)
 
 
@@ -132,13 +132,15 @@ def filter(
            [0, 1, 0],
            [0, 1, 0]])
     """
-    rules = tuple(rule) if isinstance(rule, Iterable) and not isinstance(rule, str) else (rule,)
-    if not all(isinstance(rule, str) for rule in rules):
+    rule = list(rule) if isinstance(rule, Iterable) and not isinstance(rule, str) else [rule]
+    if not rule:
+        raise ValueError("a filter needs a rule")
+    if not all(isinstance(text, str) for text in rule):
         raise TypeError(f'a rule must be text, such as ">=5" or "B3/S23", not {rule!r}')
     if not 0 <= operator.index(steps) < 2**64:
         raise ValueError(f"steps must be from 0 to below 2**64, not {steps}")
-    job = Job(Window((radius,), shape, edge, include_center), backend, verify, rules, int(steps))
-    return _dispatch.grid(job, board, set, nodata)
+    radius = length("radius", radius)
+    return _dispatch.grid(Job.of("filter", locals()), board, set, nodata)
 
 
 @marks_named_board
@@ -176,7 +178,7 @@ def squares(
     >>> squares(points=[(-1, -1), (-1, 0), (0, -1), (0, 0), (10**18, 5)])
     1
     """
-    job = Job(None, backend, verify)
+    job = Job.of("squares", locals())
     board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.squares_of_points(job, points)
@@ -215,7 +217,7 @@ def corners(
     array([[1, 2, 1],
            [1, 2, 1]], dtype=uint8)
     """
-    job = Job(None, backend, verify)
+    job = Job.of("squares", locals())
     board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.grid_of_points(job, points, _plans.blocks(block, reduce))
@@ -290,14 +292,15 @@ def heatmap(
     >>> heatmap([[1, 0, 0], [0, 1, 0]], colormap="minesweeper").png[1:4]
     b'PNG'
     """
-    window = Window(radii(radius), shape, edge, include_center, fraction, percent, only_set)
-    if of not in ("count", "corners"):
+    breaks = tuple(breaks)
+    job = Job.of("count", locals())
+    if of == "corners":
+        if not job.has_default_window():
+            raise ValueError('a window is only for of="count"')
+        job = Job.of("squares", locals())
+    elif of != "count":
         raise ValueError(f"unknown grid {of!r}; choose from count, corners")
-    if of == "corners" and window != Window():
-        raise ValueError('a window is only for of="count"')
-    job = Job(window if of == "count" else None, backend, verify)
-    figure = Figure(path, size, reduce, colormap, range, scale, tuple(breaks), title, label, bare)
-    figure.style()
+    figure = Figure.of(path, locals())
     board, points = _checked(job, board, points, set, nodata)
     if board is None:
         return _dispatch.heatmap_of_points(job, figure, points)
@@ -316,6 +319,6 @@ def _checked(
         raise ValueError("set and nodata are only for a board")
     if isinstance(board, NamedBoard):
         return board.cells, None
-    if board is None or has_values or job.window is not None:
+    if board is None or has_values or job.operation != "squares":
         return board, points
     return board_or_points(board)

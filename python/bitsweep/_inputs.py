@@ -1,4 +1,4 @@
-"""What boards and points share: telling what a caller passed, and making an array of it."""
+"""Shared by boards and points: detects an argument's type, and converts it to an array."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ NUMBERS = (Real, Decimal, np.bool_)
 
 
 def is_lazy(data: object) -> TypeIs[Array]:
-    # Whoever has a Dask array has imported Dask already.
+    # Avoids importing Dask: a caller with a Dask array has already imported it.
     dask_array = sys.modules.get("dask.array")
     return isinstance(data, getattr(dask_array, "Array", ()))
 
@@ -45,13 +45,13 @@ def as_array(name: str, data: object) -> NDArray[Any]:
     try:
         array = np.asanyarray(data)
     except ValueError as error:
-        raise ValueError(_ragged(name, data) or f"{name}: {error}") from None
+        raise ValueError(_ragged_row_message(name, data) or f"{name}: {error}") from None
     if array.ndim == 0 and array.dtype.kind in "OSU":
         raise TypeError(f"{name}: must be an array or nested lists, not {type(data).__name__}")
     return array
 
 
-def _ragged(name: str, rows: object) -> str | None:
+def _ragged_row_message(name: str, rows: object) -> str | None:
     if isinstance(rows, list | tuple) and all(isinstance(row, Sized) for row in rows):
         for y, row in enumerate(rows):
             if len(row) != len(rows[0]):

@@ -1,64 +1,105 @@
-"""A call's options, in a form that can be hashed and sent to a worker."""
+"""A call's options, as the library's own description of a job or a figure.
 
-from collections.abc import Sequence
+A keyword whose name is one of the library's options is passed on, so a new option needs only its
+place in a function's signature.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import math
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from . import _native
 
 FilePath: TypeAlias = str | PathLike[str]
-# So many cells, or a distance on the ground such as "250m".
+# A number of cells, or a distance on the ground such as "250m".
 Length: TypeAlias = int | str
 Radius: TypeAlias = Length | Sequence[Length]
 
 
-@dataclass(frozen=True)
-class Window:
-    radii: tuple[Length, ...] = (1,)
-    shape: str = "box"
-    edge: str = "zero"
-    include_center: bool = False
-    fraction: bool = False
-    percent: bool = False
-    only_set: bool = False
+def length(name: str, given: SupportsIndex | str) -> Length:
+    if isinstance(given, str):
+        return given
+    try:
+        cells = operator.index(given)
+    except TypeError:
+        raise TypeError(f"the {name} must be an integer, not {given!r}") from None
+    if not 0 <= cells < 2**32:
+        raise ValueError(f"a {name} of {cells} is {'negative' if cells < 0 else 'too large'}")
+    return cells
 
 
-def radii(radius: Radius) -> tuple[Length, ...]:
-    listed = cast(Sequence[Length], radius if np.ndim(radius) > 0 else [radius])
-    if len(listed) == 0:
-        raise ValueError("radius needs at least one value")
-    return tuple(listed)
+def _json_value(name: str, value: object) -> object:
+    if type(value) in (str, int, bool):
+        return value
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Iterable):
+        return [_json_value(name, item) for item in value]
+    raise TypeError(f"{name} cannot be {value!r}")
+
+
+# Parsing a job takes longer than running it on a small board.
+_sweep = functools.lru_cache(64)(_native.Sweep)
+
+
+def _read_defaults(operation: str) -> dict[str, Any]:
+    """Every option of an operation, with its default."""
+    options: dict[str, Any] = json.loads(_native.Sweep(json.dumps({"job": operation})).to_json())
+    return options
+
+
+_defaults = functools.cache(_read_defaults)
 
 
 @dataclass(frozen=True)
 class Job:
-    """Counts in a window; with rules, a filter; and without a window, unit squares."""
+    """An operation and its options, which can be sent to a worker."""
 
-    window: Window | None
-    backend: str
-    verify: bool
-    rules: tuple[str, ...] | None = None
-    steps: int = 1
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, operation: str, arguments: Mapping[str, Any]) -> Job:
+        """Takes the operation's options from a function's `locals()`."""
+        given = {name: arguments[name] for name in _defaults(operation) if name in arguments}
+        if "radius" in given:
+            radii = given["radius"] if np.ndim(given["radius"]) > 0 else [given["radius"]]
+            given["radius"] = [length("radius", radius) for radius in radii]
+        given["job"] = operation
+        return cls({name: _json_value(name, value) for name, value in given.items()})
+
+    @property
+    def operation(self) -> str:
+        return str(self.options["job"])
+
+    def changed(self, **options: object) -> Job:
+        return Job({**self.options, **options})
 
     def sweep(self) -> _native.Sweep:
         """Raises if an option is bad."""
-        if (window := self.window) is None:
-            return _native.Sweep.of_squares().on(self.backend, self.verify)
-        footprint = window.radii, window.shape, window.edge, window.include_center
-        if self.rules is None:
-            measure = window.fraction, window.percent, window.only_set
-            return _native.Sweep.of_counts(*footprint, *measure).on(self.backend, self.verify)
-        sweep = _native.Sweep.of_filter(*footprint, self.rules, self.steps)
-        return sweep.on(self.backend, self.verify)
+        return _sweep(json.dumps(self.options))
+
+    def has_default_window(self) -> bool:
+        usual = _defaults("count") | {"edge": "zero"}
+        names = self.options.keys() - _defaults("squares").keys() - {"breaks"}
+        return all(self.options[name] == usual[name] for name in names)
 
     def is_on_the_ground(self) -> bool:
         """Whether a radius is a length such as "250m", so that the window depends on the map."""
-        radii = () if self.window is None else self.window.radii
-        return any(isinstance(radius, str) and radius.strip().endswith("m") for radius in radii)
+        return any(str(radius).strip().endswith("m") for radius in self.options.get("radius", ()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,23 +120,24 @@ class Figure:
     """How a heatmap looks, and the file that it goes to."""
 
     path: FilePath | None
-    size: int | None
-    reduce: str
-    colormap: str
-    range: tuple[float, float] | None
-    scale: str
-    breaks: tuple[float, ...]
-    title: str | None
-    label: str | None
-    bare: bool
+    options: Mapping[str, object]
+
+    @classmethod
+    def of(cls, path: FilePath | None, arguments: Mapping[str, Any]) -> Figure:
+        """Takes the style's options from a function's `locals()`. Raises if one is bad."""
+        names = json.loads(_native.Style("{}").to_json())
+        given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+        if "range" in given:
+            low, high = map(float, given["range"])
+            given["range"] = f"{low}:{high}"
+        if path is not None and Path(path).suffix.lower() == ".svg":
+            given["format"] = "svg"
+        figure = cls(path, {name: _json_value(name, value) for name, value in given.items()})
+        figure.style()
+        return figure
 
     def style(self) -> _native.Style:
-        """Raises if an option is bad."""
-        colours = self.colormap, self.range, self.scale, self.breaks
-        is_svg = self.path is not None and Path(self.path).suffix.lower() == ".svg"
-        return _native.Style(
-            self.size, self.reduce, *colours, self.title, self.label, self.bare, is_svg
-        )
+        return _native.Style(json.dumps(self.options))
 
     def result(self, png: bytes) -> Picture | None:
         return Picture(png) if self.path is None else None

@@ -1,4 +1,4 @@
-"""Warnings that point at the caller's own line."""
+"""Warnings attributed to the first stack frame outside this package."""
 
 import inspect
 import warnings

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._boards import MISSING, Board, Reading, Source
-from ._jobs import Figure, Job, Picture
+from ._jobs import Figure, Job, Picture, length
 from ._points import as_points
 
 # What is known of a block's cells. Those of its parts combine exactly.
@@ -40,20 +40,20 @@ def missing_value(dtype: np.dtype[np.generic]) -> np.generic:
 def blocks(side: int | str | None, reduce: str) -> Blocks | None:
     if reduce not in ("mean", "max"):
         raise ValueError(f"unknown reduction {reduce!r}; choose from mean, max")
-    return None if side is None else Blocks(side, reduce)
+    return None if side is None else Blocks(length("block", side), reduce)
 
 
-def outline(job: Job, reading: Reading, shape: tuple[int, ...]) -> _native.Outline:
+def layout(job: Job, reading: Reading, shape: tuple[int, ...]) -> _native.Layout:
     """Reads no cell, so a stand-in of the board's shape serves."""
     stand_in = np.broadcast_to(np.uint8(0), shape)
-    return job.sweep().outline(Reading(reading.rules, position=reading.position).source(stand_in))
+    return job.sweep().layout(Reading(reading.rules, position=reading.position).source(stand_in))
 
 
 def check_attributes(board: Board) -> None:
     """Gives the errors and the notes on a board's attributes that its chunks will not."""
     reading = replace(board.reading, rules=board.reading.rules[:1], position=None)
     no_cells = np.empty((0, 0), board.array.dtype)
-    _native.Sweep.of_squares().outline(reading.source(no_cells)).pass_on_notes()
+    Job({"job": "squares"}).sweep().layout(reading.source(no_cells)).pass_on_notes()
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class Plan:
         cls, job: Job, board: Board, blocks: Blocks | None = None, has_layers: bool = False
     ) -> Plan:
         """Raises if the options do not suit the board, and warns once for all its chunks."""
-        whole = outline(job, board.reading, board.array.shape)
-        block = blocks and whole.block(blocks.side)
+        whole = layout(job, board.reading, board.array.shape)
+        block = blocks and whole.block(str(blocks.side))
         whole.pass_on_notes()
         # With a position, each chunk would repeat the note about a radius in cells.
         reading = board.reading if job.is_on_the_ground() else replace(board.reading, position=None)
@@ -98,7 +98,7 @@ class Plan:
         values = self._values(chunk, spans)
         if not np.ma.isMaskedArray(chunk):
             return values
-        if self.job.window is None and self.block is None:
+        if self.job.operation == "squares" and self.block is None:
             # To squares a cell without data is an empty one, so the values do not show it.
             own = tuple(slice(start, stop) for _, start, stop in spans or ())
             return np.ma.MaskedArray(values, np.ma.getmaskarray(chunk)[own].copy())
@@ -142,7 +142,7 @@ class Plan:
         if spans is None:
             return self.job.sweep(), self.reading.source(chunk)
         (y, top, bottom), (x, left, right) = spans
-        sweep = self.job.sweep().within(top, left, bottom - top, right - left)
+        sweep = self.job.changed(region=f"{left},{top},{right - left},{bottom - top}").sweep()
         return sweep, self.reading.moved(y, x).source(chunk, is_chunk=True)
 
 
@@ -151,7 +151,7 @@ def points_grid(job: Job, points: object, blocks: Blocks | None) -> NDArray[Any]
     if blocks is None:
         layers = sweep.grid(source, np.dtype(np.uint8))
     else:
-        layers = sweep.blocks(source, sweep.outline(source).block(blocks.side), blocks.reduce)
+        layers = sweep.blocks(source, sweep.layout(source).block(str(blocks.side)), blocks.reduce)
     values: NDArray[Any] = layers[0]
     return values
 

@@ -1,4 +1,4 @@
-"""Turns a caller's points into pairs of int64, without ever rounding one."""
+"""Converts a caller's points to pairs of int64. A coordinate is never rounded."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from ._inputs import (
     is_lazy,
     whole_number,
 )
+from ._notes import warn
 
 if TYPE_CHECKING:
     from dask.array import Array
@@ -29,13 +30,13 @@ _Result = TypeVar("_Result")
 
 
 class NamedBoard(NamedTuple):
-    """What a caller passed as `board=`, which is a board whatever its shape."""
+    """An argument passed as `board=`, which is never read as points."""
 
     cells: object
 
 
 def marks_named_board(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """A function cannot see for itself whether an argument came by name or by position."""
+    """Wraps a `board=` keyword argument in `NamedBoard`, to tell it from a positional one."""
 
     @functools.wraps(function)
     def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
@@ -47,7 +48,10 @@ def marks_named_board(function: Callable[_Arguments, _Result]) -> Callable[_Argu
 
 
 def board_or_points(data: object) -> tuple[object, object]:
-    """Takes what `squares` was given as the command takes a file. One of the two is None."""
+    """Classifies the input of `squares` as the command does.
+
+    Returns `(board, None)` or `(None, points)`.
+    """
     if is_labelled(data) or np.ma.isMaskedArray(data):
         return data, None
     if is_frame(data) and _native.point_columns(list(map(str, data.columns))) is not None:
@@ -57,8 +61,8 @@ def board_or_points(data: object) -> tuple[object, object]:
     array = data if is_lazy(data) else as_array("board", data)
     if array.ndim != 2 or array.shape[1] != 2 or array.dtype == np.bool_:
         return array, None
-    if not is_lazy(array) and array.size > 0:
-        _native.note_pairs(bool(((array == 0) | (array == 1)).all()))
+    if not is_lazy(array) and array.size > 0 and ((array == 0) | (array == 1)).all():
+        warn("board: two columns of only 0 and 1 were read as points; for a board, use board=")
     return None, data
 
 
@@ -80,7 +84,7 @@ def as_points(data: object) -> NDArray[np.int64]:
     if array.dtype.kind == "f":
         largest = float(np.abs(array).max(initial=0))
         if largest >= 2**53 and not isinstance(data, np.ndarray):
-            # NumPy rounds integers that stand beside a float, or that do not fit in one type.
+            # NumPy converts to float, and so rounds, if no integer type holds every value.
             array = np.asarray(data, dtype=object)
     if not np.can_cast(array.dtype, np.int64):
         _check_coordinates(array)
@@ -96,14 +100,14 @@ def check_points(array: NDArray[Any] | Array) -> None:
 def _check_coordinates(array: NDArray[Any]) -> None:
     if array.dtype == object:
         check_numbers("points", array)
-        is_good = np.vectorize(_is_coordinate, [bool])(array)
+        is_valid = np.vectorize(_is_coordinate, [bool])(array)
     elif array.dtype.kind == "u":
-        is_good = array < np.uint64(2**63)
+        is_valid = array < np.uint64(2**63)
     else:
         wide = array.astype(np.promote_types(array.dtype, np.float32), copy=False)
-        is_good = (wide == np.trunc(wide)) & (wide >= -(2.0**63)) & (wide < 2.0**63)
-    if not is_good.all():
-        row, column = divmod(int(is_good.argmin()), 2)
+        is_valid = (wide == np.trunc(wide)) & (wide >= -(2.0**63)) & (wide < 2.0**63)
+    if not is_valid.all():
+        row, column = divmod(int(is_valid.argmin()), 2)
         raise ValueError(
             f"points, row {row}: a coordinate must be a whole number within i64, "
             f"not {array[row, column]}"

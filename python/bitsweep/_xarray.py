@@ -1,4 +1,4 @@
-"""A `DataArray` as a board on a map, and results as a `DataArray` on the same map.
+"""Converts a `DataArray` to a georeferenced board, and results back to a `DataArray`.
 
 It reads the CF attributes that rioxarray writes, and needs no package but xarray.
 """
@@ -25,7 +25,10 @@ _DEGREES = 'GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]]'
 
 
 def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
-    """`nodata` takes the declared values' place. NaN marks no data unless `nodata` is `[]`."""
+    """Converts `data` to a board.
+
+    `nodata` overrides the declared values. NaN is nodata, except when `nodata` is `[]`.
+    """
     plane = _plane(data)
     # Between integers of one size, a cast keeps the bits.
     values = plane.data.astype(_cf.true_type(data), copy=False)
@@ -36,10 +39,13 @@ def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
 
 
 def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.DataArray:
-    """Of the attributes only the map's are kept: the others describe the board's own values."""
+    """Wraps a result like `data`.
+
+    Only the georeferencing attributes are kept, since the others describe the input's values.
+    """
     like = data if plan.block is None else _coarsened(data, plan.block)
     dims = ("layer",) * plan.has_layers + like.dims[-2:]
-    if plan.job.rules is not None:
+    if plan.job.operation == "filter":
         meta = np.empty((0, 0), np.uint8)
         values = values.map_blocks(_bytes, meta=meta) if is_lazy(values) else _bytes(values)
     result = xr.DataArray(values, _plane(like).coords, dims)
@@ -49,16 +55,16 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
     elif leading := data.dims[:-2]:
         result = result.drop_vars(leading, errors="ignore").expand_dims(leading)
         result = result.assign_coords(like.coords)
-    for own, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
-        own.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
-    window = plan.job.window
-    if window is not None and (plan.reading.marks_nodata() or window.only_set or window.percent):
+    for target, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
+        target.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
+    keeps_nodata = plan.job.operation != "squares" and plan.reading.marks_nodata()
+    if keeps_nodata or plan.job.options.get("only_set") or plan.job.options.get("percent"):
         result.attrs["_FillValue"] = missing_value(result.dtype)
     return result
 
 
 def _bytes(cells: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """xarray has no masks, and GeoTIFF has no booleans."""
+    """Converts to bytes, because xarray has no masks and GeoTIFF has no booleans."""
     return np.ma.filled(cells.astype(np.uint8), MISSING)
 
 
@@ -73,12 +79,12 @@ def _plane(data: xr.DataArray) -> xr.DataArray:
 
 
 def _grid_mapping(data: xr.DataArray) -> xr.DataArray | None:
-    """The coordinate whose attributes hold the coordinate system."""
+    """Returns the coordinate whose attributes hold the coordinate system."""
     name = data.encoding.get("grid_mapping", data.attrs.get("grid_mapping", "spatial_ref"))
     return data.coords.get(name)
 
 
-def _stated_transform(data: xr.DataArray) -> list[float] | None:
+def _declared_transform(data: xr.DataArray) -> list[float] | None:
     mapping = _grid_mapping(data)
     text = None if mapping is None else mapping.attrs.get("GeoTransform")
     numbers = [] if text is None else str(text).split()
@@ -87,32 +93,34 @@ def _stated_transform(data: xr.DataArray) -> list[float] | None:
 
 def _x_and_y(data: xr.DataArray) -> tuple[Hashable, Hashable]:
     rows, columns = data.dims[-2:]
-    is_turned = rows in ("x", "lon", "longitude") or data[rows].attrs.get("axis") == "X"
-    return (rows, columns) if is_turned else (columns, rows)
+    is_transposed = rows in ("x", "lon", "longitude") or data[rows].attrs.get("axis") == "X"
+    return (rows, columns) if is_transposed else (columns, rows)
 
 
-def _steps(data: xr.DataArray) -> dict[Hashable, float]:
-    """From one cell to the next, along each axis whose coordinates are evenly spaced."""
-    transform, steps = _stated_transform(data), {}
-    stated_steps = (None, None) if transform is None else (transform[1], transform[5])
-    for dim, stated in zip(_x_and_y(data), stated_steps, strict=True):
+def _spacings(data: xr.DataArray) -> dict[Hashable, float]:
+    """Returns the cell spacing of each axis whose coordinates are evenly spaced."""
+    transform = _declared_transform(data)
+    spacings = {}
+    declared_spacings = (None, None) if transform is None else (transform[1], transform[5])
+    for dim, declared in zip(_x_and_y(data), declared_spacings, strict=True):
         if dim not in data.coords or data[dim].dtype.kind not in "iuf" or data.sizes[dim] == 0:
             continue
         centres = data[dim].to_numpy().astype(np.float64)
-        found = (centres[-1] - centres[0]) / max(len(centres) - 1, 1)
-        # The stated step is free of the coordinates' rounding, but slicing does not update it.
-        for step in filter(None, [stated, float(found)]):
-            errors = centres - (centres[0] + step * np.arange(len(centres)))
-            if np.abs(errors).max() <= 0.01 * abs(step):
-                steps[dim] = step
+        measured = (centres[-1] - centres[0]) / max(len(centres) - 1, 1)
+        # Prefer the declared spacing, which has no rounding error. Slicing can make it stale.
+        for spacing in filter(None, [declared, float(measured)]):
+            errors = centres - (centres[0] + spacing * np.arange(len(centres)))
+            if np.abs(errors).max() <= 0.01 * abs(spacing):
+                spacings[dim] = spacing
                 break
-    return steps
+    return spacings
 
 
 def _position(data: xr.DataArray) -> Position | None:
     if data.ndim != 2:
         return None
-    (x, y), mapping = _x_and_y(data), _grid_mapping(data)
+    x, y = _x_and_y(data)
+    mapping = _grid_mapping(data)
     wkt = (
         None if mapping is None else mapping.attrs.get("crs_wkt", mapping.attrs.get("spatial_ref"))
     )
@@ -120,27 +128,32 @@ def _position(data: xr.DataArray) -> Position | None:
         wkt = _DEGREES
     if wkt is None:
         return None
-    steps = _steps(data)
-    if len(steps) < 2:
+    spacings = _spacings(data)
+    if len(spacings) < 2:
         # A rotated grid has no coordinates along its axes.
-        transform = _stated_transform(data)
+        transform = _declared_transform(data)
         if transform is None or x in data.coords or y in data.coords or x != data.dims[1]:
             return None
         return Position(tuple(transform), wkt)
-    left, top = (float(data[dim][0]) - steps[dim] / 2 for dim in (x, y))
+    left, top = (float(data[dim][0]) - spacings[dim] / 2 for dim in (x, y))
     if x == data.dims[1]:
-        return Position((left, steps[x], 0, top, 0, steps[y]), wkt)
-    return Position((left, 0, steps[x], top, steps[y], 0), wkt)
+        return Position((left, spacings[x], 0, top, 0, spacings[y]), wkt)
+    return Position((left, 0, spacings[x], top, spacings[y], 0), wkt)
 
 
 def _coarsened(data: xr.DataArray, block: tuple[int, int]) -> xr.DataArray:
-    """Evenly spaced coordinates move to the blocks' centres, and others are their first cells'."""
+    """Returns `data` with one cell per block.
+
+    Evenly spaced coordinates move to the blocks' centres, and others keep the value of each block's
+    first cell.
+    """
     sides = dict(zip(data.dims[-2:], block, strict=True))
     coarse = data.isel({dim: slice(None, None, side) for dim, side in sides.items()})
-    for dim, step in _steps(data).items():
-        centres = coarse[dim].to_numpy().astype(np.float64) + step * (sides[dim] - 1) / 2
+    for dim, spacing in _spacings(data).items():
+        centres = coarse[dim].to_numpy().astype(np.float64) + spacing * (sides[dim] - 1) / 2
         coarse = coarse.assign_coords({dim: (dim, centres, coarse[dim].attrs)})
-    mapping, transform = _grid_mapping(data), _stated_transform(data)
+    mapping = _grid_mapping(data)
+    transform = _declared_transform(data)
     if mapping is not None and transform is not None:
         across, down = (sides[dim] for dim in _x_and_y(data))
         scaled = np.multiply(transform, [1, across, down] * 2).tolist()

@@ -2,9 +2,10 @@
 
 use std::error::Error as _;
 use std::io;
+use std::str::FromStr;
 
 use bitsweep::{Error, ErrorKind, Spelling};
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 /// The options that the package shares with the command line. Hints about others are left out.
@@ -33,6 +34,19 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::Memory => PyMemoryError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }
+}
+
+/// The same for an error of `from_json`, where serde's "invalid type" is a `TypeError`.
+pub fn option_exception(error: Error) -> PyErr {
+    let message = error.spelled(KEYWORDS);
+    match message.split_once(": ") {
+        Some((_, cause)) if cause.starts_with("invalid type") => PyTypeError::new_err(message),
+        _ => exception(error),
+    }
+}
+
+pub fn parsed<T: FromStr<Err = Error>>(text: &str) -> PyResult<T> {
+    text.parse().map_err(exception)
 }
 
 pub fn warn(py: Python<'_>, note: String) -> PyResult<()> {

@@ -2,9 +2,9 @@
 
 mod devices;
 mod errors;
-mod options;
-mod outline;
+mod layout;
 mod source;
+mod style;
 mod sweep;
 
 #[pyo3::pymodule(gil_used = true)]
@@ -14,11 +14,11 @@ mod _native {
     #[pymodule_export]
     use crate::devices::devices;
     #[pymodule_export]
-    use crate::options::Style;
+    use crate::layout::Layout;
     #[pymodule_export]
-    use crate::outline::Outline;
+    use crate::source::point_columns;
     #[pymodule_export]
-    use crate::source::{note_pairs, point_columns};
+    use crate::style::Style;
     #[pymodule_export]
     use crate::sweep::Sweep;
 
@@ -27,7 +27,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-        bitsweep::binding::wrap_adapter_search(crate::devices::search_quietly);
+        bitsweep::wrap_adapter_search(crate::devices::search_quietly);
         Ok(())
     }
 }

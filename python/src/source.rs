@@ -1,12 +1,10 @@
 //! Python's data as an [`Input`].
 
-use bitsweep::binding::{self, Attributes, Strided, georeference, strided_input};
 use bitsweep::{Array, Input, Points, ReadOptions, SetRule};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::errors::{KEYWORDS, exception, warn};
-use crate::options::parsed;
+use crate::errors::exception;
 
 #[derive(FromPyObject)]
 #[expect(clippy::large_enum_variant, reason = "a call has one")]
@@ -41,7 +39,7 @@ struct Memory<'py> {
 impl Source<'_> {
     pub fn input(&self, py: Python<'_>) -> PyResult<Input<'_>> {
         match self {
-            Self::Board(board) => board.input(),
+            Self::Board(board) => board.input().map_err(exception),
             Self::Points(points) => {
                 let points = points.as_array();
                 let pairs = points.rows().into_iter().map(|point| [point[0], point[1]]);
@@ -52,57 +50,38 @@ impl Source<'_> {
 }
 
 impl Board<'_> {
-    fn input(&self) -> PyResult<Input<'_>> {
-        let values = self.values.strided()?;
-        let is_plain = self.rules.is_empty()
-            && self.nodata.is_none()
-            && self.declared_nodata.is_none()
-            && self.mask.is_none();
-        let mut input = match is_plain.then(|| boolean_cells(values)).flatten() {
-            Some(input) => input,
-            None => {
-                let mask = self.mask.as_ref().map(Memory::strided).transpose()?;
-                let nodata = self.declared_nodata.as_deref().map(parsed).transpose()?;
-                let attributes =
-                    Attributes { nodata, scaling: self.scaling, is_chunk: self.is_chunk };
-                strided_input(values, mask, attributes, self.read_options()?).map_err(exception)?
-            }
-        };
-        if let Some((transform, wkt)) = &self.position {
-            georeference(&mut input, *transform, wkt);
+    fn input(&self) -> bitsweep::Result<Input<'_>> {
+        let mut array = self.values.array()?.chunk(self.is_chunk);
+        if let Some(mask) = &self.mask {
+            array = array.mask(mask.array()?)?;
         }
-        Ok(input)
-    }
-
-    fn read_options(&self) -> PyResult<ReadOptions> {
-        let rules: PyResult<Vec<SetRule>> = self.rules.iter().map(|rule| parsed(rule)).collect();
-        let nodata = self.nodata.as_deref().map(parsed).transpose()?;
-        Ok(ReadOptions::new().sets(rules?).nodata(nodata.unwrap_or_default()))
+        if let Some(nodata) = &self.declared_nodata {
+            array = array.declared_nodata(nodata.parse()?);
+        }
+        if let Some([scale, offset]) = self.scaling {
+            array = array.scaling(scale, offset);
+        }
+        if let Some((transform, wkt)) = &self.position {
+            array = array.position(*transform, wkt);
+        }
+        let rules: Vec<SetRule> =
+            self.rules.iter().map(|rule| rule.parse()).collect::<Result<_, _>>()?;
+        let nodata = self.nodata.as_deref().map(str::parse).transpose()?;
+        array.read(&ReadOptions::new().sets(rules).nodata(nodata.unwrap_or_default()))
     }
 }
 
 impl Memory<'_> {
-    fn strided(&self) -> PyResult<Strided<'_>> {
-        let Self { data, dtype, shape, strides } = self;
-        Ok(Strided { bytes: data.as_slice()?, dtype, shape: *shape, strides: *strides })
+    fn array(&self) -> bitsweep::Result<Array<'_>> {
+        let [height, width] = self.shape;
+        let [down, across] = self.strides;
+        let bytes = self.data.as_slice().expect("`_memory` makes a contiguous array");
+        Array::from_bytes(width, height, bytes, &self.dtype, [across, down])
     }
-}
-
-/// Booleans need no rule and give no note, so an [`Array`] turns them into bits in one pass.
-fn boolean_cells(array: Strided<'_>) -> Option<Input<'_>> {
-    let ([height, width], [down, across]) = (array.shape, array.strides);
-    let cells = Array::strided(width, height, array.bytes, [across, down]).ok();
-    cells.filter(|_| array.dtype == "|b1").map(Input::from)
-}
-
-/// Warns as the command does when it takes two columns for points.
-#[pyfunction]
-pub fn note_pairs(py: Python<'_>, only_zero_and_one: bool) -> PyResult<()> {
-    binding::note_on_pairs(only_zero_and_one, KEYWORDS).map_or(Ok(()), |note| warn(py, note))
 }
 
 /// The indices of x and y among the names of a table's columns.
 #[pyfunction]
 pub fn point_columns(names: Vec<String>) -> PyResult<Option<(usize, usize)>> {
-    Ok(binding::point_columns(&names).map_err(exception)?.map(Into::into))
+    Ok(Points::find_columns(&names).map_err(exception)?.map(Into::into))
 }

@@ -5,16 +5,14 @@ use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use bitsweep::binding::{self, with_grid_type};
-use bitsweep::{Event, Extent, Input, Length, Output, Rule, Value, Window};
+use bitsweep::{Event, GridLayout, Input, Output, Value};
 use numpy::{PyArray3, PyArray4, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::errors::{KEYWORDS, exception, warn};
-use crate::options::{Style, length, parsed};
-use crate::outline::{Outline, destination};
+use crate::errors::{KEYWORDS, exception, option_exception, parsed, warn};
+use crate::layout::{Layout, destination};
 use crate::source::Source;
+use crate::style::Style;
 
 /// Looking for Ctrl-C takes the GIL, which a busy thread gives up only after some milliseconds.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -25,53 +23,18 @@ pub struct Sweep(bitsweep::Sweep);
 
 #[pymethods]
 impl Sweep {
-    #[staticmethod]
-    fn of_counts(
-        radii: Vec<Bound<'_, PyAny>>,
-        shape: &str,
-        edge: &str,
-        include_center: bool,
-        fraction: bool,
-        percent: bool,
-        only_set: bool,
-    ) -> PyResult<Self> {
-        if fraction && percent {
-            return Err(PyValueError::new_err("give either fraction or percent, not both"));
-        }
-        let window = window(shape, edge, include_center)?;
-        let window = window.fraction(fraction).percent(percent).only_set(only_set);
-        Ok(Self(bitsweep::Sweep::count(window).radii(lengths(&radii)?)))
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        let sweep = bitsweep::Sweep::from_json(json).map_err(option_exception)?;
+        Ok(Self(sweep.spelling(KEYWORDS)))
     }
 
-    #[staticmethod]
-    fn of_filter(
-        radii: Vec<Bound<'_, PyAny>>,
-        shape: &str,
-        edge: &str,
-        include_center: bool,
-        rules: Vec<String>,
-        steps: u64,
-    ) -> PyResult<Self> {
-        let rules: PyResult<Vec<Rule>> = rules.iter().map(|rule| parsed(rule)).collect();
-        let sweep = bitsweep::Sweep::filter(window(shape, edge, include_center)?, rules?, steps);
-        Ok(Self(sweep.radii(lengths(&radii)?)))
+    fn to_json(&self) -> String {
+        self.0.to_json()
     }
 
-    #[staticmethod]
-    fn of_squares() -> Self {
-        Self(bitsweep::Sweep::squares())
-    }
-
-    fn on(&self, backend: &str, verify: bool) -> PyResult<Self> {
-        Ok(Self(self.0.clone().backend(parsed(backend)?).verify(verify)))
-    }
-
-    fn within(&self, top: i64, left: i64, height: u64, width: u64) -> Self {
-        Self(self.0.clone().region(Extent::new(left, top, width, height)))
-    }
-
-    fn outline(&self, py: Python<'_>, source: Source<'_>) -> PyResult<Outline> {
-        self.outline_of(&source.input(py)?).map(Outline)
+    fn layout(&self, py: Python<'_>, source: Source<'_>) -> PyResult<Layout> {
+        self.layout_of(&source.input(py)?).map(Layout)
     }
 
     fn grid<'py>(
@@ -97,11 +60,11 @@ impl Sweep {
         reduce: &str,
     ) -> PyResult<Bound<'py, PyArray3<f32>>> {
         let input = source.input(py)?;
-        let outline = self.outline_of(&input)?;
+        let layout = self.layout_of(&input)?;
         let blocks: Bound<'_, PyArray3<f32>> =
-            allocate::<f32>(py, "empty", &outline.shape(block))?.cast_into()?;
+            allocate::<f32>(py, "empty", &layout.shape(block))?.cast_into()?;
         let mut values = blocks.readwrite();
-        let output = outline.reduced(block, parsed(reduce)?, values.as_slice_mut()?);
+        let output = layout.reduced(block, parsed(reduce)?, values.as_slice_mut()?);
         let output = output.map_err(exception)?;
         self.run(py, |sweep| sweep.run(input, [output]))?;
         Ok(blocks)
@@ -115,12 +78,12 @@ impl Sweep {
         block: [u64; 2],
     ) -> PyResult<Bound<'py, PyArray4<u64>>> {
         let input = source.input(py)?;
-        let outline = self.outline_of(&input)?;
-        let [layers, rows, columns] = outline.shape(block);
+        let layout = self.layout_of(&input)?;
+        let [layers, rows, columns] = layout.shape(block);
         let sums: Bound<'_, PyArray4<u64>> =
             allocate::<u64>(py, "zeros", &[layers, rows, columns, 3])?.cast_into()?;
         let mut values = sums.readwrite();
-        let output = outline.summed(block, values.as_slice_mut()?.as_chunks_mut().0);
+        let output = layout.summed(block, values.as_slice_mut()?.as_chunks_mut().0);
         self.run(py, |sweep| sweep.run(input, [output]))?;
         Ok(sums)
     }
@@ -138,7 +101,8 @@ impl Sweep {
         style: &Style,
         path: Option<PathBuf>,
     ) -> PyResult<Vec<u8>> {
-        let (input, mut bytes) = (source.input(py)?, Vec::new());
+        let input = source.input(py)?;
+        let mut bytes = Vec::new();
         self.run(py, |sweep| {
             sweep.run(input, [Output::heatmap(destination(path, &mut bytes)?).style(&style.0)])
         })?;
@@ -147,8 +111,8 @@ impl Sweep {
 }
 
 impl Sweep {
-    fn outline_of(&self, input: &Input<'_>) -> PyResult<binding::Outline> {
-        binding::Outline::new(&self.0, input).map_err(exception)
+    fn layout_of(&self, input: &Input<'_>) -> PyResult<GridLayout> {
+        self.0.layout(input).map_err(exception)
     }
 
     fn grid_of<'py, T: Value + numpy::Element>(
@@ -156,12 +120,11 @@ impl Sweep {
         py: Python<'py>,
         input: Input<'_>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let Extent { width, height, .. } = self.0.extent(&input).map_err(exception)?;
-        let shape = [self.0.layers(&input) as u64, height as u64, width as u64];
+        let shape = self.layout_of(&input)?.shape([1, 1]);
         let grid = allocate::<T>(py, "empty", &shape)?;
         let mut array = grid.cast::<PyArray3<T>>()?.readwrite();
         let values = array.as_slice_mut()?;
-        self.run(py, |sweep| with_grid_type::<T>(sweep).fill(input, values))?;
+        self.run(py, |sweep| sweep.fill(input, values))?;
         Ok(grid)
     }
 
@@ -171,19 +134,20 @@ impl Sweep {
         py: Python<'_>,
         work: impl FnOnce(bitsweep::Sweep) -> bitsweep::Result<T> + Send,
     ) -> PyResult<T> {
-        let ((add_note, notes), (interrupt, interruptions)) = (mpsc::channel(), mpsc::channel());
-        let last_look = Mutex::new(Instant::now());
-        let sweep = self.0.clone().spelling(KEYWORDS).observe(move |event| {
+        let (add_note, notes) = mpsc::channel();
+        let (interrupt, interruptions) = mpsc::channel();
+        let last_check = Mutex::new(Instant::now());
+        let sweep = self.0.clone().observe(move |event| {
             if let Event::Note(note) = event {
                 drop(add_note.send(note.to_owned()));
-            } else if let Ok(mut last_look) = last_look.lock()
-                && last_look.elapsed() >= SIGNAL_INTERVAL
+            } else if let Ok(mut last_check) = last_check.lock()
+                && last_check.elapsed() >= SIGNAL_INTERVAL
             {
                 if let Some(Err(error)) = Python::try_attach(|py| py.check_signals()) {
                     drop(interrupt.send(error));
                     return ControlFlow::Break(());
                 }
-                *last_look = Instant::now();
+                *last_check = Instant::now();
             }
             ControlFlow::Continue(())
         });
@@ -194,19 +158,6 @@ impl Sweep {
         notes.try_iter().try_for_each(|note| warn(py, note))?;
         result.map_err(exception)
     }
-}
-
-fn window(shape: &str, edge: &str, include_center: bool) -> PyResult<Window> {
-    Ok(Window::default().shape(parsed(shape)?).edge(parsed(edge)?).include_center(include_center))
-}
-
-fn lengths(radii: &[Bound<'_, PyAny>]) -> PyResult<Vec<Length>> {
-    let checked = |radius| {
-        let radius = length("radius", radius)?;
-        radius.in_cells().map(Window::new).transpose().map_err(exception)?;
-        Ok(radius)
-    };
-    radii.iter().map(checked).collect()
 }
 
 /// NumPy's own allocator asks for huge pages, and fails with a `MemoryError`.

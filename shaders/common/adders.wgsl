@@ -1,14 +1,14 @@
-// The count within 3×3 cells, for 128 cells at once. Twin of src/engine/cpu/planes.rs.
-// Each operation works on all the bits of a quad, and a count is four such bit planes:
+// Counts in a 3×3 window, for 128 cells at once. Twin of src/engine/cpu/common/planes.rs.
+// Each bitwise operation acts on every cell of a quad, as in a hardware adder:
 //
-//   each row adds up to two bits:    ones + 2 × twos
-//   the three ones add up to:        bit 0, and a fourth two
-//   the four twos add up to:         bits 1, 2 and 3
+//   for each of the 3 rows:  ones + 2 × twos = west + cell + east
+//   bit 0 + 2 × carry = the sum of the 3 ones
+//   bits 1 to 3 = the sum of the 3 twos and the carry
 
 // Plane n holds bit n of each cell's value.
 alias Planes = array<vec4<u32>, 4>;
 
-// Three bits in each position, added up.
+// The sum of three bits, for each cell: ones + 2 × twos.
 struct Sum {
     ones: vec4<u32>,
     twos: vec4<u32>,
@@ -19,7 +19,7 @@ struct Row {
     west: vec4<u32>,
     cell: vec4<u32>,
     east: vec4<u32>,
-    // What the row adds to the counts in the rows above and below it.
+    // The row's contribution to the counts in the rows above and below it.
     outer: Sum,
 }
 
@@ -34,7 +34,7 @@ fn row_from_neighbours(west: vec4<u32>, cell: vec4<u32>, east: vec4<u32>) -> Row
     return Row(west, cell, east, Sum(cell, vec4(0u)));
 }
 
-// From a quad, and the words to its left and its right.
+// Builds a row from a quad and the adjacent words: west[x] = here[x − 1], east[x] = here[x + 1].
 fn row_from_words(left: u32, here: vec4<u32>, right: u32) -> Row {
     let west = (here << vec4(1u)) | (vec4(left, here.xyz) >> vec4(31u));
     let east = (here >> vec4(1u)) | (vec4(here.yzw, right) << vec4(31u));

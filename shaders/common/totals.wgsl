@@ -1,5 +1,5 @@
-// Totals, and the bins of a 3×3 count. A workgroup adds up its own first, so few atomics reach memory.
-// They are 32-bit and cover one tile; the host adds the tiles up in 64 bits.
+// Totals, and the histogram of a 3×3 count. Each workgroup sums its own first, to save global
+// atomics. Totals are 32-bit and cover one tile; the host adds up the tiles in 64 bits.
 
 const SQUARES = 0u;
 const SET = 1u;
@@ -19,7 +19,7 @@ fn clear_totals(local: u32) {
     workgroupBarrier();
 }
 
-fn tally(total: u32, amount: u32) {
+fn add_to_total(total: u32, amount: u32) {
     if amount != 0u {
         atomicAdd(&group_totals[total], amount);
     }

@@ -1,26 +1,33 @@
-// Cells whose chance follows a landscape. Twin of `fill_row` in src/generate/clustered.rs.
+// Generates cells whose probability varies smoothly. Twin of src/generate/clustered.rs.
+//
+//   for each cell:
+//       chance = interpolate the four surrounding knots of a coarse lattice
+//       set the cell if 16 random bits < the top 16 bits of (chance + carry)
+//
+// The carry is random for each segment, so that the low bits of the chance count on average.
 
-const SHARE_PLACES = 24u;
+const WEIGHT_BITS = 24u;
 
-fn blend(start: vec4<u32>, end: vec4<u32>, share: u32) -> vec4<u32> {
-    let sum = add(product(start, vec4((1u << SHARE_PLACES) - share)), product(end, vec4(share)));
-    return shift_right(add(sum, splat(1u << (SHARE_PLACES - 1u), 0u)), SHARE_PLACES).low;
+// Returns start + (end − start) × weight / 2^24, rounded.
+fn blend(start: vec4<u32>, end: vec4<u32>, weight: u32) -> vec4<u32> {
+    let sum = add(product(start, vec4((1u << WEIGHT_BITS) - weight)), product(end, vec4(weight)));
+    return shift_right(add(sum, splat(1u << (WEIGHT_BITS - 1u), 0u)), WEIGHT_BITS).low;
 }
 
-// The chance at column `x`, where a span or a block starts, and how it changes with each cell.
+// Returns the chance at column `x`, and its change per column until the next knot.
 fn line_from(x: u32) -> vec2<u32> {
     // No column reaches 2^31, but a tall board's knots may be further apart than that.
-    let places = min(tile.spacing, 31u);
-    let upper = recipe[entry + 2u] + (x >> places);
+    let spacing_bits = min(tile.spacing, 31u);
+    let upper = recipe[entry + 2u] + (x >> spacing_bits);
     let lower = upper + tile.knot_columns;
     let ends = blend(vec2(recipe[upper], recipe[upper + 1u]).xyxy, vec2(recipe[lower], recipe[lower + 1u]).xyxy, recipe[entry + 3u]);
-    let rise = select((max(ends.x, ends.y) - min(ends.x, ends.y)) >> places, 0u, tile.spacing > 31u);
-    let share = ((x & low_bits(places)) << (SHARE_PLACES - min(places, SHARE_PLACES))) >> (max(tile.spacing, SHARE_PLACES) - SHARE_PLACES);
-    return vec2(blend(ends.xxxx, ends.yyyy, share).x, select(0u - rise, rise, ends.y >= ends.x));
+    let rise = select((max(ends.x, ends.y) - min(ends.x, ends.y)) >> spacing_bits, 0u, tile.spacing > 31u);
+    let weight = ((x & low_bits(spacing_bits)) << (WEIGHT_BITS - min(spacing_bits, WEIGHT_BITS))) >> (max(tile.spacing, WEIGHT_BITS) - WEIGHT_BITS);
+    return vec2(blend(ends.xxxx, ends.yyyy, weight).x, select(0u - rise, rise, ends.y >= ends.x));
 }
 
-// A bit for each 16 bits of four draws, set where they are below the first 16 places of their chance.
-fn below(random: Wide, start: u32, change: u32) -> u32 {
+// Returns 16 bits. Bit i is set if the i-th 16 random bits < (start + i × change) >> 16.
+fn below(random: U64s, start: u32, change: u32) -> u32 {
     let cells = vec4(0u, 4u, 8u, 12u);
     let chances = start + change * cells;
     let half = vec4(16u);
@@ -32,33 +39,33 @@ fn below(random: Wide, start: u32, change: u32) -> u32 {
     return fours.x | fours.y | fours.z | fours.w;
 }
 
-fn draw_block(block: u32) {
-    let carry = seeds(vec4(33u + block)).high.x >> 16u;
-    let span = 1u << min(tile.spacing, 9u);
+fn generate_segment(segment: u32) {
+    let carry = seeds(vec4(33u + segment)).high.x >> 16u;
+    let interval = 1u << min(tile.spacing, 9u);
     var chance = vec2(0u);
     var quad = vec4(0u);
     for (var left = 0u; left < 512u; left += 32u) {
-        let random = draw();
+        let random = next_random();
         var word = 0u;
-        // One turn, unless the board is so small that several spans share a word.
-        for (var x = left; x < left + 32u; x += span) {
-            if (x & (span - 1u)) == 0u {
-                chance = line_from(512u * block + x);
+        // One iteration, unless the knots are less than a word apart.
+        for (var x = left; x < left + 32u; x += interval) {
+            if (x & (interval - 1u)) == 0u {
+                chance = line_from(512u * segment + x);
             }
-            let start = carry + chance.x + chance.y * (left - (x & (0u - span)));
+            let start = carry + chance.x + chance.y * (left - (x & (0u - interval)));
             let cells = below(random[0], start, chance.y) | (below(random[1], start + 16u * chance.y, chance.y) << 16u);
-            word |= cells & (low_bits(span) << (x - left));
+            word |= cells & (low_bits(interval) << (x - left));
         }
         quad = vec4(quad.yzw, word);
         if (left & 96u) == 96u {
-            emit(4u * block + (left >> 7u), quad);
+            emit(4u * segment + (left >> 7u), quad);
         }
     }
 }
 
-fn draw_blocks() {
-    for (var block = tile.first_block; block < tile.end_block; block++) {
-        draw_block(block);
-        save_state_before(block + 1u);
+fn generate_segments() {
+    for (var segment = tile.first_segment; segment < tile.end_segment; segment++) {
+        generate_segment(segment);
+        save_state_before(segment + 1u);
     }
 }

@@ -1,12 +1,12 @@
-// Fills in the part of a tile's halo that lies beyond the board, one thread a word.
-// Twin of `Edge` in src/grid/window.rs. The valid rectangle is where the board lies in the tile.
+// Applies the edge rule to the cells of a tile's halo that lie outside the board, one thread per
+// word. Twin of `Edge` in src/grid/window.rs. The valid rectangle marks the board within the tile.
 
 // Atomic, since a word at the board's side holds both cells that are read and halo that is written.
 @group(0) @binding(CELLS) var<storage, read_write> cells: array<atomic<u32>>;
 
-// The column or row that stands in for `x`, or −1 for an empty cell. A remainder is taken only of
-// numbers that are not negative, since the drivers disagree about the rest.
-fn stand_in(x: i32, length: i32, edge: u32) -> i32 {
+// Returns the column or row to read in place of `x`, or −1 for an empty cell. It never applies `%`
+// to a negative number, since drivers disagree about the result.
+fn source_index(x: i32, length: i32, edge: u32) -> i32 {
     if x >= 0 && x < length {
         return x;
     }
@@ -37,18 +37,18 @@ fn load_word(word: u32, row: u32) -> u32 {
     return atomicLoad(&cells[row * 4u * tile.stride + word]);
 }
 
-// A word of one of the board's rows, with the columns beyond its sides as far as any window reaches.
+// Returns a word of a board row, with the edge rule applied up to `radius_x` beyond each side.
 fn extended_word(word: u32, row: u32) -> u32 {
     let x = 32u * word;
     let inside = low_bits(max(tile.valid_right, x) - x) & ~low_bits(max(tile.valid_left, x) - x);
     var bits = load_word(word, row) & inside;
     let first = max(x + tile.radius_x, tile.valid_left) - tile.radius_x;
     let end = min(x + 32u, tile.valid_right + tile.radius_x);
-    for (var wanted = first; inside != ~0u && wanted < end; wanted++) {
-        let column = stand_in(i32(wanted) - i32(tile.valid_left), i32(tile.valid_right - tile.valid_left), tile.edge_x);
+    for (var halo_x = first; inside != ~0u && halo_x < end; halo_x++) {
+        let column = source_index(i32(halo_x) - i32(tile.valid_left), i32(tile.valid_right - tile.valid_left), tile.edge_x);
         if column >= 0 {
-            let place = tile.valid_left + u32(column);
-            bits |= ((load_word(place >> 5u, row) >> (place & 31u)) & 1u) << (wanted - x);
+            let position = tile.valid_left + u32(column);
+            bits |= ((load_word(position >> 5u, row) >> (position & 31u)) & 1u) << (halo_x - x);
         }
     }
     return bits;
@@ -56,27 +56,27 @@ fn extended_word(word: u32, row: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    // Whole rows above and below the board come first, and then the words beside its own rows.
+    // The first threads take the rows above and below the board. The rest take the words beside it.
     let number = thread_number(group, local);
     let words = 4u * tile.stride;
     let board_rows = tile.valid_bottom - tile.valid_top;
     let in_whole_rows = 2u * tile.valid_top * words;
-    var place = place_of(number, words);
+    var position = position_of(number, words);
     if number < in_whole_rows {
-        place.y += select(board_rows, 0u, place.y < tile.valid_top);
+        position.y += select(board_rows, 0u, position.y < tile.valid_top);
     } else {
         let left_words = (tile.valid_left + 31u) >> 5u;
         let skipped = max(tile.valid_right >> 5u, left_words) - left_words;
-        place = place_of(number - in_whole_rows, words - skipped);
-        if place.y >= board_rows {
+        position = position_of(number - in_whole_rows, words - skipped);
+        if position.y >= board_rows {
             return;
         }
-        place += vec2(select(skipped, 0u, place.x < left_words), tile.valid_top);
+        position += vec2(select(skipped, 0u, position.x < left_words), tile.valid_top);
     }
-    let row = stand_in(i32(place.y) - i32(tile.valid_top), i32(board_rows), tile.edge_y);
+    let row = source_index(i32(position.y) - i32(tile.valid_top), i32(board_rows), tile.edge_y);
     var word = 0u;
     if row >= 0 {
-        word = extended_word(place.x, tile.valid_top + u32(row));
+        word = extended_word(position.x, tile.valid_top + u32(row));
     }
-    atomicStore(&cells[place.y * words + place.x], word);
+    atomicStore(&cells[position.y * words + position.x], word);
 }

@@ -1,5 +1,5 @@
-// Packs a caller's texture, which has a texel a cell, into a tile. Neighbouring threads read
-// neighbouring texels, and a workgroup gathers their bits into words.
+// Packs a caller's texture, which has one texel per cell, into a tile. Adjacent threads read
+// adjacent texels, and the workgroup gathers their bits into words.
 // `is_set` comes from integer_texels.wgsl or float_texels.wgsl.
 
 @group(0) @binding(CELLS) var<storage, read_write> cells: array<u32>;
@@ -8,14 +8,14 @@ var<workgroup> columns: array<u32, THREADS>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let first = place_of(thread_number(group, local), 128u * tile.quads) * vec2(1u, 32u);
+    let first = position_of(thread_number(group, local), 128u * tile.quads) * vec2(1u, 32u);
     var column = 0u;
     for (var y = first.y; first.x < tile.width && y < min(first.y + 32u, tile.height); y++) {
         column |= u32(is_set(vec2(first.x, y))) << (y - first.y);
     }
     columns[local] = column;
     workgroupBarrier();
-    // Each 32 threads turn their 32 columns into 32 rows.
+    // Each 32 threads transpose their 32 columns into 32 rows.
     let row = local & 31u;
     var word = 0u;
     for (var bit = 0u; bit < 32u; bit++) {

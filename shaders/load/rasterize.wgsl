@@ -1,7 +1,7 @@
-// One thread a point: sets its bit in the rows that become the occupancy texture.
+// Sets one bit per point, one thread each, in the buffer that is copied to the occupancy texture.
 
 @group(0) @binding(CELLS) var<storage, read_write> cells: array<atomic<u32>>;
-// Each point as the number of its bit.
+// Each point's bit index in `cells`.
 @group(0) @binding(LIST) var<storage, read> points: array<u32>;
 
 @compute @workgroup_size(THREADS)

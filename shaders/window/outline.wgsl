@@ -1,7 +1,11 @@
-// The `packed` kernel's deltas for a disc or a diamond. Twin of src/engine/cpu/outline.rs.
+// The `packed` kernel's deltas for any outline. Twin of src/engine/cpu/window/outline.rs.
 //
-// A thread takes 32 cells of a row. For each column of the window, it adds the 32 cells that enter
-// and takes away the 32 that leave. The sums are bit-sliced: plane n holds bit n of all 32.
+// Each thread takes 32 cells of a row:
+//
+//   for each column of the footprint:
+//       deltas += the 32 cells that enter at its bottom − the 32 that leave at its top
+//
+// The sums are bit-sliced: plane n holds bit n of all 32. They are transposed to bytes at the end.
 
 const COLUMNS = 4u * THREADS;
 const WORDS_ACROSS = COLUMNS / 32u;
@@ -9,27 +13,27 @@ const WORDS_ACROSS = COLUMNS / 32u;
 const PLANES = 12u;
 override BYTES = 1u + u32(IS_WIDE);
 
-// For each bitmap, and each byte of the sums: 32 bytes from each thread.
+// For each of the set and valid cells, and each byte of the sums: 32 bytes per thread.
 override EXCHANGE_LENGTH = 2u * THREADS * BYTES * BITMAPS;
 var<workgroup> exchange: array<vec4<u32>, EXCHANGE_LENGTH>;
 var<private> sums: array<u32, PLANES>;
 
-// Adds two bits to a plane of each sum, and returns the carry.
+// A full adder: adds `a` and `b` to one plane of the sums, and returns the carry.
 fn add_to(plane: u32, a: u32, b: u32) -> u32 {
     let before = sums[plane];
     sums[plane] = before ^ a ^ b;
     return (a & b) | ((a ^ b) & before);
 }
 
-// entering − leaving is entering + NOT leaving − 1, so an unsigned adder serves.
-fn add_pair(bitmap: u32, place: vec2<u32>, number: u32) -> u32 {
-    let pair = footprint[spans() + number];
-    let entering = moved(place, pair.x, pair.y);
-    let leaving = moved(place, pair.x, pair.z);
+// Adds entering + NOT leaving, which is entering − leaving + 1. `deltas_of` subtracts the ones.
+fn add_pair(bitmap: u32, position: vec2<u32>, number: u32) -> u32 {
+    let pair = footprint[tile.spans + number];
+    let entering = moved(position, pair.x, pair.y);
+    let leaving = moved(position, pair.x, pair.z);
     return add_to(0u, cells_from(bitmap, entering.x, entering.y), ~cells_from(bitmap, leaving.x, leaving.y));
 }
 
-// Stores eight planes, the even ones and the odd ones, as 32 bytes.
+// Transposes eight planes, the even ones in `low` and the odd ones in `high`, and stores 32 bytes.
 fn store_bytes(start: u32, planes: WordPairs) {
     let first = swap_first_digit(planes);
     let second = swap_second_digit(WordPairs(vec4(first.low.x, first.high.x, first.low.z, first.high.z), vec4(first.low.y, first.high.y, first.low.w, first.high.w)));
@@ -39,14 +43,14 @@ fn store_bytes(start: u32, planes: WordPairs) {
 }
 
 fn find_deltas(bitmap: u32, origin: vec2<u32>, local: u32) {
-    let place = origin + vec2(32u * (local % WORDS_ACROSS), local / WORDS_ACROSS);
+    let position = origin + vec2(32u * (local % WORDS_ACROSS), local / WORDS_ACROSS);
     sums = array<u32, PLANES>();
-    // A Harley–Seal counter: eight bits go through a tree of adders, and one carry moves on.
+    // A Harley–Seal counter: a tree of adders takes eight inputs, so only one carry ripples upwards.
     for (var number = 0u; number < tile.pairs; number += 4u) {
-        let low = add_to(1u, add_pair(bitmap, place, number), add_pair(bitmap, place, number + 1u));
-        let high = add_to(1u, add_pair(bitmap, place, number + 2u), add_pair(bitmap, place, number + 3u));
+        let low = add_to(1u, add_pair(bitmap, position, number), add_pair(bitmap, position, number + 1u));
+        let high = add_to(1u, add_pair(bitmap, position, number + 2u), add_pair(bitmap, position, number + 3u));
         var carry = add_to(2u, low, high);
-        // Written out, since a loop that a driver leaves rolled would move the sums out of registers.
+        // Unrolled by hand, since dynamic indexing would move the sums out of registers.
         carry = add_to(7u, add_to(6u, add_to(5u, add_to(4u, add_to(3u, carry, 0u), 0u), 0u), 0u), 0u);
         if IS_WIDE {
             carry = add_to(11u, add_to(10u, add_to(9u, add_to(8u, carry, 0u), 0u), 0u), 0u);

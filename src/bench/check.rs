@@ -1,55 +1,56 @@
-//! One row: a contender's timed runs on one board, checked against the expected result.
+//! Times one contender on one board, and verifies its result.
 
-use super::contender::{Contender, Entrant};
-use super::report::{Checker, Row};
+use super::contender::{Contender, Executor};
+use super::report::ReportRow;
 use super::samples::{Samples, repeat};
-use super::source::Source;
-use super::work::{Outcome, Work};
+use super::source::StoredInput;
+use super::work::{RunResult, Workload};
 use crate::error::Result;
-use crate::pipeline::Summary;
+use crate::job::Summary;
 
-/// One board, and the result that every contender must give for it.
-pub struct Check<'a> {
-    pub work: &'a Work,
-    pub source: &'a Source,
-    pub expected: &'a Outcome,
-    pub checker: Checker,
-    pub outcome: &'a mut Outcome,
+/// A workload, a board, and the result that every contender must produce.
+pub struct RunChecker<'a> {
+    pub work: &'a Workload,
+    pub source: &'a StoredInput,
+    pub expected: RunResult,
+    pub is_checked_by_cpu: bool,
+    pub outcome: RunResult,
 }
 
-impl Check<'_> {
-    /// Gives the row, and the seconds of the run that warmed it up.
-    pub fn time(&mut self, contender: Contender, entrant: &Entrant) -> Result<(Row, f64)> {
-        let ((first, summary), runs, verified) = self.repeat(entrant, |seconds| seconds)?;
-        let cells = self.source.cells();
-        let row = Row {
+impl RunChecker<'_> {
+    /// Returns the report's row, and the seconds that the warm-up run took.
+    pub fn time(&mut self, contender: Contender, executor: &Executor) -> Result<(ReportRow, f64)> {
+        let (mut runs, verified) = self.repeat(executor, |run| run)?;
+        let (warm_up_seconds, summary) = runs.remove(0);
+        let total = Samples(runs.iter().map(|(seconds, _)| *seconds).collect());
+        let result_bytes = self.source.cells() * self.work.bytes_per_cell(self.source);
+        let row = ReportRow {
             extent: self.source.extent,
-            cells,
+            cells: self.source.cells(),
             contender,
-            total: Samples(runs),
+            total,
             verified,
-            checker: self.checker,
-            host_bytes: [self.source.bytes(), cells * self.work.bytes_per_cell(self.source)],
+            is_checked_by_cpu: self.is_checked_by_cpu,
+            host_bytes: [self.source.bytes(), result_bytes],
             bus_bytes: summary.bus_bytes,
             gpu_share: summary.gpu_share,
             gpu: None,
         };
-        Ok((row, first))
+        Ok((row, warm_up_seconds))
     }
 
-    /// Gives the warm-up run, what `record` makes of each later run's seconds, and whether both the
-    /// warm-up and the last run gave the expected result.
+    /// Returns `record` of a warm-up run and of each timed run, and whether the warm-up and the
+    /// last run both produced the expected result.
     pub fn repeat<T>(
         &mut self,
-        entrant: &Entrant,
-        mut record: impl FnMut(f64) -> T,
-    ) -> Result<((f64, Summary), Vec<T>, bool)> {
-        let Self { work, source, expected, .. } = *self;
-        self.outcome.spoil();
-        let warm_up = entrant.run(work, source, self.outcome)?;
-        record(warm_up.0);
-        let was_right = self.outcome == expected;
-        let runs = repeat(|| Ok(record(entrant.run(work, source, self.outcome)?.0)))?;
-        Ok((warm_up, runs, was_right && self.outcome == expected))
+        executor: &Executor,
+        mut record: impl FnMut((f64, Summary)) -> T,
+    ) -> Result<(Vec<T>, bool)> {
+        let Self { work, source, expected, outcome, .. } = self;
+        outcome.poison();
+        let mut runs = vec![record(executor.run(work, source, outcome)?)];
+        let was_right = outcome == expected;
+        runs.extend(repeat(|| executor.run(work, source, outcome).map(&mut record))?);
+        Ok((runs, was_right && outcome == expected))
     }
 }

@@ -1,27 +1,30 @@
-//! What the report tells people, in parts that text, Markdown and HTML each lay out.
+//! The report's text and tables, which the text, Markdown and HTML formats share.
 
-use super::ceilings::{self, Share};
+use super::ceilings::{self, Utilization};
 use super::contender::Contender;
-use super::machine::GpuFacts;
+use super::machine::GpuInfo;
 use super::numbers::{duration, ratio, size_name, three_digits};
-use super::report::{BenchReport, Checker, Row, Section, VERSION};
-use super::verdict::{SOFTWARE_CAVEAT, verdicts};
+use super::report::{BenchReport, ReportRow, Section, VERSION};
+use super::verdict::verdicts;
 use super::warnings::is_noisy;
 use crate::units::grouped;
 
+const SOFTWARE_CAVEAT: &str = "The adapter is a software one that runs on this CPU. Its figures say nothing of a hardware GPU.";
+
 #[derive(Debug)]
-pub struct Table {
-    /// Each column's heading, and whether it holds numbers.
-    pub columns: Vec<(&'static str, bool)>,
+pub struct ReportTable {
+    /// For each column, whether it holds numbers.
+    pub is_numeric: Vec<bool>,
+    /// The first row holds the headings.
     pub rows: Vec<Vec<String>>,
 }
 
-impl Table {
-    /// A heading that starts with `>` is of a column of numbers.
-    fn new(headings: &[&'static str], rows: impl Iterator<Item = Vec<String>>) -> Self {
-        let column =
-            |heading: &&'static str| (heading.trim_start_matches('>'), heading.starts_with('>'));
-        Self { columns: headings.iter().map(column).collect(), rows: rows.collect() }
+impl ReportTable {
+    /// A heading that starts with `>` marks a column of numbers.
+    fn new(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Self {
+        let is_numeric = headings.iter().map(|heading| heading.starts_with('>')).collect();
+        let headings = headings.iter().map(|heading| heading.replace('>', "")).collect();
+        Self { is_numeric, rows: std::iter::once(headings).chain(rows).collect() }
     }
 }
 
@@ -35,20 +38,22 @@ pub fn title(report: &BenchReport) -> String {
     }
 }
 
-/// What was run, when, and on what, as labelled lines.
+/// Returns the details of the run (command, date, hardware and input) as labelled lines.
 pub fn facts(report: &BenchReport) -> Vec<(&'static str, String)> {
-    let (machine, rate) = (&report.machine, |bytes: f64| format!("{:.1} GB/s", bytes / 1e9));
+    let machine = &report.machine;
+    let threads = if machine.threads == 1 { "thread" } else { "threads" };
+    let rate = |bytes: f64| format!("{:.1} GB/s", bytes / 1e9);
     let mut lines = Vec::from_iter(report.command.clone().map(|command| ("Command", command)));
     lines.extend([
         ("Run", format!("{}, bitsweep {VERSION}, {}", report.date, machine.os)),
-        ("CPU", format!("{}, {}, {}", machine.cpu, machine.simd, threads(machine.threads))),
+        ("CPU", format!("{}, {}, {} {threads}", machine.cpu, machine.simd, machine.threads)),
         (
             "Host memory",
             format!("writes {}, reads {}", rate(machine.host_write), rate(machine.host_read)),
         ),
     ]);
     match &machine.gpu {
-        Some(GpuFacts { adapter, ceilings }) => lines.extend([
+        Some(GpuInfo { adapter, ceilings }) => lines.extend([
             ("GPU", format!("{adapter}, on {}; driver {}", adapter.api, adapter.driver)),
             ("Device memory", format!("copies {}, read and written", rate(ceilings.device_copy))),
             ("Bus", format!("up {}, back {}", rate(ceilings.upload), rate(ceilings.readback))),
@@ -58,15 +63,11 @@ pub fn facts(report: &BenchReport) -> Vec<(&'static str, String)> {
     let Some(input) = &report.input else { return lines };
     lines.push(("Input", format!("{}, {}", input.name, input.extent)));
     let reading = duration(input.read_seconds);
-    match input.read_part {
-        Some(part) => {
-            lines.push(("Reading", format!("about {reading}, judged by its first {part} cells")))
-        }
-        None if input.read_seconds > 0.0 => {
-            lines.push(("Reading", format!("{reading}, timed once")))
-        }
-        None => {}
-    }
+    let reading = match input.read_area {
+        Some(area) => Some(format!("about {reading}, judged by its first {area} cells")),
+        None => (input.read_seconds > 0.0).then(|| format!("{reading}, timed once")),
+    };
+    lines.extend(reading.map(|text| ("Reading", text)));
     for row in report.sections.iter().filter_map(|section| section.rows.first()) {
         let part = match row.extent == input.extent {
             true => format!("{} points", grouped(row.cells)),
@@ -81,18 +82,14 @@ pub fn facts(report: &BenchReport) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn threads(count: usize) -> String {
-    format!("{count} thread{}", if count == 1 { "" } else { "s" })
-}
-
-fn percent(share: Option<Share>, names_ceiling: bool) -> String {
+fn percent(share: Option<Utilization>, names_ceiling: bool) -> String {
     let Some(share) = share else { return String::new() };
     let ceiling = if names_ceiling { format!(" {}", share.ceiling) } else { String::new() };
-    let excuse = share.excuse().map(|excuse| format!(" ({excuse})")).unwrap_or_default();
-    format!("{:.1}%{ceiling}{excuse}", 100.0 * share.value)
+    let note = share.note().map(|note| format!(" ({note})")).unwrap_or_default();
+    format!("{:.1}%{ceiling}{note}", 100.0 * share.value)
 }
 
-fn row_name(report: &BenchReport, row: &Row) -> [String; 2] {
+fn row_name(report: &BenchReport, row: &ReportRow) -> [String; 2] {
     let mut label = report.label(row.contender);
     if row.gpu.is_none() && row.gpu_share > 0.0 {
         label += &format!(", {:.0}% on the GPU", 100.0 * row.gpu_share);
@@ -100,38 +97,33 @@ fn row_name(report: &BenchReport, row: &Row) -> [String; 2] {
     [size_name(row.extent), if row.verified { label } else { label + ": WRONG RESULT" }]
 }
 
-pub fn times(report: &BenchReport, section: &Section) -> Table {
+pub fn times(report: &BenchReport, section: &Section) -> ReportTable {
     let rate = if section.work.steps() > 1 { ">Gcell-steps/s" } else { ">Gcell/s" };
-    let cells = |row: &Row| {
+    let cells = |row: &ReportRow| {
         let mark = if is_noisy(row) { "! " } else { "" };
         let figures = [
             duration(row.total.median()),
             format!("{mark}{:.0}%", 100.0 * row.total.spread()),
             three_digits(section.gigacells_per_second(row)),
             report.speedup(section, row).map(ratio).unwrap_or_default(),
-            percent(ceilings::binding(&report.machine, row), true),
+            percent(ceilings::bottleneck(&report.machine, row), true),
         ];
         row_name(report, row).into_iter().chain(figures).collect()
     };
     let headings = [">size", "engine", ">total", ">±", rate, ">speed-up", "of its ceiling"];
-    Table::new(&headings, section.rows.iter().map(cells))
+    ReportTable::new(&headings, section.rows.iter().map(cells))
 }
 
-/// `None` if no GPU ran this work.
-pub fn phases(report: &BenchReport, section: &Section) -> Option<Table> {
-    let cells = |row: &Row| {
+/// Returns `None` if no GPU ran this workload.
+pub fn phases(report: &BenchReport, section: &Section) -> Option<ReportTable> {
+    let cells = |row: &ReportRow| {
         let times = row.gpu.as_ref()?;
         let [upload, kernel, readback] = times.phases().map(|phase| phase.1);
         let seconds = [times.start, upload, kernel, readback, row.total.median()].map(duration);
         let shares = [ceilings::kernel(&report.machine, row), ceilings::bus(&report.machine, row)];
         let figures = seconds.into_iter().chain(shares.map(|share| percent(share, false)));
-        Some(
-            row_name(report, row)
-                .into_iter()
-                .chain(figures)
-                .chain([times.clock.to_owned()])
-                .collect(),
-        )
+        let clock = times.clock.to_owned();
+        Some(row_name(report, row).into_iter().chain(figures).chain([clock]).collect())
     };
     let headings = [
         ">size",
@@ -145,16 +137,16 @@ pub fn phases(report: &BenchReport, section: &Section) -> Option<Table> {
         ">bus/total",
         "kernel timed by",
     ];
-    Some(Table::new(&headings, section.rows.iter().filter_map(cells)))
-        .filter(|table| !table.rows.is_empty())
+    Some(ReportTable::new(&headings, section.rows.iter().filter_map(cells)))
+        .filter(|table| table.rows.len() > 1)
 }
 
-pub fn verdict(report: &BenchReport) -> Table {
+pub fn verdict(report: &BenchReport) -> ReportTable {
     let rows = verdicts(report).into_iter().map(|verdict| verdict.cells(report).to_vec());
-    Table::new(&["work", "winner", "by, once running", "from, start-up counted"], rows)
+    ReportTable::new(&["work", "winner", "by, once running", "from, start-up counted"], rows)
 }
 
-/// The lines under the verdict. For the user's own input, the last one gives the flags to use.
+/// Returns the lines under the verdict. For a user's input, the last one recommends flags.
 pub fn conclusions(report: &BenchReport) -> Vec<String> {
     let advice = verdicts(report).into_iter().flat_map(|verdict| verdict.advice(report));
     report.is_software().then(|| SOFTWARE_CAVEAT.to_owned()).into_iter().chain(advice).collect()
@@ -166,7 +158,7 @@ pub fn method(report: &BenchReport) -> String {
         "Each row goes from its input in host memory, unless that is generated in place, to its result in \
          host memory. It is checked against the reference, which also warms it up, and then repeated.",
     );
-    if report.rows().any(|(_, row)| row.checker == Checker::Cpu) {
+    if report.rows().any(|(_, row)| row.is_checked_by_cpu) {
         sentences.push(
             "Where the reference would take too long, rows are checked against the CPU in its narrowest \
              instruction set, and the CPU against the reference on a smaller board.",

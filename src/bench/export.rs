@@ -1,42 +1,39 @@
-//! The report for programs: JSON and CSV.
+//! The report as JSON and CSV.
 
 use serde_json::{Value, json};
 
 use super::ceilings;
 use super::contender::Contender;
-use super::report::{BenchReport, Checker, Row, Section, VERSION};
-use super::verdict::{SOFTWARE_CAVEAT, Verdict, verdicts};
+use super::document::conclusions;
+use super::report::{BenchReport, ReportRow, Section, VERSION};
+use super::verdict::{Verdict, verdicts};
 use super::warnings::warnings;
-use super::work::Work;
-use crate::grid::{Extent, Length};
-use crate::pipeline::Backend;
+use super::work::Workload;
+use crate::grid::Extent;
+use crate::job::{Backend, Count};
+use crate::options::{OptionMap, to_map};
 
-/// A number of cells, or a length such as "250m".
-fn radius(radius: &Length) -> Value {
-    radius.in_cells().map_or_else(|| radius.to_string().into(), Value::from)
-}
-
-/// Points may span 2^64 columns, which is too many for a whole number in JSON.
+/// Points may span 2^64 columns. That overflows `u64`, so it is written as a float.
 fn sides(Extent { width, height, .. }: Extent) -> [Value; 2] {
     [width, height].map(|side| u64::try_from(side).map_or((side as f64).into(), Value::from))
 }
 
-fn window(work: &Work) -> Option<Value> {
-    let (window, radii) = (work.window()?, work.radii());
-    Some(json!({
-        "radius": radii.first().map(radius),
-        "radii": radii.iter().map(radius).collect::<Vec<_>>(),
-        "shape": window.shape.name(),
-        "edge": window.edge.name(),
-        "include_center": window.include_center,
-        "fraction": window.fraction,
-        "percent": window.percent,
-        "only_set": window.only_set,
-    }))
+/// Returns the window's options, or `None` if there is no window. Has all the keys of `count`.
+fn window(work: &Workload, options: &OptionMap) -> Option<OptionMap> {
+    let radii = options.get("radius")?;
+    let mut window = to_map(&Count::default());
+    for (name, value) in &mut window {
+        *value = options.get(name).unwrap_or(value).clone();
+    }
+    window["edge"] = json!(work.operation.properties().edge);
+    window["radius"] = radii[0].clone();
+    window.insert("radii".to_owned(), radii.clone());
+    Some(window)
 }
 
-fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
-    let (machine, work) = (&report.machine, &section.work);
+fn result(report: &BenchReport, section: &Section, row: &ReportRow) -> Value {
+    let machine = &report.machine;
+    let work = &section.work;
     let adapter = machine.gpu.as_ref().map(|gpu| &gpu.adapter).filter(|_| row.gpu.is_some());
     let (backend, kernel, threads) = match row.contender {
         Contender::Reference => ("cpu", "reference", 1),
@@ -49,13 +46,15 @@ fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
     if let Some(times) = &row.gpu {
         seconds = json!({ "total": row.total, "upload": times.upload, "kernel": times.kernel, "readback": times.readback });
     }
-    let (ceiling, [width, height]) = (ceilings::binding(machine, row), sides(row.extent));
+    let ceiling = ceilings::bottleneck(machine, row);
+    let [width, height] = sides(row.extent);
     let (speedup, speedup_spread) = report.speedup(section, row).unzip();
+    let options = to_map(&work.operation);
     json!({
         "work": work.name(),
-        "job": work.job(),
-        "window": window(work),
-        "rules": work.rules(),
+        "job": options["job"],
+        "window": window(work, &options),
+        "rules": options.get("rule").unwrap_or(&json!([])),
         "steps": work.steps(),
         "generated": work.is_generated,
         "result": work.result.name(),
@@ -68,7 +67,7 @@ fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
         "driver": adapter.map(|adapter| &adapter.driver),
         "software": adapter.is_some_and(|adapter| adapter.software),
         "verified": row.verified,
-        "checked_against": if row.checker == Checker::Reference { "reference" } else { "cpu" },
+        "checked_against": if row.is_checked_by_cpu { "cpu" } else { "reference" },
         "seconds": seconds,
         "median_seconds": row.total.median(),
         "spread": row.total.spread(),
@@ -77,7 +76,7 @@ fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
         "speedup_spread": speedup_spread,
         "ceiling": ceiling.map_or("none", |share| share.ceiling),
         "ceiling_share": ceiling.map_or(0.0, |share| share.value),
-        "ceiling_note": ceiling.and_then(|share| share.excuse()),
+        "ceiling_note": ceiling.and_then(|share| share.note()),
         "startup_seconds": row.gpu.as_ref().map(|times| times.start),
         "kernel_clock": row.gpu.as_ref().map(|times| times.clock),
         "kernel_copy_share": ceilings::kernel(machine, row).map(|share| share.value),
@@ -88,7 +87,7 @@ fn result(report: &BenchReport, section: &Section, row: &Row) -> Value {
 }
 
 fn winner(report: &BenchReport, verdict: &Verdict<'_>) -> Value {
-    let (ratio, spread) = verdict.duel.map(|duel| duel.margin()).unzip();
+    let (ratio, spread) = verdict.pair.map(|pair| pair.margin()).unzip();
     json!({
         "work": verdict.section.work.name(),
         "winner": verdict.winner().map(Backend::name),
@@ -99,13 +98,12 @@ fn winner(report: &BenchReport, verdict: &Verdict<'_>) -> Value {
     })
 }
 
-/// All but the results.
-fn heading(report: &BenchReport) -> Value {
-    let (machine, verdicts) = (&report.machine, verdicts(report));
+/// Returns the JSON document without its `results`.
+fn metadata(report: &BenchReport) -> Value {
+    let machine = &report.machine;
+    let verdicts = verdicts(report);
     let (adapter, ceilings) = machine.gpu.as_ref().map(|gpu| (&gpu.adapter, gpu.ceilings)).unzip();
-    let mut sentences: Vec<_> = verdicts.iter().map(|verdict| verdict.sentence(report)).collect();
-    sentences.extend(report.is_software().then(|| SOFTWARE_CAVEAT.to_owned()));
-    sentences.extend(verdicts.iter().flat_map(|verdict| verdict.advice(report)));
+    let sentences = verdicts.iter().map(|verdict| verdict.sentence(report));
     json!({
         "date": report.date,
         "command": report.command,
@@ -137,18 +135,18 @@ fn heading(report: &BenchReport) -> Value {
         "left_out": report.left_out,
         "warnings": warnings(report),
         "winners": verdicts.iter().map(|verdict| winner(report, verdict)).collect::<Vec<_>>(),
-        "verdict": sentences,
+        "verdict": sentences.chain(conclusions(report)).collect::<Vec<_>>(),
     })
 }
 
 pub fn json(report: &BenchReport) -> String {
-    let mut document = heading(report);
+    let mut document = metadata(report);
     document["results"] =
         report.rows().map(|(section, row)| result(report, section, row)).collect();
     format!("{document:#}\n")
 }
 
-/// Keys of a JSON result, of its window, or of the whole document. New ones go at the end.
+/// The CSV's columns: keys of a JSON result, of its window, or of the metadata. Add new ones last.
 const COLUMNS: &str = "job radius shape edge include_center fraction width height backend kernel \
     threads device driver software verified median_seconds spread gcells_per_second speedup \
     speedup_spread ceiling ceiling_share startup_seconds kernel_clock kernel_copy_share bus_share \
@@ -156,8 +154,9 @@ const COLUMNS: &str = "job radius shape edge include_center fraction width heigh
     ceiling_note bus_bytes_up bus_bytes_back gpu_share input_name read_seconds date command version os";
 
 pub fn csv(report: &BenchReport) -> Vec<u8> {
-    let (heading, mut writer) = (heading(report), csv::Writer::from_writer(Vec::new()));
-    let record = |(section, row): (&Section, &Row)| {
+    let metadata = metadata(report);
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let record = |(section, row): (&Section, &ReportRow)| {
         let result = result(report, section, row);
         let phase = |index: usize| row.gpu.as_ref().map(|times| times.phases()[index].1);
         let flattened = json!({
@@ -166,10 +165,10 @@ pub fn csv(report: &BenchReport) -> Vec<u8> {
             "readback_seconds": phase(2),
             "bus_bytes_up": row.bus_bytes.up,
             "bus_bytes_back": row.bus_bytes.back,
-            "input_name": heading["input"]["name"],
-            "read_seconds": heading["input"]["read_seconds"],
+            "input_name": metadata["input"]["name"],
+            "read_seconds": metadata["input"]["read_seconds"],
         });
-        let objects = [&result, &result["window"], &flattened, &heading];
+        let objects = [&result, &result["window"], &flattened, &metadata];
         let value = |key| objects.iter().find_map(|object| object.get(key));
         COLUMNS.split(' ').map(|key| value(key).map(field).unwrap_or_default()).collect()
     };
@@ -183,7 +182,7 @@ pub fn csv(report: &BenchReport) -> Vec<u8> {
 fn field(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        // A spreadsheet would run a name that starts like a formula.
+        // A spreadsheet would evaluate text that starts like a formula.
         Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
             format!("'{text}")
         }

@@ -1,9 +1,9 @@
-//! The report as one page that needs no other file, and runs no script.
+//! The report as a self-contained HTML page without scripts.
 
 use quick_xml::escape::escape;
 
 use super::chart;
-use super::document::{self, Table};
+use super::document::{self, ReportTable};
 use super::report::BenchReport;
 use super::warnings::warnings;
 
@@ -14,16 +14,13 @@ pub fn page(report: &BenchReport) -> String {
     body.push(format!("<dl>{}</dl>", document::facts(report).iter().map(fact).collect::<String>()));
     body.extend([element("h2", "Verdict"), table(&document::verdict(report))]);
     body.extend(document::conclusions(report).iter().map(|line| element("p", line)));
-    body.extend(
-        warnings(report).iter().map(|line| format!(r#"<p class="warning">{}</p>"#, escape(line))),
-    );
-    body.extend(chart::overview_svg(report).map(figure));
+    let warning = |line: &String| format!(r#"<p class="warning">{}</p>"#, escape(line));
+    body.extend(warnings(report).iter().map(warning));
+    body.extend(chart::overview_figure(report));
     for section in &report.sections {
         body.push(element("h2", &section.work.name()));
-        body.extend([
-            figure(chart::section_svg(report, section)),
-            table(&document::times(report, section)),
-        ]);
+        body.push(chart::section_figure(report, section));
+        body.push(table(&document::times(report, section)));
         body.extend(document::phases(report, section).as_ref().map(table));
     }
     body.extend([element("h2", "Method"), element("p", &document::method(report))]);
@@ -45,23 +42,16 @@ fn element(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>", escape(text))
 }
 
-/// An SVG file, without the XML declaration that a page cannot hold.
-fn figure(svg: String) -> String {
-    format!("<figure>{}</figure>", &svg[svg.find("<svg").unwrap_or(0)..])
-}
-
-fn table(table: &Table) -> String {
-    let row = |tag: &str, cells: Vec<&str>| {
-        let cell = |(text, (_, is_number)): (&str, &(&str, bool))| {
-            let class = if *is_number { r#" class="number""# } else { "" };
+fn table(table: &ReportTable) -> String {
+    let mut rows = String::new();
+    for (index, row) in table.rows.iter().enumerate() {
+        let tag = if index == 0 { "th" } else { "td" };
+        let cell = |(text, &is_numeric): (&String, &bool)| {
+            let class = if is_numeric { r#" class="number""# } else { "" };
             format!("<{tag}{class}>{}</{tag}>", escape(text))
         };
-        format!(
-            "<tr>{}</tr>\n",
-            cells.into_iter().zip(&table.columns).map(cell).collect::<String>()
-        )
-    };
-    let head = row("th", table.columns.iter().map(|(heading, _)| *heading).collect());
-    let rows = table.rows.iter().map(|cells| row("td", cells.iter().map(String::as_str).collect()));
-    format!("<div class=\"table\"><table>\n{head}{}</table></div>", rows.collect::<String>())
+        let cells: String = row.iter().zip(&table.is_numeric).map(cell).collect();
+        rows += &format!("<tr>{cells}</tr>\n");
+    }
+    format!("<div class=\"table\"><table>\n{rows}</table></div>")
 }

@@ -1,52 +1,50 @@
-//! What the benchmark ran on, how fast that can move bytes at all, and how busy it was.
+//! The machine's hardware, memory bandwidth and background load.
 
 use std::env::consts::{ARCH, OS};
 use std::time::Instant;
 
 use sysinfo::{CpuRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::samples::{repeat, seconds};
+use super::samples::repeat;
 use crate::engine::SimdLevel;
 use crate::engine::gpu::{Adapter, Ceilings, Device};
 use crate::error::Result;
 use crate::workers;
 
-/// What the ceilings are measured on. It is larger than a processor's caches.
+/// The size of the buffer on which bandwidth is measured. It is larger than a CPU's caches.
 pub const PROBE_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Clone, Default)]
-pub struct Machine {
+pub struct MachineInfo {
     pub os: String,
     pub cpu: String,
     pub simd: &'static str,
     pub threads: usize,
-    /// Bytes a second, on all threads.
+    /// Bytes per second, on all threads.
     pub host_write: f64,
     pub host_read: f64,
-    pub gpu: Option<GpuFacts>,
+    pub gpu: Option<GpuInfo>,
 }
 
 #[derive(Debug, Clone)]
-pub struct GpuFacts {
+pub struct GpuInfo {
     pub adapter: Adapter,
     pub ceilings: Ceilings,
 }
 
-impl Machine {
+impl MachineInfo {
     pub fn measure(device: Option<&Device>) -> Result<Self> {
         let facts = |device: &Device| {
             Ceilings::measure(device)
-                .map(|ceilings| GpuFacts { adapter: device.adapter.clone(), ceilings })
+                .map(|ceilings| GpuInfo { adapter: device.adapter.clone(), ceilings })
         };
         let mut words = vec![1_u64; PROBE_BYTES / 8];
-        let share = words.len().div_ceil(workers::threads());
-        let best = |runs: Vec<f64>| PROBE_BYTES as f64 / runs.into_iter().fold(f64::MAX, f64::min);
-        let fill = |part: &mut [u64]| bytemuck::cast_slice_mut::<u64, u8>(part).fill(7);
-        let host_write =
-            best(repeat(|| seconds(|| Ok(workers::map(words.chunks_mut(share), fill))))?);
-        // A search for a byte that is not there reads at the widest that the processor can.
-        let scan = |part: &[u64]| memchr::memchr(0, bytemuck::cast_slice(part));
-        let host_read = best(repeat(|| seconds(|| Ok(workers::map(words.chunks(share), scan))))?);
+        let per_thread = words.len().div_ceil(workers::threads());
+        let fill = |chunk: &mut [u64]| bytemuck::cast_slice_mut::<u64, u8>(chunk).fill(7);
+        let host_write = bandwidth(|| workers::map(words.chunks_mut(per_thread), fill))?;
+        // Searching for an absent byte reads the whole buffer with the widest SIMD loads.
+        let scan = |chunk: &[u64]| memchr::memchr(0, bytemuck::cast_slice(chunk));
+        let host_read = bandwidth(|| workers::map(words.chunks(per_thread), scan))?;
 
         let brand = System::new().ok().and_then(|mut system| {
             system.refresh_cpu_list(CpuRefreshKind::nothing());
@@ -65,7 +63,17 @@ impl Machine {
     }
 }
 
-/// The bytes that the system, or this process's container, can still give.
+/// Returns the bytes per second of the fastest of several passes over [`PROBE_BYTES`].
+fn bandwidth<T>(mut pass: impl FnMut() -> T) -> Result<f64> {
+    let seconds = repeat(|| {
+        let start = Instant::now();
+        std::hint::black_box(pass());
+        Ok(start.elapsed().as_secs_f64().max(1e-9))
+    })?;
+    Ok(PROBE_BYTES as f64 / seconds.into_iter().fold(f64::MAX, f64::min))
+}
+
+/// Returns the available bytes of memory, within the container's limit if there is one.
 pub fn free_memory() -> u64 {
     const IF_UNKNOWN: u64 = 1 << 30;
     let Ok(mut system) = System::new() else { return IF_UNKNOWN };
@@ -76,7 +84,7 @@ pub fn free_memory() -> u64 {
     if free == 0 { IF_UNKNOWN } else { free }
 }
 
-/// Measures how much of the processor other programs take while the benchmark runs.
+/// Measures how much of the CPU other programs use while the benchmark runs.
 pub struct LoadMeter {
     system: System,
     start: Instant,
@@ -84,14 +92,14 @@ pub struct LoadMeter {
 }
 
 impl LoadMeter {
-    /// `None` on a system that does not tell.
+    /// Returns `None` if the system does not report CPU usage.
     pub fn start() -> Option<Self> {
         let mut system = System::new().ok()?;
         system.refresh_cpu_usage();
         Some(Self { own_seconds: own_cpu_seconds(&mut system), start: Instant::now(), system })
     }
 
-    /// From 0 to 1, over all cores.
+    /// Returns a fraction of all cores, from 0 to 1.
     pub fn share_of_others(mut self) -> f64 {
         self.system.refresh_cpu_usage();
         let all = f64::from(self.system.global_cpu_usage()) / 100.0;
@@ -102,12 +110,8 @@ impl LoadMeter {
 }
 
 fn own_cpu_seconds(system: &mut System) -> f64 {
-    let (id, wanted) =
-        (Pid::from_u32(std::process::id()), ProcessRefreshKind::nothing().with_cpu());
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[id]),
-        false,
-        wanted.without_tasks(),
-    );
+    let id = Pid::from_u32(std::process::id());
+    let cpu_only = ProcessRefreshKind::nothing().with_cpu().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, cpu_only);
     system.process(id).map_or(0.0, |process| process.accumulated_cpu_time() as f64 / 1e3)
 }

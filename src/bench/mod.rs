@@ -1,4 +1,4 @@
-//! Times the GPU beside the CPU: the same work, verified, with every transfer counted.
+//! Times the GPU against the CPU on the same work, with results verified and transfers included.
 //!
 //! ```text
 //! suite, source, work ──► runner ──► report ──► verdict, document ──► text, html, chart, export
@@ -9,11 +9,11 @@ mod chart;
 mod check;
 mod contender;
 mod document;
+mod estimate;
 mod export;
 mod html;
 mod machine;
 mod numbers;
-mod pace;
 mod report;
 mod resident;
 mod runner;
@@ -33,18 +33,29 @@ pub use report::BenchReport;
 pub use work::BenchResult;
 
 use self::runner::Runner;
-use self::source::Source;
-use self::work::Work;
+use self::source::StoredInput;
+use self::work::Workload;
+use crate::api::{Input, Sweep};
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
-use crate::grid::Window;
-use crate::output::{Destination, Finished};
-use crate::pipeline::{Input, Sweep, check_files_apart};
+use crate::grid::{Extent, Kind};
+use crate::input::InputInfo;
+use crate::job::{Count, Operation, Squares};
+use crate::output::{Destination, Finished, check_distinct_files};
 
 type Announce = Arc<dyn Fn(&str) + Send + Sync>;
 
-/// A form in which a [`BenchReport`] can be saved. Each names the date, the version, the system,
-/// the hardware and the driver.
+/// A file format for a [`BenchReport`]. Each includes the date, version, system, hardware and
+/// driver.
+///
+/// ```no_run
+/// use bitsweep::{Bench, BenchFormat, Destination};
+///
+/// let mut csv = Vec::new();
+/// Bench::new().run([(Destination::writer(&mut csv, "the table"), BenchFormat::Csv)])?;
+/// assert!(csv.starts_with(b"job,radius,"));
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BenchFormat {
@@ -61,7 +72,7 @@ pub enum BenchFormat {
 }
 
 /// A benchmark of the naive reference, the CPU on one thread and on all, both GPU kernels and
-/// [`Backend::Auto`](crate::Backend).
+/// [`Backend::Auto`](crate::Backend). It needs the feature `bench`.
 ///
 /// ```no_run
 /// use bitsweep::{Bench, Input, ReadOptions, Sweep, Window};
@@ -69,38 +80,27 @@ pub enum BenchFormat {
 /// println!("{}", Bench::new().sizes(&[1024, 4096])?.run([])?);
 ///
 /// let mask = Input::open("mask.tif", &ReadOptions::new())?;
-/// println!("{}", Bench::new().sweep(Sweep::count(Window::new(50)?)).run_on(mask, [])?);
+/// let report = Bench::new().sweep(Sweep::count(Window::new(50)?)).run_on(mask, [])?;
+/// // The report ends with the flags that run this job fastest.
+/// assert!(report.to_string().contains("Use: --backend"));
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
 ///
-/// The rows on one thread lower [`threads`](crate::threads) to 1 while they run.
+/// Single-threaded measurements set [`threads`](crate::threads) to 1 while they run.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Bench {
     sizes: Option<Vec<u64>>,
-    /// With none chosen, the standard suite runs.
-    jobs: Option<Jobs>,
+    /// If empty, the standard suite runs.
+    operations: Vec<Operation>,
     result: Option<BenchResult>,
     adapter: Option<String>,
     command: Option<String>,
     announce: Option<Announce>,
 }
 
-/// The sweeps to time: one of any kind, and the squares.
-#[derive(Debug, Clone)]
-struct Jobs {
-    sweep: Option<Sweep>,
-    squares: bool,
-}
-
-impl Default for Jobs {
-    fn default() -> Self {
-        Self { sweep: Some(Sweep::count(Window::default())), squares: true }
-    }
-}
-
 impl Bench {
-    /// The standard suite: six kinds of work, on the sizes that fit in about a minute.
+    /// Creates the standard suite: six workloads, at the sizes that fit in about a minute.
     pub fn new() -> Self {
         Self::default()
     }
@@ -108,37 +108,24 @@ impl Bench {
     /// Sets the sides of the square boards.
     ///
     /// # Errors
-    /// If there is none, or one is 0.
+    /// If `sides` is empty or contains 0.
     pub fn sizes(self, sides: &[u32]) -> Result<Self> {
         let mut sizes: Vec<u64> = sides.iter().map(|&side| side.into()).collect();
         sizes.sort_unstable();
         sizes.dedup();
-        if sizes.first().is_none_or(|&least| least == 0) {
+        if sizes.first().is_none_or(|&smallest| smallest == 0) {
             return Err(Error::options("each size must be at least 1"));
         }
         Ok(Self { sizes: Some(sizes), ..self })
     }
 
-    /// Times the counts and the squares in place of the suite, and sets the window of the counts
-    /// or leaves them out.
-    pub fn count(mut self, count: Option<Window>) -> Self {
-        self.jobs.get_or_insert_default().sweep = count.map(Sweep::count);
-        self
-    }
-
-    /// Times the counts and the squares in place of the suite, or leaves the squares out.
-    pub fn squares(mut self, squares: bool) -> Self {
-        self.jobs.get_or_insert_default().squares = squares;
-        self
-    }
-
-    /// Times this sweep's job alone. Its backend, kernel, region and observer are ignored.
+    /// Times only this sweep's job. Its backend, kernel, region and observer are ignored.
     pub fn sweep(self, sweep: Sweep) -> Self {
-        Self { jobs: Some(Jobs { sweep: Some(sweep), squares: false }), ..self }
+        Self { operations: vec![sweep.job.operation], ..self }
     }
 
-    /// Sets what each row must produce. By default, squares give their number, and the other jobs
-    /// their grid.
+    /// Sets what each run must produce. The default is the number of squares for `squares`, and the
+    /// grid for other jobs.
     pub fn result(self, result: BenchResult) -> Self {
         Self { result: Some(result), ..self }
     }
@@ -148,42 +135,42 @@ impl Bench {
         Self { adapter: Some(name_or_index.to_owned()), ..self }
     }
 
-    /// Sets the command line that the report names as its origin.
-    pub fn command(self, command: &str) -> Self {
-        Self { command: Some(command.to_owned()), ..self }
+    /// `command` is the command line to show in the report.
+    pub(crate) fn of(operations: Vec<Operation>, command: String) -> Self {
+        Self { operations, command: Some(command), ..Self::default() }
     }
 
-    /// Calls `announce` with a few words before each measurement.
-    pub fn observe(self, announce: impl Fn(&str) + Send + Sync + 'static) -> Self {
+    /// Calls `announce` with a short description before each measurement.
+    pub(crate) fn observe(self, announce: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { announce: Some(Arc::new(announce)), ..self }
     }
 
-    /// Measures on random boards, and saves the report in each of the forms asked for. Without an
-    /// adapter, the CPU's rows still run.
+    /// Measures on random boards, and writes the report to each export. Without an adapter, only
+    /// the CPU is measured.
     ///
     /// # Errors
     /// If a board does not fit in memory, a named adapter is missing, or an export cannot be
-    /// written. A wrong result is an error too, after the exports have recorded it.
+    /// written. A wrong result is also an error, returned after the exports are written.
     pub fn run<'a>(
         &self,
         exports: impl IntoIterator<Item = (Destination<'a>, BenchFormat)>,
     ) -> Result<BenchReport> {
         let exports: Vec<_> = exports.into_iter().collect();
-        check_files_apart(
-            exports.iter().map(|(destination, _)| destination),
-            &FilesRead::default(),
-        )?;
-        let entries = match (&self.jobs, self.result) {
-            (None, None) => suite::standard()?,
-            _ => self.chosen_work().into_iter().map(suite::Entry::of).collect(),
+        let destinations = exports.iter().map(|(destination, _)| destination);
+        check_distinct_files(destinations, &FilesRead::default())?;
+        let entries = if self.operations.is_empty() && self.result.is_none() {
+            suite::standard()?
+        } else {
+            let info = InputInfo::new("", Kind::Board, Extent::default());
+            self.workloads(&info)?.into_iter().map(suite::SuiteEntry::full).collect()
         };
-        let mut runner = self.runner()?;
-        runner.run_suite(entries, self.sizes.as_deref())?;
-        save(runner.finish(self.command.clone()), exports)
+        let mut runner = Runner::start(self)?;
+        runner.run_suite(entries)?;
+        save(runner.finish(), exports)
     }
 
-    /// Measures on this input, in place of random boards and their [sizes](Self::sizes). It is read
-    /// once, which is timed apart. One that is too large to hold or to time is measured on a part.
+    /// Measures on this input, ignoring [`sizes`](Self::sizes). The input is read once, and that is
+    /// timed separately. If it is too large to store or to time, its top left corner is used.
     ///
     /// # Errors
     /// As for [`Self::run`]; also if the input cannot be read, has no cells, or does not suit the job.
@@ -192,41 +179,46 @@ impl Bench {
         input: impl Into<Input<'a>>,
         exports: impl IntoIterator<Item = (Destination<'b>, BenchFormat)>,
     ) -> Result<BenchReport> {
-        let (input, exports): (_, Vec<_>) = (input.into(), exports.into_iter().collect());
-        check_files_apart(exports.iter().map(|(destination, _)| destination), &input.files)?;
-        self.announce("reading");
+        let Input(input) = input.into();
+        let exports: Vec<_> = exports.into_iter().collect();
         let files = input.files.clone();
-        let (source, facts) = Source::hold(input)?;
-        // A mosaic's files are all known only now.
+        check_distinct_files(exports.iter().map(|(destination, _)| destination), &files)?;
+        self.announce("reading");
+        let workloads = self.workloads(&input.info)?;
+        let (source, facts) = StoredInput::load(input, &workloads)?;
+        // A mosaic's list of files is complete only after reading.
         files.check_unchanged()?;
         exports.iter().try_for_each(|(destination, _)| destination.check_not_among(&files))?;
-        let mut runner = self.runner()?;
-        runner.run_input(self.chosen_work(), &source, facts)?;
-        save(runner.finish(self.command.clone()), exports)
+        let mut runner = Runner::start(self)?;
+        runner.run_input(workloads, &source, facts)?;
+        save(runner.finish(), exports)
     }
 
-    fn chosen_work(&self) -> Vec<Work> {
-        let Jobs { sweep, squares } = self.jobs.clone().unwrap_or_default();
-        let sweeps = sweep.into_iter().chain(squares.then(Sweep::squares));
-        sweeps.map(|sweep| Work::new(&sweep, self.result)).collect()
+    /// Returns the chosen workloads, or by default `count` and `squares`.
+    fn workloads(&self, input: &InputInfo) -> Result<Vec<Workload>> {
+        let mut operations = self.operations.clone();
+        if operations.is_empty() {
+            operations = vec![Operation::Count(Count::default()), Operation::Squares(Squares {})];
+        }
+        let work = |mut operation: Operation| {
+            operation.take_defaults_from(input)?;
+            Ok(Workload::new(operation, self.result))
+        };
+        operations.into_iter().map(work).collect()
     }
 
-    fn runner(&self) -> Result<Runner<'_>> {
-        Runner::start(self.adapter.as_deref(), Box::new(|step| self.announce(step)))
-    }
-
-    fn announce(&self, step: &str) {
-        self.announce.iter().for_each(|announce| announce(step));
+    fn announce(&self, text: &str) {
+        self.announce.iter().for_each(|announce| announce(text));
     }
 }
 
 impl std::fmt::Debug for Bench {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Bench({:?}, {:?}, sizes: {:?})", self.jobs, self.result, self.sizes)
+        write!(f, "Bench({:?}, {:?}, sizes: {:?})", self.operations, self.result, self.sizes)
     }
 }
 
-/// Writes the exports even if a row was wrong, since they are then the report of a bug.
+/// Writes the exports, then fails if a result was wrong. The exports then serve as a bug report.
 fn save(report: BenchReport, exports: Vec<(Destination<'_>, BenchFormat)>) -> Result<BenchReport> {
     let write = |(mut destination, format): (Destination<'_>, BenchFormat)| {
         destination.write(&match format {

@@ -1,9 +1,9 @@
-//! Times, ratios and sizes as the report writes them.
+//! Formats times, ratios and sizes for the report.
 
 use crate::grid::Extent;
 use crate::units::grouped;
 
-/// Three significant digits, and a unit.
+/// Formats a time with three significant digits and a unit.
 pub fn duration(seconds: f64) -> String {
     let (scale, unit) = [(1.0, "s"), (1e3, "ms")]
         .into_iter()
@@ -16,12 +16,12 @@ pub fn three_digits(value: f64) -> String {
     format!("{value:.*}", decimals(value))
 }
 
-/// A ratio with its spread, such as "2.90 ± 0.61".
+/// Formats a ratio and its uncertainty, such as "2.90 ± 0.61".
 pub fn ratio((value, spread): (f64, f64)) -> String {
     format!("{value:.0$} ± {spread:.0$}", decimals(value))
 }
 
-/// The decimals that give a value three significant digits.
+/// Returns the number of decimal places for three significant digits.
 fn decimals(value: f64) -> usize {
     (2.0 - (value * 1.0005).log10().floor()).clamp(0.0, 6.0) as usize
 }
@@ -34,7 +34,7 @@ pub fn size_name(Extent { width, height, .. }: Extent) -> String {
     }
 }
 
-/// The square with so many cells, with its side rounded to two significant digits.
+/// Formats a number of cells as a square, with its side rounded to two significant digits.
 pub fn rough_square(cells: f64) -> String {
     let unit = 10_f64.powf((cells.sqrt().log10().floor() - 1.0).max(0.0));
     format!("{}²", grouped((cells.sqrt() / unit).round() * unit))

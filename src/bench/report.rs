@@ -1,36 +1,42 @@
-//! What a benchmark found.
+//! The results of a benchmark.
 
 use std::time::SystemTime;
 
 use super::contender::Contender;
-use super::machine::Machine;
+use super::machine::MachineInfo;
 use super::samples::Samples;
 use super::source::InputFacts;
-use super::work::Work;
+use super::work::Workload;
 use crate::engine::BusBytes;
-use crate::engine::gpu::Phases;
+use crate::engine::gpu::PhaseTimes;
 use crate::grid::Extent;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The results of a [`Bench`](crate::Bench). Displayed, it is the tables and a verdict.
+/// The results of a [`Bench`](crate::Bench). It displays as tables, followed by a verdict.
+///
+/// ```no_run
+/// let report: bitsweep::BenchReport = bitsweep::Bench::new().run([])?;
+/// assert!(report.to_string().contains("Verdict"));
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct BenchReport {
-    /// When it began, in UTC, as RFC 3339 writes it.
+    /// The start time in UTC, in RFC 3339 format.
     pub(super) date: String,
     pub(super) command: Option<String>,
-    pub(super) machine: Machine,
-    /// The share of the processor that other programs took meanwhile.
+    pub(super) machine: MachineInfo,
+    /// The fraction of the CPU that other programs used during the benchmark.
     pub(super) other_load: f64,
     /// `None` for random boards.
     pub(super) input: Option<InputFacts>,
     pub(super) sections: Vec<Section>,
-    /// What was not run, each with its reason.
+    /// The skipped measurements, each with its reason.
     pub(super) left_out: Vec<String>,
 }
 
 impl BenchReport {
-    pub(super) fn new(machine: Machine) -> Self {
+    pub(super) fn new(machine: MachineInfo) -> Self {
         Self {
             date: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             command: None,
@@ -42,7 +48,7 @@ impl BenchReport {
         }
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = (&Section, &Row)> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&Section, &ReportRow)> {
         self.sections.iter().flat_map(|section| section.rows.iter().map(move |row| (section, row)))
     }
 
@@ -50,97 +56,96 @@ impl BenchReport {
         self.machine.gpu.as_ref().is_some_and(|gpu| gpu.adapter.software)
     }
 
-    /// What the adapter is called, so that a software one never passes for a GPU.
+    /// Returns the report's word for the adapter. A software adapter is never called a GPU.
     pub(super) fn device(&self) -> &'static str {
         if self.is_software() { "software adapter" } else { "GPU" }
     }
 
     pub(super) fn label(&self, contender: Contender) -> String {
-        contender.label(self.is_software())
+        match contender {
+            Contender::Reference => "naive reference".to_owned(),
+            Contender::Cpu { threads: 1 } => "CPU, 1 thread".to_owned(),
+            Contender::Cpu { threads } => format!("CPU, {threads} threads"),
+            Contender::Gpu(kernel) => format!("{}, {kernel}", self.device()),
+            Contender::Resident if self.is_software() => "software adapter, resident".to_owned(),
+            Contender::Resident => "GPU, board on the card".to_owned(),
+            Contender::Auto => "auto".to_owned(),
+        }
     }
 
-    /// The CPU on all its threads, which every row is measured against.
+    /// Returns the baseline contender: the CPU on all threads.
     pub(super) fn cpu(&self) -> Contender {
         Contender::Cpu { threads: self.machine.threads }
     }
 
-    /// Over the CPU on the same board, with its spread.
-    pub(super) fn speedup(&self, section: &Section, row: &Row) -> Option<(f64, f64)> {
+    /// Returns the speed-up over the baseline on the same board, and its uncertainty.
+    pub(super) fn speedup(&self, section: &Section, row: &ReportRow) -> Option<(f64, f64)> {
         let is_baseline =
-            |other: &&Row| (other.extent, other.contender) == (row.extent, self.cpu());
+            |other: &&ReportRow| (other.extent, other.contender) == (row.extent, self.cpu());
         let baseline = section.rows.iter().find(is_baseline)?;
-        Some(if row.contender == self.cpu() {
-            (1.0, 0.0)
-        } else {
-            row.total.speedup_over(&baseline.total)
-        })
+        let is_cpu = row.contender == self.cpu();
+        Some(if is_cpu { (1.0, 0.0) } else { row.total.speedup_over(&baseline.total) })
     }
 }
 
-/// The rows of one kind of work, by size and then by contender.
+/// The rows of one workload, ordered by size and then by contender.
 #[derive(Debug, Clone)]
 pub struct Section {
-    pub work: Work,
-    pub rows: Vec<Row>,
-    /// How many times larger the user's whole job is than the part that was timed.
+    pub work: Workload,
+    pub rows: Vec<ReportRow>,
+    /// The size of the user's whole job, divided by the size that was timed.
     pub scale: f64,
 }
 
 impl Section {
-    /// The rows of each size.
-    pub fn boards(&self) -> impl Iterator<Item = &[Row]> {
+    /// Groups the rows by board size.
+    pub fn boards(&self) -> impl Iterator<Item = &[ReportRow]> {
         self.rows.chunk_by(|a, b| a.extent == b.extent)
     }
 
-    /// A rule counts each cell once for each step.
-    pub fn gigacells_per_second(&self, row: &Row) -> f64 {
+    /// A filter's cells are counted once for each step.
+    pub fn gigacells_per_second(&self, row: &ReportRow) -> f64 {
         row.cells * self.work.steps() as f64 / row.total.median() / 1e9
     }
 }
 
-/// What made the result that a row was compared with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Checker {
-    Reference,
-    Cpu,
-}
-
-/// One contender on one board.
+/// The measurements of one contender on one board.
 #[derive(Debug, Clone)]
-pub struct Row {
+pub struct ReportRow {
     pub extent: Extent,
-    /// Of thinly spread points, only the set ones.
+    /// For sparse points, the number of points.
     pub cells: f64,
     pub contender: Contender,
     /// From the input in host memory to the result in host memory.
     pub total: Samples,
     /// Whether its whole result was the expected one.
     pub verified: bool,
-    pub checker: Checker,
-    /// What any engine must read from host memory, and write to it.
+    /// Whether the expected result came from the CPU engine, in place of the reference.
+    pub is_checked_by_cpu: bool,
+    /// The bytes of host memory that any engine must access: `[read, written]`.
     pub host_bytes: [f64; 2],
     pub bus_bytes: BusBytes,
     pub gpu_share: f64,
     pub gpu: Option<GpuTimes>,
 }
 
-/// From separate runs in which no phase overlaps another.
+/// The time of each GPU phase, from separate runs in which phases do not overlap.
 #[derive(Debug, Clone)]
 pub struct GpuTimes {
-    /// Opening the device, compiling the shaders and allocating the buffers, paid once a process.
+    /// The time to open the device, compile shaders and allocate buffers, once per process.
     pub start: f64,
     pub upload: Samples,
     pub kernel: Samples,
     pub readback: Samples,
-    /// What timed the kernel.
+    /// The clock that timed the kernel.
     pub clock: &'static str,
-    /// What the kernels must read and write.
+    /// The bytes that the kernels must read and write.
     pub kernel_bytes: f64,
 }
 
 impl GpuTimes {
-    pub fn new(start: f64, runs: &[Phases]) -> Self {
-        let samples = |phase: fn(&Phases) -> f64| Samples(runs.iter().map(phase).collect());
+    pub fn new(start: f64, runs: &[PhaseTimes]) -> Self {
+        let samples = |phase: fn(&PhaseTimes) -> f64| Samples(runs.iter().map(phase).collect());
         Self {
             start,
             upload: samples(|run| run.upload),

@@ -1,60 +1,58 @@
-//! The row for a board that is on the card already, and whose results stay there.
+//! Times a job whose board and results stay in device memory.
 
-use super::check::Check;
+use super::check::RunChecker;
 use super::contender::Contender;
-use super::report::{GpuTimes, Row};
+use super::report::{GpuTimes, ReportRow};
 use super::samples::{Samples, repeat};
-use super::work::{BenchResult, Work};
-use crate::engine::BusBytes;
-use crate::engine::gpu::{Device, ResidentJob, ResidentRun};
+use super::work::{BenchResult, Workload};
+use crate::engine::gpu::{Device, PhaseTimes, ResidentJob, ResidentTimer};
 use crate::error::Result;
-use crate::grid::Window;
-use crate::output::Quantity;
+use crate::job::{Operation, WindowOptions};
 
-/// `None` if a [`GpuRecorder`](crate::GpuRecorder) does not do this work.
-fn job(work: &Work) -> Option<ResidentJob> {
-    let job = &work.sweep.job;
-    if job.quantity == Quantity::Corners {
-        let is_grid = work.result == BenchResult::Grid;
-        let job = if is_grid { ResidentJob::Corners } else { ResidentJob::Squares };
-        return (!work.has_totals).then_some(job);
+/// Returns `None` if a [`GpuRecorder`](crate::GpuRecorder) does not support this workload.
+fn job(work: &Workload) -> Option<ResidentJob> {
+    let is_grid = work.result == BenchResult::Grid;
+    let window = |options: &WindowOptions| {
+        let [radius] = options.radius[..] else { return None };
+        options.in_cells(radius).ok().filter(|_| is_grid && radius.in_cells().is_some())
+    };
+    match &work.operation {
+        Operation::Squares(_) if is_grid => Some(ResidentJob::Corners),
+        Operation::Squares(_) => (!work.has_totals).then_some(ResidentJob::Squares),
+        Operation::Count(count) => {
+            let window = window(&count.window)?.fraction(count.fraction).percent(count.percent);
+            Some(ResidentJob::Count(window.only_set(count.only_set)))
+        }
+        Operation::Filter(filter) => Some(ResidentJob::Filter {
+            window: window(&filter.window)?,
+            rules: filter.rules.rule.clone(),
+            steps: filter.rules.steps,
+        }),
+        Operation::Convert(_) => None,
     }
-    let [radius] = job.radii()[..] else { return None };
-    let window = Window { radius: radius.in_cells()? as usize, ..job.window()? };
-    (work.result == BenchResult::Grid).then(|| match job.filter.clone() {
-        Some(filter) => ResidentJob::Filter { window, rules: filter.rules, steps: filter.steps },
-        None => ResidentJob::Count(window),
-    })
 }
 
-/// `None` if the work or the board is not of a kind that can stay on the card, or is too large.
-pub fn time(device: &Device, check: &Check<'_>) -> Result<Option<Row>> {
+/// Returns `None` if the workload or the board is unsupported, or too large for the device. `other`
+/// is any row of the same board.
+pub fn time(gpu: &Device, check: &RunChecker<'_>, other: &ReportRow) -> Result<Option<ReportRow>> {
     let Some((job, board)) = job(check.work).zip(check.source.plain_board()) else {
         return Ok(None);
     };
-    let Some(mut run) = ResidentRun::new(device, board, job)? else { return Ok(None) };
-    // This run finds how many repeats make a batch.
+    let Some(mut run) = ResidentTimer::new(gpu, board, job)? else { return Ok(None) };
+    // The first run calibrates the number of repeats in a batch.
     run.seconds()?;
     let total = Samples(repeat(|| run.seconds())?);
-    let no_time = Samples(vec![0.0; total.0.len()]);
-    let times = GpuTimes {
-        start: device.start_seconds,
-        upload: no_time.clone(),
-        kernel: total.clone(),
-        readback: no_time,
-        clock: "wall clock",
-        kernel_bytes: run.bytes() as f64,
-    };
-    Ok(Some(Row {
-        extent: check.source.extent,
-        cells: check.source.cells(),
+    let kernel_bytes = run.bytes();
+    let phases =
+        |&kernel| PhaseTimes { kernel, kernel_bytes, wall_clock: true, ..Default::default() };
+    Ok(Some(ReportRow {
         contender: Contender::Resident,
-        total,
-        verified: check.expected.has_bytes(&run.results()?),
-        checker: check.checker,
+        verified: check.expected.equals_bytes(&run.results()?),
         host_bytes: [0.0; 2],
-        bus_bytes: BusBytes::default(),
+        bus_bytes: Default::default(),
         gpu_share: 1.0,
-        gpu: Some(times),
+        gpu: Some(GpuTimes::new(gpu.start_seconds, &Vec::from_iter(total.0.iter().map(phases)))),
+        total,
+        ..*other
     }))
 }

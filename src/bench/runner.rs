@@ -1,57 +1,61 @@
-//! The measurements: which rows there is time for, and each row's check and timed runs.
+//! Decides which measurements fit in the time available, and runs them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::check::Check;
-use super::contender::{Contender, Entrant};
-use super::machine::{LoadMeter, Machine, free_memory};
+use super::Bench;
+use super::check::RunChecker;
+use super::contender::{Contender, Executor};
+use super::estimate::TimeEstimator;
+use super::machine::{LoadMeter, MachineInfo, free_memory};
 use super::numbers::{duration, size_name};
-use super::pace::Pace;
-use super::report::{BenchReport, Checker, GpuTimes, Section};
+use super::report::{BenchReport, GpuTimes, Section};
 use super::resident;
-use super::source::{InputFacts, Source};
-use super::suite::Entry;
-use super::work::{Outcome, Work};
-use crate::engine::gpu::{Device, Kernel, Phases, wake};
+use super::source::{InputFacts, StoredInput};
+use super::suite::SuiteEntry;
+use super::work::{RunResult, Workload};
+use crate::engine::gpu::{Device, Kernel, PhaseTimes, wake};
 use crate::error::{Error, ErrorKind, Result};
+use crate::job::Operation;
 use crate::units::grouped;
 use crate::workers::{self, lock};
 
-/// With no sizes named, no board is started once the suite has had its share of this.
+/// The suite's default time budget. A workload starts no larger board once its share is spent.
 const SUITE_SECONDS: f64 = 50.0;
-/// The user's board is cut so that a run takes about this long on the CPU, and on the GPU.
-const PART_SECONDS: [f64; 2] = [0.5, 1.5];
-const MOST_RESULT_BYTES: u64 = 1 << 30;
-const MOST_STEPS: u64 = 10_000;
+/// The user's board is cropped so that a run takes about this long: `[CPU, GPU]`.
+const TARGET_SECONDS: [f64; 2] = [0.5, 1.5];
+const MAX_RESULT_BYTES: u64 = 1 << 30;
+const MAX_STEPS: u64 = 10_000;
 
-/// The most seconds that are spent on one run of a row, and on the reference's result.
+/// The maximum seconds for one timed run, and for computing the reference's result.
 #[derive(Debug, Clone, Copy)]
-struct Patience {
+struct TimeLimits {
     run: f64,
     reference: f64,
 }
 
-const BRIEF: Patience = Patience { run: 0.5, reference: 2.0 };
-const FOR_INPUT: Patience = Patience { run: 3.0, reference: 5.0 };
-const FOR_NAMED_SIZES: Patience = Patience { run: 6.0, reference: 10.0 };
+const FOR_SUITE: TimeLimits = TimeLimits { run: 0.5, reference: 2.0 };
+const FOR_INPUT: TimeLimits = TimeLimits { run: 3.0, reference: 5.0 };
+const FOR_NAMED_SIZES: TimeLimits = TimeLimits { run: 6.0, reference: 10.0 };
 
 pub struct Runner<'a> {
-    announce: Box<dyn Fn(&str) + 'a>,
+    bench: &'a Bench,
     device: Option<Arc<Device>>,
     load: Option<LoadMeter>,
     report: BenchReport,
-    /// For the work in hand.
-    paces: HashMap<Contender, Pace>,
-    /// Whether the CPU has matched the reference on the work in hand.
+    /// For the current workload.
+    estimators: HashMap<Contender, TimeEstimator>,
+    /// Whether the CPU has matched the reference on the current workload.
     is_cpu_checked: bool,
 }
 
 impl<'a> Runner<'a> {
-    pub fn start(adapter: Option<&str>, announce: Box<dyn Fn(&str) + 'a>) -> Result<Self> {
-        announce("the machine's ceilings");
-        let (load, mut left_out) = (LoadMeter::start(), Vec::new());
+    pub fn start(bench: &'a Bench) -> Result<Self> {
+        bench.announce("the machine's ceilings");
+        let adapter = bench.adapter.as_deref();
+        let load = LoadMeter::start();
+        let mut left_out = Vec::new();
         let device = match Device::shared(adapter) {
             Err(error) if adapter.is_none() => {
                 left_out.push(format!("the GPU: {error}"));
@@ -59,45 +63,38 @@ impl<'a> Runner<'a> {
             }
             device => Some(device?),
         };
-        let report =
-            BenchReport { left_out, ..BenchReport::new(Machine::measure(device.as_deref())?) };
-        Ok(Self { announce, device, load, report, paces: HashMap::new(), is_cpu_checked: false })
+        let machine = MachineInfo::measure(device.as_deref())?;
+        let report = BenchReport { left_out, ..BenchReport::new(machine) };
+        Ok(Self { bench, device, load, report, estimators: HashMap::new(), is_cpu_checked: false })
     }
 
-    pub fn finish(self, command: Option<String>) -> BenchReport {
-        BenchReport {
-            command,
-            other_load: self.load.map_or(0.0, LoadMeter::share_of_others),
-            ..self.report
-        }
+    pub fn finish(self) -> BenchReport {
+        let other_load = self.load.map_or(0.0, LoadMeter::share_of_others);
+        BenchReport { command: self.bench.command.clone(), other_load, ..self.report }
     }
 
-    pub fn run_suite(&mut self, entries: Vec<Entry>, named_sides: Option<&[u64]>) -> Result<()> {
-        let (start, count) = (Instant::now(), entries.len() as f64);
-        for (Entry { work, sides, has_all_rows }, number) in entries.into_iter().zip(1..) {
+    pub fn run_suite(&mut self, entries: Vec<SuiteEntry>) -> Result<()> {
+        let named_sides = self.bench.sizes.as_deref();
+        let start = Instant::now();
+        let seconds_per_entry = SUITE_SECONDS / entries.len() as f64;
+        let limits = if named_sides.is_some() { FOR_NAMED_SIZES } else { FOR_SUITE };
+        for (SuiteEntry { work, sides, has_all_rows }, number) in entries.into_iter().zip(1..) {
+            let deadline = seconds_per_entry * f64::from(number);
             let mut section = self.begin(work);
             for &side in named_sides.unwrap_or(sides) {
-                let source = Source::random(side, section.work.is_generated)?;
-                if named_sides.is_none() && !section.rows.is_empty() {
-                    let is_late =
-                        start.elapsed().as_secs_f64() > SUITE_SECONDS * f64::from(number) / count;
-                    if is_late
-                        || self.estimate(self.report.cpu(), &section.work, &source)? > BRIEF.run
-                    {
-                        let (name, size) = (section.work.name(), size_name(source.extent));
-                        self.report
-                            .left_out
-                            .push(format!("{name}, from {size} on: no time; --sizes asks for it"));
-                        break;
-                    }
+                let work = &section.work;
+                let source = StoredInput::random(side, work.is_generated)?;
+                let is_optional = named_sides.is_none() && !section.rows.is_empty();
+                if is_optional
+                    && (start.elapsed().as_secs_f64() > deadline
+                        || self.estimate(self.report.cpu(), work, &source)? > limits.run)
+                {
+                    let boards = format!("{}, from {} on", work.name(), size_name(source.extent));
+                    self.report.left_out.push(format!("{boards}: no time; --sizes asks for it"));
+                    break;
                 }
-                let patience = if named_sides.is_some() { FOR_NAMED_SIZES } else { BRIEF };
-                self.measure_board(
-                    &mut section,
-                    &source.part(f64::INFINITY)?,
-                    has_all_rows,
-                    patience,
-                )?;
+                let source = source.crop(f64::INFINITY)?;
+                self.measure_board(&mut section, &source, has_all_rows, limits)?;
             }
             self.report.sections.push(section);
         }
@@ -106,60 +103,71 @@ impl<'a> Runner<'a> {
 
     pub fn run_input(
         &mut self,
-        works: Vec<Work>,
-        source: &Source,
+        workloads: Vec<Workload>,
+        source: &StoredInput,
         facts: InputFacts,
     ) -> Result<()> {
-        for mut work in works {
+        for mut work in workloads {
             let all_steps = work.steps();
-            if all_steps > MOST_STEPS {
-                work.limit_steps(MOST_STEPS);
-                let [timed, all] = [MOST_STEPS, all_steps].map(grouped);
+            if let Operation::Filter(filter) = &mut work.operation
+                && all_steps > MAX_STEPS
+            {
+                filter.rules.steps = MAX_STEPS;
+                let [timed, all] = [MAX_STEPS, all_steps].map(grouped);
                 self.report.left_out.push(format!("all but the first {timed} of the {all} steps"));
             }
-            let mut section = self.begin(Work { is_generated: source.is_generated(), ..work });
+            let mut section = self.begin(Workload { is_generated: source.is_generated(), ..work });
             let work = &section.work;
-            let result_bytes = MOST_RESULT_BYTES.min(free_memory() / 4) as f64;
+            let result_bytes = MAX_RESULT_BYTES.min(free_memory() / 4) as f64;
             let mut cells = source.cells().min(result_bytes / work.bytes_per_cell(source));
             let gpu = self.device.is_some().then_some(Contender::Gpu(Kernel::default()));
-            for (contender, aim) in [self.report.cpu()].into_iter().chain(gpu).zip(PART_SECONDS) {
+            let contenders = [self.report.cpu()].into_iter().chain(gpu);
+            for (contender, target) in contenders.zip(TARGET_SECONDS) {
                 let seconds = self.estimate(contender, work, source)?;
-                // The whole board is worth some more time.
-                if seconds > 2.0 * aim {
-                    cells = cells.min(source.cells() * aim / seconds);
+                // Allow twice the target time if that avoids cropping.
+                if seconds > 2.0 * target {
+                    cells = cells.min(source.cells() * target / seconds);
                 }
             }
-            let part = source.part(cells.max(1.0))?;
-            section.scale = facts.cells / part.cells() * (all_steps / work.steps()) as f64;
-            self.measure_board(&mut section, &part, true, FOR_INPUT)?;
+            let crop = source.crop(cells.max(1.0))?;
+            section.scale = facts.cells / crop.cells() * (all_steps / work.steps()) as f64;
+            self.measure_board(&mut section, &crop, true, FOR_INPUT)?;
             self.report.sections.push(section);
         }
         self.report.input = Some(facts);
         Ok(())
     }
 
-    fn begin(&mut self, work: Work) -> Section {
-        (self.paces, self.is_cpu_checked) = (HashMap::new(), false);
+    fn begin(&mut self, work: Workload) -> Section {
+        self.estimators.clear();
+        self.is_cpu_checked = false;
         Section { work, rows: Vec::new(), scale: 1.0 }
     }
 
-    fn estimate(&mut self, contender: Contender, work: &Work, source: &Source) -> Result<f64> {
-        let entrant = Entrant::new(contender, self.device.as_ref());
-        self.paces.entry(contender).or_default().estimate(&entrant, work, source)
+    fn estimate(
+        &mut self,
+        contender: Contender,
+        work: &Workload,
+        source: &StoredInput,
+    ) -> Result<f64> {
+        let executor = Executor::new(contender, self.device.as_ref());
+        self.estimators.entry(contender).or_default().estimate(&executor, work, source)
     }
 
     fn measure_board(
         &mut self,
         section: &mut Section,
-        source: &Source,
+        source: &StoredInput,
         has_all_rows: bool,
-        patience: Patience,
+        limits: TimeLimits,
     ) -> Result<()> {
-        let (work, cpu) = (&section.work, self.report.cpu());
-        let name = format!("{}, on {}", work.name(), size_name(source.extent));
-        (self.announce)(&format!("{name}: the expected result"));
-        let mut outcome = Outcome::new(work, source)?;
-        let (expected, checker) = self.expect(work, source, patience)?;
+        let work = &section.work;
+        let cpu = self.report.cpu();
+        let name = work.name_on(source.extent);
+        self.bench.announce(&format!("{name}: the expected result"));
+        let outcome = RunResult::new(work, source)?;
+        let (expected, is_checked_by_cpu) = self.expected_result(work, source, limits)?;
+        let mut check = RunChecker { work, source, expected, is_checked_by_cpu, outcome };
 
         let mut contenders = vec![Contender::Reference, Contender::Cpu { threads: 1 }, cpu];
         contenders.dedup();
@@ -171,17 +179,16 @@ impl<'a> Runner<'a> {
         let mut is_awake = false;
         for contender in contenders {
             let label = self.report.label(contender);
-            (self.announce)(&format!("{name}: {label}"));
-            // Every other row is measured against the CPU on all its threads.
+            self.bench.announce(&format!("{name}: {label}"));
+            // The CPU on all threads is the baseline, so it always runs.
             if contender != cpu && contender != Contender::Auto {
                 let seconds = self.estimate(contender, work, source)?;
-                // Without one row on the GPU, this work would have no verdict.
+                // A verdict needs at least one GPU measurement.
                 let is_needed = contender == Contender::Gpu(Kernel::default())
                     && section.rows.iter().all(|row| !row.contender.is_gpu());
-                if seconds > patience.run.max(if is_needed { FOR_INPUT.run } else { 0.0 }) {
-                    self.report
-                        .left_out
-                        .push(format!("{name}, {label}: about {} a run", duration(seconds)));
+                if seconds > limits.run.max(if is_needed { FOR_INPUT.run } else { 0.0 }) {
+                    let time = duration(seconds);
+                    self.report.left_out.push(format!("{name}, {label}: about {time} a run"));
                     continue;
                 }
             }
@@ -190,60 +197,60 @@ impl<'a> Runner<'a> {
                 wake(device)?;
                 is_awake = true;
             }
-            let entrant = Entrant::new(contender, self.device.as_ref());
-            let mut check =
-                Check { work, source, expected: &expected, checker, outcome: &mut outcome };
-            let (mut row, first) = check.time(contender, &entrant)?;
+            let executor = Executor::new(contender, self.device.as_ref());
+
+            let (mut row, warm_up) = check.time(contender, &executor)?;
             let seconds = row.total.median();
-            let pace = self.paces.entry(contender).or_default();
-            pace.record(source.cells(), seconds);
+            let estimator = self.estimators.entry(contender).or_default();
+            estimator.record(source.cells(), seconds);
             if let (Some(device), Contender::Gpu(kernel)) = (gpu, contender) {
                 let log = Arc::default();
-                let take_phases = |_| std::mem::take::<Phases>(&mut lock(&log));
-                let (_, runs, verified) =
-                    check.repeat(&Entrant::in_phases(device, kernel, &log), take_phases)?;
+                let take_phases = |_| std::mem::take::<PhaseTimes>(&mut lock(&log));
+                let executor = Executor::with_phase_timing(device, kernel, &log);
+                let (runs, verified) = check.repeat(&executor, take_phases)?;
                 // The first run of a size also allocates its buffers.
-                let start = device.start_seconds + pace.compiling + (first - seconds).max(0.0);
-                (row.gpu, row.verified) =
-                    (Some(GpuTimes::new(start, &runs)), row.verified && verified);
+                let start =
+                    device.start_seconds + estimator.compiling + (warm_up - seconds).max(0.0);
+                row.gpu = Some(GpuTimes::new(start, &runs[1..]));
+                row.verified &= verified;
             }
+            let resident = match (gpu, contender) {
+                (Some(device), Contender::Gpu(Kernel::Packed)) => {
+                    resident::time(device, &check, &row)?
+                }
+                _ => None,
+            };
             section.rows.push(row);
-            if let (Some(device), Contender::Gpu(Kernel::Packed)) = (gpu, contender) {
-                section.rows.extend(resident::time(device, &check)?);
-            }
+            section.rows.extend(resident);
         }
         Ok(())
     }
 
-    /// The right result. Where the reference would take too long, the CPU makes it, once that has
-    /// matched the reference on a smaller board.
-    fn expect(
+    /// Returns the expected result, and whether the CPU engine computed it. It does so if the
+    /// reference would take too long, after matching the reference on a smaller board.
+    fn expected_result(
         &mut self,
-        work: &Work,
-        source: &Source,
-        patience: Patience,
-    ) -> Result<(Outcome, Checker)> {
-        let result_of = |entrant: Entrant, source: &Source| -> Result<Outcome> {
-            let mut outcome = Outcome::new(work, source)?;
-            entrant.run(work, source, &mut outcome)?;
-            Ok(outcome)
-        };
+        work: &Workload,
+        source: &StoredInput,
+        limits: TimeLimits,
+    ) -> Result<(RunResult, bool)> {
+        let reference = Executor::reference();
+        let cpu = Executor::lowest_simd();
         let seconds =
             self.estimate(Contender::Reference, work, source)? / workers::threads() as f64;
-        if seconds <= patience.reference {
+        if seconds <= limits.reference {
             self.is_cpu_checked = true;
-            return Ok((result_of(Entrant::reference(), source)?, Checker::Reference));
+            return Ok((reference.result(work, source)?, false));
         }
         if !std::mem::replace(&mut self.is_cpu_checked, true) {
-            let part = source.part(source.cells() * patience.reference / 2.0 / seconds)?;
-            if result_of(Entrant::reference(), &part)? != result_of(Entrant::narrow_cpu(), &part)? {
-                let (name, size) = (work.name(), size_name(part.extent));
-                let fact = format!(
-                    "verification failed: the CPU and the reference differ for {name}, on {size}"
-                );
-                return Err(Error::new(ErrorKind::Mismatch, fact));
+            let crop = source.crop(source.cells() * limits.reference / 2.0 / seconds)?;
+            if reference.result(work, &crop)? != cpu.result(work, &crop)? {
+                let name = work.name_on(crop.extent);
+                let text =
+                    format!("verification failed: the CPU and the reference differ for {name}");
+                return Err(Error::new(ErrorKind::Mismatch, text));
             }
         }
-        Ok((result_of(Entrant::narrow_cpu(), source)?, Checker::Cpu))
+        Ok((cpu.result(work, source)?, true))
     }
 }

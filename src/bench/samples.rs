@@ -1,4 +1,4 @@
-//! Repeated timings, and what can be said from them.
+//! Repeated timings and their statistics.
 
 use std::time::Instant;
 
@@ -10,7 +10,8 @@ pub struct Samples(pub Vec<f64>);
 
 /// Repeats `run` at least 3 times, and more while that is cheap.
 pub fn repeat<T>(mut run: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
-    let (start, mut results) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut results = Vec::new();
     let is_enough = |runs: usize| match runs {
         0..3 => false,
         3..7 => start.elapsed().as_secs_f64() > 1.0,
@@ -23,12 +24,6 @@ pub fn repeat<T>(mut run: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
     Ok(results)
 }
 
-pub fn seconds<T>(run: impl FnOnce() -> Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    std::hint::black_box(run()?);
-    Ok(start.elapsed().as_secs_f64().max(1e-9))
-}
-
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
@@ -39,20 +34,20 @@ impl Samples {
         median(self.0.clone())
     }
 
-    /// The median absolute deviation, scaled to match a standard deviation, over the median.
-    /// Unlike that, it is not thrown by one run that the system interrupted.
+    /// Returns the median absolute deviation relative to the median, scaled to match a standard
+    /// deviation. A single interrupted run does not affect it.
     pub fn spread(&self) -> f64 {
         let middle = self.median();
         1.4826 * median(self.0.iter().map(|run| (run - middle).abs()).collect()) / middle
     }
 
-    /// How many times as fast these are as `baseline`, and the spread of that ratio.
+    /// Returns the speed-up over `baseline`, and its uncertainty.
     pub fn speedup_over(&self, baseline: &Self) -> (f64, f64) {
         let ratio = baseline.median() / self.median();
         (ratio, ratio * self.spread().hypot(baseline.spread()))
     }
 
-    /// Whether these are faster than `other` by 5%, and by twice the two spreads together.
+    /// Whether these runs are faster than `other` by at least 5%, and by twice the combined spread.
     pub fn beats(&self, other: &Self) -> bool {
         let margin = (2.0 * self.spread().hypot(other.spread())).max(0.05);
         other.median() > self.median() * margin.exp()

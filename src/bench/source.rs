@@ -1,156 +1,156 @@
-//! A board that can be run again and again, whole or in part, without being read again.
+//! An input that is stored in memory, so that it can be run repeatedly, whole or cropped.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::machine::free_memory;
+use super::work::Workload;
+use crate::api::Input;
 use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{
-    Bands, Board, Edge, Extent, GeoTags, Halo, Planes, Points, Raster, RowSource, RowsMut,
+    Bands, Board, Edge, Extent, GeoTags, Halo, PerPlane, Planes, Points, Raster, RowSource, Targets,
 };
+use crate::input::{InputCells, InputInfo, OpenedInput, PointInput};
 use crate::message::FLAGS;
-use crate::pipeline::{Cells, Input, PointList};
 
-/// The most of an input that is held, as bits.
-const MOST_HELD_BYTES: u64 = 1 << 30;
-/// Reading stops after this long, and the rows so far are the board.
-const LONGEST_READ: Duration = Duration::from_secs(15);
-/// As in a job, rows are read into one small buffer that stays in the cache.
+/// The maximum size of the stored bit planes.
+const MAX_STORED_BYTES: u64 = 1 << 30;
+/// Reading stops after this long, and the rows read so far become the board.
+const MAX_READ_TIME: Duration = Duration::from_secs(15);
+/// As in a real job, rows are read into one small buffer that stays in the cache.
 const BAND_CELLS: u64 = 1 << 24;
-/// Points with more cells than this for each are worked on one by one, and not as a grid.
+/// Above this many cells per point, points are processed individually and not as a grid.
 const SPARSE_CELLS_PER_POINT: u128 = 4096;
 
 #[derive(Debug, Clone)]
-pub struct Source {
+pub struct StoredInput {
     name: String,
     pub extent: Extent,
     geo: Option<GeoTags>,
-    contents: Contents,
+    /// The text of each `--set` rule.
+    rules: Vec<String>,
+    contents: StoredCells,
 }
 
 #[derive(Debug, Clone)]
-enum Contents {
-    /// A board for each `--set` rule, and then the valid bits if some cells have no data.
-    Bits {
-        planes: Arc<[Board]>,
-        has_nodata: bool,
-        rules: Vec<String>,
-    },
-    /// A random board that [`Source::part`] draws into host memory.
-    Undrawn(Generator),
-    /// A random board that each engine draws for itself.
+enum StoredCells {
+    /// A bit plane for each board, followed by the valid cells if there is nodata.
+    Bits(Arc<[Board]>),
+    /// A random board that [`StoredInput::crop`] will generate in host memory.
+    Pending(Generator),
+    /// A random board that each engine generates itself.
     Generated(Generator),
-    Points {
-        points: Arc<Points>,
-        invert: bool,
-        has_size: bool,
-    },
+    Points(Arc<PointInput>),
 }
 
-/// What the report says of the user's input.
+/// Describes the user's input in the report.
 #[derive(Debug, Clone)]
 pub struct InputFacts {
     pub name: String,
     pub extent: Extent,
-    /// As [`Source::cells`] counts them.
+    /// As [`StoredInput::cells`] counts them.
     pub cells: f64,
-    /// Opening and decoding all of it, scaled up if only a part was read. 0 for a generated board.
+    /// The time to open and decode all of it, extrapolated if reading stopped early. 0 for a
+    /// generated board.
     pub read_seconds: f64,
-    /// The part that was read, unless all was.
-    pub read_part: Option<Extent>,
+    /// The area that was read, or `None` if all of it was.
+    pub read_area: Option<Extent>,
     pub notes: Vec<String>,
 }
 
-impl Source {
+impl StoredInput {
     pub fn random(side: u64, is_generated: bool) -> Result<Self> {
         let generator = Generator::new(side, side)?;
-        let contents = if is_generated { Contents::Generated } else { Contents::Undrawn };
-        let (name, extent) = ("a random board".to_owned(), Extent::new(0, 0, side, side));
-        Ok(Self { name, extent, geo: None, contents: contents(generator) })
+        let contents = if is_generated { StoredCells::Generated } else { StoredCells::Pending };
+        let extent = Extent::new(0, 0, side, side);
+        Ok(Self {
+            name: "a random board".to_owned(),
+            extent,
+            geo: None,
+            rules: Vec::new(),
+            contents: contents(generator),
+        })
     }
 
     /// Reads an input, or as many of its first rows as memory and time allow.
-    pub fn hold(input: Input<'_>) -> Result<(Self, InputFacts)> {
-        let (mut read_seconds, geo) = (input.opened.elapsed().as_secs_f64(), input.geo().cloned());
-        let Input { name, cells, extent: whole, notes, .. } = input;
+    pub fn load(mut input: OpenedInput<'_>, workloads: &[Workload]) -> Result<(Self, InputFacts)> {
+        // Bit planes cannot hold NaN, so its meaning must be settled before reading.
+        if workloads.iter().any(|work| work.operation.properties().takes_shares) {
+            input.leave_out_nan();
+        }
+        let mut read_seconds = input.opened_at.elapsed().as_secs_f64();
+        let InputInfo { name, extent: whole, geo, set_rules: rules, notes, .. } = input.info;
         if whole.cells() == 0 {
             return Err(Error::input(&name, "has no cells, so there is nothing to time"));
         }
         let mut extent = whole;
-        let mut read = |raster: Raster<'_>| -> Result<Contents> {
-            let (has_nodata, rules) = (raster.has_nodata, raster.rules.clone());
+        let mut read = |raster: Raster<'_>| -> Result<StoredCells> {
             let (planes, seconds) = read_top(raster)?;
             extent = Extent::new(0, 0, planes[0].width() as u64, planes[0].height() as u64);
             read_seconds += seconds * whole.cells() as f64 / extent.cells() as f64;
-            Ok(Contents::Bits { planes, has_nodata, rules })
+            Ok(StoredCells::Bits(planes))
         };
-        let contents = match cells {
-            Cells::Board(board) => read(Board::raster(board))?,
-            Cells::Raster(raster) => read(raster)?,
-            Cells::Generator(generator) => {
+        let contents = match input.cells {
+            InputCells::Board(board) => read(Board::raster(board))?,
+            InputCells::Raster(raster) => read(raster)?,
+            InputCells::Generator(generator) => {
                 read_seconds = 0.0;
-                Contents::Generated(generator)
+                StoredCells::Generated(generator)
             }
-            Cells::Points(PointList { points, invert, has_size }) => {
-                Contents::Points { points: Arc::new(points), invert, has_size }
-            }
+            InputCells::Points(list) => StoredCells::Points(Arc::new(list)),
         };
-        let source = Self { name: name.clone(), extent, geo, contents };
-        let read_part = (extent != whole).then_some(extent);
-        let cells = if read_part.is_some() { whole.cells() as f64 } else { source.cells() };
+        let source = Self { name: name.clone(), extent, geo, rules, contents };
+        let read_area = (extent != whole).then_some(extent);
+        let cells = if read_area.is_some() { whole.cells() as f64 } else { source.cells() };
         let notes = notes.take().iter().map(|note| note.spelled(FLAGS)).collect();
-        Ok((source, InputFacts { name, extent: whole, cells, read_seconds, read_part, notes }))
+        Ok((source, InputFacts { name, extent: whole, cells, read_seconds, read_area, notes }))
     }
 
     pub fn is_generated(&self) -> bool {
-        matches!(self.contents, Contents::Generated(_))
+        matches!(self.contents, StoredCells::Generated(_))
     }
 
-    /// How many `--set` rules it has a board for.
+    /// Returns the number of boards: one for each `--set` rule.
     pub fn boards(&self) -> usize {
-        match &self.contents {
-            Contents::Bits { rules, .. } => rules.len().max(1),
-            _ => 1,
-        }
+        self.rules.len().max(1)
     }
 
-    /// Its cells, if they are one board in memory that has data everywhere.
+    /// Returns the board, if there is exactly one in memory and it has no nodata.
     pub fn plain_board(&self) -> Option<&Board> {
         match &self.contents {
-            Contents::Bits { planes, .. } if planes.len() == 1 => Some(&planes[0]),
+            StoredCells::Bits(planes) if planes.len() == 1 => Some(&planes[0]),
             _ => None,
         }
     }
 
     fn sparse_points(&self) -> Option<&Points> {
-        let Contents::Points { points, invert: false, has_size: false } = &self.contents else {
-            return None;
-        };
-        let most_cells = (SPARSE_CELLS_PER_POINT * points.len() as u128).max(1 << 32);
-        (self.extent.cells() > most_cells).then_some(&**points)
+        let StoredCells::Points(list) = &self.contents else { return None };
+        let max_cells = (SPARSE_CELLS_PER_POINT * list.points.len() as u128).max(1 << 32);
+        (!list.invert && !list.has_size && self.extent.cells() > max_cells).then_some(&list.points)
     }
 
-    /// What a run's time grows with: the cells, or just the set ones of thinly spread points.
+    /// Returns the amount of work: the number of cells, or of points if they are sparse.
     pub fn cells(&self) -> f64 {
         self.sparse_points().map_or(self.extent.cells() as f64, |points| points.len() as f64)
     }
 
-    /// The bytes that a run must read from host memory.
+    /// Returns the bytes that a run must read from host memory.
     pub fn bytes(&self) -> f64 {
         match &self.contents {
-            Contents::Bits { .. } | Contents::Undrawn(_) => {
+            StoredCells::Bits(_) | StoredCells::Pending(_) => {
                 self.cells() / 8.0 * self.boards() as f64
             }
-            Contents::Generated(_) => 0.0,
-            Contents::Points { points, .. } => (size_of::<[i64; 2]>() * points.len()) as f64,
+            StoredCells::Generated(_) => 0.0,
+            StoredCells::Points(list) => (size_of::<[i64; 2]>() * list.points.len()) as f64,
         }
     }
 
-    /// Its first corner, as square as can be, with about so many [cells](Self::cells) at most.
-    pub fn part(&self, cells: f64) -> Result<Self> {
-        if cells >= self.cells() && !matches!(self.contents, Contents::Undrawn(_)) {
+    /// Returns the top left corner, as square as possible, with up to about this many
+    /// [cells](Self::cells).
+    pub fn crop(&self, cells: f64) -> Result<Self> {
+        if cells >= self.cells() && !matches!(self.contents, StoredCells::Pending(_)) {
             return Ok(self.clone());
         }
         let [whole_width, whole_height] =
@@ -159,74 +159,73 @@ impl Source {
         let height = (cells / width as f64).clamp(1.0, whole_height) as u64;
         let mut extent = Extent::new(self.extent.x, self.extent.y, width, height);
         let contents = match &self.contents {
-            Contents::Bits { planes, has_nodata, rules } => {
-                let planes =
-                    planes.iter().map(|plane| crop(plane, width as usize, height as usize));
-                let planes = planes.collect::<Result<_>>()?;
-                Contents::Bits { planes, has_nodata: *has_nodata, rules: rules.clone() }
+            StoredCells::Bits(planes) => StoredCells::Bits(crop_planes(planes, width, height)?),
+            StoredCells::Pending(generator) => {
+                StoredCells::Bits(Arc::from([generator.resized(width, height)?.board()?]))
             }
-            Contents::Undrawn(generator) => {
-                let planes = Arc::from([generator.resized(width, height)?.board()?]);
-                Contents::Bits { planes, has_nodata: false, rules: Vec::new() }
+            StoredCells::Generated(generator) => {
+                StoredCells::Generated(generator.resized(width, height)?)
             }
-            Contents::Generated(generator) => {
-                Contents::Generated(generator.resized(width, height)?)
-            }
-            &Contents::Points { ref points, invert, has_size } => {
+            StoredCells::Points(list) => {
                 let points: Points = if self.sparse_points().is_some() {
                     extent = self.extent;
-                    points.iter().take(cells as usize).collect()
+                    list.points.iter().take(cells as usize).collect()
                 } else {
-                    points.iter().filter(|&point| extent.locate(point).is_some()).collect()
+                    list.points.iter().filter(|&point| extent.locate(point).is_some()).collect()
                 };
-                Contents::Points { points: Arc::new(points), invert, has_size }
+                StoredCells::Points(Arc::new(PointInput { points, ..**list }))
             }
         };
-        Ok(Self { name: self.name.clone(), extent, geo: self.geo.clone(), contents })
+        Ok(Self { extent, contents, ..self.clone() })
     }
 
-    /// An input for one run.
+    /// Returns an input for one run.
     pub fn input(&self) -> Result<Input<'_>> {
         let (width, height) = (self.extent.width as u64, self.extent.height as u64);
         let cells = match &self.contents {
-            Contents::Bits { planes, .. } if planes.len() == 1 && self.geo.is_none() => {
-                Cells::Board(Cow::Borrowed(&planes[0]))
+            StoredCells::Bits(planes) if planes.len() == 1 && self.geo.is_none() => {
+                InputCells::Board(Cow::Borrowed(&planes[0]))
             }
-            Contents::Bits { planes, has_nodata, rules } => Cells::Raster(Raster {
-                has_nodata: *has_nodata,
+            StoredCells::Bits(planes) => InputCells::Raster(Raster {
+                has_nodata: planes.len() > self.boards(),
                 geo: self.geo.clone(),
-                rules: rules.clone(),
-                ..Raster::plain(width as usize, height, PlaneRows { planes, next: 0 })
+                rules: self.rules.clone(),
+                ..Raster::plain(width as usize, height, plane_rows(planes))
             }),
-            // A fresh recipe, so that each run pays for placing an exact number of mines.
-            Contents::Undrawn(generator) | Contents::Generated(generator) => {
-                Cells::Generator(generator.resized(width, height)?)
+            // A new generator, so that each run pays for placing an exact number of mines.
+            StoredCells::Pending(generator) | StoredCells::Generated(generator) => {
+                InputCells::Generator(generator.resized(width, height)?)
             }
-            &Contents::Points { ref points, invert, has_size } => {
-                Cells::Points(PointList { points: Points::clone(points), invert, has_size })
-            }
+            StoredCells::Points(list) => InputCells::Points(PointInput::clone(list)),
         };
-        let input = Input::new(&self.name, cells);
-        Ok(Input { extent: self.extent, points_geo: self.geo.clone(), ..input })
+        let mut input = OpenedInput::new(&self.name, cells);
+        input.info.extent = self.extent;
+        input.info.geo.clone_from(&self.geo);
+        Ok(Input(input))
     }
 }
 
-/// The raster's first rows, and the seconds that reading them took, apart from keeping them.
+/// Reads the raster's first rows. Also returns the seconds spent reading, excluding storing them.
 fn read_top(raster: Raster<'_>) -> Result<(Arc<[Board]>, f64)> {
-    let (has_nodata, boards) = (raster.has_nodata, raster.rules.len().max(1));
-    let count = boards + usize::from(has_nodata);
-    let cells = 8 * MOST_HELD_BYTES.min(free_memory() / 8) / count as u64;
+    let has_nodata = raster.has_nodata;
+    let count = PerPlane::of(&raster).len();
+    let cells = 8 * MAX_STORED_BYTES.min(free_memory() / 8) / count as u64;
     let width = (raster.width as u64).min(cells / 256).max(1);
     // A narrow row still takes three words.
-    let height = raster.height.min(cells / width.max(192)).max(1);
+    let row_bits = width.max(192);
+    let height = raster.height.min(cells / row_bits).max(1);
     let mut planes: Vec<Board> =
         (0..count).map(|_| Board::new(width as usize, height as usize)).collect::<Result<_>>()?;
 
-    let (area, halo) = (Extent::new(0, 0, width, height), Halo { columns: 1, rows: 0 });
+    let area = Extent::new(0, 0, width, height);
+    let halo = Halo { columns: 1, rows: 0 };
     let mut bands = Bands::new(raster, area, halo, Edge::Zero, has_nodata);
-    let (mut band, mut spent, mut top) = (Planes::default(), Duration::ZERO, 0);
-    while top < height && spent < LONGEST_READ {
-        let (start, end) = (Instant::now(), height.min(top + BAND_CELLS.div_ceil(width.max(192))));
+    let mut band = Planes::default();
+    let mut spent = Duration::ZERO;
+    let mut top = 0;
+    while top < height && spent < MAX_READ_TIME {
+        let end = height.min(top + BAND_CELLS.div_ceil(row_bits));
+        let start = Instant::now();
         bands.fill(&mut band, top..end)?;
         spent += start.elapsed();
         for (plane, rows) in planes.iter_mut().zip(band.boards().into_iter().chain(band.valid())) {
@@ -234,43 +233,24 @@ fn read_top(raster: Raster<'_>) -> Result<(Arc<[Board]>, f64)> {
         }
         top = end;
     }
-    if top < height {
-        let cropped = planes.iter().map(|plane| crop(plane, width as usize, top as usize));
-        planes = cropped.collect::<Result<_>>()?;
-    }
-    Ok((planes.into(), spent.as_secs_f64()))
+    let planes = if top < height { crop_planes(&planes, width, top)? } else { planes.into() };
+    Ok((planes, spent.as_secs_f64()))
 }
 
-fn crop(board: &Board, width: usize, height: usize) -> Result<Board> {
-    Board::from_packed(width, height, |y, row| {
-        row.copy_from_slice(&board.view().row(y)[..row.len()])
-    })
+fn crop_planes(planes: &[Board], width: u64, height: u64) -> Result<Arc<[Board]>> {
+    let crop = |plane: &Board| {
+        Board::from_packed(width as usize, height as usize, |y, row| {
+            row.copy_from_slice(&plane.view().row(y)[..row.len()])
+        })
+    };
+    planes.iter().map(crop).collect()
 }
 
-struct PlaneRows<'a> {
-    planes: &'a [Board],
-    next: usize,
-}
-
-impl RowSource for PlaneRows<'_> {
-    fn read_boards(
-        &mut self,
-        boards: &mut [RowsMut<'_>],
-        valid: Option<RowsMut<'_>>,
-    ) -> Result<()> {
-        let rows = self.next as isize..(self.next + boards[0].height()) as isize;
-        for (target, plane) in boards.iter_mut().zip(self.planes) {
-            target.reborrow().copy_from(plane.view().rows(rows.clone()));
-        }
-        if let Some((target, plane)) = valid.zip(self.planes.last()) {
-            target.copy_from(plane.view().rows(rows.clone()));
-        }
-        self.next = rows.end as usize;
+fn plane_rows(planes: &[Board]) -> impl RowSource {
+    let boards = planes.iter().map(Board::view).collect();
+    let views = PerPlane { boards, valid: planes.last().map(Board::view) };
+    move |top, targets: Targets<'_>| {
+        targets.copy_from(&views, top);
         Ok(())
-    }
-
-    fn skip_to(&mut self, row: u64) -> Result<bool> {
-        self.next = row as usize;
-        Ok(true)
     }
 }

@@ -1,43 +1,40 @@
-//! The kinds of work that a run on random boards times, and at which sizes.
+//! The workloads and board sizes of the standard suite.
 
-use super::work::{BenchResult, Work};
+use super::work::{BenchResult, Workload};
+use crate::api::Sweep;
 use crate::error::Result;
 use crate::grid::{Shape, Window};
-use crate::pipeline::Sweep;
 
 const LIFE_STEPS: u64 = 200;
 
-pub struct Entry {
-    pub work: Work,
-    /// The boards' sides, unless the user names them.
+pub struct SuiteEntry {
+    pub work: Workload,
+    /// The default sides of the boards.
     pub sides: &'static [u64],
-    /// Whether it also has the rows that only give scale: the reference, one thread, and the
-    /// kernel with a thread a cell.
+    /// Whether to also time the reference, a single CPU thread and the GPU's `cell` kernel.
     pub has_all_rows: bool,
 }
 
-impl Entry {
-    pub fn of(work: Work) -> Self {
+impl SuiteEntry {
+    pub fn full(work: Workload) -> Self {
         Self { work, sides: &[256, 1024, 4096, 16384], has_all_rows: true }
-    }
-
-    fn brief(work: Work, sides: &'static [u64]) -> Self {
-        Self { work, sides, has_all_rows: false }
     }
 }
 
-/// From the work that crosses the bus the most for each operation, to that which does so the least.
-pub fn standard() -> Result<Vec<Entry>> {
+/// Returns the workloads, roughly from the most bus traffic per cell to the least.
+pub fn standard() -> Result<Vec<SuiteEntry>> {
     let count = Sweep::count(Window::default());
     let disc = Sweep::count(Window::new(50)?.shape(Shape::Disc));
     let life = Sweep::filter(Window::default(), ["B3/S23".parse()?], LIFE_STEPS);
-    let generated = Work { is_generated: true, ..Work::new(&count, Some(BenchResult::Stats)) };
+    let work = |sweep: &Sweep, result| Workload::new(sweep.job.operation.clone(), result);
+    let generated = Workload { is_generated: true, ..work(&count, Some(BenchResult::Stats)) };
+    let brief = |work, sides: &'static [u64]| SuiteEntry { work, sides, has_all_rows: false };
     Ok(vec![
-        Entry::of(Work::new(&count, None)),
-        Entry::of(Work::new(&Sweep::squares(), None)),
-        Entry::brief(Work::new(&count, Some(BenchResult::Heatmap)), &[4096, 16384, 65536]),
-        Entry::brief(generated, &[4096, 16384, 65536, 262_144]),
-        Entry::brief(Work::new(&disc, None), &[512, 2048, 8192]),
-        Entry::brief(Work::new(&life, None), &[256, 1024, 4096, 16384]),
+        SuiteEntry::full(work(&count, None)),
+        SuiteEntry::full(work(&Sweep::squares(), None)),
+        brief(work(&count, Some(BenchResult::Heatmap)), &[4096, 16384, 65536]),
+        brief(generated, &[4096, 16384, 65536, 262_144]),
+        brief(work(&disc, None), &[512, 2048, 8192]),
+        brief(work(&life, None), &[256, 1024, 4096, 16384]),
     ])
 }

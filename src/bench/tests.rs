@@ -1,26 +1,26 @@
-//! What no real run can be made to show: a wrong engine, and timings of every kind.
+//! Cases that a real run cannot show: a wrong engine, made-up timings and the stored input.
 
-use super::check::Check;
-use super::contender::{Contender, Entrant};
-use super::machine::Machine;
-use super::report::{BenchReport, Checker, GpuTimes, Row, Section};
+use super::check::RunChecker;
+use super::contender::{Contender, Executor};
+use super::machine::MachineInfo;
+use super::report::{BenchReport, GpuTimes, ReportRow, Section};
 use super::samples::Samples;
-use super::source::{InputFacts, Source};
+use super::source::{InputFacts, StoredInput};
 use super::verdict::verdicts;
-use super::work::{BenchResult, Outcome, Work};
+use super::work::{BenchResult, RunResult, Workload};
 use super::{BenchFormat, save};
-use crate::engine::gpu::{Kernel, Phases};
-use crate::engine::{Band, BusBytes, Cpu, Engine, Evolution, Grids, Plan, Reductions};
+use crate::engine::gpu::{Kernel, PhaseTimes};
+use crate::engine::{Band, BusBytes, Cpu, Engine, GridBuffers, Plan, Reductions, StepTask};
 use crate::grid::RowsMut;
-use crate::{Backend, Destination, ErrorKind, Extent, Result, Sweep, Window};
+use crate::{Backend, Destination, ErrorKind, Extent, Input, ReadOptions, Result, Sweep, Window};
 
 const CPU: Contender = Contender::Cpu { threads: 4 };
 const GPU: Contender = Contender::Gpu(Kernel::Packed);
 
-/// The CPU engine, with one fault in what it gives.
+/// The CPU engine, with one injected bug.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Faulty {
-    Sound,
+    Correct,
     SkipsValues,
     MiscountsSquares,
     MiscountsBlocks,
@@ -28,9 +28,14 @@ enum Faulty {
 }
 
 impl Engine for Faulty {
-    fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>> {
+    fn run(
+        &mut self,
+        plan: &Plan,
+        band: &Band<'_>,
+        grids: GridBuffers<'_>,
+    ) -> Result<Vec<Reductions>> {
         if *self == Self::SkipsValues {
-            return Ok(Reductions::of_nothing(plan, band));
+            return Ok(Reductions::empty_layers(plan, band));
         }
         let mut sums = Cpu::best().run(plan, band, grids)?;
         sums[0].totals.squares += u64::from(*self == Self::MiscountsSquares);
@@ -40,15 +45,16 @@ impl Engine for Faulty {
         Ok(sums)
     }
 
-    fn evolve(&mut self, evolution: &Evolution<'_>, mut result: RowsMut<'_>) -> Result<()> {
+    fn evolve(&mut self, evolution: &StepTask<'_>, mut result: RowsMut<'_>) -> Result<()> {
         Cpu::best().evolve(evolution, result.reborrow())?;
         result.row(3)[0] ^= u64::from(*self == Self::FlipsACell);
         Ok(())
     }
 }
 
-fn report(work: Work, rows: Vec<Row>) -> BenchReport {
-    let machine = Machine { threads: 4, host_read: 1e12, host_write: 1e12, ..Machine::default() };
+fn report(work: Workload, rows: Vec<ReportRow>) -> BenchReport {
+    let machine =
+        MachineInfo { threads: 4, host_read: 1e12, host_write: 1e12, ..MachineInfo::default() };
     BenchReport { sections: vec![Section { work, rows, scale: 1.0 }], ..BenchReport::new(machine) }
 }
 
@@ -56,27 +62,30 @@ fn report(work: Work, rows: Vec<Row>) -> BenchReport {
 fn a_wrong_engine_fails_its_row_and_the_run() {
     let count = Sweep::count(Window::default());
     let life = Sweep::filter(Window::default(), ["B3/S23".parse().unwrap()], 3);
-    for (work, side, fault) in [
-        (Work::new(&count, None), 70, Faulty::SkipsValues),
-        (Work::new(&Sweep::squares(), None), 70, Faulty::MiscountsSquares),
-        (Work::new(&count, Some(BenchResult::Heatmap)), 2500, Faulty::MiscountsBlocks),
-        (Work::new(&life, None), 70, Faulty::FlipsACell),
+    for (sweep, result, side, bug) in [
+        (&count, None, 70, Faulty::SkipsValues),
+        (&Sweep::squares(), None, 70, Faulty::MiscountsSquares),
+        (&count, Some(BenchResult::Heatmap), 2500, Faulty::MiscountsBlocks),
+        (&life, None, 70, Faulty::FlipsACell),
     ] {
-        let source = Source::random(side, false).unwrap().part(f64::INFINITY).unwrap();
-        let [mut expected, mut outcome] = [(); 2].map(|()| Outcome::new(&work, &source).unwrap());
-        Entrant::reference().run(&work, &source, &mut expected).unwrap();
-        let (checker, outcome) = (Checker::Reference, &mut outcome);
-        let mut check =
-            Check { work: &work, source: &source, expected: &expected, checker, outcome };
-        // The sound engine goes first, so that its result is still there for the other to pass on.
-        let rows = [(CPU, Faulty::Sound), (GPU, fault)].map(|(contender, engine)| {
-            check.time(contender, &Entrant::on_cpu(move || engine)).unwrap().0
+        let work = Workload::new(sweep.job.operation.clone(), result);
+        let source = StoredInput::random(side, false).unwrap().crop(f64::INFINITY).unwrap();
+        let mut check = RunChecker {
+            work: &work,
+            source: &source,
+            expected: Executor::reference().result(&work, &source).unwrap(),
+            is_checked_by_cpu: false,
+            outcome: RunResult::new(&work, &source).unwrap(),
+        };
+        // The correct engine runs first, to check that its leftover result does not hide the bug.
+        let rows = [(CPU, Faulty::Correct), (GPU, bug)].map(|(contender, engine)| {
+            check.time(contender, &Executor::on_cpu(move || engine)).unwrap().0
         });
 
         let mut json = Vec::new();
         let exports = vec![(Destination::writer(&mut json, "the export"), BenchFormat::Json)];
         let error = save(report(work, rows.to_vec()), exports).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Mismatch, "{fault:?}");
+        assert_eq!(error.kind(), ErrorKind::Mismatch, "{bug:?}");
         assert!(error.to_string().ends_with("by GPU, packed"), "{error}");
         let json: serde_json::Value = serde_json::from_slice(&json).unwrap();
         assert_eq!(
@@ -87,29 +96,44 @@ fn a_wrong_engine_fails_its_row_and_the_run() {
     }
 }
 
-/// The CPU takes 1 s on boards of side 1,000, 2,000 and 10,000, and the GPU takes these runs after
-/// a start of 3 s.
-fn timed(gpu_runs: [&[f64]; 3]) -> BenchReport {
+#[test]
+fn nan_is_left_out_of_shares_and_is_empty_in_counts() {
+    let header =
+        b"\x93NUMPY\x01\x00\x3a\x00{'descr': '<f4', 'fortran_order': False, 'shape': (1, 3)}\n";
+    let npy = [header, bytemuck::cast_slice::<f32, u8>(&[1.0, 0.0, f32::NAN])].concat();
+    for (percent, expected) in [(true, [0, 100, 255]), (false, [0, 1, 0])] {
+        let work =
+            Workload::new(Sweep::count(Window::default().percent(percent)).job.operation, None);
+        let Input(input) = Input::from_reader(&npy[..], "floats", &ReadOptions::new()).unwrap();
+        let (source, _) = StoredInput::load(input, std::slice::from_ref(&work)).unwrap();
+        let outcome = Executor::reference().result(&work, &source).unwrap();
+        assert!(outcome.equals_bytes(&expected), "{outcome:?}");
+    }
+}
+
+/// Returns a report on boards of side 1,000, 2,000 and 10,000. The CPU takes 1 s on each, and the
+/// GPU takes the given times after a start-up of 3 s.
+fn report_with_gpu_runs(gpu_runs: [&[f64]; 3]) -> BenchReport {
     let rows = [1000, 2000, 10_000].into_iter().zip(gpu_runs).flat_map(|(side, runs)| {
-        let row = |contender, runs: &[f64], gpu| Row {
+        let row = |contender, runs: &[f64], gpu| ReportRow {
             extent: Extent::new(0, 0, side, side),
             cells: (side * side) as f64,
             contender,
             total: Samples(runs.to_vec()),
             verified: true,
-            checker: Checker::Reference,
+            is_checked_by_cpu: false,
             host_bytes: [1e6, 0.0],
             bus_bytes: BusBytes::default(),
             gpu_share: 0.0,
             gpu,
         };
-        [row(CPU, &[1.0], None), row(GPU, runs, Some(GpuTimes::new(3.0, &[Phases::default()])))]
+        [row(CPU, &[1.0], None), row(GPU, runs, Some(GpuTimes::new(3.0, &[PhaseTimes::default()])))]
     });
-    report(Work::new(&Sweep::squares(), None), rows.collect())
+    report(Workload::new(Sweep::squares().job.operation.clone(), None), rows.collect())
 }
 
 fn verdict(gpu_runs: [&[f64]; 3]) -> [String; 4] {
-    let report = timed(gpu_runs);
+    let report = report_with_gpu_runs(gpu_runs);
     verdicts(&report)[0].cells(&report)
 }
 
@@ -127,13 +151,13 @@ fn the_verdict_names_the_winner_its_margin_and_the_size_that_repays_start_up() {
 
 #[test]
 fn a_wide_spread_gets_a_warning_and_no_verdict() {
-    let noisy = timed([&[2.0], &[2.0], &[0.25, 0.5, 0.75]]);
+    let noisy = report_with_gpu_runs([&[2.0], &[2.0], &[0.25, 0.5, 0.75]]);
     assert_eq!(verdicts(&noisy)[0].winner(), None);
     let text = noisy.to_string();
     assert!(text.contains("too close to call") && text.contains("! 74%"), "{text}");
     assert!(text.contains("The widest is ±74%") && text.contains("Run again"), "{text}");
 
-    let steady = timed([&[2.0], &[2.0], &[0.49, 0.5, 0.51]]);
+    let steady = report_with_gpu_runs([&[2.0], &[2.0], &[0.49, 0.5, 0.51]]);
     assert_eq!(verdicts(&steady)[0].winner(), Some(Backend::Gpu));
     assert!(!steady.to_string().contains("Warnings"));
     assert!(
@@ -143,7 +167,7 @@ fn a_wide_spread_gets_a_warning_and_no_verdict() {
 
 #[test]
 fn a_share_above_its_ceiling_is_explained_in_its_row() {
-    let mut report = timed([&[2.0]; 3]);
+    let mut report = report_with_gpu_runs([&[2.0]; 3]);
     report.machine.host_read = 8e5;
     let text = report.to_string();
     assert!(
@@ -156,14 +180,13 @@ fn a_share_above_its_ceiling_is_explained_in_its_row() {
 #[test]
 fn the_flags_count_start_up_over_the_whole_input() {
     let advice = |scale: f64, read_seconds: f64, gpu_runs: &[f64]| {
-        let mut report = timed([&[2.0], &[2.0], gpu_runs]);
-        let (name, extent, cells) = ("a".to_owned(), Extent::default(), 1e8 * scale);
+        let mut report = report_with_gpu_runs([&[2.0], &[2.0], gpu_runs]);
         report.input = Some(InputFacts {
-            name,
-            extent,
-            cells,
+            name: "a".to_owned(),
+            extent: Extent::default(),
+            cells: 1e8 * scale,
             read_seconds,
-            read_part: None,
+            read_area: None,
             notes: Vec::new(),
         });
         report.sections[0].scale = scale;

@@ -1,37 +1,35 @@
-//! Which side wins each kind of work, by how much, and from what size.
+//! Whether the CPU or the GPU wins each workload, by how much, and from what size.
 
 use super::contender::Contender;
 use super::numbers::{duration, ratio, rough_square, size_name, three_digits};
-use super::report::{BenchReport, Row, Section};
+use super::report::{BenchReport, ReportRow, Section};
 use crate::engine::gpu::Kernel;
-use crate::pipeline::Backend;
+use crate::job::Backend;
 
-pub const SOFTWARE_CAVEAT: &str = "The adapter is a software one that runs on this CPU. Its figures say nothing of a hardware GPU.";
-
-/// The CPU on all its threads, and the better kernel, on one board.
+/// The CPU on all threads and the fastest GPU kernel, on the same board.
 #[derive(Debug, Clone, Copy)]
-pub struct Duel<'a> {
-    pub cpu: &'a Row,
-    pub gpu: &'a Row,
+pub struct RowPair<'a> {
+    pub cpu: &'a ReportRow,
+    pub gpu: &'a ReportRow,
 }
 
-impl<'a> Duel<'a> {
-    fn of(report: &BenchReport, rows: &'a [Row]) -> Option<Self> {
-        let right = || rows.iter().filter(|row| row.verified);
-        let gpus = right().filter(|row| row.contender.is_gpu());
+impl<'a> RowPair<'a> {
+    fn of(report: &BenchReport, rows: &'a [ReportRow]) -> Option<Self> {
+        let verified = || rows.iter().filter(|row| row.verified);
+        let gpus = verified().filter(|row| row.contender.is_gpu());
         Some(Self {
-            cpu: right().find(|row| row.contender == report.cpu())?,
+            cpu: verified().find(|row| row.contender == report.cpu())?,
             gpu: gpus.min_by(|a, b| a.total.median().total_cmp(&b.total.median()))?,
         })
     }
 
-    /// With the GPU already running. `None` if the spread could explain the difference.
+    /// Returns the winner excluding start-up, or `None` if the difference is within the noise.
     pub fn winner(self) -> Option<Backend> {
         let (cpu, gpu) = (&self.cpu.total, &self.gpu.total);
         gpu.beats(cpu).then_some(Backend::Gpu).or(cpu.beats(gpu).then_some(Backend::Cpu))
     }
 
-    /// How many times as fast the faster is, with the spread of that.
+    /// Returns the speed-up of the faster side, and its uncertainty.
     pub fn margin(self) -> (f64, f64) {
         let (cpu, gpu) = (&self.cpu.total, &self.gpu.total);
         if cpu.median() < gpu.median() { cpu.speedup_over(gpu) } else { gpu.speedup_over(cpu) }
@@ -46,8 +44,8 @@ impl<'a> Duel<'a> {
 pub struct Verdict<'a> {
     pub section: &'a Section,
     /// On the largest board that both sides ran.
-    pub duel: Option<Duel<'a>>,
-    /// The cells from which the winner also wins a whole process, with the GPU's start-up.
+    pub pair: Option<RowPair<'a>>,
+    /// The number of cells from which the winner also wins with the GPU's start-up included.
     pub from_cells: Option<f64>,
 }
 
@@ -57,39 +55,36 @@ pub fn verdicts(report: &BenchReport) -> Vec<Verdict<'_>> {
 
 impl<'a> Verdict<'a> {
     fn of(report: &BenchReport, section: &'a Section) -> Self {
-        let duels: Vec<_> = section.boards().filter_map(|rows| Duel::of(report, rows)).collect();
-        let from_cells = duels.last().and_then(|&last| {
+        let pairs: Vec<_> = section.boards().filter_map(|rows| RowPair::of(report, rows)).collect();
+        let from_cells = pairs.last().and_then(|&last| {
             let winner = last.winner()?;
-            let wins = |duel: &&Duel<'_>| match winner {
-                Backend::Gpu => duel.winner() == Some(winner),
-                _ => duel.cpu.total.median() < duel.gpu.total.median() + duel.start(),
+            let wins = |pair: &&RowPair<'_>| match winner {
+                Backend::Gpu => pair.winner() == Some(winner),
+                _ => pair.cpu.total.median() < pair.gpu.total.median() + pair.start(),
             };
-            let first = duels.iter().rev().take_while(wins).last()?.cpu.cells;
-            // The time that the GPU saves grows with the cells, and must first pay for its start.
+            let first = pairs.iter().rev().take_while(wins).last()?.cpu.cells;
+            // The GPU saves time on each cell, and the savings must cover its start-up.
             let saved_per_cell =
                 (last.cpu.total.median() - last.gpu.total.median()) / last.cpu.cells;
-            Some(if winner == Backend::Gpu {
-                first.max(last.start() / saved_per_cell)
-            } else {
-                first
-            })
+            let break_even = last.start() / saved_per_cell;
+            Some(if winner == Backend::Gpu { first.max(break_even) } else { first })
         });
-        Self { section, duel: duels.last().copied(), from_cells }
+        Self { section, pair: pairs.last().copied(), from_cells }
     }
 
     pub fn winner(&self) -> Option<Backend> {
-        self.duel?.winner()
+        self.pair?.winner()
     }
 
-    /// The work, the winner, by how much, and from what size.
+    /// Returns the table's row: workload, winner, margin and minimum size.
     pub fn cells(&self, report: &BenchReport) -> [String; 4] {
         let work = self.section.work.name();
-        let Some(duel) = self.duel else {
+        let Some(pair) = self.pair else {
             return [work, "no GPU was measured".to_owned(), String::new(), String::new()];
         };
-        let margin = format!("{} times, at {}", ratio(duel.margin()), size_name(duel.cpu.extent));
+        let margin = format!("{} times, at {}", ratio(pair.margin()), size_name(pair.cpu.extent));
         let smallest = self.section.rows[0].cells;
-        let (winner, from) = match duel.winner().zip(self.from_cells) {
+        let (winner, from) = match pair.winner().zip(self.from_cells) {
             Some((Backend::Gpu, cells)) => {
                 (report.device(), format!("about {}", rough_square(cells)))
             }
@@ -100,10 +95,10 @@ impl<'a> Verdict<'a> {
         [work, winner.to_owned(), margin, from]
     }
 
-    /// The same, as a sentence.
+    /// Returns [`Self::cells`] as a sentence.
     pub fn sentence(&self, report: &BenchReport) -> String {
         let [work, winner, margin, from] = self.cells(report);
-        match (self.duel, self.winner()) {
+        match (self.pair, self.winner()) {
             (None, _) => format!("{work}: use the CPU. No GPU was measured."),
             (_, None) => format!("{work}: {winner}; the ratio is {margin}."),
             _ => format!(
@@ -112,30 +107,29 @@ impl<'a> Verdict<'a> {
         }
     }
 
-    /// For the user's own input: the seconds that the whole of it takes to compute on the CPU, and
-    /// on the GPU with its start-up.
+    /// Returns the seconds for the user's whole input: on the CPU, and on the GPU with start-up.
     fn whole_seconds(&self, report: &BenchReport) -> (f64, Option<f64>) {
-        let whole = |row: &Row| row.total.median() * self.section.scale;
+        let whole = |row: &ReportRow| row.total.median() * self.section.scale;
         let cpu = self.section.rows.iter().find(|row| row.contender == report.cpu());
-        (cpu.map_or(0.0, whole), self.duel.map(|duel| whole(duel.gpu) + duel.start()))
+        (cpu.map_or(0.0, whole), self.pair.map(|pair| whole(pair.gpu) + pair.start()))
     }
 
-    /// The flags that run the user's whole job the fastest, where the timings show that.
+    /// Returns the fastest flags for the user's whole job, or `--backend auto` if it is a tie.
     pub fn flags(&self, report: &BenchReport) -> String {
-        let (Some(duel), (cpu, Some(gpu))) = (self.duel, self.whole_seconds(report)) else {
+        let (Some(pair), (cpu, Some(gpu))) = (self.pair, self.whole_seconds(report)) else {
             return "--backend cpu".to_owned();
         };
-        let doubt = 2.0 * duel.cpu.total.spread().hypot(duel.gpu.total.spread());
-        // A GPU's start-up is a loss that no spread of the runs can make up for.
-        let is_short = cpu * doubt.exp() < duel.start();
-        if is_short || duel.winner() == Some(Backend::Cpu) || gpu > cpu * doubt.max(0.05).exp() {
+        let noise = 2.0 * pair.cpu.total.spread().hypot(pair.gpu.total.spread());
+        // If the CPU finishes before the GPU has started, noise in the GPU's runs is irrelevant.
+        let is_short = cpu * noise.exp() < pair.start();
+        if is_short || pair.winner() == Some(Backend::Cpu) || gpu > cpu * noise.max(0.05).exp() {
             return "--backend cpu".to_owned();
         }
-        if duel.winner().is_none() || cpu < gpu * doubt.exp() {
+        if pair.winner().is_none() || cpu < gpu * noise.exp() {
             return "--backend auto".to_owned();
         }
         let mut flags = "--backend gpu".to_owned();
-        if let Contender::Gpu(kernel) = duel.gpu.contender
+        if let Contender::Gpu(kernel) = pair.gpu.contender
             && kernel != Kernel::default()
         {
             flags += &format!(" --kernel {kernel}");
@@ -146,23 +140,21 @@ impl<'a> Verdict<'a> {
         flags
     }
 
-    /// What binds the user's whole command, and last the flags to use. Empty for random boards.
+    /// Returns the user's bottleneck, then the flags to use. Empty for random boards.
     pub fn advice(&self, report: &BenchReport) -> Vec<String> {
         let Some(input) = &report.input else { return Vec::new() };
         let (cpu, gpu) = self.whole_seconds(report);
         let about = if self.section.scale > 1.0 { "about " } else { "" };
         let mut text = format!("Computing all of it takes {about}{} on the CPU", duration(cpu));
         if let Some(gpu) = gpu {
-            text += &format!(
-                ", and {about}{} on the {} with its start-up",
-                duration(gpu),
-                report.device()
-            );
+            let device = report.device();
+            text += &format!(", and {about}{} on the {device} with its start-up", duration(gpu));
         }
         text += ".";
         if !self.section.work.is_generated {
-            let (reading, computing) = (input.read_seconds, cpu.min(gpu.unwrap_or(cpu)));
-            let about = if input.read_part.is_some() { "about " } else { "" };
+            let reading = input.read_seconds;
+            let computing = cpu.min(gpu.unwrap_or(cpu));
+            let about = if input.read_area.is_some() { "about " } else { "" };
             let times = three_digits(reading / computing);
             text += &format!(" Reading takes {about}{}, ", duration(reading));
             text += &match reading / computing {

@@ -1,27 +1,21 @@
-//! Reasons to doubt a report, each with its remedy.
+//! Warnings about unreliable results, each with its remedy.
 
-use super::numbers::size_name;
-use super::report::{BenchReport, Row, Section};
+use super::report::{BenchReport, ReportRow, Section};
 use crate::error::{Error, ErrorKind, Result};
 
-/// The share of the processor from which other programs disturb the timings.
-const BUSY: f64 = 0.1;
-const WIDE_SPREAD: f64 = 0.15;
+/// Above this fraction of the CPU, other programs disturb the timings.
+const MAX_OTHER_LOAD: f64 = 0.1;
+const MAX_SPREAD: f64 = 0.15;
 
-pub fn is_noisy(row: &Row) -> bool {
-    row.total.spread() > WIDE_SPREAD
+pub fn is_noisy(row: &ReportRow) -> bool {
+    row.total.spread() > MAX_SPREAD
 }
 
-fn place(report: &BenchReport, (section, row): (&Section, &Row)) -> String {
-    format!(
-        "{}, on {}, by {}",
-        section.work.name(),
-        size_name(row.extent),
-        report.label(row.contender)
-    )
+fn describe_row(report: &BenchReport, (section, row): (&Section, &ReportRow)) -> String {
+    format!("{}, by {}", section.work.name_on(row.extent), report.label(row.contender))
 }
 
-/// Fails if any row gave a wrong result.
+/// Fails if any row has a wrong result.
 pub fn check(report: &BenchReport) -> Result<()> {
     let mut wrong = report.rows().filter(|(_, row)| !row.verified);
     let Some(first) = wrong.next() else { return Ok(()) };
@@ -29,8 +23,9 @@ pub fn check(report: &BenchReport) -> Result<()> {
         0 => String::new(),
         more => format!(", and in {more} more of the rows"),
     };
-    let fact = format!("verification failed: a wrong result for {}{more}", place(report, first));
-    Err(Error::new(ErrorKind::Mismatch, fact))
+    let text =
+        format!("verification failed: a wrong result for {}{more}", describe_row(report, first));
+    Err(Error::new(ErrorKind::Mismatch, text))
 }
 
 pub fn warnings(report: &BenchReport) -> Vec<String> {
@@ -40,7 +35,7 @@ pub fn warnings(report: &BenchReport) -> Vec<String> {
             "{error}. The verdict leaves such rows out. Please report this, with this report."
         ));
     }
-    if report.other_load > BUSY {
+    if report.other_load > MAX_OTHER_LOAD {
         warnings.push(format!(
             "The machine was busy: other programs took {:.0}% of the processor, which slows the CPU's rows \
              the most. Close them, or wait for them, and run again.",
@@ -56,9 +51,9 @@ pub fn warnings(report: &BenchReport) -> Vec<String> {
              Run again on a quiet machine that is plugged in and not saving power, or on a larger board.",
             noisy.len(),
             report.rows().count(),
-            100.0 * WIDE_SPREAD,
+            100.0 * MAX_SPREAD,
             100.0 * worst.1.total.spread(),
-            place(report, worst)
+            describe_row(report, worst)
         ));
     }
     warnings

@@ -1,17 +1,28 @@
-//! One kind of work: a job, what it must produce, and a timed run of it through the whole pipeline.
+//! A workload (an operation and its requested result), and one timed run of it.
 
 use std::time::Instant;
 
-use super::source::Source;
+use super::numbers::size_name;
+use super::source::StoredInput;
+use crate::api::{Output, Sweep};
 use crate::error::{Error, Result};
-use crate::grid::{Board, Edge, Length, Window};
+use crate::grid::{Board, Extent};
+use crate::job::{LayerStats, Operation, SquareStats, Summary};
 use crate::keyword::keyword_enum;
-use crate::output::{BoardSink, Destination, Quantity};
-use crate::pipeline::{LayerStats, MakeEngine, Output, SquareStats, Summary, Sweep};
-use crate::units::grouped;
+use crate::output::{BoardSink, Destination};
+use crate::schedule::MakeEngine;
 
 keyword_enum! {
-    /// What each row of a [`Bench`](crate::Bench) must produce, in host memory.
+    /// What each run of a [`Bench`](crate::Bench) must produce, in host memory.
+    ///
+    /// ```no_run
+    /// use bitsweep::{Bench, BenchResult};
+    ///
+    /// // With totals alone, no grid is copied back from the GPU.
+    /// let report = Bench::new().result(BenchResult::Stats).run([])?;
+    /// assert!(report.to_string().contains("count, to totals"));
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
     BenchResult, "result" {
         /// A value for each cell, or a filter's board.
         Grid = "grid",
@@ -23,67 +34,35 @@ keyword_enum! {
 }
 
 #[derive(Debug, Clone)]
-pub struct Work {
-    pub sweep: Sweep,
+pub struct Workload {
+    pub operation: Operation,
     pub result: BenchResult,
-    /// Whether each engine draws the board itself, so that it is never in host memory.
+    /// Whether each engine generates the board itself, so that it is never in host memory.
     pub is_generated: bool,
-    /// Whether it adds up all the totals. Squares can give their number alone.
+    /// Whether all totals are computed. `squares` can compute just the number of squares.
     pub has_totals: bool,
 }
 
-impl Work {
-    pub fn new(sweep: &Sweep, result: Option<BenchResult>) -> Self {
-        let is_squares = sweep.job.quantity == Quantity::Corners;
+impl Workload {
+    pub fn new(operation: Operation, result: Option<BenchResult>) -> Self {
         let has_totals = matches!(result, Some(BenchResult::Stats | BenchResult::Heatmap));
-        let mut bare = Sweep::squares().stats(has_totals);
-        bare.job = sweep.job.clone();
-        let usual = if is_squares { BenchResult::Stats } else { BenchResult::Grid };
-        Self { sweep: bare, result: result.unwrap_or(usual), is_generated: false, has_totals }
+        let has_headline = operation.properties().headline_key.is_some();
+        let default = if has_headline { BenchResult::Stats } else { BenchResult::Grid };
+        Self { operation, result: result.unwrap_or(default), is_generated: false, has_totals }
     }
 
-    /// The subcommand that does this job.
-    pub fn job(&self) -> &'static str {
-        match self.sweep.job.quantity {
-            Quantity::Counts(_) => "count",
-            Quantity::Corners => "squares",
-            Quantity::Cells => "filter",
-        }
-    }
-
-    pub fn window(&self) -> Option<Window> {
-        self.sweep.job.window()
-    }
-
-    pub fn radii(&self) -> Vec<Length> {
-        self.sweep.job.radii()
-    }
-
-    pub fn rules(&self) -> Vec<String> {
-        self.sweep
-            .job
-            .filter
-            .iter()
-            .flat_map(|filter| &filter.rules)
-            .map(|rule| rule.to_string())
-            .collect()
-    }
-
-    /// How many times it goes over each cell.
+    /// Returns how many times each cell is visited.
     pub fn steps(&self) -> u64 {
-        self.sweep.job.filter.as_ref().map_or(1, |filter| filter.steps.max(1))
+        self.operation.properties().iterations
     }
 
-    pub fn limit_steps(&mut self, most: u64) {
-        self.sweep.job.filter.iter_mut().for_each(|filter| filter.steps = filter.steps.min(most));
-    }
-
-    /// The bytes of its result for each cell of this source.
-    pub fn bytes_per_cell(&self, source: &Source) -> f64 {
+    /// Returns the size of the result for each cell of `source`.
+    pub fn bytes_per_cell(&self, source: &StoredInput) -> f64 {
+        let properties = self.operation.properties();
         match self.result {
             BenchResult::Grid if self.makes_board() => 0.125,
             BenchResult::Grid => {
-                (self.sweep.value_type().size() * source.boards() * self.radii().len().max(1))
+                (properties.value_type.size() * source.boards() * properties.layers_per_board)
                     as f64
             }
             BenchResult::Stats | BenchResult::Heatmap => 0.0,
@@ -91,32 +70,12 @@ impl Work {
     }
 
     fn makes_board(&self) -> bool {
-        self.sweep.job.quantity == Quantity::Cells
+        self.operation.properties().makes_board
     }
 
-    /// Such as "count, disc of radius 50, to a grid".
+    /// Returns a name such as "count, disc of radius 50, to a grid".
     pub fn name(&self) -> String {
-        let mut words = vec![self.job().to_owned()];
-        if self.sweep.job.filter.is_some() {
-            words[0] += &format!(" {}", self.rules().join(" then "));
-        }
-        words.extend((self.steps() > 1).then(|| format!("{} steps", grouped(self.steps()))));
-        if let Some(window) = self.window() {
-            let radii: Vec<_> = self.radii().iter().map(Length::to_string).collect();
-            if !window.is_eight_neighbours() || radii != ["1"] {
-                let centre = if window.include_center { " with its centre" } else { "" };
-                words.push(format!("{} of radius {}{centre}", window.shape, radii.join(",")));
-            }
-            words.extend((window.edge != Edge::Zero).then(|| format!("edge {}", window.edge)));
-            let options = [
-                (window.fraction, "as fractions"),
-                (window.percent, "as percentages"),
-                (window.only_set, "set cells only"),
-            ];
-            words.extend(
-                options.iter().filter(|(is_on, _)| *is_on).map(|(_, text)| text.to_string()),
-            );
-        }
+        let mut words = self.operation.describe();
         words.extend(self.is_generated.then(|| "generated in place".to_owned()));
         let result = match self.result {
             BenchResult::Grid if self.makes_board() => "a board",
@@ -127,12 +86,17 @@ impl Work {
         };
         format!("{}, to {result}", words.join(", "))
     }
+
+    pub fn name_on(&self, extent: Extent) -> String {
+        format!("{}, on {}", self.name(), size_name(extent))
+    }
 }
 
-/// All that a run produces. Its memory is used again by each run, so no run pays for fresh pages.
+/// Everything that a run produces. The buffers are reused, so that no timed run pays for page
+/// faults.
 #[derive(Debug, Default, PartialEq)]
-pub struct Outcome {
-    /// Words, so that they are aligned for every type of value.
+pub struct RunResult {
+    /// Stored as `u32`, to be aligned for every value type.
     values: Vec<u32>,
     value_bytes: usize,
     board: Option<Board>,
@@ -143,12 +107,12 @@ pub struct Outcome {
     layers: Vec<LayerStats>,
 }
 
-impl Outcome {
-    pub fn new(work: &Work, source: &Source) -> Result<Self> {
+impl RunResult {
+    pub fn new(work: &Workload, source: &StoredInput) -> Result<Self> {
         if work.result != BenchResult::Grid {
             return Ok(Self::default());
         }
-        let extent = work.sweep.extent(&source.input()?)?;
+        let extent = source.extent;
         if work.makes_board() {
             let board = Board::new(extent.width as usize, extent.height as usize)?;
             return Ok(Self { board: Some(board), ..Self::default() });
@@ -161,8 +125,9 @@ impl Outcome {
         Ok(Self { values, value_bytes, ..Self::default() })
     }
 
-    /// Whether these bytes are its grid, else its board's bits, else its number of squares.
-    pub fn has_bytes(&self, bytes: &[u8]) -> bool {
+    /// Compares `bytes` with the grid, the board's bits or the number of squares, whichever is
+    /// stored.
+    pub fn equals_bytes(&self, bytes: &[u8]) -> bool {
         match (&self.board, self.squares) {
             _ if self.value_bytes > 0 => {
                 *bytes == bytemuck::cast_slice::<u32, u8>(&self.values)[..self.value_bytes]
@@ -174,15 +139,16 @@ impl Outcome {
         }
     }
 
-    /// Overwrites the grid, so that an engine which skips a cell cannot pass on an earlier result.
-    pub fn spoil(&mut self) {
+    /// Overwrites the grid, so that an earlier result cannot hide a cell that an engine skips.
+    pub fn poison(&mut self) {
         bytemuck::cast_slice_mut::<u32, u8>(&mut self.values)[..self.value_bytes].fill(0xFE);
     }
 
-    /// Runs `sweep`, which is the work's own with a backend chosen, and gives its seconds.
+    /// Runs `sweep` into these buffers, and returns the seconds taken and the summary.
     pub fn produce(
         &mut self,
-        (work, source): (&Work, &Source),
+        work: &Workload,
+        source: &StoredInput,
         sweep: &Sweep,
         engine: Option<MakeEngine>,
     ) -> Result<(f64, Summary)> {
@@ -197,10 +163,16 @@ impl Outcome {
         let target = Some(target).filter(|target| !target.is_empty());
 
         let start = Instant::now();
-        let summary = sweep.run_with(engine, input, outputs, target)?;
+        let mut engines = sweep.engines(&input);
+        if let Some(make) = engine {
+            engines.start()?;
+            engines.replace_first(make);
+        }
+        let summary = sweep.run_on(engines, input, outputs, target)?;
         let seconds = start.elapsed().as_secs_f64().max(1e-9);
 
-        (self.squares, self.square_stats) = (summary.squares, summary.square_stats);
+        self.squares = summary.squares;
+        self.square_stats = summary.square_stats;
         self.set = summary.count_stats.as_ref().map(|stats| stats.set);
         self.layers.clone_from(&summary.layers);
         Ok((seconds, summary))

@@ -1,16 +1,18 @@
-//! `bench`.
+//! The `bench` subcommand.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use bitsweep::{Bench, BenchFormat, BenchResult, Input, Rule, Sweep, Window};
-use clap::{ValueEnum, value_parser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
 
+use super::args::ProcessArgs;
 use super::input_args::InputArgs;
-use super::parse::word;
-use super::window_args::CountArgs;
-use super::{Failure, console, files, process};
+use super::{console, files, process};
+use crate::error::{Error, Result};
+use crate::job::{Count, Filter, Operation, RuleOptions, Squares};
+use crate::{Bench, BenchFormat, BenchResult, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum BenchJob {
@@ -20,8 +22,7 @@ enum BenchJob {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("path", |input| input.required(false)))]
-#[command(mut_group("InputArgs", |flags| flags.requires("path")))]
+#[command(mut_group("ReadOptions", |flags| flags.requires("path")))]
 pub struct BenchArgs {
     /// The sides of the random boards [default: those that fit in about a minute]
     #[arg(long, value_name = "SIDES", value_delimiter = ',', conflicts_with = "path")]
@@ -30,17 +31,11 @@ pub struct BenchArgs {
     #[arg(long)]
     job: Option<BenchJob>,
     /// What each row must produce [default: the number of squares, or the grid]
-    #[arg(long, value_parser = word(BenchResult::ALL, BenchResult::name))]
+    #[arg(long)]
     result: Option<BenchResult>,
     /// Which adapter, of those that `devices` lists
     #[arg(long, value_name = "NAME|INDEX")]
     adapter: Option<String>,
-    /// CPU threads [default: one a core]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
-    /// Show no progress
-    #[arg(short, long)]
-    quiet: bool,
 
     /// Save one self-contained page with the verdict, the charts and the tables
     #[arg(long, value_name = "FILE", help_heading = "Exports")]
@@ -58,77 +53,75 @@ pub struct BenchArgs {
     #[arg(long, value_name = "FILE.png", help_heading = "Exports")]
     chart: Option<PathBuf>,
 
+    /// A board or a list of points; - is standard input, and random:WxH,… a generated board
+    #[arg(value_name = "INPUT")]
+    path: Option<PathBuf>,
     #[command(flatten)]
-    input: Option<InputArgs>,
+    read_options: ReadOptions,
     #[command(flatten)]
-    count: CountArgs,
-
-    /// A rule of filter, which may be given several times [default: an RLE input's own]
-    #[arg(long, value_name = "RULE", help_heading = "Rules")]
-    rule: Vec<Rule>,
-    /// How many times the rules are applied [default: 1]
-    #[arg(long, value_name = "N", help_heading = "Rules")]
-    steps: Option<u64>,
+    count: Count,
+    #[command(flatten)]
+    rules: RuleOptions,
+    #[command(flatten)]
+    process: ProcessArgs,
 }
 
 impl BenchArgs {
-    /// The job that is named, or that its options imply.
-    fn job(&self) -> Result<Option<BenchJob>, Failure> {
-        let has_rules = !self.rule.is_empty() || self.steps.is_some();
-        let job = self.job.or(has_rules.then_some(BenchJob::Filter));
-        match job {
-            Some(BenchJob::Filter) if self.count.has_result_options() => Err(Failure::usage(
-                "--fraction, --percent, --only-set and --breaks are for --job count",
-            )),
-            Some(BenchJob::Count | BenchJob::Squares) if has_rules => {
-                Err(Failure::usage("--rule and --steps are for --job filter"))
-            }
-            _ => Ok(job),
-        }
-    }
-
-    fn choose_work(&self, input: Option<&Input<'_>>) -> Result<Bench, Failure> {
-        let (bench, window) = (Bench::new(), &self.count.window);
-        Ok(match self.job()? {
-            Some(BenchJob::Filter) => {
-                bench.sweep(window.footprint.filter(&self.rule, self.steps.unwrap_or(1), input)?)
-            }
-            Some(BenchJob::Squares) => bench.sweep(Sweep::squares()),
-            Some(BenchJob::Count) => bench.sweep(self.count.sweep()?),
-            None if input.is_some() => bench.sweep(self.count.sweep()?),
-            None if window.window().is_ok_and(|window| window == Window::default())
-                && self.count.breaks.is_empty() =>
+    /// Returns the operations that the flags name or imply. If empty, the standard suite runs.
+    fn operations(&self, matches: &ArgMatches) -> Result<Vec<Operation>> {
+        let is_given = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+        let has_rules = is_given("rule") || is_given("steps");
+        let window = self.count.window.clone();
+        let count = Operation::Count(self.count.clone());
+        count.check()?;
+        match self.job.or(has_rules.then_some(BenchJob::Filter)) {
+            Some(BenchJob::Filter)
+                if self.count != (Count { window: window.clone(), ..Count::default() }) =>
             {
-                bench
+                Err(Error::options(
+                    "--fraction, --percent, --only-set and --breaks are for --job count",
+                ))
             }
-            None => bench.sweep(self.count.sweep()?).squares(true),
-        })
+            Some(BenchJob::Filter) => {
+                Ok(vec![Operation::Filter(Filter { rules: self.rules.clone(), window })])
+            }
+            Some(_) if has_rules => Err(Error::options("--rule and --steps are for --job filter")),
+            Some(BenchJob::Squares) => Ok(vec![Operation::Squares(Squares {})]),
+            Some(BenchJob::Count) => Ok(vec![count]),
+            None if self.path.is_some() => Ok(vec![count]),
+            None if self.count == Count::default() => Ok(Vec::new()),
+            None => Ok(vec![count, Operation::Squares(Squares {})]),
+        }
     }
 }
 
-pub fn run(args: &BenchArgs) -> Result<(), Failure> {
-    // A bad option or export is found before a long read.
-    let is_squares = args.job()? == Some(BenchJob::Squares);
-    drop(args.count.sweep()?);
-    bitsweep::set_threads(args.threads.map_or(0, usize::from));
+pub fn run(args: &BenchArgs, matches: &ArgMatches) -> Result<()> {
+    // Check the options and exports first, since reading may take long.
+    let operations = args.operations(matches)?;
+    args.process.set_threads();
     args.chart.as_deref().map(files::check_png).transpose()?;
-    let wanted = [
+    let requested = [
         (&args.export_html, BenchFormat::Html),
         (&args.export_json, BenchFormat::Json),
         (&args.export_csv, BenchFormat::Csv),
         (&args.export_markdown, BenchFormat::Markdown),
         (&args.chart, BenchFormat::Chart),
     ];
-    let wanted: Vec<_> =
-        wanted.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format))).collect();
-    let printed = files::count_printed(wanted.iter().map(|&(path, _)| path))?;
-    process::tidy_up_on_signals();
-    let exports = wanted.into_iter().map(|(path, format)| Ok((files::destination(path)?, format)));
-    let exports = exports.collect::<Result<Vec<_>, Failure>>()?;
+    let requested: Vec<_> = requested
+        .into_iter()
+        .filter_map(|(path, format)| Some((path.as_deref()?, format)))
+        .collect();
+    let printed = files::count_printed(requested.iter().map(|&(path, _)| path))?;
+    process::clean_up_on_signals();
+    let exports =
+        requested.into_iter().map(|(path, format)| Ok((files::destination(path)?, format)));
+    let exports = exports.collect::<Result<Vec<_>>>()?;
 
-    let open = |input: &InputArgs| input.open(&input.read_options()?.prefer_points(is_squares));
-    let input = args.input.as_ref().map(open).transpose()?;
-    let mut bench = args.choose_work(input.as_ref())?.command(&command_line());
+    let prefer_points = operations.iter().any(|operation| operation.properties().suits_points);
+    let input =
+        args.path.clone().map(|path| InputArgs { path, options: args.read_options.clone() });
+    let input = input.map(|input| input.open(prefer_points)).transpose()?;
+    let mut bench = Bench::of(operations, command_line());
     if !args.sizes.is_empty() {
         bench = bench.sizes(&args.sizes)?;
     }
@@ -138,20 +131,21 @@ pub fn run(args: &BenchArgs) -> Result<(), Failure> {
     if let Some(adapter) = &args.adapter {
         bench = bench.adapter(adapter);
     }
-    if !args.quiet && std::io::stderr().is_terminal() {
-        // It moves only between measurements, so that no thread competes with them.
+    if !args.process.quiet && std::io::stderr().is_terminal() {
+        // The spinner has no timer thread, which would disturb the measurements.
         let line = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        bench = bench.observe(move |step| line.set_message(format!("measuring {step}")));
+        bench = bench.observe(move |text| line.set_message(format!("measuring {text}")));
     }
     let report = match input {
         Some(input) => bench.run_on(input, exports)?,
         None => bench.run(exports)?,
     };
+    // Clears the spinner.
     drop(bench);
     if printed == 0 { console::print(report) } else { Ok(()) }
 }
 
-/// As it could be typed again, without the folder that the binary lies in.
+/// Returns this process's command line, quoted for a shell and without the binary's folder.
 fn command_line() -> String {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();

@@ -6,41 +6,43 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use bitsweep::{Event, Sweep};
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use super::Failure;
+use crate::error::{Error, Result};
+use crate::message::escape_controls;
+use crate::{Event, Sweep};
 
-/// A shorter run shows no bar.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// The progress bar appears after this long.
+const PROGRESS_DELAY: Duration = Duration::from_millis(400);
 
-/// Prints a line. Unlike `println!`, it survives a closed pipe.
-pub fn print(text: impl Display) -> Result<(), Failure> {
+/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
+pub fn print(text: impl Display) -> Result<()> {
     let mut stdout = io::stdout().lock();
     writeln!(stdout, "{text}")
         .and_then(|()| stdout.flush())
-        .map_err(|cause| Failure::io("standard output", &cause))
+        .map_err(|cause| Error::io("standard output", &cause))
 }
 
-/// One line on standard error, whatever a file's name or content put into it.
-pub fn remark(label: &str, text: &str) {
-    let escape =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { String::from(c) };
+/// Prints one line to standard error, with control characters escaped.
+pub fn print_labelled(label: &str, text: &str) {
     // There is nowhere left to report a failure to.
-    drop(writeln!(io::stderr(), "{label}: {}", text.chars().map(escape).collect::<String>()));
+    drop(writeln!(io::stderr(), "{label}: {}", escape_controls(text)));
 }
 
-/// Shows the sweep's notes and, on a terminal, its progress.
-pub fn narrated(sweep: Sweep) -> Sweep {
-    let (start, has_terminal, bar) =
-        (Instant::now(), io::stderr().is_terminal(), OnceLock::<ProgressBar>::new());
+/// Makes the sweep print its notes and, on a terminal, a progress bar.
+pub fn with_progress(sweep: Sweep) -> Sweep {
+    let start = Instant::now();
+    let has_terminal = io::stderr().is_terminal();
+    let bar = OnceLock::<ProgressBar>::new();
     sweep.observe(move |event| {
         match event {
             Event::Note(note) => match bar.get() {
-                Some(bar) => bar.suspend(|| remark("note", note)),
-                None => remark("note", note),
+                Some(bar) => bar.suspend(|| print_labelled("note", note)),
+                None => print_labelled("note", note),
             },
-            Event::Progress { done, total, .. } if has_terminal && start.elapsed() > PATIENCE => {
+            Event::Progress { done, total, .. }
+                if has_terminal && start.elapsed() > PROGRESS_DELAY =>
+            {
                 let bar = bar.get_or_init(|| progress_bar(done, total));
                 bar.set_position(done);
                 if done == total {
@@ -62,7 +64,7 @@ fn progress_bar(done: u64, total: u64) -> ProgressBar {
     let bar = ProgressBar::new(total)
         .with_style(style.with_key("rate", rate))
         .with_finish(ProgressFinish::AndClear);
-    // What was done before the bar appeared would count as done in no time.
+    // Keep the work done before the bar appeared out of the rate.
     bar.set_position(done);
     bar.reset_eta();
     bar

@@ -1,19 +1,19 @@
-//! `devices`.
+//! The `devices` subcommand.
 
-use bitsweep::Adapter;
 use indicatif::BinaryBytes;
 use serde_json::{Value, json};
 
-use super::{Failure, console};
+use super::console;
+use crate::{Adapter, Result};
 
-pub fn run(as_json: bool) -> Result<(), Failure> {
-    let (adapters, simd, threads) =
-        (bitsweep::adapters(), bitsweep::simd_level(), bitsweep::threads());
+pub fn run(as_json: bool) -> Result<()> {
+    let adapters = crate::adapters();
+    let simd = crate::simd_level();
+    let threads = crate::threads();
     if as_json {
         let adapters: Vec<_> = adapters.iter().map(to_json).collect();
-        return console::print(
-            json!({ "adapters": adapters, "cpu": { "simd": simd, "threads": threads } }),
-        );
+        let cpu = json!({ "simd": simd, "threads": threads });
+        return console::print(json!({ "adapters": adapters, "cpu": cpu }));
     }
     adapters.iter().try_for_each(|adapter| console::print(describe(adapter)))?;
     if adapters.is_empty() {
@@ -26,8 +26,8 @@ pub fn run(as_json: bool) -> Result<(), Failure> {
 
 fn describe(adapter: &Adapter) -> String {
     let Adapter { index, kind, api, driver, max_texture_side, max_workgroups, .. } = adapter;
-    let (buffer, binding) =
-        (BinaryBytes(adapter.max_buffer_bytes), BinaryBytes(adapter.max_binding_bytes));
+    let buffer = BinaryBytes(adapter.max_buffer_bytes);
+    let binding = BinaryBytes(adapter.max_binding_bytes);
     format!(
         "{index}: {adapter}\n   type    {kind}, on {api}\n   driver  {driver}\n   \
          limits  buffer {buffer}, binding {binding}, texture side {max_texture_side}, {max_workgroups} workgroups a dimension"

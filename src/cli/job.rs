@@ -1,145 +1,141 @@
-//! `count`, `squares` and `filter`.
+//! The subcommand of each operation: `count`, `squares` and `filter`.
 
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use bitsweep::{Destination, Format, Length, Output, Summary, Sweep};
+use clap::{Arg, ArgMatches, Args as _, FromArgMatches, value_parser};
 
-use super::args::{JobArgs, ResourceArgs, SquaresArgs, StatsForm};
+use super::args::ProcessArgs;
+use super::figure_args::FigureArgs;
 use super::files::{self, is_dash};
-use super::window_args::{CountArgs, FilterArgs};
-use super::{Failure, console, process, stats};
+use super::input_args::InputArgs;
+use super::{process, stats};
+use crate::error::{Error, Result};
+use crate::job::{Job, Operation, RunOptions};
+use crate::{Destination, Format, Length, Output, Summary, Sweep};
 
-/// The largest grid that is printed on a terminal unasked.
-const READABLE: (u128, u128) = (120, 200);
+/// The largest grid that is printed on a terminal without being asked for.
+const MAX_PRINTED_COLUMNS: u128 = 120;
+const MAX_PRINTED_ROWS: u128 = 200;
 
-/// Where a summary for people cuts fractions that have no classes.
-const TENTHS: [f64; 9] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
-
-#[derive(Clone, Copy)]
-pub enum Task<'a> {
-    Count(&'a CountArgs),
-    Squares(&'a SquaresArgs),
-    Filter(&'a FilterArgs),
+// The flags that all operations share.
+#[derive(Debug, clap::Args)]
+pub struct JobArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// Write the grid, in the format that the extension names; - is standard output
+    #[arg(short, long, value_name = "FILE", help_heading = "Results")]
+    output: Option<PathBuf>,
+    /// The grid's format
+    #[arg(long, value_name = "FORMAT", help_heading = "Results")]
+    to: Option<Format>,
+    /// Make the grid coarser: the mean of each N × N cells, or their maximum with --reduce max; on a map, N may be a length such as 1km
+    #[arg(long, value_name = "N", help_heading = "Results")]
+    block: Option<Length>,
+    /// Print the summary, in place of what standard output would have shown
+    #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true, default_missing_value = "text", help_heading = "Results")]
+    stats: Option<StatsForm>,
+    #[command(flatten)]
+    pub figure: FigureArgs,
+    #[command(flatten)]
+    pub options: RunOptions,
+    #[command(flatten)]
+    process: ProcessArgs,
 }
 
-pub fn run(args: &JobArgs, task: Task<'_>) -> Result<(), Failure> {
-    let squares = if let Task::Squares(squares) = task { Some(squares) } else { None };
-    // A bad window is found before a long read.
-    let counting = if let Task::Count(count) = task { Some(count.sweep()?) } else { None };
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum StatsForm {
+    Text,
+    Json,
+}
+
+/// Adds the shared flags to a subcommand, if it is an operation's.
+pub fn add_shared_flags(command: clap::Command) -> clap::Command {
+    let Ok(operation) = Operation::named(command.get_name()) else { return command };
+    let list = operation.properties().list_help.map(|help| {
+        let list = Arg::new("list").long("list").value_name("FILE").help(help);
+        list.value_parser(value_parser!(PathBuf)).help_heading("Results")
+    });
+    let about = command.get_about().cloned().unwrap_or_default();
+    JobArgs::augment_args(command.next_help_heading(None)).args(list).about(about)
+}
+
+/// `matches` are those of the operation's subcommand.
+pub fn run(mut operation: Operation, matches: &ArgMatches) -> Result<()> {
+    let args = JobArgs::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    // Options and outputs are checked first, so that a bad one is found before a long read.
+    operation.check()?;
+    let properties = operation.properties();
     let stdout = Path::new("-");
-    let list = squares.and_then(|squares| squares.list.as_deref());
+    let list = properties.list_help.and_then(|_| matches.get_one::<PathBuf>("list"));
     let grid = args.output.as_deref().or(args.to.map(|_| stdout));
-    let paths = [grid, list, args.figure.heatmap.as_deref()];
+    let paths = [grid, list.map(PathBuf::as_path), args.figure.heatmap.as_deref()];
     let printed = files::count_printed(paths.into_iter().flatten())?;
-    if printed > 0 && args.stats.is_some() && !args.resources.quiet {
-        console::remark(
-            "note",
+    if printed > 0 && args.stats.is_some() {
+        args.process.note(
             "--stats takes the place of what standard output would have shown; name a file to get both",
         );
     }
-    let is_named = paths.iter().any(Option::is_some) || args.figure.tiles.is_some();
+    let names_output = paths.iter().any(Option::is_some) || args.figure.tiles.is_some();
     let [grid, list, heatmap] =
         paths.map(|path| path.filter(|path| args.stats.is_none() || !is_dash(path)));
-    let prints_unasked = !is_named && squares.is_none() && args.stats.is_none();
-    let grid = grid.or(prints_unasked.then_some(stdout));
-
+    let prints_grid = !names_output && properties.headline_key.is_none() && args.stats.is_none();
+    let grid = grid.or(prints_grid.then_some(stdout));
     if args.block.is_some() && grid.is_none() {
-        return Err(Failure::usage("--block makes the grid coarser; name its file with -o"));
+        return Err(Error::options("--block makes the grid coarser; name its file with -o"));
     }
 
-    // Outputs are opened first, so that a bad one is found before a long read.
-    let style = args.figure.style()?;
-    bitsweep::set_threads(args.resources.threads.map_or(0, usize::from));
-    if is_named {
-        process::tidy_up_on_signals();
+    let style = args.figure.style()?.breaks(properties.breaks)?;
+    args.process.set_threads();
+    if names_output {
+        process::clean_up_on_signals();
     }
     let format = grid.map(|path| files::named_format(path, args.to)).transpose()?.flatten();
-    for (path, format) in [(grid, format), (heatmap, Some(Format::Png))] {
-        path.zip(format).map(|(path, format)| files::check_shown(path, format)).transpose()?;
-    }
+    grid.zip(format).map(|(path, format)| files::check_shown(path, format)).transpose()?;
+    heatmap.map(|path| files::check_shown(path, Format::Png)).transpose()?;
     let mut grid = grid.map(files::destination).transpose()?;
     let mut outputs = Vec::new();
     outputs.extend(list.map(files::destination).transpose()?.map(Output::list));
     outputs.extend(heatmap.map(files::destination).transpose()?.map(Output::heatmap));
     outputs.extend(args.figure.tiles.as_ref().map(Output::tiles).transpose()?);
 
-    let input = args.input.open(&args.input.read_options()?.prefer_points(squares.is_some()))?;
+    let input = args.input.open(properties.suits_points)?;
 
-    let mut form = args.stats;
-    let extent = args.region.unwrap_or(input.extent());
+    let is_terminal = std::io::stdout().is_terminal();
+    let extent = args.options.region.unwrap_or(input.extent());
     let side = u128::from(args.block.and_then(Length::in_cells).unwrap_or(1));
-    if prints_unasked
-        && std::io::stdout().is_terminal()
-        && (extent.width > READABLE.0 * side || extent.height > READABLE.1 * side)
-    {
-        (grid, form) = (None, Some(StatsForm::Text));
-        if !args.resources.quiet {
-            console::remark(
-                "note",
-                "the grid is too large to read here; -o FILE saves it, and --to text prints it",
-            );
-        }
+    let is_large =
+        extent.width > MAX_PRINTED_COLUMNS * side || extent.height > MAX_PRINTED_ROWS * side;
+    let mut form = args.stats;
+    if prints_grid && is_terminal && is_large {
+        grid = None;
+        form = Some(StatsForm::Text);
+        args.process
+            .note("the grid is too large to read here; -o FILE saves it, and --to text prints it");
     }
-    let format = format.unwrap_or(match task {
-        Task::Filter(_)
-            if grid.is_some()
-                && args.output.as_deref().is_none_or(is_dash)
-                && std::io::stdout().is_terminal() =>
-        {
-            Format::Game
-        }
-        Task::Filter(_) => Format::Pbm,
-        _ if input.is_json() => Format::Json,
-        _ => Format::Text,
+    let goes_to_terminal = is_terminal && args.output.as_deref().is_none_or(is_dash);
+    let format = format.unwrap_or(match properties.makes_board {
+        true if goes_to_terminal => Format::Game,
+        true => Format::Pbm,
+        false if input.0.info.is_json => Format::Json,
+        false => Format::Text,
     });
     if let Some(grid) = grid.map(|destination| Output::grid(destination, format)) {
         outputs.push(args.block.into_iter().try_fold(grid, Output::block)?);
     }
 
-    let (mut sweep, mut legend) =
-        (counting.unwrap_or_else(Sweep::squares), stats::Legend::default());
-    match task {
-        Task::Filter(filter) => (sweep, legend.steps) = (filter.sweep(&input)?, Some(filter.steps)),
-        Task::Count(count) => {
-            (legend.breaks, legend.is_percent) = (count.breaks.clone(), count.is_percent());
-            if count.is_fraction() && count.breaks.is_empty() && form == Some(StatsForm::Text) {
-                (sweep, legend.breaks, legend.is_tenths) =
-                    (sweep.breaks(&TENTHS)?, TENTHS.to_vec(), true);
-            }
-        }
-        Task::Squares(_) => {}
+    let headline_key = properties.headline_key;
+    let prints_summary = form.is_some() || headline_key.is_some() && printed == 0;
+    if form == Some(StatsForm::Text) {
+        operation.prepare_stats_lines();
     }
-    sweep = with_resources(sweep, &args.resources);
-    sweep =
-        sweep.backend(args.backend).kernel(args.kernel).verify(args.verify).stats(form.is_some());
-    if let Some(adapter) = &args.adapter {
-        sweep = sweep.adapter(adapter);
-    }
-    if let Some(region) = args.region {
-        sweep = sweep.region(region);
-    }
-    let style = match task {
-        Task::Count(count) => style.breaks(&count.breaks)?,
-        _ => style,
+    let render = |summary: &Summary| match form {
+        Some(StatsForm::Text) => stats::text(&operation, summary) + "\n",
+        Some(StatsForm::Json) => stats::json(&operation, summary) + "\n",
+        None => format!("{}\n", operation.stats_json(summary)[headline_key.unwrap_or_default()]),
     };
-    let render = move |summary: &Summary| match (form, summary.squares) {
-        (Some(StatsForm::Text), _) => stats::text(summary, &legend) + "\n",
-        (Some(StatsForm::Json), _) => stats::json(summary, &legend) + "\n",
-        (None, squares) => format!("{}\n", squares.unwrap_or_default()),
-    };
-    if form.is_some() || squares.is_some() && printed == 0 {
-        outputs.push(Output::summary(Destination::stdout(), render));
-    }
-    sweep.run(input, outputs.into_iter().map(|output| output.style(&style)))?;
-    Ok(())
-}
-
-pub fn with_resources(sweep: Sweep, args: &ResourceArgs) -> Sweep {
-    bitsweep::set_threads(args.threads.map_or(0, usize::from));
-    let sweep = if args.quiet { sweep } else { console::narrated(sweep) };
-    match args.memory {
-        Some(bytes) => sweep.memory(bytes),
-        None => sweep,
-    }
+    outputs.extend(prints_summary.then(|| Output::summary(Destination::stdout(), render)));
+    let sweep = Sweep::of(Job { operation: operation.clone(), options: args.options });
+    let sweep = args.process.with_progress(sweep.stats(form.is_some()));
+    sweep.run(input, outputs.into_iter().map(|output| output.style(&style))).map(drop)
 }

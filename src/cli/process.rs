@@ -1,14 +1,14 @@
-//! What belongs to the whole process: its environment, panics and signals.
+//! Process-wide setup: the environment, panics and signals.
 
 #[cfg(target_os = "linux")]
 use std::os::fd::AsFd;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// Call it before any thread starts.
+/// Must be called before any thread starts.
 pub fn prepare() {
     // Without this variable, Mesa's probe for a Wayland display prints a line that starts with
-    // "error:". With a path that holds no socket, the probe fails in silence.
+    // "error:". With a path that holds no socket, the probe fails silently.
     #[cfg(target_os = "linux")]
     if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|path| path.is_empty()) {
         #[allow(unsafe_code)]
@@ -18,8 +18,8 @@ pub fn prepare() {
         }
     }
 
-    // A pipe's usual 64 KiB would have both of its ends wait on each other all the time. This
-    // fails, harmlessly, on anything but a pipe.
+    // With the default 64 KiB buffer, a pipe's two ends would constantly block each other. This
+    // fails harmlessly on anything but a pipe.
     #[cfg(target_os = "linux")]
     for stream in [std::io::stdin().as_fd(), std::io::stdout().as_fd()] {
         rustix::pipe::fcntl_setpipe_size(stream, 1 << 20).ok();
@@ -34,8 +34,8 @@ pub fn prepare() {
     }));
 }
 
-/// For a process that lives long and keeps starting threads. glibc gives each a heap of its own, and
-/// what is freed in one is of no use to the others.
+/// Makes all threads share one heap. By default glibc has one for each thread, and cannot reuse
+/// memory across them, so a long-lived process that keeps starting threads would grow.
 pub fn share_one_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code)]
@@ -45,31 +45,32 @@ pub fn share_one_heap() {
     }
 }
 
-/// Makes Ctrl-C and SIGTERM remove unfinished outputs before they end the process. If that cannot
-/// be arranged, they end it as usual.
-pub fn tidy_up_on_signals() {
-    let Some(wait) = watch() else { return };
+/// Makes Ctrl-C and SIGTERM remove unfinished outputs before they end the process. If the handlers
+/// cannot be installed, the signals keep their default behaviour.
+pub fn clean_up_on_signals() {
+    let Some(wait) = register_signals() else { return };
     std::thread::spawn(move || {
         let signal = wait();
-        bitsweep::discard_unfinished_outputs(|| {
+        crate::output::discard_unfinished_outputs(|| {
             drop(signal_hook::low_level::emulate_default_handler(signal));
             std::process::exit(2);
         });
     });
 }
 
+/// Returns a function that blocks until a signal arrives, and returns that signal.
 #[cfg(unix)]
-fn watch() -> Option<impl FnOnce() -> i32 + Send> {
+fn register_signals() -> Option<impl FnOnce() -> i32 + Send> {
     use signal_hook::consts::{SIGHUP, SIGXFSZ};
-    // Once handled, passing `ulimit -f` is a failed write like a full disk.
+    // With a handler, exceeding `ulimit -f` is a write error and does not kill the process.
     signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default()).ok()?;
-    // Under `nohup`, or in a script's background job, the parent wants a signal ignored.
-    let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
-    let mut signals = signal_hook::iterator::Signals::new(wanted).ok()?;
+    // Signals that the parent ignores, as `nohup` does, stay ignored.
+    let handled = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(handled).ok()?;
     Some(move || signals.forever().next().unwrap_or(SIGTERM))
 }
 
-/// Neither the standard library nor `signal_hook` can tell.
+/// Neither the standard library nor `signal_hook` offers this.
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn is_ignored(signal: i32) -> bool {
@@ -82,7 +83,7 @@ fn is_ignored(signal: i32) -> bool {
 }
 
 #[cfg(not(unix))]
-fn watch() -> Option<impl FnOnce() -> i32 + Send> {
+fn register_signals() -> Option<impl FnOnce() -> i32 + Send> {
     use std::sync::Arc;
     use std::sync::atomic::{AtomicUsize, Ordering};
     let caught = Arc::new(AtomicUsize::new(0));

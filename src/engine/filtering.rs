@@ -1,94 +1,90 @@
-//! A rule's whole job on one band: where its board comes from, its steps, and what is wanted of
-//! the outcome. A GPU can do all of that without the board ever crossing the bus.
+//! A filter's work on one band: load or generate the board, apply the steps, and reduce the result.
+//! A GPU can do all three without the board crossing the bus.
 
 use std::ops::Range;
 
-use super::{Evolution, Generated, Plan, Progress, Steps};
+use super::{Engine, GeneratedArea, Plan, Progress, StepTask, Steps};
 use crate::error::Result;
 use crate::grid::{Bands, BitRows, BitView, Halo, Planes, RowsMut};
 use crate::workers;
 
 #[derive(Clone)]
-pub struct Filtering<'a> {
+pub struct FilterTask<'a> {
     pub steps: &'a Steps,
-    pub start: Start<'a>,
-    /// The rows whose outcome is wanted.
+    pub start: InitialBoard<'a>,
+    /// The rows to output.
     pub kept: Range<usize>,
     pub progress: &'a Progress,
-    /// Sums that an engine may make of the outcome, in place of leaving them to the host.
-    pub sums: Option<WantedSums<'a>>,
-    /// Whether the outcome is needed on the host even if the engine has made the sums.
-    pub wants_board: bool,
+    /// Reductions of the result, which an engine may compute or leave to the caller.
+    pub sums: Option<RequestedSums<'a>>,
+    /// Whether the caller needs the resulting board even if the engine returns the reductions.
+    pub needs_board: bool,
 }
 
 /// The board before the first step.
 #[derive(Clone)]
-pub enum Start<'a> {
-    Bits {
+pub enum InitialBoard<'a> {
+    BandBits {
         cells: BitView<'a>,
-        /// The cells that have data, unless all do.
+        /// The cells that have data. `None` if all do.
         valid: Option<BitView<'a>>,
     },
-    /// Some rows of a recipe's area. Where the board wraps, they may pass its top and bottom.
-    Generator(&'a Generated, Range<i64>),
+    /// Rows of a generated area. If the board wraps, the range may extend past its top and bottom.
+    Generator(&'a GeneratedArea, Range<i64>),
 }
 
 #[derive(Clone, Copy)]
-pub struct WantedSums<'a> {
-    /// It wants no values.
+pub struct RequestedSums<'a> {
+    /// It must not request values.
     pub plan: &'a Plan,
-    /// The first kept row's number in the grid.
+    /// The index in the grid of the first output row.
     pub top: u64,
 }
 
-impl<'a> Filtering<'a> {
+impl<'a> FilterTask<'a> {
     pub fn width(&self) -> usize {
         self.evolution().cells.width()
     }
 
-    /// Its steps alone. The cells of a generated board are absent from them.
-    pub fn evolution(&self) -> Evolution<'a> {
+    /// Returns the task without its reductions. If the board is generated, `cells` has only a size.
+    pub fn evolution(&self) -> StepTask<'a> {
         let (cells, valid) = match &self.start {
-            Start::Bits { cells, valid } => (*cells, *valid),
-            Start::Generator(recipe, rows) => {
+            InitialBoard::BandBits { cells, valid } => (*cells, *valid),
+            InitialBoard::Generator(generated, rows) => {
                 let height = (rows.end - rows.start) as usize;
-                (BitView::absent(recipe.area.width as usize, height), None)
+                (BitView::absent(generated.area.width as usize, height), None)
             }
         };
         let Self { steps, progress, .. } = *self;
-        Evolution { steps, cells, valid, kept: self.kept.clone(), progress }
+        StepTask { steps, cells, valid, kept: self.kept.clone(), progress }
     }
 
-    /// Which cells of the outcome have data, unless all do.
+    /// Returns the cells of the output rows that have data, or `None` if all do.
     pub fn kept_valid(&self) -> Option<BitView<'a>> {
         let rows = self.kept.start as isize..self.kept.end as isize;
         self.evolution().valid.map(|valid| valid.rows(rows))
     }
 
-    /// Gives `result` the size of the outcome, and the halo that the stages expect.
+    /// Resizes `result` for the output rows, with the halo that the stages expect.
     pub fn rows_of<'r>(&self, result: &'r mut BitRows) -> Result<RowsMut<'r>> {
         result.reshape(self.width(), self.kept.len(), 1)?;
         Ok(result.inner_mut())
     }
 
-    /// Draws the board on the host if it is generated, and has `evolve` take its steps.
-    pub fn on_host(
-        &self,
-        result: &mut BitRows,
-        evolve: impl FnOnce(&Evolution<'_>, RowsMut<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let Start::Generator(recipe, rows) = &self.start else {
-            return evolve(&self.evolution(), self.rows_of(result)?);
+    /// Has `engine` apply only the steps. A generated board is first generated on the CPU.
+    pub fn on_host(&self, engine: &mut (impl Engine + ?Sized), result: &mut BitRows) -> Result<()> {
+        let InitialBoard::Generator(generated, rows) = &self.start else {
+            return engine.evolve(&self.evolution(), self.rows_of(result)?);
         };
-        let inner = rows.start.max(0)..rows.end.min(recipe.area.height as i64);
-        let beyond = (inner.start - rows.start).max(rows.end - inner.end);
-        let halo = Halo { columns: 1, rows: beyond as usize };
-        let raster = recipe.sampler.raster(workers::threads());
+        let inner = rows.start.max(0)..rows.end.min(generated.area.height as i64);
+        let overhang = (inner.start - rows.start).max(rows.end - inner.end);
+        let halo = Halo { columns: 1, rows: overhang as usize };
+        let raster = generated.sampler.raster(workers::threads());
         let mut planes = Planes::default();
-        Bands::new(raster, recipe.area, halo, self.steps.edge, false)
+        Bands::new(raster, generated.area, halo, self.steps.edge, false)
             .fill(&mut planes, inner.start as u64..inner.end as u64)?;
         let [first, end] = [rows.start, rows.end].map(|row| (row - inner.start) as isize);
         let cells = planes.boards()[0].rows(first..end);
-        evolve(&Evolution { cells, ..self.evolution() }, self.rows_of(result)?)
+        engine.evolve(&StepTask { cells, ..self.evolution() }, self.rows_of(result)?)
     }
 }

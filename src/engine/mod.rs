@@ -1,51 +1,54 @@
-//! The three engines, which give the same bytes for a band of rows.
+//! The CPU and GPU engines, which compute identical results for a band.
 //!
-//! A band of bits comes with its halo filled in, so no kernel knows of seams, regions or edges.
+//! A band arrives with its halo filled in, so no kernel handles seams, regions or edge rules.
 
 pub(crate) mod cpu;
 mod filtering;
-mod generated;
+pub(crate) mod generate;
 pub(crate) mod gpu;
-mod pieces;
 mod plan;
-mod reference;
 mod steps;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tiles;
 mod totals;
 
 pub(crate) use cpu::{Cpu, SimdLevel};
-pub(crate) use filtering::{Filtering, Start, WantedSums};
-pub(crate) use generated::Generated;
-pub(crate) use plan::{Mask, Plan, Stage, Stencil};
-pub(crate) use reference::{Reference, squares_at};
-pub(crate) use steps::{Evolution, Progress, Step, Steps};
+pub(crate) use filtering::{FilterTask, InitialBoard, RequestedSums};
+pub(crate) use generate::GeneratedArea;
+pub(crate) use plan::{Plan, ResultMask, Stage, Stencil};
+pub(crate) use steps::{Progress, Step, StepTask, Steps};
 pub(crate) use totals::{Histogram, Reductions, Totals};
 
 use crate::error::Result;
 use crate::grid::{BitRows, BitView, RowsMut};
 
-/// Some whole rows of a grid, at least one cell.
+/// Returns the name of the instruction set that the CPU engine uses here, such as `AVX2`.
+pub fn simd_level() -> &'static str {
+    SimdLevel::best().name()
+}
+
+/// Consecutive whole rows of a grid. Never empty.
 #[derive(Clone, Copy)]
 pub struct Band<'a> {
-    /// The number of its first row in the grid.
+    /// The index in the grid of its first row.
     pub top: u64,
     pub width: usize,
     pub height: usize,
-    pub source: Source<'a>,
+    pub source: CellSource<'a>,
 }
 
 /// Where a band's cells come from.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
-    Bits(Bits<'a>),
-    /// The engine draws them itself.
-    Generator(&'a Generated),
+pub enum CellSource<'a> {
+    BandBits(BandBits<'a>),
+    /// The engine generates the cells.
+    Generator(&'a GeneratedArea),
 }
 
-/// Cells in the host's memory, with a halo as deep as the plan needs.
+/// A band's cells in host memory, with the halo that the plan needs.
 #[derive(Debug, Clone, Copy)]
-pub struct Bits<'a> {
+pub struct BandBits<'a> {
     pub boards: &'a [BitView<'a>],
     pub valid: Option<BitView<'a>>,
     /// The same set cells as a list, in row order, for an engine that rasterizes them itself.
@@ -54,43 +57,43 @@ pub struct Bits<'a> {
 }
 
 impl<'a> Band<'a> {
-    pub fn of_bits(top: u64, bits: Bits<'a>) -> Self {
+    pub fn of_bits(top: u64, bits: BandBits<'a>) -> Self {
         let (width, height) = (bits.boards[0].width(), bits.boards[0].height());
-        Self { top, width, height, source: Source::Bits(bits) }
+        Self { top, width, height, source: CellSource::BandBits(bits) }
     }
 }
 
-impl<'a> Bits<'a> {
-    /// The cells of a board that get a result, unless all do.
-    fn mask(&self, plan: &Plan, board: usize) -> Option<BitView<'a>> {
+impl<'a> BandBits<'a> {
+    /// Returns the cells of a board that get a result, or `None` if all do.
+    pub fn mask(&self, plan: &Plan, board: usize) -> Option<BitView<'a>> {
         match plan.mask? {
-            Mask::Valid => self.valid,
-            Mask::Set => Some(self.boards[board]),
+            ResultMask::Valid => self.valid,
+            ResultMask::Set => Some(self.boards[board]),
         }
     }
 }
 
-/// Where an engine puts what it makes for each cell.
+/// The buffers into which an engine writes its results for each cell.
 #[derive(Debug, Default)]
-pub struct Grids<'a> {
-    /// For each layer: row by row, aligned for the plan's type. Empty unless wanted.
+pub struct GridBuffers<'a> {
+    /// A row-major buffer for each layer, aligned for its type. Empty if no values are requested.
     pub values: Vec<&'a mut [u8]>,
+    /// The top left cell of each unit square.
     pub anchors: Option<RowsMut<'a>>,
-    /// For the cells that the engine draws.
+    /// A copy of the cells that the engine generates.
     pub cells: Option<RowsMut<'a>>,
 }
 
-impl Grids<'_> {
-    /// The same grids, lent for a while.
-    pub fn reborrow(&mut self) -> Grids<'_> {
-        Grids {
+impl GridBuffers<'_> {
+    pub fn reborrow(&mut self) -> GridBuffers<'_> {
+        GridBuffers {
             values: self.values.iter_mut().map(|layer| &mut **layer).collect(),
             anchors: self.anchors.as_mut().map(RowsMut::reborrow),
             cells: self.cells.as_mut().map(RowsMut::reborrow),
         }
     }
 
-    /// Gives up its first rows, each with so many bytes of values.
+    /// Removes and returns the first `rows` rows. A row of values is `row_bytes` long.
     pub fn split_off(&mut self, rows: usize, row_bytes: usize) -> Self {
         let values =
             self.values.iter_mut().flat_map(|layer| layer.split_off_mut(..rows * row_bytes));
@@ -102,7 +105,19 @@ impl Grids<'_> {
     }
 }
 
-/// The bytes that went to a GPU, and came from it.
+/// The bytes that a run copied to and from a GPU.
+///
+/// Transfers often limit a GPU's speed, so this helps to explain a slow run.
+///
+/// ```
+/// use bitsweep::{Backend, Generator, Sweep};
+///
+/// let board = Generator::new(1024, 1024)?;
+/// // With `Backend::Gpu`, these would be the bytes uploaded and read back.
+/// let bytes = Sweep::squares().backend(Backend::Cpu).run(&board, [])?.bus_bytes;
+/// assert_eq!((bytes.up, bytes.back), (0, 0));
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BusBytes {
@@ -114,29 +129,35 @@ pub struct BusBytes {
 
 impl std::ops::AddAssign for BusBytes {
     fn add_assign(&mut self, other: Self) {
-        (self.up, self.back) = (self.up + other.up, self.back + other.back);
+        self.up += other.up;
+        self.back += other.back;
     }
 }
 
 /// Computes bands.
 pub trait Engine: Send {
-    /// Runs the plan's stages, and gives each layer's reductions.
-    fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>>;
+    /// Runs the plan's stages, and returns each layer's reductions.
+    fn run(
+        &mut self,
+        plan: &Plan,
+        band: &Band<'_>,
+        grids: GridBuffers<'_>,
+    ) -> Result<Vec<Reductions>>;
 
-    /// Takes a board through its steps, and writes the rows that are kept.
-    fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()>;
+    /// Applies the steps to a board, and writes the output rows to `result`.
+    fn evolve(&mut self, evolution: &StepTask<'_>, result: RowsMut<'_>) -> Result<()>;
 
-    /// Does a rule's whole job. It returns the sums if it has made them, and fills `result` unless
-    /// those are all that is wanted.
+    /// Runs a filter, and returns its reductions, or `None` if they are left to the caller.
+    /// It may skip writing `result` if it returns them and the board is not requested.
     fn filter(
         &mut self,
-        filtering: &Filtering<'_>,
+        filtering: &FilterTask<'_>,
         result: &mut BitRows,
     ) -> Result<Option<Vec<Reductions>>> {
-        filtering.on_host(result, |evolution, rows| self.evolve(evolution, rows)).map(|()| None)
+        filtering.on_host(self, result).map(|()| None)
     }
 
-    /// What has crossed the bus since this was last asked.
+    /// Returns the bytes transferred since the previous call.
     fn take_bus_bytes(&mut self) -> BusBytes {
         BusBytes::default()
     }

@@ -1,34 +1,37 @@
-//! A task, resolved once into the stages that every engine runs.
+//! A job, resolved once into the stages that every engine runs.
 //!
 //! ```text
 //! source ──► steps ──► stages ──► grids and reductions
-//! bits       rules     one for each footprint, on each board: a layer
+//! bits       rules     one for each footprint; a stage on one board makes a layer
 //! ```
 
 use std::ops::Range;
 
 use super::steps::Steps;
-use crate::grid::{Edge, Footprint, Halo, Measure, ValueType, Wants};
+use super::tiles::split_range;
+use crate::grid::{
+    Edge, Footprint, Halo, Measure, OutlineKind, Requested, RowFootprints, ValueType,
+};
 
-/// What is computed for each band, and which of its products are made.
+/// What to compute for each band, and which outputs are requested.
 #[derive(Debug, Clone)]
 pub struct Plan {
-    /// Rules that change the board before the stages see it.
+    /// Rules to apply to the board before the stages run.
     pub steps: Option<Steps>,
     pub stages: Vec<Stage>,
-    /// How many boards the source gives.
+    /// The number of boards in the source.
     pub boards: usize,
     pub edge: Edge,
     /// Whether the source marks cells without data.
     pub has_nodata: bool,
-    /// Which cells get a result, unless all do.
-    pub mask: Option<Mask>,
-    /// Of every layer.
+    /// Which cells get a result. `None` if all do.
+    pub mask: Option<ResultMask>,
+    /// The type of every layer's values.
     pub value_type: ValueType,
-    pub wants: Wants,
-    /// Whether to make all the totals. Without it, only squares are counted.
+    pub requested: Requested,
+    /// Whether to compute all the totals. If false, only the number of squares is computed.
     pub stats: bool,
-    /// Where one class of fractions ends and the next begins.
+    /// The boundaries between classes of fractions, in increasing order.
     pub breaks: Vec<f32>,
 }
 
@@ -37,38 +40,31 @@ pub struct Plan {
 pub enum Stage {
     /// The board itself.
     Cells,
-    /// The unit squares' corners.
-    Corners,
-    /// A count within 3×3 cells, which fits four bit planes.
-    Stencil(Stencil),
-    /// Any other window, whose count is kept up to date as it slides.
-    Slide(Slide),
+    /// For each cell, the number of unit squares of which it is a corner.
+    Squares,
+    /// A count in a 3×3 box or cross, which fits four bit planes.
+    /// The kernels read `stencil`, and the reference reads `footprint`.
+    Stencil { stencil: Stencil, footprint: Footprint },
+    /// A count in any other footprint, updated as the window slides.
+    Window { footprints: RowFootprints, measure: Measure },
 }
 
-/// The four cells beside a cell, and which others of its 3×3 are counted too.
+/// A 3×3 footprint: the four side neighbours, and optionally the corners and the center.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stencil {
     pub corners: bool,
     pub center: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Slide {
-    /// Each footprint, with the first row of the grid that has it. There are several on a map
-    /// whose cells shrink towards the poles.
-    pub zones: Vec<(u64, Footprint)>,
-    pub measure: Measure,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mask {
+pub enum ResultMask {
     /// The cells that have data.
     Valid,
     Set,
 }
 
 impl Plan {
-    /// One stage on one board, of which nothing is wanted yet.
+    /// A plan for one stage on one board, with no outputs requested.
     pub fn of(stage: Stage, value_type: ValueType) -> Self {
         Self {
             steps: None,
@@ -78,121 +74,152 @@ impl Plan {
             has_nodata: false,
             mask: None,
             value_type,
-            wants: Wants::default(),
+            requested: Requested::default(),
             stats: false,
             breaks: Vec::new(),
         }
     }
 
-    /// One window on one board, of which nothing is wanted yet.
+    /// A plan for one window on one board, with no outputs requested.
     #[cfg(test)]
     pub fn counting(window: crate::grid::Window) -> Self {
-        let stage =
-            Stage::window(vec![(0, window.footprint())], window.measure(), window.value_type());
+        let footprints = RowFootprints::uniform(window.footprint());
+        let stage = Stage::window(footprints, window.measure(), window.value_type());
         Self {
             edge: window.edge,
-            mask: window.only_set.then_some(Mask::Set),
+            mask: window.only_set.then_some(ResultMask::Set),
             ..Self::of(stage, window.value_type())
         }
     }
 
-    /// How far a cell's result depends on other cells. Never 0, so that every band has a halo.
+    /// Returns the halo that the stages need. It is at least 1, so that every band has one.
     pub fn halo(&self) -> Halo {
         self.stages.iter().map(Stage::radii).fold(1.into(), Halo::max)
     }
 
     /// Whether the stages need a band's valid bits.
     pub fn needs_valid(&self) -> bool {
-        self.mask == Some(Mask::Valid) || self.stages.iter().any(Stage::divides)
+        self.mask == Some(ResultMask::Valid) || self.stages.iter().any(Stage::divides)
     }
 
     pub fn layers(&self) -> usize {
         self.boards * self.stages.len()
     }
 
-    /// Layers go by board, and then by stage.
+    /// Returns a layer's index. Layers are ordered by board, then by stage.
     pub fn layer(&self, board: usize, stage: usize) -> usize {
         board * self.stages.len() + stage
     }
 
-    /// Whether the stages have anything to make.
+    /// Whether any output of the stages is requested.
     pub fn has_work(&self) -> bool {
-        let Wants { values, anchors, blocks, .. } = self.wants;
-        values || anchors || blocks.is_some() || self.stats || self.stages == [Stage::Corners]
+        let Requested { values, anchors, blocks, .. } = self.requested;
+        let has_totals = self.stats || self.stages.iter().any(Stage::always_has_totals);
+        values || anchors || blocks.is_some() || has_totals
     }
 }
 
+// Every match on a stage lists all variants, so that a new stage does not compile until it is
+// handled everywhere.
 impl Stage {
-    /// The quickest stage for these footprints whose results have this type.
-    pub fn window(zones: Vec<(u64, Footprint)>, measure: Measure, value_type: ValueType) -> Self {
-        let stencil = match (&zones[..], measure, value_type) {
-            ([(_, only)], Measure::Count, ValueType::U8) => Stencil::of(only),
-            _ => None,
-        };
-        stencil.map_or(Self::Slide(Slide { zones, measure }), Self::Stencil)
+    /// Chooses the fastest stage for these footprints and this result type.
+    pub fn window(footprints: RowFootprints, measure: Measure, value_type: ValueType) -> Self {
+        if (measure, value_type) == (Measure::Count, ValueType::U8)
+            && let Some(footprint) = footprints.single()
+            && let Some(stencil) = Stencil::of(&footprint)
+        {
+            return Self::Stencil { stencil, footprint };
+        }
+        Self::Window { footprints, measure }
     }
 
     fn radii(&self) -> Halo {
         match self {
             Self::Cells => Halo::default(),
-            Self::Corners | Self::Stencil(_) => 1.into(),
-            Self::Slide(slide) => {
-                slide.footprints().map(Footprint::radii).fold(0.into(), Halo::max)
-            }
+            Self::Squares | Self::Stencil { .. } => 1.into(),
+            Self::Window { footprints, .. } => footprints.radii(),
         }
     }
 
-    pub fn stencil(&self) -> Option<Stencil> {
-        match *self {
-            Self::Stencil(stencil) => Some(stencil),
-            _ => None,
+    /// Returns the footprints of a stage that slides a window.
+    pub fn sliding_footprints(&self) -> Option<&RowFootprints> {
+        match self {
+            Self::Cells | Self::Squares | Self::Stencil { .. } => None,
+            Self::Window { footprints, .. } => Some(footprints),
         }
     }
 
-    /// Whether it counts the valid cells too.
+    /// Whether its widest window is not a rectangle, and so costs more for each cell.
+    pub fn slides_outline(&self) -> bool {
+        self.sliding_footprints()
+            .is_some_and(|footprints| footprints.widest().outline().kind != OutlineKind::Rectangle)
+    }
+
+    pub fn measure(&self) -> Measure {
+        match self {
+            Self::Cells | Self::Squares | Self::Stencil { .. } => Measure::Count,
+            Self::Window { measure, .. } => *measure,
+        }
+    }
+
+    /// Whether it divides each count by the number of valid cells in the window.
     pub fn divides(&self) -> bool {
-        matches!(self, Self::Slide(slide) if slide.measure != Measure::Count)
+        self.measure() != Measure::Count
     }
 
-    /// The bins of its histogram: one for each count, or each percentage.
+    /// Whether it computes a total even if the plan requests no statistics.
+    fn always_has_totals(&self) -> bool {
+        match self {
+            Self::Squares => true,
+            Self::Cells | Self::Stencil { .. } | Self::Window { .. } => false,
+        }
+    }
+
+    /// Whether its statistics include a histogram.
+    pub fn has_histogram(&self) -> bool {
+        match self {
+            Self::Cells | Self::Squares => false,
+            Self::Stencil { .. } | Self::Window { .. } => true,
+        }
+    }
+
+    /// Returns the number of bins in its histogram: one for each count, or each percentage.
     pub fn bins(&self) -> usize {
         1 + match self {
-            Self::Cells | Self::Corners => 1,
-            Self::Stencil(stencil) => stencil.cells(),
-            Self::Slide(Slide { measure: Measure::Percent, .. }) => 100,
-            Self::Slide(slide) => slide.cells(),
+            Self::Cells | Self::Squares => 1,
+            Self::Stencil { footprint, .. } => footprint.cells(),
+            Self::Window { measure: Measure::Percent, .. } => 100,
+            Self::Window { footprints, .. } => footprints.max_cells(),
         } as usize
+    }
+
+    /// Splits `rows` of a band into ranges that have one footprint and at most `max_rows` rows.
+    /// `top` is the index in the grid of the band's first row.
+    pub fn split_rows(&self, top: u64, rows: Range<usize>, max_rows: usize) -> Vec<Range<usize>> {
+        let mut bounds = vec![rows.start];
+        if let Some(footprints) = self.sliding_footprints() {
+            let changes = footprints.changes(top + rows.start as u64..top + rows.end as u64);
+            bounds.extend(changes.map(|row| (row - top) as usize));
+        }
+        bounds.push(rows.end);
+        bounds.windows(2).flat_map(|two| split_range(two[0]..two[1], max_rows)).collect()
     }
 }
 
 impl Stencil {
+    /// Returns `None` unless the footprint is a 3×3 box or cross, with or without its center.
     pub fn of(footprint: &Footprint) -> Option<Self> {
-        let (corners, center) = (footprint.is_rectangle(), footprint.center);
-        (footprint.radii() == 1.into()).then_some(Self { corners, center })
+        if footprint.radii() != 1.into() {
+            return None;
+        }
+        let corners = footprint.outline().kind == OutlineKind::Rectangle;
+        let stencil = Self { corners, center: footprint.has_center() };
+        // A rectangle with these radii may also be 2 cells wide or tall.
+        let is_whole = stencil.cells() == footprint.cells();
+        (footprint.outline().kind != OutlineKind::General && is_whole).then_some(stencil)
     }
 
     pub fn cells(self) -> u32 {
         4 + 4 * u32::from(self.corners) + u32::from(self.center)
-    }
-}
-
-impl Slide {
-    pub fn footprints(&self) -> impl Iterator<Item = &Footprint> {
-        self.zones.iter().map(|(_, footprint)| footprint)
-    }
-
-    /// The largest count.
-    pub fn cells(&self) -> u32 {
-        self.footprints().map(Footprint::cells).max().unwrap_or(0)
-    }
-
-    /// Cuts some rows of the band that starts at the grid's row `top` where the footprint changes.
-    pub fn cut(&self, top: u64, rows: Range<usize>) -> Vec<(Range<usize>, &Footprint)> {
-        let (start, end) = (top + rows.start as u64, top + rows.end as u64);
-        let zones = &self.zones[self.zones.partition_point(|&(row, _)| row <= start) - 1..];
-        let ends = zones[1..].iter().map(|&(row, _)| row).chain([end]);
-        let within = |row: u64| (row.clamp(start, end) - top) as usize;
-        let cuts = zones.iter().zip(ends).take_while(|((row, _), _)| *row < end);
-        cuts.map(|((row, footprint), next)| (within(*row)..within(next), footprint)).collect()
     }
 }

@@ -1,43 +1,44 @@
-//! Rules applied many times, and how a board is cut so that each part can take many steps alone.
+//! Applies a filter's steps in tiles, so that a tile can take many steps without its neighbours.
 //!
-//! A part is copied out with as many cells around it as its steps can reach, and is then treated
-//! as a board of its own, under the same edge rule. Where its edge is the real board's, that is
-//! right. Where it is a cut, wrong cells creep inwards, and stop just short of the part.
+//! A tile is copied with a halo as wide as its steps reach, and the copy is treated as a whole
+//! board, under the same edge rule. That is wrong on the sides where the real board was cut,
+//! but the errors move inwards by only one radius per step, so they stay in the halo.
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::Stencil;
-use super::pieces::spans;
+use super::tiles::split_range;
 use crate::error::{Error, Result};
 use crate::grid::{BitRows, BitView, Edge, Footprint, Halo, RowsMut, Rule, Transition, bits};
 
-/// One pass of a rule, with the window that it counts.
+/// One application of a rule, with the footprint that it counts.
 #[derive(Debug, Clone)]
 pub struct Step {
     pub transition: Transition,
     pub footprint: Footprint,
 }
 
-/// A run of steps from a sequence that repeats.
+/// Consecutive steps of a repeating sequence.
 #[derive(Debug, Clone)]
 pub struct Steps {
     pub sequence: Arc<[Step]>,
+    /// Step `n` is `sequence[n % sequence.len()]`.
     pub numbers: Range<u64>,
     pub edge: Edge,
 }
 
 impl Step {
-    /// The neighbours that it counts, if they lie within 3×3 cells.
+    /// Returns `None` if its footprint is not a 3×3 box or cross.
     pub fn stencil(&self) -> Option<Stencil> {
         Stencil::of(&self.footprint)
     }
 
-    /// For a stencil with so many valid neighbours: bit n says whether n set neighbours set an
-    /// empty cell, and bit 16 + n whether they keep a set one.
+    /// Returns a stencil's truth table, for a cell with `valid` valid neighbours.
+    /// Bit `16 × own + count` is the next state of a cell `own` with `count` set neighbours.
     fn table(&self, valid: u32) -> u32 {
-        let center = u32::from(self.footprint.center);
+        let center = u32::from(self.footprint.has_center());
         let entry = |(own, count): (u32, u32)| {
             let sets = self.transition.sets(own == 1, count + own * center, valid + center);
             u32::from(sets) << (16 * own + count)
@@ -45,12 +46,18 @@ impl Step {
         (0..2).flat_map(|own| (0..=valid).map(move |count| (own, count))).map(entry).sum()
     }
 
-    /// The table as an XOR of ANDs: a bit says whether the rule has the AND of its own number's
-    /// bits. That is so if the table has an odd number of ones at the numbers within it.
+    /// Returns the truth table in algebraic normal form: an XOR of ANDs of the index's bits.
+    /// Bit `term` of the result is set if the formula includes the AND of the bits set in `term`.
+    ///
+    /// ```text
+    /// terms[term] = XOR of table[subset], for each subset of term's bits
+    /// ```
     pub fn terms(&self, valid: u32) -> u32 {
         let table = self.table(valid);
         let has_term = |term: u32| {
-            (0..=term).filter(|part| part & term == *part).fold(0, |odd, part| odd ^ table >> part)
+            (0..=term)
+                .filter(|subset| subset & term == *subset)
+                .fold(0, |odd, subset| odd ^ table >> subset)
                 & 1
         };
         (0..=8).chain(16..=24).map(|term| has_term(term) << term).sum()
@@ -64,14 +71,15 @@ impl Step {
 }
 
 impl Steps {
-    /// These rules in turn, and all of that so many times.
+    /// Applies `rules` in order, and repeats them all `times` times.
     pub fn new(rules: &[Rule], footprint: Footprint, times: u64, edge: Edge) -> Result<Self> {
         if rules.is_empty() {
             return Err(Error::options("a filter needs a rule"));
         }
+        let with_center = footprint.with_center();
         let step = |transition: &Transition| {
-            let center = footprint.center || transition.needs_center;
-            Step { transition: transition.clone(), footprint: Footprint { center, ..footprint } }
+            let footprint = if transition.needs_center { &with_center } else { &footprint };
+            Step { transition: transition.clone(), footprint: footprint.clone() }
         };
         let sequence: Arc<[Step]> =
             rules.iter().flat_map(|rule| &rule.transitions).map(step).collect();
@@ -85,54 +93,57 @@ impl Steps {
         self.numbers.end - self.numbers.start
     }
 
-    /// Each step, with its place in the sequence.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &Step)> {
-        let places =
-            self.numbers.clone().map(|number| (number % self.sequence.len() as u64) as usize);
-        places.map(|place| (place, &self.sequence[place]))
+    /// Returns the index of the first step in the sequence.
+    pub fn first_index(&self) -> usize {
+        (self.numbers.start % self.sequence.len() as u64) as usize
     }
 
-    /// How far one step reaches. Never 0, so that every board has a halo.
+    /// Yields each step with its index in the sequence.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Step)> {
+        let indices =
+            self.numbers.clone().map(|number| (number % self.sequence.len() as u64) as usize);
+        indices.map(|index| (index, &self.sequence[index]))
+    }
+
+    /// Returns how far one step reaches. It is at least 1, so that every board has a halo.
     pub fn radii(&self) -> Halo {
         self.sequence.iter().map(|step| step.footprint.radii()).fold(1.into(), Halo::max)
     }
 
-    /// How far so many steps reach.
+    /// Returns how far the given number of steps reach.
     pub fn reach(&self, steps: u64) -> Halo {
         let Halo { columns, rows } = self.radii();
         let times = |radius: usize| (radius as u64).saturating_mul(steps).min(1 << 60) as usize;
         Halo { columns: times(columns), rows: times(rows) }
     }
 
-    /// Its first steps, so many at most.
-    pub fn first(&self, most: u64) -> Self {
+    /// Returns the first `max_steps` steps, or all if there are fewer.
+    pub fn first(&self, max_steps: u64) -> Self {
         Self {
-            numbers: self.numbers.start..self.numbers.start + self.len().min(most),
+            numbers: self.numbers.start..self.numbers.start + self.len().min(max_steps),
             ..self.clone()
         }
     }
 
-    /// Gives those up.
-    pub fn take(&mut self, most: u64) -> Self {
-        let first = self.first(most);
+    /// Like [`first`](Self::first), but also removes them.
+    pub fn take(&mut self, max_steps: u64) -> Self {
+        let first = self.first(max_steps);
         self.numbers.start = first.numbers.end;
         first
     }
 
-    /// In runs of about the same length, at most `most`.
-    pub fn runs(&self, most: u64) -> impl Iterator<Item = Self> + use<'_> {
-        let length = self.len().div_ceil(self.len().div_ceil(most.max(1)).max(1)).max(1);
-        (0..self.len().div_ceil(length)).map(move |run| {
-            let start = self.numbers.start + run * length;
-            Self { numbers: start..self.numbers.end.min(start + length), ..self.clone() }
-        })
+    /// Splits the steps into rounds of about equal length, each of at most `max_steps`.
+    pub fn rounds(&self, max_steps: u64) -> impl Iterator<Item = Self> + use<> {
+        let length = self.len().div_ceil(self.len().div_ceil(max_steps.max(1)).max(1));
+        let mut rest = self.clone();
+        std::iter::from_fn(move || (rest.len() > 0).then(|| rest.take(length)))
     }
 }
 
-/// Lets a long band be watched and stopped.
+/// Lets another thread follow the progress of a band's steps, and cancel them.
 #[derive(Debug, Default)]
 pub struct Progress {
-    /// Each row of results counts once for each step.
+    /// The number of output rows times the number of steps done.
     pub row_steps: AtomicU64,
     pub is_stopped: AtomicBool,
 }
@@ -143,66 +154,68 @@ impl Progress {
     }
 }
 
-/// A board, and the steps that it is to take.
+/// A board, and the steps to apply to it.
 #[derive(Debug, Clone)]
-pub struct Evolution<'a> {
+pub struct StepTask<'a> {
     pub steps: &'a Steps,
     /// Its halo is not read.
     pub cells: BitView<'a>,
-    /// The cells that have data, unless all do.
+    /// The cells that have data. `None` if all do.
     pub valid: Option<BitView<'a>>,
-    /// The rows whose outcome is wanted.
+    /// The rows to output.
     pub kept: Range<usize>,
     pub progress: &'a Progress,
 }
 
-/// How an engine likes its patches: the most cells that each keeps, and the most steps it takes.
+/// The maximum size of an engine's tiles, without their halo, and the maximum steps in a round.
 #[derive(Debug, Clone, Copy)]
-pub struct Tiling {
+pub struct StepTiling {
     /// A multiple of 64.
     pub columns: usize,
     pub rows: usize,
     pub steps: u64,
 }
 
-/// A part of a board with the cells around it, which takes some steps alone.
-pub struct Patch<'a> {
+/// A tile with its halo, which can take `steps` independently of the rest of the board.
+pub struct StepTile<'a> {
     pub steps: &'a Steps,
     pub width: usize,
     pub height: usize,
-    /// Where its first cell lies in the board. It may be outside one that wraps.
+    /// The `[x, y]` on the board of its first cell. If the board wraps, this may lie outside it.
     corner: [isize; 2],
     pub cells: BitView<'a>,
     pub valid: Option<BitView<'a>>,
-    /// The columns and the rows that it keeps. The first column starts a word.
+    /// The columns and rows to output, without the halo. The first column is a multiple of 64.
     pub kept: [Range<usize>; 2],
-    /// Where those go, a slice a row.
+    /// The output buffer, one slice per row.
     pub result: Vec<&'a mut [u64]>,
 }
 
-impl<'a> Patch<'a> {
-    /// The one that keeps these columns and rows of a board. Its result has no place yet.
+impl<'a> StepTile<'a> {
+    /// The tile that outputs these columns and rows of a board. Its `result` starts empty.
     pub fn new(
         steps: &'a Steps,
-        (cells, valid): (BitView<'a>, Option<BitView<'a>>),
-        [columns, rows]: [&Range<usize>; 2],
+        cells: BitView<'a>,
+        valid: Option<BitView<'a>>,
+        columns: &Range<usize>,
+        rows: &Range<usize>,
     ) -> Self {
         let reach = steps.reach(steps.len());
-        let across = reach.columns.next_multiple_of(64);
+        let halo_columns = reach.columns.next_multiple_of(64);
         let (x, width, kept_columns) =
-            extend(columns, across, cells.width(), steps.edge.wraps_columns());
+            add_halo(columns, halo_columns, cells.width(), steps.edge.wraps_columns());
         let (y, height, kept_rows) =
-            extend(rows, reach.rows, cells.height(), steps.edge == Edge::Wrap);
+            add_halo(rows, reach.rows, cells.height(), steps.edge == Edge::Wrap);
         let kept = [kept_columns, kept_rows];
         Self { steps, width, height, corner: [x, y], cells, valid, kept, result: Vec::new() }
     }
 
-    /// The board's row for one of its own.
+    /// Converts a row of the tile to a row of the board.
     pub fn board_row(&self, y: usize) -> usize {
         (self.corner[1] + y as isize).rem_euclid(self.cells.height() as isize) as usize
     }
 
-    /// Copies one of its rows out of the board's `cells` or `valid` bits.
+    /// Copies the tile's row `y` from `plane`, which is the board's `cells` or `valid`.
     pub fn copy_row(&self, plane: BitView<'_>, y: usize, row: &mut [u64]) {
         let source = plane.row(self.board_row(y));
         let mut x = 0;
@@ -214,24 +227,25 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// Whether a step needs bits that say which cells are valid.
+    /// Whether the steps need a bit plane of the valid cells.
     pub fn needs_valid(&self) -> bool {
         let counts_valid = self.steps.sequence.iter().any(|step| step.transition.needs_valid());
         self.valid.is_some() || counts_valid && self.steps.edge.ends_rows()
     }
 
-    /// The rows that still matter when so many steps are left.
+    /// Returns the rows that can still affect the output in `steps_left` steps.
     pub fn live_rows(&self, steps_left: u64) -> Range<usize> {
-        grown(&self.kept[1], self.steps.reach(steps_left).rows, self.height)
+        expand(&self.kept[1], self.steps.reach(steps_left).rows, self.height)
     }
 }
 
-fn grown(span: &Range<usize>, reach: usize, length: usize) -> Range<usize> {
-    span.start.saturating_sub(reach)..length.min(span.end + reach)
+fn expand(range: &Range<usize>, reach: usize, length: usize) -> Range<usize> {
+    range.start.saturating_sub(reach)..length.min(range.end + reach)
 }
 
-/// Where a patch starts along one side of the board, its length, and what it keeps of that.
-fn extend(
+/// Adds a halo to `kept` along one axis of the board.
+/// Returns the tile's start on the board, its length, and the range of `kept` within it.
+fn add_halo(
     kept: &Range<usize>,
     reach: usize,
     length: usize,
@@ -240,32 +254,32 @@ fn extend(
     let (start, end) = if wraps && kept.len() < length {
         (kept.start as isize - reach as isize, kept.end + reach)
     } else {
-        let span = grown(kept, reach, length);
-        (span.start as isize, span.end)
+        let range = expand(kept, reach, length);
+        (range.start as isize, range.end)
     };
     let before = kept.start.wrapping_add_signed(-start);
     (start, end.wrapping_add_signed(-start), before..before + kept.len())
 }
 
-/// Takes a board through its steps in rounds. `run` takes each round's patches through theirs.
-/// `boards` hold the board between rounds.
+/// Applies the steps in rounds. Each round cuts the board into tiles, and `run` steps those.
+/// `boards` are the buffers for the board between rounds.
 pub fn evolve(
-    evolution: &Evolution<'_>,
+    evolution: &StepTask<'_>,
     mut result: RowsMut<'_>,
-    tiling: Tiling,
+    tiling: StepTiling,
     boards: &mut [BitRows; 2],
-    mut run: impl FnMut(Vec<Patch<'_>>) -> Result<()>,
+    mut run: impl FnMut(Vec<StepTile<'_>>) -> Result<()>,
 ) -> Result<()> {
-    let Evolution { steps: all, cells, valid, ref kept, progress } = *evolution;
+    let StepTask { steps: all, cells, valid, ref kept, progress } = *evolution;
     let (width, height) = (cells.width(), cells.height());
-    for steps in all.runs(tiling.steps) {
+    for steps in all.rounds(tiling.steps) {
         progress.check()?;
-        let left = all.numbers.end - steps.numbers.end;
-        let rows = grown(kept, all.reach(left).rows, height);
+        let steps_left = all.numbers.end - steps.numbers.end;
+        let rows = expand(kept, all.reach(steps_left).rows, height);
         boards.swap(0, 1);
         let [before, after] = &mut *boards;
         let cells = if steps.numbers.start == all.numbers.start { cells } else { before.view() };
-        let mut target = match left {
+        let mut target = match steps_left {
             0 => result.reborrow(),
             _ => {
                 after.reshape(width, height, 0)?;
@@ -274,19 +288,19 @@ pub fn evolve(
         }
         .into_rows();
 
-        let mut patches = Vec::new();
-        for rows in spans(rows, tiling.rows) {
-            let first = patches.len();
-            patches.extend(spans(0..width, tiling.columns).map(|columns| Patch {
+        let mut tiles = Vec::new();
+        for rows in split_range(rows, tiling.rows) {
+            let first = tiles.len();
+            tiles.extend(split_range(0..width, tiling.columns).map(|columns| StepTile {
                 result: Vec::with_capacity(rows.len()),
-                ..Patch::new(&steps, (cells, valid), [&columns, &rows])
+                ..StepTile::new(&steps, cells, valid, &columns, &rows)
             }));
             for row in target.by_ref().take(rows.len()) {
-                let parts = row.chunks_mut(tiling.columns / 64).zip(&mut patches[first..]);
-                parts.for_each(|(part, patch)| patch.result.push(part));
+                let slices = row.chunks_mut(tiling.columns / 64).zip(&mut tiles[first..]);
+                slices.for_each(|(slice, tile)| tile.result.push(slice));
             }
         }
-        run(patches)?;
+        run(tiles)?;
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
-//! What an engine reduces a band to.
+//! The totals, histograms and block sums that an engine reduces a band to.
 
 use std::ops::Range;
 
 use super::{Band, Plan};
 use crate::grid::BlockRows;
 
-/// How many cells have each count. It stores only the span that occurs, since a wide window has
-/// millions of possible counts.
+/// The number of cells with each count. It stores only the range of counts that occurs, since a
+/// wide window has millions of possible counts.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Histogram {
     first: usize,
@@ -14,7 +14,7 @@ pub struct Histogram {
 }
 
 impl Histogram {
-    /// From the bins of the counts `first`, `first + 1` and so on.
+    /// `bins[i]` is the number of cells with the count `first + i`.
     pub fn new<T: Copy + Into<u64>>(first: usize, bins: &[T]) -> Self {
         let mut histogram = Self::default();
         histogram.add_bins(first, bins);
@@ -26,24 +26,21 @@ impl Histogram {
         if let (Some(low), Some(high)) =
             (bins.iter().position(occurs), bins.iter().rposition(occurs))
         {
-            for (bin, &more) in
-                self.span(first + low..first + high + 1).iter_mut().zip(&bins[low..])
-            {
-                *bin += more.into();
-            }
+            let sums = self.bins_mut(first + low..first + high + 1);
+            sums.iter_mut().zip(&bins[low..]).for_each(|(sum, &bin)| *sum += bin.into());
         }
     }
 
     /// Adds one cell for each of these counts.
     pub fn add_counts(&mut self, counts: &[u32]) {
         if let (Some(&low), Some(&high)) = (counts.iter().min(), counts.iter().max()) {
-            let bins = self.span(low as usize..high as usize + 1);
+            let bins = self.bins_mut(low as usize..high as usize + 1);
             counts.iter().for_each(|count| bins[(count - low) as usize] += 1);
         }
     }
 
-    /// The bins of these counts, which it grows to hold.
-    fn span(&mut self, counts: Range<usize>) -> &mut [u64] {
+    /// Returns the bins of these counts, growing the histogram if needed.
+    fn bins_mut(&mut self, counts: Range<usize>) -> &mut [u64] {
         if self.bins.is_empty() {
             self.first = counts.start;
         }
@@ -54,11 +51,7 @@ impl Histogram {
         &mut self.bins[counts.start - self.first..counts.end - self.first]
     }
 
-    fn merge(&mut self, other: &Self) {
-        self.add_bins(other.first, &other.bins);
-    }
-
-    /// How many cells lie below the first break, from there to below the next, and so on.
+    /// Returns the number of cells in each class. Each break is the lower bound of the next class.
     pub fn classes(&self, breaks: &[f64]) -> Vec<u64> {
         let mut classes = vec![0; breaks.len() + 1];
         for (cells, count) in self.bins.iter().zip(self.first..) {
@@ -67,7 +60,7 @@ impl Histogram {
         classes
     }
 
-    /// So many bins, for the counts from 0 on.
+    /// Returns at least `bins` bins, starting at the count 0.
     pub fn to_dense(&self, bins: usize) -> Vec<u64> {
         let mut dense = vec![0; bins.max(self.first + self.bins.len())];
         dense[self.first..][..self.bins.len()].copy_from_slice(&self.bins);
@@ -75,15 +68,15 @@ impl Histogram {
     }
 }
 
-/// Sums over a band. Each thing counted belongs to one set cell, so the sums of bands add up.
+/// Sums over a band. Each item is attributed to exactly one cell, so the totals of bands add up.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Totals {
     pub set: u64,
     /// For `count`.
     pub histogram: Histogram,
-    /// How many fractions lie in each class that the plan's breaks make.
+    /// The number of fractions in each class that the plan's breaks define.
     pub classes: Histogram,
-    /// This and the rest are for `squares`.
+    /// This field and the following ones are for `squares`.
     pub squares: u64,
     /// Cells that are a corner of at least one square.
     pub corners: u64,
@@ -100,8 +93,8 @@ pub struct Totals {
 impl Totals {
     pub fn merge(&mut self, other: &Self) {
         self.set += other.set;
-        self.histogram.merge(&other.histogram);
-        self.classes.merge(&other.classes);
+        self.histogram.add_bins(other.histogram.first, &other.histogram.bins);
+        self.classes.add_bins(other.classes.first, &other.classes.bins);
         self.squares += other.squares;
         self.corners += other.corners;
         self.pairs_ahead += other.pairs_ahead;
@@ -109,18 +102,18 @@ impl Totals {
         self.diagonals += other.diagonals;
     }
 
-    /// Takes away a part of the totals of `squares`.
-    pub fn remove(&mut self, part: &Self) {
-        self.set -= part.set;
-        self.squares -= part.squares;
-        self.corners -= part.corners;
-        self.pairs_ahead -= part.pairs_ahead;
-        self.pairs_behind -= part.pairs_behind;
-        self.diagonals -= part.diagonals;
+    /// Subtracts totals of `squares`. It leaves the histograms unchanged.
+    pub fn remove(&mut self, other: &Self) {
+        self.set -= other.set;
+        self.squares -= other.squares;
+        self.corners -= other.corners;
+        self.pairs_ahead -= other.pairs_ahead;
+        self.pairs_behind -= other.pairs_behind;
+        self.diagonals -= other.diagonals;
     }
 
-    /// The totals of `squares`, in the order in which the kernels count them. All but the first
-    /// are kept only with `stats`.
+    /// Builds the totals of `squares` from `sums`, which is in the kernels' order.
+    /// Without `stats`, only the number of squares is kept.
     pub fn of_squares(sums: [u64; 6], stats: bool) -> Self {
         let [squares, ..] = sums;
         let [_, set, corners, pairs_ahead, pairs_behind, diagonals] =
@@ -128,23 +121,23 @@ impl Totals {
         Self { squares, set, corners, pairs_ahead, pairs_behind, diagonals, ..Self::default() }
     }
 
-    /// Cell sides between set and empty.
+    /// Returns the number of sides between a set cell and an empty one.
     pub fn perimeter(&self) -> u64 {
         4 * self.set - self.pairs_ahead - self.pairs_behind
     }
 
-    /// Objects less holes, with cells joined by their sides: vertices − edges + faces.
+    /// Returns objects minus holes under 4-connectivity: vertices − edges + faces.
     pub fn euler4(&self) -> i64 {
         self.set as i64 - self.pairs_ahead as i64 + self.squares as i64
     }
 
-    /// The same with cells joined by their corners too, where each lone diagonal is one more edge.
+    /// Returns objects minus holes under 8-connectivity, where each diagonal is an extra edge.
     pub fn euler8(&self) -> i64 {
         self.euler4() - self.diagonals as i64
     }
 }
 
-/// The totals of a band or a part of one, and its blocks if they are wanted.
+/// The totals of a band or a tile, and its blocks if they are requested.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reductions {
     pub totals: Totals,
@@ -152,22 +145,23 @@ pub struct Reductions {
 }
 
 impl Reductions {
-    /// For each layer, with room for the band's blocks.
-    pub fn of_nothing(plan: &Plan, band: &Band<'_>) -> Vec<Self> {
+    /// Returns empty reductions for each layer, which cover the band's blocks.
+    pub fn empty_layers(plan: &Plan, band: &Band<'_>) -> Vec<Self> {
         let rows = band.top..band.top + band.height as u64;
-        let blocks =
-            || plan.wants.blocks.map(|size| BlockRows::covering(size, band.width, rows.clone()));
+        let blocks = || {
+            plan.requested.blocks.map(|size| BlockRows::covering(size, band.width, rows.clone()))
+        };
         (0..plan.layers()).map(|_| Self { totals: Totals::default(), blocks: blocks() }).collect()
     }
 
-    pub fn merge_layers(sums: &mut [Self], parts: &[Self]) {
-        sums.iter_mut().zip(parts).for_each(|(sum, part)| sum.merge(part));
+    pub fn merge_layers(sums: &mut [Self], others: &[Self]) {
+        sums.iter_mut().zip(others).for_each(|(sum, other)| sum.merge(other));
     }
 
-    pub fn merge(&mut self, part: &Self) {
-        self.totals.merge(&part.totals);
-        if let (Some(blocks), Some(part)) = (&mut self.blocks, &part.blocks) {
-            blocks.merge(part);
+    pub fn merge(&mut self, other: &Self) {
+        self.totals.merge(&other.totals);
+        if let (Some(blocks), Some(other)) = (&mut self.blocks, &other.blocks) {
+            blocks.merge(other);
         }
     }
 }

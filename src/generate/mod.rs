@@ -1,10 +1,10 @@
-//! Random boards that a seed fixes for good.
+//! Reproducible random boards.
 //!
-//! Each row has a random stream of its own, and all arithmetic is on whole numbers. So a board
-//! depends on no machine, SIMD level or thread count. Golden tests pin every step.
+//! Each row has its own random stream and all arithmetic is on integers, so a board does not depend
+//! on the machine, the SIMD level or the thread count. Golden tests pin the results.
 
 mod clustered;
-mod mending;
+mod exact_count;
 mod noise;
 mod random;
 mod sampler;
@@ -19,18 +19,24 @@ use fearless_simd::Level;
 
 pub(crate) use self::sampler::Sampler;
 use crate::error::{Error, Result};
-use crate::grid::{BitRows, Board, bits, check_size};
+use crate::grid::{BitRows, Board, Targets, bits, check_size};
 use crate::keyword::keyword_enum;
 use crate::units::grouped;
 
 keyword_enum! {
     /// How set cells are spread over a generated board.
+    ///
+    /// ```
+    /// let clouds = bitsweep::Generator::new(64, 64)?.pattern(bitsweep::Pattern::Clustered);
+    /// assert_ne!(clouds.board()?, bitsweep::Generator::new(64, 64)?.board()?);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
     #[derive(Default)]
     Pattern, "pattern" {
-        /// Every cell has the same chance.
+        /// Every cell has the same probability of being set.
         #[default]
         Uniform = "uniform",
-        /// The chance rises and falls like a landscape, at the scale of the whole board.
+        /// The probability varies smoothly, like a landscape, at the scale of the whole board.
         Clustered = "clustered",
     }
 }
@@ -59,17 +65,17 @@ pub struct Generator {
     amount: Amount,
     seed: u64,
     pattern: Pattern,
-    /// Whether set and empty are swapped, after all else.
-    is_swapped: bool,
-    /// Made once for a recipe and its clones, since that may take a pass over the board.
-    ready: Arc<OnceLock<Sampler>>,
+    /// Whether the finished board is inverted.
+    is_inverted: bool,
+    /// Shared with clones, since building a sampler may take a pass over the board.
+    cache: Arc<OnceLock<Sampler>>,
 }
 
 impl Generator {
     /// A uniform board with a density of 0.2 and a seed of 0.
     ///
     /// # Errors
-    /// If it is past the limits on size.
+    /// If the board exceeds the size limits.
     pub fn new(width: u64, height: u64) -> Result<Self> {
         let width = check_size(width.into(), height.into()).map_err(Error::options)?;
         Ok(Self {
@@ -78,23 +84,23 @@ impl Generator {
             amount: Amount::Density(0.2),
             seed: 0,
             pattern: Pattern::Uniform,
-            is_swapped: false,
-            ready: Arc::default(),
+            is_inverted: false,
+            cache: Arc::default(),
         })
     }
 
-    /// Sets a cell's mean chance of being set, in place of a number of mines.
+    /// Sets the mean probability that a cell is set. This replaces a number of mines.
     ///
     /// # Errors
-    /// If it is not from 0 to 1.
+    /// If the density is not from 0 to 1.
     pub fn density(self, density: f64) -> Result<Self> {
         if !(0.0..=1.0).contains(&density) {
             return Err(Error::options(format_args!("the density must be 0 to 1, not {density}")));
         }
-        Ok(Self { amount: Amount::Density(density), ..self.changed() })
+        Ok(Self { amount: Amount::Density(density), ..self.uncached() })
     }
 
-    /// Sets exactly this many cells, in place of a density. That takes two passes.
+    /// Sets the exact number of set cells, which takes two passes. This replaces a density.
     ///
     /// # Errors
     /// If the board has fewer cells.
@@ -105,32 +111,32 @@ impl Generator {
                 "{mines} mines do not fit on a board of {width} × {height}"
             )));
         }
-        Ok(Self { amount: Amount::Mines(mines), ..self.changed() })
+        Ok(Self { amount: Amount::Mines(mines), ..self.uncached() })
     }
 
-    /// Picks one of the boards that the rest of the recipe allows.
+    /// Sets the seed of the random numbers.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self.changed() }
+        Self { seed, ..self.uncached() }
     }
 
     /// Sets how the set cells are spread.
     #[must_use]
     pub fn pattern(self, pattern: Pattern) -> Self {
-        Self { pattern, ..self.changed() }
+        Self { pattern, ..self.uncached() }
     }
 
-    /// Makes the whole board in memory.
+    /// Generates the whole board in memory.
     ///
     /// # Errors
-    /// If memory cannot hold it.
+    /// If the board does not fit in memory.
     pub fn board(&self) -> Result<Board> {
         Board::new(self.width, usize::try_from(self.height).unwrap_or(usize::MAX))?;
         let sampler = self.sampler(count_rows)?;
         Board::from_raster(sampler.raster(crate::workers::threads()))
     }
 
-    /// The same recipe for a board of another size. A number of mines becomes their density.
+    /// Returns this recipe for another size. A number of mines is converted to a density.
     pub(crate) fn resized(&self, width: u64, height: u64) -> Result<Self> {
         let amount = match self.amount {
             Amount::Mines(mines) if (width, height) != (self.width as u64, self.height) => {
@@ -138,37 +144,37 @@ impl Generator {
             }
             amount => amount,
         };
-        let Self { seed, pattern, is_swapped, .. } = *self;
-        Ok(Self { amount, seed, pattern, is_swapped, ..Self::new(width, height)? })
+        let Self { seed, pattern, is_inverted, .. } = *self;
+        Ok(Self { amount, seed, pattern, is_inverted, ..Self::new(width, height)? })
     }
 
-    pub(crate) fn inverted(self, is_swapped: bool) -> Self {
-        Self { is_swapped, ..self.changed() }
+    pub(crate) fn inverted(self, is_inverted: bool) -> Self {
+        Self { is_inverted, ..self.uncached() }
     }
 
-    fn changed(self) -> Self {
-        Self { ready: Arc::default(), ..self }
+    fn uncached(self) -> Self {
+        Self { cache: Arc::default(), ..self }
     }
 
-    /// Makes it ready to draw. For a number of mines, `count` is asked to hand over how many cells
-    /// each row of a first draft has set, top first and some rows at a time.
+    /// Returns the sampler. For an exact number of mines, `count` must pass the number of set cells
+    /// in each row of a draft board to its callback, from the top and in batches.
     pub(crate) fn sampler(
         &self,
         mut count: impl FnMut(&Sampler, &mut dyn FnMut(&[u32])) -> Result<()>,
     ) -> Result<Sampler> {
-        if let Some(sampler) = self.ready.get() {
+        if let Some(sampler) = self.cache.get() {
             return Ok(sampler.clone());
         }
         let draft = Sampler::new(self, Level::new());
         let sampler = match self.amount {
             Amount::Mines(mines) if self.cells() > 0 => {
-                draft.mended(mines, &mut |receive| count(&draft, receive))?
+                draft.with_exact_count(mines, &mut |receive| count(&draft, receive))?
             }
             _ => draft,
         };
         Ok(self
-            .ready
-            .get_or_init(|| if self.is_swapped { sampler.swapped() } else { sampler })
+            .cache
+            .get_or_init(|| if self.is_inverted { sampler.inverted() } else { sampler })
             .clone())
     }
 
@@ -181,14 +187,15 @@ impl Generator {
     }
 }
 
-/// Counts a draft's rows for [`Generator::sampler`], with no engine.
+/// Counts the set cells in a draft's rows for [`Generator::sampler`], without an engine.
 pub(crate) fn count_rows(draft: &Sampler, receive: &mut dyn FnMut(&[u32])) -> Result<()> {
     let threads = crate::workers::threads();
-    let step = (threads << 22).div_ceil(draft.width.max(512)).max(threads);
-    let (mut raster, mut rows) = (draft.raster(threads), BitRows::default());
-    for top in (0..draft.height).step_by(step) {
-        rows.reshape(draft.width, (draft.height - top).min(step as u64) as usize, 0)?;
-        raster.rows.read(rows.inner_mut(), None)?;
+    let band_rows = (threads << 22).div_ceil(draft.width.max(512)).max(threads);
+    let mut raster = draft.raster(threads);
+    let mut rows = BitRows::default();
+    for top in (0..draft.height).step_by(band_rows) {
+        rows.reshape(draft.width, (draft.height - top).min(band_rows as u64) as usize, 0)?;
+        raster.rows.read(top, Targets::single(rows.inner_mut()))?;
         let view = rows.view();
         let count = |y| bits::count(view.row(y), 0..draft.width) as u32;
         receive(&(0..view.height()).map(count).collect::<Vec<_>>());
@@ -196,7 +203,7 @@ pub(crate) fn count_rows(draft: &Sampler, receive: &mut dyn FnMut(&[u32])) -> Re
     Ok(())
 }
 
-/// Reads `random:WxH`, then any of `,density=P`, `,mines=N`, `,seed=S` and `,pattern=NAME`.
+/// Parses `random:WxH`, then any of `,density=P`, `,mines=N`, `,seed=S` and `,pattern=NAME`.
 impl FromStr for Generator {
     type Err = Error;
 
@@ -215,13 +222,13 @@ fn parse(text: &str) -> Result<Generator> {
         text.trim().parse().map_err(|_| Error::options(format_args!("{text:?} is no {name}")))
     }
     let recipe = text.strip_prefix("random:").ok_or(Error::options("it has no random: prefix"))?;
-    let mut parts = recipe.split(',');
-    let size = parts.next().and_then(|size| size.split_once(['x', 'X', '×']));
+    let mut options = recipe.split(',');
+    let size = options.next().and_then(|size| size.split_once(['x', 'X', '×']));
     let (width, height) = size.ok_or(Error::options("it gives no size"))?;
     let mut generator = Generator::new(number("width", width)?, number("height", height)?)?;
     let mut given = Vec::new();
-    for part in parts {
-        let (name, value) = part.trim().split_once('=').unwrap_or((part, ""));
+    for option in options {
+        let (name, value) = option.trim().split_once('=').unwrap_or((option, ""));
         let setting =
             if matches!(name, "mines" | "density") { "the density or mines" } else { name };
         if given.contains(&setting) {

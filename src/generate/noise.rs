@@ -1,16 +1,16 @@
-//! A landscape in fixed point: octaves of gradient noise, over a plane that more noise warps.
+//! A landscape in fixed point: octaves of gradient noise, at coordinates warped by more noise.
 //!
-//! It works on a row of points at a time and in 32 bits, so that the compiler vectorises it.
+//! It is computed a row at a time and in 32 bits, so that the compiler vectorizes it.
 
 use super::random::{LANDSCAPE_STREAM, SplitMix};
 
-/// Coordinates and heights have this many binary places. The largest hills are one unit across.
-pub const PLACES: u32 = 14;
-const ONE: i32 = 1 << PLACES;
+/// The fraction bits of coordinates and heights. The largest hills are one unit across.
+pub const FRACTION_BITS: u32 = 14;
+const ONE: i32 = 1 << FRACTION_BITS;
 
 const WARP_OCTAVES: u32 = 2;
 
-/// The heights at `xs` along one `y`. Coordinates are a few units, and octaves at most eight.
+/// Returns the heights at `xs` in row `y`, for coordinates of a few units and up to 8 octaves.
 #[inline(always)]
 pub fn heights(seed: u64, octaves: u32, xs: &[i32], y: i32) -> Vec<i32> {
     let mut keys = SplitMix::new(seed, LANDSCAPE_STREAM);
@@ -23,25 +23,28 @@ pub fn heights(seed: u64, octaves: u32, xs: &[i32], y: i32) -> Vec<i32> {
     sum_octaves(&mut keys, octaves, warped_xs, warped_ys)
 }
 
-/// Each octave is shifted, turned, and twice as fine as the last, so that no grid shows.
+/// Each octave is shifted, rotated, and twice as fine as the last, so that no grid shows.
 #[inline(always)]
 fn sum_octaves(keys: &mut SplitMix, count: u32, mut xs: Vec<i32>, mut ys: Vec<i32>) -> Vec<i32> {
-    let (mut sums, mut strength) = (vec![0; xs.len()], ONE);
+    let mut sums = vec![0; xs.len()];
+    let mut amplitude = ONE;
     for _ in 0..count {
-        let key = keys.draw();
+        let key = keys.next();
         let [shift_x, shift_y] = [key >> 32, key >> 48].map(|bits| bits as i32 & (ONE - 1));
         for ((sum, x), y) in sums.iter_mut().zip(&mut xs).zip(&mut ys) {
-            *sum += (gradient_noise(key as u32, *x + shift_x, *y + shift_y) * strength) >> PLACES;
+            *sum += (gradient_noise(key as u32, *x + shift_x, *y + shift_y) * amplitude)
+                >> FRACTION_BITS;
             (*x, *y) = ((13 * *x - 9 * *y) >> 3, (9 * *x + 13 * *y) >> 3);
         }
-        strength = strength * 5 / 8;
+        amplitude = amplitude * 5 / 8;
     }
     sums
 }
 
-/// Perlin's noise: a random slope at each whole point, blended smoothly in between.
+/// Perlin noise: a random gradient at each integer point, interpolated smoothly in between.
 #[inline(always)]
 fn gradient_noise(key: u32, x: i32, y: i32) -> i32 {
+    // left = floor(x), top = floor(y)
     let (left, top) = (x & -ONE, y & -ONE);
     let upper = blend(slope(key, left, top, x, y), slope(key, left + ONE, top, x, y), x - left);
     let bottom = top + ONE;
@@ -50,20 +53,21 @@ fn gradient_noise(key: u32, x: i32, y: i32) -> i32 {
     blend(upper, lower, y - top)
 }
 
-/// The height at (`x`, `y`) of the random plane through a whole point.
+/// Returns the height at (`x`, `y`) of the random plane through an integer point.
 #[inline(always)]
-fn slope(key: u32, whole_x: i32, whole_y: i32, x: i32, y: i32) -> i32 {
-    let point = (whole_x >> PLACES) + ((whole_y >> PLACES) << 16);
-    // Wellons's `lowbias32`, less the last step, which changes no high bit.
+fn slope(key: u32, grid_x: i32, grid_y: i32, x: i32, y: i32) -> i32 {
+    let point = (grid_x >> FRACTION_BITS) + ((grid_y >> FRACTION_BITS) << 16);
+    // Wellons's `lowbias32` hash without its last step. The top two bytes are the gradient.
     let mut hash = key ^ point.cast_unsigned();
     hash = (hash ^ hash >> 16).wrapping_mul(0x7FEB_352D);
     hash = (hash ^ hash >> 15).wrapping_mul(0x846C_A68B);
-    let (by_x, by_y) = (hash.cast_signed() >> 24, (hash << 8).cast_signed() >> 24);
-    (by_x * (x - whole_x) + by_y * (y - whole_y)) >> 7
+    let (dx, dy) = (hash.cast_signed() >> 24, (hash << 8).cast_signed() >> 24);
+    (dx * (x - grid_x) + dy * (y - grid_y)) >> 7
 }
 
+/// Interpolates with the smoothstep curve, `3t² - 2t³`.
 #[inline(always)]
-fn blend(from: i32, to: i32, share: i32) -> i32 {
-    let eased = (((share * share) >> PLACES) * (3 * ONE - 2 * share)) >> PLACES;
-    from + (((to - from) * eased) >> PLACES)
+fn blend(from: i32, to: i32, t: i32) -> i32 {
+    let eased = (((t * t) >> FRACTION_BITS) * (3 * ONE - 2 * t)) >> FRACTION_BITS;
+    from + (((to - from) * eased) >> FRACTION_BITS)
 }

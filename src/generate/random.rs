@@ -1,15 +1,15 @@
-//! Sources of random bits. They are written out here because they may never change.
+//! Random number generators. They are implemented here because their output must never change.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
-/// What a stream of a seed is for. A row's stream has the row's number, which is far lower.
+/// Reserved stream numbers. A row's stream has the row's number, which is far lower.
 pub const LANDSCAPE_STREAM: u64 = u64::MAX;
-pub const MENDING_STREAM: u64 = u64::MAX - 1;
+pub const FLIP_STREAM: u64 = u64::MAX - 1;
 
 const GOLDEN_GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// SplitMix64's finaliser: each bit of the result depends on every bit given.
+/// SplitMix64's finaliser: each bit of the result depends on every bit of the input.
 #[inline(always)]
 pub fn mix(mut bits: u64) -> u64 {
     bits = (bits ^ bits >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
@@ -23,25 +23,25 @@ pub struct SplitMix(pub u64);
 impl SplitMix {
     #[inline(always)]
     pub fn new(seed: u64, stream: u64) -> Self {
-        Self(mix(Self(seed).draw() ^ mix(stream)))
+        Self(mix(Self(seed).next() ^ mix(stream)))
     }
 
     #[inline(always)]
-    pub fn draw(&mut self) -> u64 {
+    pub fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(GOLDEN_GAMMA);
         mix(self.0)
     }
 
     #[inline(always)]
-    pub fn skip(&mut self, draws: u64) {
-        self.0 = self.0.wrapping_add(GOLDEN_GAMMA.wrapping_mul(draws));
+    pub fn skip(&mut self, outputs: u64) {
+        self.0 = self.0.wrapping_add(GOLDEN_GAMMA.wrapping_mul(outputs));
     }
 
-    /// Every number below `bound` is as likely.
+    /// Returns a uniformly random number below `bound`.
     pub fn below(&mut self, bound: u64) -> u64 {
         let mask = bound.next_power_of_two() - 1;
         loop {
-            let number = self.draw() & mask;
+            let number = self.next() & mask;
             if number < bound {
                 return number;
             }
@@ -49,7 +49,7 @@ impl SplitMix {
     }
 }
 
-/// Eight of Blackman and Vigna's xoshiro256++, side by side.
+/// Eight of Blackman and Vigna's xoshiro256++ generators, one in each SIMD lane.
 pub struct Lanes<S: Simd>([u64x8<S>; 4]);
 
 impl<S: Simd> Lanes<S> {
@@ -59,7 +59,7 @@ impl<S: Simd> Lanes<S> {
         for word in &mut state {
             let mut lanes = [0; 8];
             for lane in &mut lanes {
-                *lane = seeds.draw();
+                *lane = seeds.next();
             }
             *word = u64x8::load_array(simd, lanes);
         }
@@ -67,7 +67,7 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    pub fn draw(&mut self) -> u64x8<S> {
+    pub fn next(&mut self) -> u64x8<S> {
         let [a, b, c, d] = self.0;
         let (ac, bd) = (a ^ c, b ^ d);
         self.0 = [a ^ bd, b ^ ac, ac ^ (b << 17), rotate_left(bd, 45)];
@@ -78,26 +78,27 @@ impl<S: Simd> Lanes<S> {
     pub fn skip(&mut self, jump: Jump) {
         let mut sum = [u64x8::splat(self.0[0].token(), 0); 4];
         for power in 0..Jump::TERMS {
+            // if the polynomial has the term x^power: sum ^= state
             let mask = jump.term(power).wrapping_neg();
             for (sum, word) in sum.iter_mut().zip(self.0) {
                 *sum ^= word & mask;
             }
-            self.draw();
+            self.next();
         }
         self.0 = sum;
     }
 }
 
-/// Skips any number of xoshiro256's draws, in the time of 256.
+/// A polynomial that skips any number of xoshiro256's outputs in the time of 256.
 ///
-/// A draw is linear in the state's bits, so the state after n draws is an XOR of some of the first
-/// 256 states. The terms of x^n, modulo the draw's characteristic polynomial, say which.
+/// The state's update is linear over GF(2), so the state after n updates is the XOR of some of the
+/// first 256 states. The terms of x^n, modulo the update's characteristic polynomial, say which.
 #[derive(Debug, Clone, Copy)]
 pub struct Jump([u64; 4]);
 
 impl Jump {
     pub const TERMS: usize = 256;
-    /// Blackman and Vigna's polynomial, without its x^256.
+    /// The characteristic polynomial, without its term x^256.
     const MODULUS: Self = Self([
         0x9D11_6F2B_B0F0_F001,
         0x0280_002B_CEFD_1A5E,
@@ -105,9 +106,10 @@ impl Jump {
         0x0003_C03C_3F3E_CB19,
     ]);
 
-    pub fn new(draws: u64) -> Self {
-        let digits = (0..u64::BITS - draws.leading_zeros()).rev();
-        digits.fold(Self([1, 0, 0, 0]), |power, digit| match draws >> digit & 1 {
+    /// Computes x^`outputs` by square-and-multiply.
+    pub fn new(outputs: u64) -> Self {
+        let digits = (0..u64::BITS - outputs.leading_zeros()).rev();
+        digits.fold(Self([1, 0, 0, 0]), |power, digit| match outputs >> digit & 1 {
             0 => power.squared(),
             _ => power.squared().times_x(),
         })
@@ -129,7 +131,7 @@ impl Jump {
         shifted.plus(Self::MODULUS, d >> 63)
     }
 
-    /// `times` is 0 or 1.
+    /// Adds `other` if `times` is 1, and nothing if it is 0.
     fn plus(self, other: Self, times: u64) -> Self {
         Self(std::array::from_fn(|word| self.0[word] ^ (other.0[word] * times)))
     }
@@ -147,41 +149,41 @@ mod tests {
     use super::*;
 
     #[test]
-    fn split_mix_gives_the_reference_sequence() {
+    fn split_mix_matches_the_reference_sequence() {
         let mut random = SplitMix(1_234_567);
         let expected = [6_457_827_717_110_365_317, 3_203_168_211_198_807_973];
-        assert_eq!([random.draw(), random.draw()], expected);
+        assert_eq!([random.next(), random.next()], expected);
     }
 
     #[test]
-    fn skipping_draws_equals_making_them() {
-        fn next_draw<S: Simd>(simd: S, made: u64, skipped: u64) -> ([u64; 8], u64) {
+    fn skipping_outputs_equals_generating_them() {
+        fn next_output<S: Simd>(simd: S, generated: u64, skipped: u64) -> ([u64; 8], u64) {
             let mut seeds = SplitMix(9);
             let mut lanes = Lanes::new(simd, &mut seeds);
-            for _ in 0..made {
-                lanes.draw();
-                seeds.draw();
+            for _ in 0..generated {
+                lanes.next();
+                seeds.next();
             }
             if skipped > 0 {
                 lanes.skip(Jump::new(skipped));
                 seeds.skip(skipped);
             }
-            (lanes.draw().to_array(), seeds.draw())
+            (lanes.next().to_array(), seeds.next())
         }
-        for draws in [1, 255, 256, 257, 100_003] {
+        for count in [1, 255, 256, 257, 100_003] {
             dispatch!(Level::new(), simd => {
-                assert_eq!(next_draw(simd, 0, draws), next_draw(simd, draws, 0), "{draws}");
+                assert_eq!(next_output(simd, 0, count), next_output(simd, count, 0), "{count}");
             });
         }
     }
 
     #[test]
-    fn lanes_give_the_reference_sequence() {
-        fn first_draws<S: Simd>(simd: S) -> [[u64; 8]; 4] {
+    fn lanes_match_the_reference_sequence() {
+        fn first_outputs<S: Simd>(simd: S) -> [[u64; 8]; 4] {
             let mut lanes = Lanes([1, 2, 3, 4].map(|word| u64x8::splat(simd, word)));
-            std::array::from_fn(|_| lanes.draw().to_array())
+            std::array::from_fn(|_| lanes.next().to_array())
         }
         let expected = [41_943_041, 58_720_359, 3_588_806_011_781_223, 3_591_011_842_654_386];
-        assert_eq!(dispatch!(Level::new(), simd => first_draws(simd)), expected.map(|n| [n; 8]));
+        assert_eq!(dispatch!(Level::new(), simd => first_outputs(simd)), expected.map(|n| [n; 8]));
     }
 }

@@ -1,67 +1,51 @@
-//! Cuts a board into bands and fills in their halos: the one place that knows about seams,
-//! regions and edge rules.
+//! Cuts a board into bands and fills in their halos. Only this module handles the boundaries
+//! between bands, regions and edge rules.
 
 use std::ops::Range;
 
-use super::{BitRows, BitView, Edge, Extent, Halo, Raster, bits};
+use super::{
+    BitRows, BitView, Edge, Extent, Halo, PerPlane, PlaneRect, Raster, RasterReader, bits,
+};
 use crate::error::Result;
-use crate::workers;
 
-/// The rows read at a time when they cannot go straight into a band.
-const SCRATCH_BYTES: usize = 1 << 20;
-const LARGE_BAND_BYTES: usize = 12 << 20;
-
-/// A band's bits: its boards, and then its valid bits if those are wanted.
+/// A band's bit planes: its boards, and then, if requested, a plane of the cells that have data.
 #[derive(Debug, Default)]
 pub struct Planes {
-    planes: Vec<BitRows>,
-    has_valid: bool,
-    /// The set cells again, if the source lists them. `[0, 0]` is the halo's first cell.
+    planes: PlaneRect,
+    /// The set cells as a list too, if the source has one. `[0, 0]` is the halo's first cell.
     pub points: Option<Vec<[u32; 2]>>,
 }
 
 impl Planes {
     pub fn boards(&self) -> Vec<BitView<'_>> {
-        let boards = self.planes.len() - usize::from(self.has_valid);
-        self.planes[..boards].iter().map(BitRows::view).collect()
+        self.planes.views().boards
     }
 
     pub fn valid(&self) -> Option<BitView<'_>> {
-        self.planes.last().filter(|_| self.has_valid).map(BitRows::view)
+        self.planes.valid.as_ref().map(BitRows::view)
     }
 
-    /// The boards, and then the valid bits if there are any.
+    /// Returns the boards, and then the valid plane if there is one.
     pub fn into_planes(self) -> Vec<BitRows> {
-        self.planes
-    }
-
-    fn reshape(
-        &mut self,
-        (boards, has_valid): (usize, bool),
-        width: usize,
-        height: usize,
-        halo: Halo,
-    ) -> Result<()> {
-        self.has_valid = has_valid;
-        self.planes.resize_with(boards + usize::from(has_valid), BitRows::default);
-        self.planes.iter_mut().try_for_each(|plane| plane.reshape(width, height, halo))
+        self.planes.boards.into_iter().chain(self.planes.valid).collect()
     }
 }
 
-/// For each cell of a halo that lies beyond a board's sides: its bit in a padded row, and the
-/// board's column that stands in for it.
+/// Applies the edge rule to the halo cells beyond a board's left and right sides.
 #[derive(Debug, Default)]
-pub struct StandIns {
+pub struct EdgeColumns {
+    /// For each such cell: its bit in a padded row, and the board's column to copy it from.
     pairs: Vec<(usize, usize)>,
     margin_bits: usize,
     width: usize,
 }
 
-impl StandIns {
-    /// For the halo of some columns of a board `width` wide.
+impl EdgeColumns {
+    /// Covers a halo of `halo` cells around `columns`, on a board `width` cells wide.
     pub fn new(edge: Edge, width: usize, columns: &Range<usize>, halo: usize) -> Self {
         let margin_bits = 64 * bits::words_for(halo);
-        let (left, right, halo) = (columns.start as i64, columns.end as i64, halo as i64);
+        let (left, right) = (columns.start as i64, columns.end as i64);
+        let halo = halo as i64;
         let pairs = (left - halo..0).chain(width as i64..right + halo).filter_map(|x| {
             Some(((margin_bits as i64 + x - left) as usize, edge.column(x, width as i64)? as usize))
         });
@@ -71,38 +55,38 @@ impl StandIns {
     /// Fills in both margins of a padded row that is as wide as the board.
     #[inline]
     pub fn fill(&self, row: &mut [u64]) {
-        // A loop of one or two words, for which a call to `fill` would cost more.
+        // This is one or two words, for which a call to `fill` would cost more.
         for word in 0..self.margin_bits / 64 {
             (row[word], row[row.len() - 1 - word]) = (0, 0);
         }
         row[(self.margin_bits + self.width) / 64] &= bits::low_mask(self.width % 64);
         for &(bit, column) in &self.pairs {
+            // row[bit] = board_row[column]
             row[bit / 64] |= u64::from(bits::get(row, self.margin_bits + column)) << (bit % 64);
         }
     }
 }
 
+/// Reads a raster as bands with halos.
 pub struct Bands<'a> {
-    raster: Raster<'a>,
-    /// The row that the raster gives next.
-    position: u64,
-    is_finished: bool,
-    /// The part of the raster that the bands cover.
+    reader: RasterReader<'a>,
+    /// The region of the raster that the bands cover.
     columns: Range<usize>,
     rows: Range<i64>,
     edge: Edge,
     halo: Halo,
-    has_valid: bool,
-    stand_ins: StandIns,
-    /// The last rows of one band, which are the first of the band that starts at `carried_to`.
-    carried: Planes,
+    /// Which planes each band has.
+    requested: PerPlane<()>,
+    edge_columns: EdgeColumns,
+    /// The rows that the previous band shares with the band that starts at `carried_to`.
+    carried: PlaneRect,
     carried_to: Option<i64>,
-    scratch: Planes,
+    scratch: PlaneRect,
 }
 
 impl<'a> Bands<'a> {
-    /// `area` is a part of the raster, with at least one cell. Its top may lie outside under
-    /// [`Edge::Wrap`], for which the raster must be able to seek. The halo is at least one column.
+    /// `area` is a non-empty region of the raster. Under [`Edge::Wrap`] its top may lie outside,
+    /// and the raster must support seeking. The halo is at least one column wide.
     pub fn new(
         mut raster: Raster<'a>,
         area: Extent,
@@ -111,53 +95,56 @@ impl<'a> Bands<'a> {
         has_valid: bool,
     ) -> Self {
         let columns = area.x as usize..area.x as usize + area.width as usize;
-        let stand_ins = StandIns::new(edge, raster.width, &columns, halo.columns);
-        let kept = kept_columns(&columns, halo, raster.width);
+        let edge_columns = EdgeColumns::new(edge, raster.width, &columns, halo.columns);
+        let needed = columns_with_halo(&columns, halo, raster.width);
         raster.rows.select_columns(
-            stand_ins.pairs.iter().fold(kept, |all, &(_, x)| all.start.min(x)..all.end.max(x + 1)),
+            edge_columns
+                .pairs
+                .iter()
+                .fold(needed, |all, &(_, x)| all.start.min(x)..all.end.max(x + 1)),
         );
         Self {
-            raster,
-            position: 0,
-            is_finished: false,
+            requested: PerPlane::new(raster.rules.len(), has_valid),
+            reader: RasterReader::new(raster),
             columns,
             rows: area.y..area.y + area.height as i64,
             edge,
             halo,
-            has_valid,
-            stand_ins,
-            carried: Planes::default(),
+            edge_columns,
+            carried: PlaneRect::default(),
             carried_to: None,
-            scratch: Planes::default(),
+            scratch: PlaneRect::default(),
         }
     }
 
-    /// Makes `band` these rows of the area, with their halo. Unless the raster can seek, each band
-    /// must start where the last one ended.
+    /// Reads `rows` of the area, and their halo, into `band`. If the raster does not support
+    /// seeking, each band must start where the previous one ended.
     pub fn fill(&mut self, band: &mut Planes, rows: Range<u64>) -> Result<()> {
-        let (top, count) = (self.rows.start + rows.start as i64, (rows.end - rows.start) as usize);
-        let (halo, width) = (self.halo.rows as isize, self.columns.len());
+        let top = self.rows.start + rows.start as i64;
+        let count = (rows.end - rows.start) as usize;
+        let halo = self.halo.rows as isize;
+        let width = self.columns.len();
         let end = count as isize + halo;
-        band.reshape(self.planes(), width, count, self.halo)?;
+        band.planes.reshape(&self.requested, width, count, self.halo)?;
         let left = self.columns.start as i64 - self.halo.columns as i64;
-        band.points = self.raster.rows.list(left, top - halo as i64..top + end as i64);
+        band.points = self.reader.raster.rows.list(left, top - halo as i64..top + end as i64);
         let follows = self.carried_to == Some(top);
-        for (plane, carried) in band.planes.iter_mut().zip(&mut self.carried.planes) {
+        for (plane, carried) in band.planes.zip_mut(&mut self.carried) {
             if follows {
                 plane.padded_mut(-halo..halo).copy_from_slice(carried.padded_mut(-halo..halo));
             }
         }
 
-        // The raster's rows come first, since those beyond it are copies of them.
-        let height = self.raster.height as i64;
+        // Read the raster's rows first, since rows beyond its edges are copies of them.
+        let height = self.reader.raster.height as i64;
         let mut beyond = Vec::new();
         let mut y = if follows { halo } else { -halo };
         while y < end {
-            let wanted = top + y as i64;
-            match self.edge.row(wanted, height) {
-                Some(row) if row == wanted || self.edge == Edge::Wrap => {
+            let requested = top + y as i64;
+            match self.edge.row(requested, height) {
+                Some(row) if row == requested || self.edge == Edge::Wrap => {
                     let count = (height - row).min((end - y) as i64) as isize;
-                    self.read(band, y..y + count, row as u64)?;
+                    self.read(&mut band.planes, y..y + count, row as u64)?;
                     y += count;
                 }
                 stand_in => {
@@ -166,11 +153,11 @@ impl<'a> Bands<'a> {
                 }
             }
         }
-        for plane in &mut band.planes {
+        for plane in band.planes.iter_mut() {
             for &(y, stand_in) in &beyond {
                 match stand_in {
-                    // A halo as deep as many steps may reflect rows that the band does not hold.
-                    // No step reads those.
+                    // A halo for many steps may reflect rows that the band does not hold. No step
+                    // reads those rows.
                     Some(from) if (-halo..end).contains(&from) => plane.copy_row(from, y),
                     _ => plane.padded_mut(y..y + 1).fill(0),
                 }
@@ -179,8 +166,8 @@ impl<'a> Bands<'a> {
 
         self.carried_to = Some(top + count as i64).filter(|&next| next < self.rows.end);
         if self.carried_to.is_some() {
-            self.carried.reshape(self.planes(), width, 0, self.halo)?;
-            for (plane, carried) in band.planes.iter_mut().zip(&mut self.carried.planes) {
+            self.carried.reshape(&self.requested, width, 0, self.halo)?;
+            for (plane, carried) in band.planes.zip_mut(&mut self.carried) {
                 let last = plane.padded_mut(end - 2 * halo..end);
                 carried.padded_mut(-halo..halo).copy_from_slice(last);
             }
@@ -188,97 +175,44 @@ impl<'a> Bands<'a> {
         Ok(())
     }
 
-    /// How many boards a band has, and whether it has valid bits.
-    fn planes(&self) -> (usize, bool) {
-        (self.raster.rules.len().max(1), self.has_valid)
-    }
-
-    /// Fills some rows of a band from the raster's rows from `first` on.
-    fn read(&mut self, band: &mut Planes, rows: Range<isize>, first: u64) -> Result<()> {
-        self.move_to(first)?;
-        if self.columns.len() == self.raster.width {
-            self.read_raster(band, rows.clone())?;
-            for plane in &mut band.planes {
+    /// Fills `rows` of a band from the raster, starting at its row `first`.
+    fn read(&mut self, band: &mut PlaneRect, rows: Range<isize>, first: u64) -> Result<()> {
+        let width = self.reader.raster.width;
+        if self.columns.len() == width {
+            self.reader.read(first, band.map_mut(|plane| plane.rows_mut(rows.clone())))?;
+            for plane in band.iter_mut() {
                 let stride = plane.view().stride();
                 let rows = plane.padded_mut(rows.clone()).chunks_exact_mut(stride);
-                rows.for_each(|row| self.stand_ins.fill(row));
+                rows.for_each(|row| self.edge_columns.fill(row));
             }
             return Ok(());
         }
 
-        let kept = kept_columns(&self.columns, self.halo, self.raster.width);
-        let first_bit = self.stand_ins.margin_bits + kept.start - self.columns.start;
+        let needed = columns_with_halo(&self.columns, self.halo, width);
+        let first_bit = self.edge_columns.margin_bits + needed.start - self.columns.start;
         let mut top = rows.start;
         while top < rows.end {
-            let count = self.read_scratch((rows.end - top) as u64)?;
-            for (plane, scratch) in band.planes.iter_mut().zip(&self.scratch.planes) {
-                for y in top..top + count {
+            let count = self.reader.scratch_rows((rows.end - top) as u64);
+            self.scratch.reshape(&self.requested, width, count, Halo::default())?;
+            self.reader.read(first + (top - rows.start) as u64, self.scratch.rows_mut(0..count))?;
+            for (plane, scratch) in band.zip(&self.scratch) {
+                for y in top..top + count as isize {
                     let whole = scratch.view().row((y - top) as usize);
                     let row = plane.padded_mut(y..y + 1);
                     row.fill(0);
-                    bits::copy(whole, kept.start, row, first_bit, kept.len());
-                    for &(bit, column) in &self.stand_ins.pairs {
+                    bits::copy(whole, needed.start, row, first_bit, needed.len());
+                    for &(bit, column) in &self.edge_columns.pairs {
                         bits::put(row, bit, bits::get(whole, column));
                     }
                 }
             }
-            top += count;
-        }
-        Ok(())
-    }
-
-    fn move_to(&mut self, row: u64) -> Result<()> {
-        if self.position != row && self.raster.rows.skip_to(row)? {
-            self.position = row;
-        }
-        while self.position < row {
-            self.read_scratch(row - self.position)?;
-        }
-        Ok(())
-    }
-
-    /// Reads up to `most` whole rows, and says how many.
-    fn read_scratch(&mut self, most: u64) -> Result<isize> {
-        let width = self.raster.width;
-        // Enough for every thread to take a row, however wide.
-        let rows = SCRATCH_BYTES.div_ceil(8 * bits::words_for(width)).max(workers::threads());
-        let rows = (rows as u64).min(most) as usize;
-        let mut scratch = std::mem::take(&mut self.scratch);
-        scratch.reshape(self.planes(), width, rows, Halo::default())?;
-        self.read_raster(&mut scratch, 0..rows as isize)?;
-        self.scratch = scratch;
-        Ok(rows as isize)
-    }
-
-    fn read_raster(&mut self, band: &mut Planes, rows: Range<isize>) -> Result<()> {
-        let mut planes: Vec<_> =
-            band.planes.iter_mut().map(|plane| plane.rows_mut(rows.clone())).collect();
-        let mut valid = planes.pop_if(|_| self.has_valid);
-        if let Some(mut all_valid) = valid.take_if(|_| !self.raster.has_nodata) {
-            // Only a GPU's band is large enough to repay more threads.
-            let threads = if rows.len() * all_valid.width() / 8 > LARGE_BAND_BYTES {
-                workers::threads()
-            } else {
-                1
-            };
-            workers::map_on(
-                threads,
-                all_valid.chunks(rows.len().div_ceil(threads).max(1)),
-                |run| {
-                    run.into_rows().for_each(|row| row.fill(!0));
-                },
-            );
-        }
-        self.raster.rows.read_boards(&mut planes, valid)?;
-        self.position += rows.len() as u64;
-        if self.position == self.raster.height && !std::mem::replace(&mut self.is_finished, true) {
-            self.raster.rows.finish()?;
+            top += count as isize;
         }
         Ok(())
     }
 }
 
-/// The columns and as much of their halo as lies on the board.
-fn kept_columns(columns: &Range<usize>, halo: Halo, width: usize) -> Range<usize> {
+/// Returns `columns` extended by the halo, and clipped to the board.
+fn columns_with_halo(columns: &Range<usize>, halo: Halo, width: usize) -> Range<usize> {
     columns.start.saturating_sub(halo.columns)..width.min(columns.end + halo.columns)
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-/// The words that hold `width` cells.
+/// Returns the number of words that hold `width` cells.
 pub fn words_for(width: usize) -> usize {
     width.div_ceil(64)
 }
 
-/// The low `count` bits, for 0 to 64.
+/// Returns a word with its low `count` bits set; all of them if `count` is 64 or more.
 #[inline(always)]
 pub fn low_mask(count: usize) -> u64 {
     if count >= 64 { !0 } else { (1 << count) - 1 }
@@ -34,7 +34,7 @@ pub fn clear_from(row: &mut [u64], width: usize) {
     }
 }
 
-/// The 64 cells from column `x` on. Those past the slice's end are empty.
+/// Returns the 64 cells starting at column `x`. Cells past the end of the slice are empty.
 #[inline(always)]
 pub fn word_at(row: &[u64], x: usize) -> u64 {
     let next = row.get(x / 64 + 1).copied().unwrap_or(0);
@@ -49,10 +49,11 @@ pub fn copy(source: &[u64], mut from: usize, target: &mut [u64], mut to: usize, 
         (from, to) = (from + count / 64 * 64, to + count / 64 * 64);
     }
     while to < end {
-        let step = (64 - to % 64).min(end - to);
-        let mask = low_mask(step) << (to % 64);
+        let length = (64 - to % 64).min(end - to);
+        let mask = low_mask(length) << (to % 64);
+        // target[to..to + length] = source[from..from + length], within one target word
         target[to / 64] = target[to / 64] & !mask | word_at(source, from) << (to % 64) & mask;
-        (from, to) = (from + step, to + step);
+        (from, to) = (from + length, to + length);
     }
 }
 
@@ -60,13 +61,13 @@ pub fn copy(source: &[u64], mut from: usize, target: &mut [u64], mut to: usize, 
 pub fn fill(row: &mut [u64], columns: Range<usize>) {
     let mut x = columns.start;
     while x < columns.end {
-        let step = (64 - x % 64).min(columns.end - x);
-        row[x / 64] |= low_mask(step) << (x % 64);
-        x += step;
+        let length = (64 - x % 64).min(columns.end - x);
+        row[x / 64] |= low_mask(length) << (x % 64);
+        x += length;
     }
 }
 
-/// How many cells in `columns` are set.
+/// Counts the set cells in `columns`.
 #[inline(always)]
 pub fn count(row: &[u64], columns: Range<usize>) -> u64 {
     if columns.is_empty() {
@@ -79,24 +80,25 @@ pub fn count(row: &[u64], columns: Range<usize>) -> u64 {
     all - u64::from(before.count_ones() + after.count_ones())
 }
 
-/// The set columns below `width`, in order.
+/// Returns the columns of the set cells below `width`, in order.
 pub fn ones(row: &[u64], width: usize) -> impl Iterator<Item = usize> {
     let words = row[..words_for(width)].iter().enumerate();
     words.flat_map(move |(index, &word)| {
         let first = word & low_mask(width - index * 64);
+        // `rest & (rest - 1)` clears the lowest set bit.
         std::iter::successors(Some(first), |rest| Some(rest & rest.wrapping_sub(1)))
             .take_while(|&rest| rest != 0)
             .map(move |rest| index * 64 + rest.trailing_zeros() as usize)
     })
 }
 
-/// A bit for each byte, set where that is not 0.
+/// Returns a word whose bit `i` is `bytes[i] != 0`.
 #[inline(always)]
 pub fn nonzero_word<S: Simd>(simd: S, bytes: &[u8; 64]) -> u64 {
     !u8x64::from_slice(simd, bytes).simd_eq(0).to_bitmask()
 }
 
-/// A bit for each value, set where it passes the test.
+/// Returns a word whose bit `i` is `test(values[i])`.
 #[inline(always)]
 pub fn word_where<S: Simd, T: Copy>(simd: S, values: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
     let mut misses = [0; 64];
@@ -106,7 +108,24 @@ pub fn word_where<S: Simd, T: Copy>(simd: S, values: &[T; 64], test: impl Fn(T) 
     !nonzero_word(simd, &misses)
 }
 
-/// Packs one byte a cell, set where it is not 0.
+/// Transposes 64 × 64 bits: swaps the two off-diagonal quarters, then recurses into each quarter.
+pub fn transpose(square: &mut [u64; 64]) {
+    let mut mask = u64::MAX;
+    for half in [32, 16, 8, 4, 2, 1] {
+        mask ^= mask << half;
+        for pair in square.chunks_exact_mut(2 * half) {
+            let (upper, lower) = pair.split_at_mut(half);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                // Swap the high `half` bits of each group in `upper` with the low ones in `lower`.
+                let swapped = (*upper >> half ^ *lower) & mask;
+                *upper ^= swapped << half;
+                *lower ^= swapped;
+            }
+        }
+    }
+}
+
+/// Packs one byte per cell into bits, set where the byte is not 0.
 pub fn pack_nonzero(bytes: &[u8], row: &mut [u64]) {
     #[inline(always)]
     fn pack<S: Simd>(simd: S, bytes: &[u8], row: &mut [u64]) {
@@ -122,8 +141,8 @@ pub fn pack_nonzero(bytes: &[u8], row: &mut [u64]) {
     dispatch!(Level::new(), simd => pack(simd, bytes, row));
 }
 
-/// Converts between a packed row and the bytes of PBM, PNG and TIFF, whose first cell is a
-/// byte's highest bit. It is its own inverse.
+/// Reverses the bits of each byte. This converts a packed row to or from the order of PBM, PNG and
+/// TIFF, whose first cell is a byte's highest bit.
 pub fn swap_file_order(words: &mut [u64]) {
     #[inline(always)]
     fn swap(words: &mut [u64]) {
@@ -147,7 +166,8 @@ mod tests {
             from in prop_oneof![0..130_usize, Just(64)], to in prop_oneof![0..130_usize, Just(0)],
             length in 0..190_usize,
         ) {
-            let (mut copied, mut filled) = (before, before);
+            let mut copied = before;
+            let mut filled = before;
             copy(&source, from, &mut copied, to, length);
             fill(&mut filled, to..to + length);
             for x in 0..320 {

@@ -1,19 +1,19 @@
-//! A grid reduced to blocks, one for each pixel of a figure.
+//! A grid reduced to blocks, for `--block` or for a figure's pixels.
 
 use std::ops::Range;
 
-/// A fraction of 1 in a [`Block`]. Whole numbers add up alike in any order, and floats do not.
+/// 1.0 in a [`Block`]'s fixed point. Unlike floats, integers have the same sum in any order.
 pub const FRACTION_ONE: u32 = 1 << 24;
 
-/// The cells in a block, each side at least 1. Blocks start at the grid's first cell, so the last
-/// of a row or a column may be ragged.
+/// A block's size in cells, at least 1 × 1. Blocks start at the grid's first cell, so those at the
+/// right and bottom edges may be smaller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BlockSize {
     pub width: usize,
     pub height: u64,
 }
 
-/// What is known of a block's cells. Those without data are left out.
+/// The sum, number and maximum of a block's cells that have data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Block {
     pub sum: u64,
@@ -30,7 +30,7 @@ impl Block {
     }
 }
 
-/// The blocks that a rectangle touches. Neighbouring rectangles may each hold a part of one.
+/// The blocks that a band or tile overlaps. One that crosses its border holds partial totals.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct BlockRows {
     pub first_row: u64,
@@ -41,29 +41,29 @@ pub struct BlockRows {
 }
 
 impl BlockRows {
-    /// Empty blocks over the given rows of a grid.
+    /// Returns empty blocks that cover whole rows of a grid.
     pub fn covering(size: BlockSize, width: usize, rows: Range<u64>) -> Self {
-        Self::covering_part(size, 0..width, rows)
+        Self::covering_tile(size, 0..width, rows)
     }
 
-    /// Empty blocks over a rectangle of a grid.
-    pub fn covering_part(size: BlockSize, columns: Range<usize>, rows: Range<u64>) -> Self {
+    /// Returns empty blocks that cover a rectangle of a grid.
+    pub fn covering_tile(size: BlockSize, columns: Range<usize>, rows: Range<u64>) -> Self {
         let (first_row, first_column) = (rows.start / size.height, columns.start / size.width);
         let columns = columns.end.div_ceil(size.width) - first_column;
         let count = (rows.end.div_ceil(size.height) - first_row) as usize * columns;
         Self { first_row, first_column, columns, blocks: vec![Block::default(); count] }
     }
 
-    /// A row of blocks, by its number in the whole grid.
+    /// Returns a row of blocks, by its index in the whole grid.
     pub fn row_mut(&mut self, row: u64) -> &mut [Block] {
         &mut self.blocks[(row - self.first_row) as usize * self.columns..][..self.columns]
     }
 
-    /// Adds the blocks of a part of this rectangle.
-    pub fn merge(&mut self, part: &Self) {
-        let indent = part.first_column - self.first_column;
-        for (others, row) in part.blocks.chunks(part.columns.max(1)).zip(part.first_row..) {
-            for (block, other) in self.row_mut(row)[indent..].iter_mut().zip(others) {
+    /// Adds the blocks of a rectangle that lies within this one.
+    pub fn merge(&mut self, inner: &Self) {
+        let offset = inner.first_column - self.first_column;
+        for (others, row) in inner.blocks.chunks(inner.columns.max(1)).zip(inner.first_row..) {
+            for (block, other) in self.row_mut(row)[offset..].iter_mut().zip(others) {
                 block.merge(*other);
             }
         }

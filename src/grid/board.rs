@@ -1,24 +1,33 @@
 //! A whole board in memory.
 
-use super::{BitRows, BitView, Extent, Points, Raster, RowSource, RowsMut, bits, check_size};
+use super::{
+    BitRows, BitView, Extent, PerPlane, Points, Raster, RowsMut, Targets, bits, check_size,
+};
 use crate::error::{Error, Result};
 use crate::workers;
 
-/// A board held in memory, at one bit a cell. Row 0 is the top.
+/// A board held in memory, at one bit per cell. Row 0 is the top.
+///
+/// ```
+/// let mut board = bitsweep::Board::new(3, 1)?;
+/// board.set(1, 0, true);
+/// assert_eq!(bitsweep::count(&board)?.values(), [1, 0, 1]);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Board {
-    /// With an empty halo one cell deep, so that the 3×3 jobs read it in place.
+    /// Has an empty halo of one cell, so that 3×3 jobs can read it without a copy.
     cells: BitRows,
 }
 
 impl Board {
-    /// An empty board.
+    /// Creates an empty board.
     ///
     /// # Errors
-    /// If it is past the limits on size, or memory cannot hold it.
+    /// If the board exceeds the size limits, or does not fit in memory.
     pub fn new(width: usize, height: usize) -> Result<Self> {
         check_size(width as u128, height as u128).map_err(Error::options)?;
-        // Zeroed pages cost nothing until they are touched, but only a trial can fail gracefully.
+        // `vec![0; n]` is free until touched, but aborts on failure, so try the allocation first.
         let bytes = usize::try_from(BitRows::bytes(width, height, 1)).unwrap_or(usize::MAX);
         Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| {
             Error::options(format_args!("a board of {width} × {height} does not fit in memory"))
@@ -26,7 +35,7 @@ impl Board {
         Ok(Self { cells: BitRows::new(width, height, 1) })
     }
 
-    /// A board from its rows, top first.
+    /// Creates a board from its rows, top first.
     ///
     /// # Errors
     /// If the rows differ in length.
@@ -41,7 +50,7 @@ impl Board {
         })
     }
 
-    /// A board from one byte a cell, row by row. A cell is set where its byte is not 0.
+    /// Creates a board from one byte per cell, row by row. A cell is set where its byte is not 0.
     ///
     /// # Errors
     /// If there are not `width × height` bytes.
@@ -55,8 +64,8 @@ impl Board {
         })
     }
 
-    /// A board from one bit a cell. Column `x` of row `y` is bit `x % 8` of byte
-    /// `y * bytes_per_row + x / 8`, as in a [`GpuBoard`](crate::GpuBoard). Bits past the width are
+    /// Creates a board from one bit per cell. Column `x` of row `y` is bit `x % 8` of byte `y *
+    /// bytes_per_row + x / 8`, as in a [`GpuBoard`](crate::GpuBoard). Bits past the width are
     /// ignored.
     ///
     /// ```
@@ -76,7 +85,8 @@ impl Board {
         bits: &[u8],
         bytes_per_row: usize,
     ) -> Result<Self> {
-        let (place, used) = (format!("a board of {width} × {height}"), width.div_ceil(8));
+        let place = format!("a board of {width} × {height}");
+        let used = width.div_ceil(8);
         if bytes_per_row < used {
             let cause = format_args!("a row takes {used} bytes, not {bytes_per_row}");
             return Err(Error::input(place, cause));
@@ -91,7 +101,7 @@ impl Board {
         })
     }
 
-    /// Its cells as [`Self::from_bits`] takes them, with each row padded by zeros.
+    /// Returns the cells in the layout of [`Self::from_bits`], with each row padded with zeros.
     ///
     /// # Panics
     /// If a row's bytes cannot hold its cells.
@@ -105,18 +115,18 @@ impl Board {
         bits
     }
 
-    /// Fills each row on all threads. `pack` may leave the bits past the width arbitrary.
+    /// Calls `pack` for each row, in parallel. It may leave the bits past the width arbitrary.
     pub(crate) fn from_packed(
         width: usize,
         height: usize,
         pack: impl Fn(usize, &mut [u64]) + Sync + Send,
     ) -> Result<Self> {
         let mut board = Self::new(width, height)?;
-        let step = (1_usize << 22).div_ceil(width.max(64));
+        let task_rows = (1_usize << 22).div_ceil(width.max(64));
         let mut rows = board.cells.inner_mut();
-        workers::map(rows.chunks(step).into_iter().enumerate(), |(index, mut chunk)| {
+        workers::map(rows.chunks(task_rows).into_iter().enumerate(), |(index, mut chunk)| {
             for y in 0..chunk.height() {
-                pack(index * step + y, chunk.row(y));
+                pack(index * task_rows + y, chunk.row(y));
                 bits::clear_from(chunk.row(y), width);
             }
         });
@@ -127,26 +137,24 @@ impl Board {
     pub(crate) fn from_raster(mut raster: Raster<'_>) -> Result<Self> {
         let height = usize::try_from(raster.height).unwrap_or(usize::MAX);
         let mut board = Self::new(raster.width, height)?;
-        raster.rows.read(board.cells.inner_mut(), None)?;
+        raster.rows.read(0, Targets::single(board.cells.inner_mut()))?;
         raster.rows.finish()?;
         let mut rows = board.cells.inner_mut();
-        for y in 0..height {
-            bits::clear_from(rows.row(y), raster.width);
-        }
+        (0..height).for_each(|y| bits::clear_from(rows.row(y), raster.width));
         Ok(board)
     }
 
-    /// How many columns.
+    /// Returns the number of columns.
     pub fn width(&self) -> usize {
         self.view().width()
     }
 
-    /// How many rows.
+    /// Returns the number of rows.
     pub fn height(&self) -> usize {
         self.view().height()
     }
 
-    /// Whether the cell in column `x` of row `y` is set. Beyond the edge is empty.
+    /// Whether the cell in column `x` of row `y` is set. Cells outside the board are empty.
     pub fn get(&self, x: usize, y: usize) -> bool {
         x < self.width() && y < self.height() && bits::get(self.view().row(y), x)
     }
@@ -160,7 +168,7 @@ impl Board {
         bits::put(self.cells.inner_mut().row(y), x, set);
     }
 
-    /// Takes these rows, from row `top` on.
+    /// Copies `rows` into the board, starting at row `top`.
     pub(crate) fn put_rows(&mut self, top: usize, rows: BitView<'_>) {
         let mut targets = self.cells.rows_mut(top as isize..(top + rows.height()) as isize);
         for y in 0..rows.height() {
@@ -169,32 +177,32 @@ impl Board {
         }
     }
 
-    /// The points within `frame`, which gives the board its size, and how many of them repeat.
+    /// Rasterizes the points within `frame`. Returns the board and the number of repeated points.
     pub(crate) fn from_points(points: &Points, frame: Extent) -> Result<(Self, usize)> {
         let (width, height) = (frame.width as usize, frame.height as usize);
-        // Each thread sets bits in a board of its own, while those take less room than the points.
-        let affordable = 16 * points.len() as u64 / BitRows::bytes(width, height, 1);
-        let pieces: Vec<_> = points.pieces().collect();
-        let share = pieces
-            .len()
-            .div_ceil(workers::threads().min(affordable as usize).min(points.len() >> 16).max(1));
-        let parts = workers::map(pieces.chunks(share.max(1)), |pieces| {
-            let (mut board, mut inside) = (Self::new(width, height)?, 0);
+        // Each thread fills its own board, as long as the boards take less memory than the points.
+        let max_boards = 16 * points.len() as u64 / BitRows::bytes(width, height, 1);
+        let threads = workers::threads().min(max_boards as usize).min(points.len() >> 16).max(1);
+        let chunks: Vec<_> = points.chunks().collect();
+        let per_thread = chunks.len().div_ceil(threads);
+        let boards = workers::map(chunks.chunks(per_thread.max(1)), |chunks| {
+            let mut board = Self::new(width, height)?;
+            let mut inside = 0;
             let mut rows = board.cells.inner_mut();
-            for piece in pieces {
-                for [x, y] in piece.iter().filter_map(|&point| frame.locate(point)) {
+            for chunk in chunks {
+                for [x, y] in chunk.iter().filter_map(|&point| frame.locate(point)) {
                     rows.row(y as usize)[x as usize / 64] |= 1 << (x % 64);
                     inside += 1;
                 }
             }
             Ok((board, inside))
         });
-        let mut parts = parts.into_iter();
+        let mut boards = boards.into_iter();
         let (mut board, mut inside) =
-            parts.next().unwrap_or_else(|| Ok((Self::new(width, height)?, 0)))?;
+            boards.next().unwrap_or_else(|| Ok((Self::new(width, height)?, 0)))?;
         let words = board.cells.padded_mut(0..height as isize);
-        for part in parts {
-            let (other, more) = part?;
+        for result in boards {
+            let (other, more) = result?;
             words.iter_mut().zip(other.view().onward(0)).for_each(|(word, other)| *word |= other);
             inside += more;
         }
@@ -214,28 +222,9 @@ impl Board {
     /// Streams an owned or a borrowed board.
     pub(crate) fn raster<'a>(board: impl std::borrow::Borrow<Self> + Send + 'a) -> Raster<'a> {
         let (width, height) = (board.borrow().width(), board.borrow().height());
-        Raster::plain(width, height as u64, BoardRows { board, next: 0 })
-    }
-}
-
-struct BoardRows<B> {
-    board: B,
-    next: usize,
-}
-
-impl<B: std::borrow::Borrow<Board> + Send> RowSource for BoardRows<B> {
-    fn read_boards(&mut self, boards: &mut [RowsMut<'_>], _: Option<RowsMut<'_>>) -> Result<()> {
-        let mut cells = boards[0].reborrow();
-        let view = self.board.borrow().view();
-        for y in 0..cells.height() {
-            cells.row(y).copy_from_slice(view.row(self.next + y));
-        }
-        self.next += cells.height();
-        Ok(())
-    }
-
-    fn skip_to(&mut self, row: u64) -> Result<bool> {
-        self.next = row as usize;
-        Ok(true)
+        Raster::plain(width, height as u64, move |top, targets: Targets<'_>| {
+            targets.copy_from(&PerPlane::single(board.borrow().view()), top);
+            Ok(())
+        })
     }
 }

@@ -4,15 +4,15 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::keyword::keyword_enum;
+use crate::options::OptionText;
 use crate::units::grouped;
 
-/// The widest board. A row of it is 256 MiB of bits.
+/// The maximum width of a board. One such row takes 256 MiB.
 pub const MAX_WIDTH: usize = 1 << 31;
 
-/// The tallest board.
 pub const MAX_HEIGHT: u64 = 1 << 48;
 
-/// Gives the width as a `usize`, or says which limit the size exceeds.
+/// Returns the width as a `usize`, or a message that says which limit the size exceeds.
 pub fn check_size(width: u128, height: u128) -> Result<usize, String> {
     let limit = if width > MAX_WIDTH as u128 {
         format!("{} columns", grouped(MAX_WIDTH))
@@ -28,6 +28,11 @@ pub fn check_size(width: u128, height: u128) -> Result<usize, String> {
 
 keyword_enum! {
     /// The two kinds of input.
+    ///
+    /// ```
+    /// # use bitsweep::{Input, Kind, Points};
+    /// assert_eq!(Input::from(Points::from(vec![[3, 4]])).kind(), Kind::Points);
+    /// ```
     Kind, "kind of input" {
         /// A grid of cells, with row 0 at the top.
         Board = "board",
@@ -37,49 +42,56 @@ keyword_enum! {
 }
 
 /// A rectangle of cells. Points may span all of `i64`, so a side may be 2^64 cells long.
+///
+/// ```
+/// # use bitsweep::{Board, Extent, Sweep};
+/// let middle = Sweep::cells().region(Extent::new(1, 0, 2, 1));
+/// assert_eq!(middle.grid::<u8>(Board::from_bytes(4, 1, &[0, 1, 0, 1])?)?.values(), [1, 0]);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Extent {
-    /// The least x.
+    /// The minimum x.
     pub x: i64,
-    /// The least y.
+    /// The minimum y.
     pub y: i64,
-    /// How many columns.
+    /// The number of columns.
     pub width: u128,
-    /// How many rows.
+    /// The number of rows.
     pub height: u128,
 }
 
 impl Extent {
-    /// The rectangle whose least corner is (`x`, `y`).
+    /// Returns the rectangle that starts at (`x`, `y`).
     pub fn new(x: i64, y: i64, width: u64, height: u64) -> Self {
         Self { x, y, width: width.into(), height: height.into() }
     }
 
-    /// The x and the y that it covers.
+    /// Returns the ranges of x and y.
     pub(crate) fn spans(&self) -> [Range<i128>; 2] {
         [(self.x, self.width), (self.y, self.height)]
             .map(|(start, length)| start.into()..i128::from(start).saturating_add_unsigned(length))
     }
 
-    /// The part of these spans that `i64` can reach.
-    pub(crate) fn from_spans(spans: [Range<i128>; 2]) -> Self {
-        let [(x, width), (y, height)] = spans.map(|span| {
-            let start = span.start.clamp(i64::MIN.into(), i64::MAX.into());
-            (start as i64, (span.end.min(1 << 63) - start).max(0) as u128)
+    /// Returns the rectangle with these ranges of x and y, clipped to the range of `i64`.
+    pub(crate) fn from_ranges(spans: [Range<i128>; 2]) -> Self {
+        let [(x, width), (y, height)] = spans.map(|range| {
+            let start = range.start.clamp(i64::MIN.into(), i64::MAX.into());
+            (start as i64, (range.end.min(1 << 63) - start).max(0) as u128)
         });
         Self { x, y, width, height }
     }
 
-    /// Without the part past `i64::MAX`.
+    /// Returns the rectangle clipped at `i64::MAX`.
     pub(crate) fn reachable(&self) -> Self {
-        Self::from_spans(self.spans())
+        Self::from_ranges(self.spans())
     }
 
-    /// With `cells` more on every side.
+    /// Returns the rectangle extended by `cells` on every side.
     pub(crate) fn grown(&self, cells: usize) -> Self {
-        Self::from_spans(
-            self.spans()
-                .map(|span| span.start - cells as i128..span.end.saturating_add(cells as i128)),
+        let cells = cells as i128;
+        Self::from_ranges(
+            self.spans().map(|range| range.start - cells..range.end.saturating_add(cells)),
         )
     }
 
@@ -88,14 +100,14 @@ impl Extent {
         let overlap = |axis: usize| {
             own[axis].start.max(other[axis].start)..own[axis].end.min(other[axis].end)
         };
-        Self::from_spans([overlap(0), overlap(1)])
+        Self::from_ranges([overlap(0), overlap(1)])
     }
 
-    /// A point's column and row, if it lies inside.
+    /// Returns a point's column and row, or `None` if it lies outside.
     #[inline]
     pub(crate) fn locate(&self, [x, y]: [i64; 2]) -> Option<[u64; 2]> {
         let (column, row) = (x.wrapping_sub(self.x) as u64, y.wrapping_sub(self.y) as u64);
-        // A point before the start wraps round to past the end, which `i64` also bounds.
+        // A point before the start wraps around to past the end, since the end is within `i64`.
         (u128::from(column) < self.width && u128::from(row) < self.height).then_some([column, row])
     }
 
@@ -104,7 +116,25 @@ impl Extent {
     }
 }
 
-/// Its size, and where it starts unless that is (0, 0).
+impl OptionText for Extent {
+    fn from_text(text: &str) -> Result<Self, &'static str> {
+        let parse = || {
+            let [x, y, width, height] = Vec::from_iter(text.split(',').map(str::trim))[..] else {
+                return None;
+            };
+            let (width, height) = (width.parse().ok()?, height.parse().ok()?);
+            Some(Self::new(x.parse().ok()?, y.parse().ok()?, width, height))
+        };
+        let region = parse().filter(|region| region.width > 0 && region.height > 0);
+        region.ok_or("expected four whole numbers X,Y,W,H, with W and H at least 1")
+    }
+
+    fn to_text(&self) -> impl fmt::Display {
+        format!("{},{},{},{}", self.x, self.y, self.width, self.height)
+    }
+}
+
+/// Shows the size, and the start if that is not (0, 0).
 impl fmt::Display for Extent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} × {}", grouped(self.width), grouped(self.height))?;

@@ -1,104 +1,270 @@
-//! Which cells lie in a window, with no word of edges or of what is made of their count.
+//! The cells of a window, stored as spans by row.
+//!
+//! A footprint may have any shape. It is laid on each cell as drawn, never mirrored: the cell at
+//! `(x, y)` counts the cell at `(x + dx, y + dy)` for each offset in it.
+
+use std::sync::{Arc, OnceLock};
 
 use super::{Halo, Shape, ValueType};
 
-/// A cell on the outline counts as inside, also when its size is off in the last places.
+/// A cell on a shape's boundary counts as inside, even if its size has a rounding error.
 const TOLERANCE: f64 = 1.0 + 1e-9;
 
-/// The cells whose centres lie within a shape. It is the same left and right, and up and down.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// The offsets `start..end` in the row `dy` below the center.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RowSpan {
+    pub dy: i16,
+    pub start: i16,
+    pub end: i16,
+}
+
+/// The offsets `start..end` in the column `dx` to the right of the center.
+#[derive(Debug, Clone, Copy)]
+pub struct ColumnSpan {
+    pub dx: i16,
+    pub start: i16,
+    pub end: i16,
+}
+
+/// The offsets that a window counts, up to 1,000 cells from its center. Clones share their data.
+#[derive(Debug, Clone)]
 pub struct Footprint {
-    pub shape: Shape,
-    pub radius: f64,
-    /// A cell's width and height, in the radius's unit.
-    pub cell: [f64; 2],
-    /// Whether the middle cell is in it.
-    pub center: bool,
-    /// How many rows above and below can hold a cell at all.
-    pub most_rows: usize,
+    /// Sorted by row, then by column. No span is empty, and no two touch.
+    spans: Arc<[RowSpan]>,
+    radii: Halo,
+    cells: u32,
+    outline: Arc<OnceLock<WindowOutline>>,
+}
+
+impl PartialEq for Footprint {
+    fn eq(&self, other: &Self) -> bool {
+        self.spans == other.spans
+    }
 }
 
 impl Footprint {
-    /// With a radius in cells.
+    /// A shape with a radius in cells.
     pub fn new(shape: Shape, radius: usize, center: bool) -> Self {
         Self::on_cells(shape, radius as f64, [1.0; 2], center)
     }
 
+    /// A shape on cells whose `[width, height]` is `cell`, in the same unit as `radius`.
     pub fn on_cells(shape: Shape, radius: f64, cell: [f64; 2], center: bool) -> Self {
-        Self { shape, radius: radius * TOLERANCE, cell, center, most_rows: usize::MAX }
+        ScaledShape::new(shape, radius, cell, center).footprint()
     }
 
-    /// How far it reaches to each side, and up and down.
-    pub fn radii(&self) -> Halo {
-        let [columns, rows] = self.cell.map(|side| (self.radius / side) as usize);
-        Halo { columns, rows: rows.min(self.most_rows) }
+    /// The offsets `(dx, dy)`, at most `radii` from the center, for which `contains` is true.
+    #[cfg(test)]
+    pub fn from_fn(radii: impl Into<Halo>, contains: impl Fn(i16, i16) -> bool) -> Self {
+        let Halo { columns, rows } = radii.into();
+        let offsets = |radius: usize| -(radius as i16)..=radius as i16;
+        let cells = offsets(rows).flat_map(|dy| offsets(columns).map(move |dx| (dx, dy)));
+        let spans = cells.filter(|&(dx, dy)| contains(dx, dy));
+        Self::from_ranges(spans.map(|(dx, dy)| RowSpan { dy, start: dx, end: dx + 1 }))
     }
 
-    /// Whether it covers no cell of a board of this size, wherever it stands.
-    pub fn is_empty_on(&self, width: u128, height: u128) -> bool {
-        let Halo { columns, rows } = self.radii();
-        !self.center && (columns == 0 || width == 1) && (rows == 0 || height == 1)
-    }
-
-    /// How far the row `dy` from the middle reaches to each side.
-    pub fn reach_across(&self, dy: isize) -> usize {
-        (self.half_chord(dy.unsigned_abs() as f64 * self.cell[1]) / self.cell[0]) as usize
-    }
-
-    /// How far the column `dx` from the middle reaches up and down.
-    pub fn reach_down(&self, dx: isize) -> usize {
-        // Found from the rows, so that the two can never disagree about a cell.
-        let (mut inside, mut outside) = (0, self.radii().rows + 1);
-        while outside - inside > 1 {
-            let middle = inside.midpoint(outside);
-            if self.reach_across(middle as isize) >= dx.unsigned_abs() {
-                inside = middle;
-            } else {
-                outside = middle;
+    /// The spans must be sorted and must not overlap. They may touch, or be empty.
+    fn from_ranges(sorted: impl Iterator<Item = RowSpan>) -> Self {
+        let mut spans = Vec::<RowSpan>::new();
+        let mut radii = Halo::default();
+        let mut cells = 0;
+        for span in sorted.filter(|span| span.start < span.end) {
+            let columns = (-span.start).max(span.end - 1) as usize;
+            radii = radii.max(Halo { columns, rows: span.dy.unsigned_abs().into() });
+            cells += (span.end - span.start) as u32;
+            match spans.last_mut() {
+                Some(last) if last.dy == span.dy && last.end == span.start => last.end = span.end,
+                _ => spans.push(span),
             }
         }
-        inside
+        Self { spans: spans.into(), radii, cells, outline: Arc::default() }
     }
 
-    /// [`Self::reach_across`] for each row, top first.
-    pub fn row_reaches(&self) -> impl Iterator<Item = usize> {
-        let rows = self.radii().rows as isize;
-        (-rows..=rows).map(|dy| self.reach_across(dy))
-    }
-
-    /// [`Self::reach_down`] for each column, left first.
-    pub fn column_reaches(&self) -> impl Iterator<Item = usize> {
-        let columns = self.radii().columns as isize;
-        (-columns..=columns).map(|dx| self.reach_down(dx))
-    }
-
-    fn half_chord(&self, offset: f64) -> f64 {
-        match self.shape {
-            Shape::Box => self.radius,
-            Shape::Disc => (self.radius * self.radius - offset * offset).max(0.0).sqrt(),
-            Shape::Diamond => self.radius - offset,
+    /// Returns the footprint with its center cell included.
+    pub fn with_center(&self) -> Self {
+        if self.has_center() {
+            return self.clone();
         }
+        let index = self.spans.partition_point(|span| (span.dy, span.start) < (0, 0));
+        let (before, after) = self.spans.split_at(index);
+        let center = RowSpan { dy: 0, start: 0, end: 1 };
+        Self::from_ranges(before.iter().chain([&center]).chain(after).copied())
     }
 
-    /// How many cells it holds, which is the largest count.
+    /// Returns the footprint without the rows that are more than `max_dy` from its center.
+    pub(super) fn limited_to(&self, max_dy: usize) -> Self {
+        let is_kept = |span: &RowSpan| usize::from(span.dy.unsigned_abs()) <= max_dy;
+        Self::from_ranges(self.spans.iter().copied().filter(is_kept))
+    }
+
+    /// Returns the spans in the rows `first..=last`, top row first.
+    pub fn rows(&self, first: isize, last: isize) -> &[RowSpan] {
+        let start_of = |dy| self.spans.partition_point(|span| isize::from(span.dy) < dy);
+        &self.spans[start_of(first)..start_of(last + 1)]
+    }
+
+    pub fn has_center(&self) -> bool {
+        self.rows(0, 0).iter().any(|span| (span.start..span.end).contains(&0))
+    }
+
+    /// Returns the largest horizontal and vertical distances of a cell from the center.
+    pub fn radii(&self) -> Halo {
+        self.radii
+    }
+
+    /// Returns the number of cells, which is the largest possible count.
     pub fn cells(&self) -> u32 {
-        self.row_reaches().map(|reach| 2 * reach as u32 + 1).sum::<u32>() - u32::from(!self.center)
+        self.cells
     }
 
-    /// The smallest type that holds every count, and keeps its largest value for nodata.
+    /// Returns the smallest type that holds every count and has a value to spare for nodata.
     pub fn count_type(&self) -> ValueType {
-        ValueType::for_counts(self.cells())
+        ValueType::for_counts(self.cells)
     }
 
-    pub fn is_rectangle(&self) -> bool {
-        let Halo { columns, rows } = self.radii();
-        self.reach_across(rows as isize) == columns
+    /// Whether, on a board of this size, some cell's window lies entirely outside the board.
+    pub fn is_empty_on(&self, width: u128, height: u128) -> bool {
+        // A larger board only adds cells whose windows lie entirely inside it.
+        let width = width.min(2 * self.radii.columns as u128 + 1) as i16;
+        let height = height.min(2 * self.radii.rows as u128 + 1) as isize;
+        (0..height).any(|y| {
+            // The columns of row `y` whose windows miss the board with every span seen so far.
+            let mut columns = 0..width;
+            self.rows(-y, height - 1 - y).iter().all(|span| {
+                if span.start > 0 {
+                    columns.start = columns.start.max(width - span.start);
+                } else {
+                    columns.end = columns.end.min(1 - span.end);
+                }
+                !columns.is_empty()
+            })
+        })
     }
 
-    /// Whether its sides run along the diagonals.
-    pub fn is_diamond(&self) -> bool {
-        let Halo { columns, rows } = self.radii();
-        columns == rows && (0..=rows).all(|dy| self.reach_across(dy as isize) == rows - dy)
+    /// Returns the outline, which is computed on first use.
+    pub fn outline(&self) -> &WindowOutline {
+        self.outline.get_or_init(|| WindowOutline::of(&self.with_center()))
+    }
+}
+
+/// The cells that enter and leave a window as it slides.
+///
+/// It always includes the center cell, so that a box without its center is still a rectangle. If
+/// the footprint omits the center, the kernel subtracts each cell from its own count.
+#[derive(Debug)]
+pub struct WindowOutline {
+    /// On a move to the right, each span gains the cell at `end` and loses the one at `start`.
+    pub rows: Arc<[RowSpan]>,
+    /// Likewise for a move down, so a count changes by at most the number of these spans.
+    pub columns: Vec<ColumnSpan>,
+    pub kind: OutlineKind,
+}
+
+/// Rectangles and diamonds have faster kernels than a general outline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OutlineKind {
+    /// It need not be square, or symmetric about the center.
+    Rectangle,
+    /// `|dx| + |dy| ≤ radius`.
+    Diamond,
+    General,
+}
+
+impl WindowOutline {
+    fn of(footprint: &Footprint) -> Self {
+        let rows = Arc::clone(&footprint.spans);
+        let radius = footprint.radii.rows as i16;
+        let diamond_row =
+            |dy: i16| RowSpan { dy, start: dy.abs() - radius, end: radius - dy.abs() + 1 };
+        let kind = if rows.windows(2).all(|two| two[1] == RowSpan { dy: two[0].dy + 1, ..two[0] }) {
+            OutlineKind::Rectangle
+        } else if rows.iter().copied().eq((-radius..=radius).map(diamond_row)) {
+            OutlineKind::Diamond
+        } else {
+            OutlineKind::General
+        };
+        let ends = boundary_cells(&rows, -1).into_iter().zip(boundary_cells(&rows, 1));
+        let columns =
+            ends.map(|([dx, top], [_, bottom])| ColumnSpan { dx, start: top, end: bottom + 1 });
+        Self { columns: columns.collect(), rows, kind }
+    }
+}
+
+/// Returns, as sorted `[dx, dy]`, the cells whose neighbour at `dy + direction` is in no span.
+fn boundary_cells(spans: &[RowSpan], direction: i16) -> Vec<[i16; 2]> {
+    let mut cells = Vec::new();
+    for span in spans {
+        let dy = span.dy + direction;
+        let first = spans.partition_point(|other| (other.dy, other.end) <= (dy, span.start));
+        let mut start = span.start;
+        for other in spans[first..].iter().take_while(|s| s.dy == dy && s.start < span.end) {
+            cells.extend((start..other.start).map(|dx| [dx, span.dy]));
+            start = other.end;
+        }
+        cells.extend((start..span.end).map(|dx| [dx, span.dy]));
+    }
+    cells.sort_unstable();
+    cells
+}
+
+/// A shape with a radius, on cells of a given size. It takes far less memory than its footprint.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ScaledShape {
+    shape: Shape,
+    radius: f64,
+    /// A cell's width and height, in the radius's unit.
+    cell: [f64; 2],
+    center: bool,
+    max_dy: usize,
+}
+
+impl ScaledShape {
+    pub fn new(shape: Shape, radius: f64, cell: [f64; 2], center: bool) -> Self {
+        Self { shape, radius: radius * TOLERANCE, cell, center, max_dy: usize::MAX }
+    }
+
+    /// Returns the shape without the rows that are more than `max_dy` from its center.
+    pub(super) fn limited_to(self, max_dy: usize) -> Self {
+        Self { max_dy, ..self }
+    }
+
+    /// Returns the cells whose centers lie within the shape.
+    pub fn footprint(&self) -> Footprint {
+        let rows = self.radii().rows as i16;
+        Footprint::from_ranges((-rows..=rows).flat_map(|dy| {
+            let half_width = self.half_width(dy.unsigned_abs().into()) as i16;
+            let is_gap = dy == 0 && !self.center;
+            let left = RowSpan { dy, start: -half_width, end: 0 };
+            [left, RowSpan { dy, start: is_gap.into(), end: half_width + 1 }]
+        }))
+    }
+
+    /// Returns its footprint's radii, without building it.
+    pub(super) fn radii(&self) -> Halo {
+        let [columns, rows] = self.cell.map(|side| (self.radius / side) as usize);
+        Halo { columns, rows: rows.min(self.max_dy) }
+    }
+
+    /// Returns the number of cells in its footprint, without building it.
+    pub(super) fn cells(&self) -> u32 {
+        let widths = self.half_widths().map(|half_width| 2 * half_width as u32 + 1);
+        // Every row but the middle one occurs twice.
+        2 * widths.sum::<u32>() - (2 * self.half_width(0) as u32 + 1) - u32::from(!self.center)
+    }
+
+    /// Returns the largest `dx` in each row, from the middle row outwards.
+    pub(super) fn half_widths(&self) -> impl Iterator<Item = usize> {
+        (0..=self.radii().rows).map(|dy| self.half_width(dy))
+    }
+
+    fn half_width(&self, dy: usize) -> usize {
+        let distance = dy as f64 * self.cell[1];
+        let half_chord = match self.shape {
+            Shape::Box => self.radius,
+            Shape::Disc => (self.radius * self.radius - distance * distance).max(0.0).sqrt(),
+            Shape::Diamond => self.radius - distance,
+        };
+        (half_chord / self.cell[0]) as usize
     }
 }
 
@@ -107,25 +273,52 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_radius_in_cells_follows_whole_number_arithmetic() {
+    fn a_radius_in_cells_follows_integer_arithmetic() {
         for radius in 0..=1000_usize {
             let [disc, diamond] =
                 [Shape::Disc, Shape::Diamond].map(|shape| Footprint::new(shape, radius, true));
             assert_eq!(disc.radii(), radius.into());
             for offset in 0..=radius {
-                let reach = (radius * radius - offset * offset).isqrt();
-                assert_eq!(disc.reach_across(offset as isize), reach);
-                assert_eq!(disc.reach_down(-(offset as isize)), reach);
-                assert_eq!(diamond.reach_across(offset as isize), radius - offset);
+                let end = (radius * radius - offset * offset).isqrt() as i16 + 1;
+                assert_eq!(disc.spans[radius + offset].end, end);
+                assert_eq!(disc.outline().columns[radius - offset].end, end);
+                assert_eq!(diamond.spans[radius + offset].end as usize, radius - offset + 1);
             }
         }
     }
 
     #[test]
-    fn oblong_cells_make_an_ellipse_that_keeps_its_outline() {
-        let disc = Footprint::on_cells(Shape::Disc, 90.0, [15.0, 30.000_000_000_001], true);
-        assert_eq!(disc.row_reaches().collect::<Vec<_>>(), [0, 4, 5, 6, 5, 4, 0]);
-        let down = [0, 1, 2, 2, 2, 2, 3, 2, 2, 2, 2, 1, 0];
-        assert_eq!(disc.column_reaches().collect::<Vec<_>>(), down);
+    fn oblong_cells_make_an_ellipse_that_keeps_its_boundary() {
+        let shape = ScaledShape::new(Shape::Disc, 90.0, [15.0, 30.000_000_000_001], false);
+        let ellipse = Footprint::from_fn(9, |dx, dy| (1..=36).contains(&(dx * dx + 4 * dy * dy)));
+        assert_eq!(shape.footprint(), ellipse);
+        assert_eq!((shape.radii(), shape.cells()), (ellipse.radii(), ellipse.cells()));
+    }
+
+    #[test]
+    fn outlines_are_recognised_from_their_cells() {
+        let kind = |contains: fn(i16, i16) -> bool| Footprint::from_fn(9, contains).outline().kind;
+        assert_eq!(kind(|dx, dy| (dx, dy) != (0, 0)), OutlineKind::Rectangle);
+        assert_eq!(kind(|dx, dy| dx < 3 && dy >= 0), OutlineKind::Rectangle);
+        assert_eq!(kind(|dx, dy| (1..=7).contains(&(dx.abs() + dy.abs()))), OutlineKind::Diamond);
+        assert_eq!(kind(|dx, dy| (dx, dy) != (1, 0)), OutlineKind::General);
+        assert_eq!(kind(|_, dy| dy != 4), OutlineKind::General);
+    }
+
+    #[test]
+    fn a_window_is_empty_if_it_misses_the_board_from_any_cell() {
+        for seed in 0..2000_u64 {
+            let random = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let contains = |dx: i16, dy: i16| {
+                let is_near = dx.abs() <= 2 && dy.abs() <= 2;
+                is_near && random >> (2 * (5 * dy + dx + 12) + 10) & 3 == 0
+            };
+            let (width, height) = (1 + seed as i16 % 7, 1 + seed as i16 / 7 % 7);
+            let board = || (0..width).flat_map(|x| (0..height).map(move |y| (x, y)));
+            let misses =
+                board().any(|from| board().all(|to| !contains(to.0 - from.0, to.1 - from.1)));
+            let footprint = Footprint::from_fn(2, contains);
+            assert_eq!(footprint.is_empty_on(width as u128, height as u128), misses, "{seed}");
+        }
     }
 }

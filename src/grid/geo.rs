@@ -1,6 +1,6 @@
-//! Where a raster lies on the Earth.
+//! Georeferencing: where a raster lies on the Earth.
 
-/// A position, in GeoTIFF's terms whatever format it came from. An absent tag is empty.
+/// Georeferencing as GeoTIFF tags, whatever the input's format. An absent tag is empty.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct GeoTags {
     /// Tag 33550.
@@ -15,10 +15,10 @@ pub struct GeoTags {
     pub double_params: Vec<f64>,
     /// Tag 34737, with its closing NUL.
     pub ascii_params: Vec<u8>,
-    /// The coordinate system as WKT, if the input gave it so. `keys` then name it only if it has
-    /// an EPSG code.
+    /// The coordinate system as WKT, if the input had that. `keys` then name the system only if it
+    /// has an EPSG code.
     pub wkt: Option<String>,
-    /// The input is also placed by a sensor model, which no output can carry.
+    /// Whether the input also has a sensor model, which no output can hold.
     pub has_rpcs: bool,
 }
 
@@ -26,37 +26,38 @@ pub struct GeoTags {
 /// x = t0 + column × t1 + row × t2, and y = t3 + column × t4 + row × t5.
 pub type GeoTransform = [f64; 6];
 
-const MODEL_TYPE: u16 = 1024;
+pub(super) const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
 const GEOGRAPHIC_CRS: u16 = 2048;
 const PROJECTED_CRS: u16 = 3072;
 const VERTICAL_KEYS: std::ops::RangeInclusive<u16> = 4096..=4099;
 
 const PROJECTED: u16 = 1;
-const GEOGRAPHIC: u16 = 2;
+pub(super) const GEOGRAPHIC: u16 = 2;
 const PIXEL_IS_POINT: u16 = 2;
 const USER_DEFINED: u16 = 32767;
 
-/// A key's number, the tag that holds its value or else 0, a count, and the value or its index.
+/// A GeoKey entry: its ID, the tag that holds its value (0 if inline), a count, and the value or
+/// its index.
 type Key = [u16; 4];
 
 impl GeoTags {
-    /// A grid with no coordinate system.
+    /// Returns tags with a transform and no coordinate system.
     pub fn from_transform(transform: GeoTransform) -> Self {
         let mut tags = Self::default();
         tags.set_transform(transform);
         tags
     }
 
-    /// Whether it says where the cells are, and not only in which coordinate system.
+    /// Whether the tags locate the cells, and do not just name a coordinate system.
     pub fn is_placed(&self) -> bool {
         !self.tie_points.is_empty() || !self.transformation.is_empty() || self.has_rpcs
     }
 
-    /// The grid as GDAL reads it; `None` if there are only control points.
+    /// Returns the transform as GDAL reads it, or `None` if there are only control points.
     pub fn transform(&self) -> Option<GeoTransform> {
         let mut t = match (&self.pixel_scale[..], &self.tie_points[..], &self.transformation[..]) {
-            // GDAL takes a negative y scale for a writer's mistake.
+            // GDAL treats a negative y scale as a writer's mistake.
             (&[width, height, ..], &[column, row, _, x, y, ..], _) if width * height != 0.0 => {
                 [x - column * width, width, 0.0, y + row * height.abs(), 0.0, -height.abs()]
             }
@@ -68,7 +69,7 @@ impl GeoTags {
         Some(t)
     }
 
-    /// 0.5 if the tags place the cells' centres, and 0 if their corners.
+    /// Returns 0.5 if the tags locate the cells' centres, and 0 if they locate their corners.
     pub fn half_cell(&self) -> f64 {
         if self.key(RASTER_TYPE) == Some(PIXEL_IS_POINT) { 0.5 } else { 0.0 }
     }
@@ -84,22 +85,23 @@ impl GeoTags {
         }
     }
 
-    /// Places the raster by these tie points alone, which count from the first cell's corner.
+    /// Replaces the transform with tie points, measured from the first cell's corner.
     pub fn set_control_points(&mut self, tie_points: Vec<f64>) {
-        (self.pixel_scale, self.transformation) = Default::default();
+        self.pixel_scale.clear();
+        self.transformation.clear();
         self.tie_points = tie_points;
         self.retain_keys(|key| key != RASTER_TYPE);
     }
 
-    /// The position of the part whose first cell is at `column` and `row`.
+    /// Returns the tags for the region whose first cell is at `column` and `row`.
     pub fn cropped(mut self, column: f64, row: f64) -> Self {
         match (&self.pixel_scale[..], &mut self.tie_points[..]) {
-            // Some readers take a lone tie point for the first cell, so it moves on the ground.
+            // Some readers assume that a single tie point is the first cell, so move its x and y.
             (&[scale_x, scale_y, ..], [_, _, _, x, y, _]) if scale_y > 0.0 => {
                 *x += column * scale_x;
                 *y -= row * scale_y;
             }
-            // Control points stay on the ground. So does the tie point of a negative scale, whose
+            // Control points keep their x and y. So does the tie point of a negative scale, whose
             // meaning readers disagree on.
             (_, points) => {
                 for [point_column, point_row, ..] in points.as_chunks_mut::<6>().0 {
@@ -114,12 +116,13 @@ impl GeoTags {
         self
     }
 
-    /// The position of a grid whose cells are blocks of so many columns and rows.
+    /// Returns the tags for a grid whose cells are blocks of `columns` × `rows`.
     pub fn coarsened(mut self, columns: f64, rows: f64) -> Self {
         if let Some([x, a, b, y, c, d]) = self.transform() {
             self.set_transform([x, a * columns, b * rows, y, c * columns, d * rows]);
         } else {
-            let (half, mut points) = (self.half_cell(), self.tie_points.clone());
+            let half = self.half_cell();
+            let mut points = self.tie_points.clone();
             for [column, row, ..] in points.as_chunks_mut::<6>().0 {
                 (*column, *row) = ((*column + half) / columns, (*row + half) / rows);
             }
@@ -133,7 +136,6 @@ impl GeoTags {
         self.entries().iter().any(|&[key, ..]| key == MODEL_TYPE || key >= GEOGRAPHIC_CRS)
     }
 
-    /// The EPSG code that the keys name.
     pub fn epsg(&self) -> Option<u16> {
         let key = match self.key(MODEL_TYPE)? {
             PROJECTED => PROJECTED_CRS,
@@ -147,21 +149,17 @@ impl GeoTags {
     pub fn set_crs(&mut self, wkt: &str, epsg: Option<(u16, bool)>) {
         let mut keys = Vec::from_iter(self.key(RASTER_TYPE).map(|kind| [RASTER_TYPE, 0, 1, kind]));
         if let Some((code @ 1..USER_DEFINED, is_projected)) = epsg {
-            let (model, key) = if is_projected {
-                (PROJECTED, PROJECTED_CRS)
-            } else {
-                (GEOGRAPHIC, GEOGRAPHIC_CRS)
-            };
-            keys.insert(0, [MODEL_TYPE, 0, 1, model]);
-            keys.push([key, 0, 1, code]);
+            keys.insert(0, [MODEL_TYPE, 0, 1, if is_projected { PROJECTED } else { GEOGRAPHIC }]);
+            keys.push([if is_projected { PROJECTED_CRS } else { GEOGRAPHIC_CRS }, 0, 1, code]);
         }
         self.keys = vec![1, 1, 0, 0];
         self.put_keys(&keys);
-        (self.double_params, self.ascii_params) = Default::default();
+        self.double_params.clear();
+        self.ascii_params.clear();
         self.wkt = Some(wkt.to_owned());
     }
 
-    /// The scale and the offset that turn a height model's stored values into heights.
+    /// Returns the scale and offset that convert an elevation model's stored values to heights.
     pub fn height_scale(&self) -> Option<[f64; 2]> {
         let has_heights = self.entries().iter().any(|[key, ..]| VERTICAL_KEYS.contains(key));
         match (&self.pixel_scale[..], &self.tie_points[..]) {
@@ -183,7 +181,7 @@ impl GeoTags {
         self.retain_keys(|key| !VERTICAL_KEYS.contains(&key));
     }
 
-    /// The value of a key that holds one small number.
+    /// Returns the value of a key that is stored inline.
     pub fn key(&self, number: u16) -> Option<u16> {
         self.entries().iter().find(|entry| entry[..2] == [number, 0]).map(|entry| entry[3])
     }
@@ -200,7 +198,7 @@ impl GeoTags {
         }
     }
 
-    /// Replaces the entries below the directory's header.
+    /// Replaces the key directory's entries, keeping its header.
     fn put_keys(&mut self, entries: &[Key]) {
         if entries.is_empty() {
             return self.keys.clear();

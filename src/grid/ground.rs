@@ -1,16 +1,15 @@
 //! Where a map's cells lie, and how large they are on the ground.
 
+use super::geo::{GEOGRAPHIC, MODEL_TYPE};
 use super::{Extent, GeoTags};
 
 // GeoTIFF's keys, and EPSG's codes.
-const MODEL_TYPE: u16 = 1024;
-const GEOGRAPHIC: u16 = 2;
 const ANGULAR_UNITS: u16 = 2054;
 const DEGREE: u16 = 9102;
 const LINEAR_UNITS: u16 = 3076;
 const WEB_MERCATOR: u16 = 3857;
 
-/// Each unit of length's code, symbol and size in metres.
+/// The EPSG code, symbol and size in metres of each unit of length.
 const LENGTHS: [(u16, &str, f64); 4] =
     [(9001, "m", 1.0), (9002, "ft", 0.3048), (9003, "US ft", 1200.0 / 3937.0), (9036, "km", 1e3)];
 
@@ -21,7 +20,7 @@ const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unit {
     Degrees,
-    /// Metres at the equator, which stand for less and less ground away from it.
+    /// True metres at the equator, which cover less ground towards the poles.
     WebMercator,
     Length {
         symbol: &'static str,
@@ -45,7 +44,7 @@ impl Unit {
         }
     }
 
-    /// The last unit in the text is that of the axes. It gives its size in metres or in radians.
+    /// The last unit in WKT is that of the axes. Its size is in metres or radians.
     fn of_wkt(wkt: &str) -> Option<Self> {
         let size = wkt.rsplit_once("UNIT[")?.1.split([',', ']']).nth(1)?;
         let size: f64 = size.trim().parse().ok()?;
@@ -71,7 +70,7 @@ fn is_in_metres(code: u16) -> bool {
 pub struct Ground {
     /// The outer corner of the first cell.
     pub corner: [f64; 2],
-    /// From one column to the next, and from one row to the next. On a turned grid, just how far.
+    /// The change in coordinates per column and per row. On a rotated grid, only the distances.
     pub step: [f64; 2],
     /// Whether rows and columns follow the map's axes.
     pub is_upright: bool,
@@ -79,7 +78,7 @@ pub struct Ground {
 }
 
 impl Ground {
-    /// For this part of a map.
+    /// Measures a region of a map. Returns `None` if it has no usable transform.
     pub fn new(tags: &GeoTags, extent: Extent) -> Option<Self> {
         let [x, a, b, y, c, d] = tags.transform()?;
         let (column, row) = (extent.x as f64, extent.y as f64);
@@ -87,16 +86,12 @@ impl Ground {
         let is_upright = b == 0.0 && c == 0.0;
         let step = if is_upright { [a, d] } else { [a.hypot(c), b.hypot(d)] };
         let cells = [extent.width, extent.height];
-        let is_sound = |axis: usize| {
+        let is_usable = |axis: usize| {
             let end = corner[axis] + step[axis] * cells[axis] as f64;
             end.is_finite() && end != corner[axis]
         };
-        (is_sound(0) && is_sound(1)).then(|| Self {
-            corner,
-            step,
-            is_upright,
-            unit: Unit::of(tags),
-        })
+        let unit = Unit::of(tags);
+        (is_usable(0) && is_usable(1)).then_some(Self { corner, step, is_upright, unit })
     }
 
     pub fn axis_name(&self, axis: usize) -> String {
@@ -114,7 +109,7 @@ impl Ground {
         matches!(self.unit, Unit::Degrees | Unit::WebMercator)
     }
 
-    /// In degrees, so many rows from the corner, on a grid whose cells depend on it.
+    /// Returns the latitude of a row in degrees, or `None` if cell sizes do not depend on it.
     pub fn latitude(&self, row: f64) -> Option<f64> {
         let y = self.corner[1] + self.step[1] * row;
         match self.unit {
@@ -124,7 +119,7 @@ impl Ground {
         }
     }
 
-    /// A cell's width and height on WGS 84, so many rows from the corner, or why they are unknown.
+    /// Returns a cell's width and height on WGS 84 at a row, or the reason that they are unknown.
     pub fn cell_metres(&self, row: f64) -> Result<[f64; 2], &'static str> {
         let [width, height] = self.step.map(f64::abs);
         let latitude = match (self.unit, self.latitude(row)) {
@@ -139,27 +134,27 @@ impl Ground {
             Unit::Degrees => [width, height].map(f64::to_radians),
             _ => [width, height * cos].map(|side| side / EQUATORIAL_RADIUS),
         };
-        // The radii of the parallel, and of the meridian's curve.
+        // The radius of the parallel, and the meridian's radius of curvature.
         let flattened = 1.0 - ECCENTRICITY_SQUARED * sin * sin;
         let parallel = EQUATORIAL_RADIUS * cos / flattened.sqrt();
         let meridian = EQUATORIAL_RADIUS * (1.0 - ECCENTRICITY_SQUARED) / flattened.powf(1.5);
         Ok([longitudes * parallel, latitudes * meridian])
     }
 
-    /// For cells in degrees: how many times as tall as wide they are in the middle of the extent.
+    /// For a map in degrees, returns a cell's height ÷ width on the ground at the middle row.
     pub fn stretch(&self, extent: Extent) -> Option<f64> {
         let [width, height] = self.cell_metres(extent.height as f64 / 2.0).ok()?;
         (self.unit == Unit::Degrees).then_some(height / width)
     }
 
-    /// A cell's width in metres, so many rows from the corner. Where that depends on the latitude,
-    /// the latitude comes with it.
+    /// Returns a cell's width in metres at a row, and the latitude if the width depends on it.
     pub fn cell_width(&self, row: f64) -> Option<(f64, Option<f64>)> {
-        let ([width, _], latitude) = (self.cell_metres(row).ok()?, self.latitude(row));
+        let [width, _] = self.cell_metres(row).ok()?;
+        let latitude = self.latitude(row);
         latitude.is_none_or(|latitude| latitude.abs() < 89.0).then_some((width, latitude))
     }
 
-    /// A cell's side in metres, if cells are squares of one size all over the map.
+    /// Returns a cell's side in metres, if cells are equal squares over the whole map.
     pub fn cell_side(&self) -> Option<f64> {
         let Unit::Length { metres, .. } = self.unit else { return None };
         let [width, height] = self.step.map(f64::abs);
@@ -171,15 +166,11 @@ impl Ground {
 mod tests {
     use super::*;
 
-    /// The lengths of a degree are those of the usual tables.
+    /// The expected lengths are the standard tabulated ones.
     #[test]
     fn a_degree_has_its_length_on_wgs_84() {
-        let ground = Ground {
-            corner: [0.0, 90.0],
-            step: [1.0, -1.0],
-            is_upright: true,
-            unit: Unit::Degrees,
-        };
+        let unit = Unit::Degrees;
+        let ground = Ground { corner: [0.0, 90.0], step: [1.0, -1.0], is_upright: true, unit };
         let degree = |latitude: f64| ground.cell_metres(90.0 - latitude).unwrap().map(f64::round);
         assert_eq!([0.0, 60.0].map(degree), [[111_319.0, 110_574.0], [55_800.0, 111_412.0]]);
     }
@@ -187,17 +178,18 @@ mod tests {
     #[test]
     fn the_unit_comes_from_a_key_a_code_or_well_known_text() {
         let keys = |code: u16| vec![1, 1, 0, 2, MODEL_TYPE, 0, 1, 1, 3072, 0, 1, code];
-        let coded = |code| Unit::of(&GeoTags { keys: keys(code), ..GeoTags::default() });
-        assert_eq!(coded(32612), Unit::Length { symbol: "m", metres: 1.0 });
-        assert_eq!([3857, 2263].map(coded), [Unit::WebMercator, Unit::Unknown]);
+        let from_code = |code| Unit::of(&GeoTags { keys: keys(code), ..GeoTags::default() });
+        assert_eq!(from_code(32612), Unit::Length { symbol: "m", metres: 1.0 });
+        assert_eq!([3857, 2263].map(from_code), [Unit::WebMercator, Unit::Unknown]);
 
         let degrees = r#"GEOGCS["a",UNIT["Degree",0.0174532925199433]]"#;
         let feet = format!(r#"PROJCS["b",{degrees},UNIT["Foot_US", 0.3048006096012192]]"#);
-        let told = |wkt: &str| Unit::of(&GeoTags { wkt: Some(wkt.into()), ..GeoTags::default() });
-        assert_eq!(told(degrees), Unit::Degrees);
-        assert!(matches!(told(&feet), Unit::Length { symbol: "US ft", .. }));
+        let from_wkt =
+            |wkt: &str| Unit::of(&GeoTags { wkt: Some(wkt.into()), ..GeoTags::default() });
+        assert_eq!(from_wkt(degrees), Unit::Degrees);
+        assert!(matches!(from_wkt(&feet), Unit::Length { symbol: "US ft", .. }));
         for unknown in [r#"GEOGCS["c",UNIT["grad",0.0157079632679]]"#, "PROJCS[]", "UNIT["] {
-            assert_eq!(told(unknown), Unit::Unknown, "{unknown}");
+            assert_eq!(from_wkt(unknown), Unit::Unknown, "{unknown}");
         }
     }
 }

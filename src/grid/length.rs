@@ -3,9 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
+
 use crate::error::{Error, Result};
 
-/// A radius or a block's side: so many cells, or a distance on the ground of a map.
+/// A radius or a block's side: a number of cells, or a distance on the ground of a map.
 ///
 /// ```
 /// use bitsweep::Length;
@@ -16,44 +19,44 @@ use crate::error::{Error, Result};
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Length(Unit);
+pub struct Length(LengthValue);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Unit {
+enum LengthValue {
     Cells(u32),
     Micrometres(u64),
 }
 
 impl Length {
-    /// So many cells.
+    /// A number of cells.
     pub fn cells(cells: u32) -> Self {
-        Self(Unit::Cells(cells))
+        Self(LengthValue::Cells(cells))
     }
 
     /// A distance on the ground.
     ///
     /// # Errors
-    /// Unless it is from 0 to a million kilometres.
+    /// If the distance is not between 0 and a million kilometres.
     pub fn metres(metres: f64) -> Result<Self> {
         if !(0.0..=1e9).contains(&metres) {
             return Err(Error::options(format_args!("{metres} m is no length on the ground")));
         }
-        Ok(Self(Unit::Micrometres((metres * 1e6).round() as u64)))
+        Ok(Self(LengthValue::Micrometres((metres * 1e6).round() as u64)))
     }
 
-    /// `None` for a distance on the ground.
+    /// Returns the number of cells, or `None` for a distance on the ground.
     pub fn in_cells(self) -> Option<u32> {
         match self.0 {
-            Unit::Cells(cells) => Some(cells),
-            Unit::Micrometres(_) => None,
+            LengthValue::Cells(cells) => Some(cells),
+            LengthValue::Micrometres(_) => None,
         }
     }
 
-    /// Cells count as a metre each.
+    /// Returns the distance, counting a cell as one metre.
     pub(crate) fn in_metres(self) -> f64 {
         match self.0 {
-            Unit::Cells(cells) => cells.into(),
-            Unit::Micrometres(micrometres) => micrometres as f64 / 1e6,
+            LengthValue::Cells(cells) => cells.into(),
+            LengthValue::Micrometres(micrometres) => micrometres as f64 / 1e6,
         }
     }
 }
@@ -72,23 +75,40 @@ impl FromStr for Length {
         let in_unit = |(unit, metres): (&str, f64)| {
             Self::metres(metres * text.strip_suffix(unit)?.trim().parse::<f64>().ok()?).ok()
         };
-        let length = text
-            .parse()
-            .ok()
-            .map(Self::cells)
-            .or_else(|| [("km", 1000.0), ("m", 1.0)].into_iter().find_map(in_unit));
+        let cells = text.parse().ok().map(Self::cells);
+        let length = cells.or_else(|| [("km", 1000.0), ("m", 1.0)].into_iter().find_map(in_unit));
         length.ok_or_else(|| Error::options(format_args!("{text:?} is no length; give a whole number of cells, or a distance such as 250m or 1.5km")))
+    }
+}
+
+/// Serializes as a number of cells, or as a string such as "250m".
+impl Serialize for Length {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.in_cells() {
+            Some(cells) => serializer.serialize_u32(cells),
+            None => serializer.collect_str(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Length {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => text.parse(),
+            number => number.to_string().parse(),
+        }
+        .map_err(de::Error::custom)
     }
 }
 
 impl fmt::Display for Length {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&match self.0 {
-            Unit::Cells(cells) => cells.to_string(),
-            Unit::Micrometres(micrometres @ 1_000_000_000..) => {
+            LengthValue::Cells(cells) => cells.to_string(),
+            LengthValue::Micrometres(micrometres @ 1_000_000_000..) => {
                 format!("{}km", micrometres as f64 / 1e9)
             }
-            Unit::Micrometres(_) => format!("{}m", self.in_metres()),
+            LengthValue::Micrometres(_) => format!("{}m", self.in_metres()),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The data that flows between the layers: sizes, packed rows, values, windows and points.
+//! The data types that the other modules share: sizes, packed rows, values, windows and points.
 
 mod bands;
 pub(crate) mod bits;
@@ -9,32 +9,34 @@ mod footprint;
 mod geo;
 mod ground;
 mod length;
+mod planes;
 mod points;
+mod requested;
+mod row_footprints;
 mod rows;
 mod rule;
 mod source;
 mod values;
-mod wants;
 mod window;
-mod zones;
 
-pub(crate) use bands::{Bands, Planes, StandIns};
+pub(crate) use bands::{Bands, EdgeColumns, Planes};
 pub(crate) use blocks::{Block, BlockRows, BlockSize, FRACTION_ONE};
 pub use board::Board;
 pub use extent::{Extent, Kind};
 pub(crate) use extent::{MAX_HEIGHT, MAX_WIDTH, check_size};
-pub(crate) use footprint::Footprint;
+pub(crate) use footprint::{ColumnSpan, Footprint, OutlineKind, RowSpan, ScaledShape};
 pub(crate) use geo::{GeoTags, GeoTransform};
 pub(crate) use ground::{Ground, Unit};
 pub use length::Length;
+pub(crate) use planes::{PerPlane, PlaneRect, Targets};
 pub use points::Points;
+pub(crate) use requested::Requested;
+pub(crate) use row_footprints::{RowFootprints, on_ground};
 pub(crate) use rows::{BitRows, BitView, Halo, RowsMut};
 pub use rule::Rule;
 pub(crate) use rule::{Condition, LIFE, Neighbourhood, Transition};
-pub(crate) use source::{Raster, RleHeader, RowSource};
+pub(crate) use source::{Raster, RasterReader, RleHeader, RowSource};
 pub use values::{Grid, Value, ValueType, Values};
-pub(crate) use values::{MOST_BREAKS, ValueBuffer, check_breaks};
-pub(crate) use wants::Wants;
+pub(crate) use values::{MAX_BREAKS, ValueBuffer, check_breaks};
 pub(crate) use window::Measure;
 pub use window::{Edge, Shape, Window};
-pub(crate) use zones::{Zones, on_ground};

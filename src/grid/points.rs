@@ -4,9 +4,15 @@ use super::Extent;
 use crate::workers;
 
 /// The `[x, y]` coordinates of set cells, in any order. A repeated point counts once.
+///
+/// ```
+/// let points = bitsweep::Points::from(vec![[0, 0], [1, 0], [0, 1], [1, 1], [1 << 40, -7]]);
+/// assert_eq!(bitsweep::squares(points)?, 1);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Points {
-    /// Kept in the pieces that the parsing threads made, which saves a copy.
+    /// One vector for each parsing task, which saves concatenating them.
     chunks: Vec<Vec<[i64; 2]>>,
 }
 
@@ -15,7 +21,7 @@ impl Points {
         Self { chunks }
     }
 
-    /// How many were given, repeats included.
+    /// Returns the number of points, including repeats.
     pub(crate) fn len(&self) -> usize {
         self.chunks.iter().map(Vec::len).sum()
     }
@@ -24,8 +30,8 @@ impl Points {
         self.chunks.iter().flatten().copied()
     }
 
-    /// In runs short enough to share among threads.
-    pub(crate) fn pieces(&self) -> impl Iterator<Item = &[[i64; 2]]> {
+    /// Returns the points in slices short enough to share among threads.
+    pub(crate) fn chunks(&self) -> impl Iterator<Item = &[[i64; 2]]> {
         self.chunks.iter().flat_map(|chunk| chunk.chunks(1 << 18))
     }
 
@@ -33,27 +39,25 @@ impl Points {
         self.chunks.iter_mut().for_each(|chunk| chunk.retain(|&point| keep(point)));
     }
 
-    /// The bounding box; empty at (0, 0) when there are no points.
+    /// Returns the bounding box, or an empty one at (0, 0) if there are no points.
     pub(crate) fn bounds(&self) -> Extent {
-        type Bounds = [[i64; 2]; 2];
-        const NONE: Bounds = [[i64::MAX; 2], [i64::MIN; 2]];
-        fn join([low, high]: Bounds, [other_low, other_high]: Bounds) -> Bounds {
-            [
-                [low[0].min(other_low[0]), low[1].min(other_low[1])],
-                [high[0].max(other_high[0]), high[1].max(other_high[1])],
-            ]
+        // The minimum x and y, and then the maximum x and y.
+        const NONE: [i64; 4] = [i64::MAX, i64::MAX, i64::MIN, i64::MIN];
+        fn join(a: [i64; 4], b: [i64; 4]) -> [i64; 4] {
+            [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]
         }
         if self.len() == 0 {
             return Extent::default();
         }
-        let parts =
-            workers::map(self.pieces(), |piece| piece.iter().map(|&p| [p, p]).fold(NONE, join));
-        let [low, high] = parts.into_iter().fold(NONE, join);
-        let side = |axis: usize| u128::from(high[axis].abs_diff(low[axis])) + 1;
-        Extent { x: low[0], y: low[1], width: side(0), height: side(1) }
+        let bounds_of =
+            |chunk: &[[i64; 2]]| chunk.iter().map(|&[x, y]| [x, y, x, y]).fold(NONE, join);
+        let bounds = workers::map(self.chunks(), bounds_of);
+        let [x, y, max_x, max_y] = bounds.into_iter().fold(NONE, join);
+        let side = |min: i64, max: i64| u128::from(max.abs_diff(min)) + 1;
+        Extent { x, y, width: side(x, max_x), height: side(y, max_y) }
     }
 
-    /// Row by row, without repeats.
+    /// Returns the points in row order, without repeats.
     pub(crate) fn into_sorted(mut self) -> Vec<[i64; 2]> {
         let count = self.len();
         let mut points = self.chunks.pop().unwrap_or_default();

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+
 use super::bits;
 use crate::error::{Error, Result};
 use crate::units::grouped;
@@ -9,7 +11,7 @@ use crate::units::grouped;
 /// Words before the first row and after the last, so that vector loads may run past a row's ends.
 const SLACK_WORDS: usize = 40;
 
-/// How many cells lie around a rectangle, on each side.
+/// The number of extra columns and rows on each side of a rectangle.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Halo {
     pub columns: usize,
@@ -17,7 +19,7 @@ pub struct Halo {
 }
 
 impl Halo {
-    /// Deep enough for both.
+    /// Returns a halo that covers both.
     pub fn max(self, other: Self) -> Self {
         Self { columns: self.columns.max(other.columns), rows: self.rows.max(other.rows) }
     }
@@ -29,15 +31,15 @@ impl From<usize> for Halo {
     }
 }
 
-/// The place of each row in a buffer.
+/// The layout of rows in a buffer, in words.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Strides {
     width: usize,
     height: usize,
-    /// Whole words to each side, which keeps column 0 at the start of a word.
+    /// The halo's width on each side. Whole words keep column 0 at the start of a word.
     margin: usize,
     stride: usize,
-    /// Where row 0's left margin starts.
+    /// The offset of row 0's left margin.
     origin: usize,
 }
 
@@ -66,18 +68,17 @@ pub struct BitRows {
 }
 
 impl BitRows {
-    /// All empty.
     pub fn new(width: usize, height: usize, halo: impl Into<Halo>) -> Self {
         let layout = Strides::new(width, height, halo.into());
         Self { words: vec![0; layout.words()], layout }
     }
 
-    /// The bytes that [`Self::new`] takes.
+    /// Returns the number of bytes that [`Self::new`] allocates.
     pub fn bytes(width: usize, height: usize, halo: impl Into<Halo>) -> u64 {
         (Strides::new(width, height, halo.into()).words() as u64).saturating_mul(8)
     }
 
-    /// Takes another size, in the same allocation if that serves. The cells are then arbitrary.
+    /// Resizes, reusing the allocation if it is large enough. The cells are then arbitrary.
     pub fn reshape(&mut self, width: usize, height: usize, halo: impl Into<Halo>) -> Result<()> {
         let halo = halo.into();
         let layout = Strides::new(width, height, halo);
@@ -97,23 +98,23 @@ impl BitRows {
         BitView { words: &self.words, layout: self.layout }
     }
 
-    /// Rows to fill, without their margins. Those of the halo have numbers outside `0..height`.
+    /// Returns rows without their margins. Halo rows have indices outside `0..height`.
     pub fn rows_mut(&mut self, rows: Range<isize>) -> RowsMut<'_> {
         let Strides { stride, margin, width, .. } = self.layout;
         RowsMut { height: rows.len(), words: self.padded_mut(rows), stride, margin, width }
     }
 
-    /// Every row but the halo's.
+    /// Returns all rows except the halo.
     pub fn inner_mut(&mut self) -> RowsMut<'_> {
         self.rows_mut(0..self.layout.height as isize)
     }
 
-    /// Whole rows with their margins, end to end.
+    /// Returns whole rows with their margins, as one slice.
     pub fn padded_mut(&mut self, rows: Range<isize>) -> &mut [u64] {
         &mut self.words[self.layout.start(rows.start)..self.layout.start(rows.end)]
     }
 
-    /// Everything from the first cell of a row on, so that stores may run past its end.
+    /// Returns the buffer from a row's first cell onward, so stores may overrun the row.
     #[inline(always)]
     pub fn onward_mut(&mut self, y: usize) -> &mut [u64] {
         &mut self.words[self.layout.start(y as isize) + self.layout.margin..]
@@ -126,8 +127,8 @@ impl BitRows {
     }
 }
 
-/// A borrowed rectangle of bits and its halo. The bits past `width` belong to the halo, so
-/// whoever reads whole words must mask the last one.
+/// A borrowed rectangle of bits and its halo. The bits past `width` belong to the halo, so code
+/// that reads whole words must mask the last one.
 #[derive(Debug, Clone, Copy)]
 pub struct BitView<'a> {
     words: &'a [u64],
@@ -135,7 +136,7 @@ pub struct BitView<'a> {
 }
 
 impl<'a> BitView<'a> {
-    /// A size alone, for cells that never reach the host. No row of it can be read.
+    /// Returns a view with only a size, for cells that stay on a GPU. Its rows cannot be read.
     pub fn absent(width: usize, height: usize) -> Self {
         Self { words: &[], layout: Strides::new(width, height, Halo::default()) }
     }
@@ -148,59 +149,58 @@ impl<'a> BitView<'a> {
         self.layout.height
     }
 
-    /// The words before column 0 in a padded row.
+    /// Returns the number of words before column 0 in a padded row.
     pub fn margin(&self) -> usize {
         self.layout.margin
     }
 
-    /// The words from one row to the next.
+    /// Returns the number of words from one row to the next.
     pub fn stride(&self) -> usize {
         self.layout.stride
     }
 
-    /// The words that hold columns `0..width` of a row.
+    /// Returns the words that hold columns `0..width` of a row.
     #[inline(always)]
     pub fn row(&self, y: usize) -> &'a [u64] {
         &self.onward(y as isize)[self.margin()..][..bits::words_for(self.width())]
     }
 
-    /// Everything from the left margin of a row on, so that loads may run past its end.
+    /// Returns the buffer from a row's left margin onward, so loads may overrun the row.
     #[inline(always)]
     pub fn onward(&self, y: isize) -> &'a [u64] {
         &self.words[self.layout.start(y)..]
     }
 
-    /// The whole buffer, and the byte in it that holds a row's first cell.
+    /// Returns the whole buffer, and the offset of the byte that holds a row's first cell.
     #[inline(always)]
     pub fn bytes_at(&self, y: isize) -> (&'a [u8], usize) {
         (bytemuck::cast_slice(self.words), 8 * (self.layout.start(y) + self.margin()))
     }
 
-    /// One cell, of the halo too.
+    /// Returns one cell, which may be in the halo.
     #[inline]
     pub fn get(&self, x: isize, y: isize) -> bool {
         bits::get(self.onward(y), (x + 64 * self.margin() as isize) as usize)
     }
 
-    /// Some of the rows, of the halo too. Their neighbours become their halo.
+    /// Returns a range of rows, which may reach into the halo. The rows around it become its halo.
     pub fn rows(&self, rows: Range<isize>) -> Self {
         let origin = self.layout.start(rows.start);
         Self { layout: Strides { height: rows.len(), origin, ..self.layout }, ..*self }
     }
 
-    /// A rectangle that starts at the start of a word. Its neighbours become its halo.
-    pub fn part(&self, columns: &Range<usize>, rows: &Range<usize>) -> Self {
+    /// Returns a rectangle that starts on a word boundary. The cells around it become its halo.
+    pub fn tile(&self, columns: &Range<usize>, rows: &Range<usize>) -> Self {
         let origin = self.layout.start(rows.start as isize) + columns.start / 64;
         let (width, height) = (columns.len(), rows.len());
         Self { layout: Strides { width, height, origin, ..self.layout }, ..*self }
     }
 
-    /// How many cells are set, the halo's left out.
+    /// Counts the set cells, excluding the halo.
     pub fn count(&self) -> u64 {
-        let rows = 0..self.height();
-        fearless_simd::dispatch!(fearless_simd::Level::new(), _ => {
+        dispatch!(Level::new(), _ => {
             let mut set = 0;
-            for y in rows {
+            for y in 0..self.height() {
                 set += bits::count(self.row(y), 0..self.width());
             }
             set
@@ -227,37 +227,38 @@ impl<'a> RowsMut<'a> {
         self.height
     }
 
-    /// The words that hold columns `0..width` of a row.
+    /// Returns the words that hold columns `0..width` of a row.
     #[inline]
     pub fn row(&mut self, y: usize) -> &mut [u64] {
         &mut self.words[y * self.stride + self.margin..][..bits::words_for(self.width)]
     }
 
-    /// Each row's words, for a board at least one cell wide.
+    /// Returns each row's words. The board must be at least one cell wide.
     pub fn into_rows(self) -> impl Iterator<Item = &'a mut [u64]> {
         let Self { words, stride, margin, width, .. } = self;
         words.chunks_mut(stride).map(move |row| &mut row[margin..][..bits::words_for(width)])
     }
 
-    /// The same rows, lent for a while.
     pub fn reborrow(&mut self) -> RowsMut<'_> {
         RowsMut { words: self.words, ..*self }
     }
 
-    /// Gives up its first rows.
+    /// Removes the first `height` rows and returns them.
     pub fn split_off(&mut self, height: usize) -> Self {
         let (words, rest) = std::mem::take(&mut self.words).split_at_mut(height * self.stride);
-        (self.words, self.height) = (rest, self.height - height);
+        self.words = rest;
+        self.height -= height;
         Self { words, height, ..*self }
     }
 
-    /// Splits into runs of at most `rows` rows, which threads can fill side by side.
+    /// Splits into bands of at most `rows` rows, which threads can fill in parallel.
     pub fn chunks(&mut self, rows: usize) -> Vec<RowsMut<'_>> {
-        let (height, mut rest) = (self.height, self.reborrow());
+        let height = self.height;
+        let mut rest = self.reborrow();
         (0..height).step_by(rows).map(|top| rest.split_off(rows.min(height - top))).collect()
     }
 
-    /// Takes the cells of a view of the same size.
+    /// Copies the cells of a view of the same size.
     pub fn copy_from(self, view: BitView<'_>) {
         self.into_rows().enumerate().for_each(|(y, row)| row.copy_from_slice(view.row(y)));
     }

@@ -1,4 +1,4 @@
-//! What `filter` makes of a cell, given its window.
+//! The rules of `filter`: whether a cell is set, given the count in its window.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -11,18 +11,18 @@ const FORMS: &str = "a rule is a count such as '>=5', '<3', 2,3 or 4-8; a share 
     births and survivals such as B3/S23 or B34-45/S33-57; Golly's B13/S012V or \
     R5,C0,M1,S34..58,B34..45,NM; or dilate, erode, open, close or majority";
 
-/// The rule of an RLE file that names none.
+/// The default rule of an RLE file.
 pub(crate) const LIFE: &str = "B3/S23";
 
-/// The decimals of a percentage. With more, its products would not fit the GPU's arithmetic.
-const MOST_DECIMALS: usize = 7;
+/// The maximum decimals in a percentage. More would overflow the GPU's arithmetic.
+const MAX_DECIMALS: usize = 7;
 
 /// Which cells are set after one step of [`Sweep::filter`](crate::Sweep::filter).
 ///
 /// | text | a cell is set afterwards when |
 /// | --- | --- |
-/// | `>=5`, `<3`, `2,3`, `4-8` | its count is so |
-/// | `>=40%` | its exact fraction is so, over its window's valid cells |
+/// | `>=5`, `<3`, `2,3`, `4-8` | its count matches |
+/// | `>=40%` | its exact fraction matches, over its window's valid cells |
 /// | `B3/S23`, `B34-45/S33-57` | it was empty and its count is in B, or set and its count is in S |
 /// | `B13/S012V`, `R5,C0,M1,S34..58,B34..45,NM` | the same, in the window that Golly gives that rule |
 /// | `dilate`, `erode` | any, or every, valid cell of its window is set |
@@ -39,12 +39,14 @@ const MOST_DECIMALS: usize = 7;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rule {
     text: String,
-    /// Two for `open` and `close`, and else one.
+    /// Two for `open` and `close`; otherwise one.
     pub(crate) transitions: Vec<Transition>,
     pub(crate) neighbourhood: Option<Neighbourhood>,
 }
 
-/// The window that one of Golly's rules names for itself.
+crate::options::serde_as_text!(Rule);
+
+/// The window that is part of a rule in Golly's notation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Neighbourhood {
     pub shape: Shape,
@@ -62,7 +64,7 @@ impl Neighbourhood {
 /// One pass of a rule over a board.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Transition {
-    /// What sets an empty cell, and what keeps a set one.
+    /// The conditions for an empty cell to become set, and for a set cell to stay set.
     pub conditions: [Condition; 2],
     pub needs_center: bool,
 }
@@ -73,7 +75,7 @@ pub(crate) enum Condition {
     Share(Share),
 }
 
-/// A comparison of set ÷ valid with numerator ÷ denominator. With no valid cell, it fails.
+/// Compares set ÷ valid with numerator ÷ denominator. It is false if no cell is valid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Share {
     pub numerator: u32,
@@ -83,11 +85,11 @@ pub(crate) struct Share {
 }
 
 impl Share {
-    /// The counts that pass among so many valid cells, as `[first, how many]`.
+    /// Returns the range of counts that pass, given `valid` cells, as `[first, length]`.
     pub fn passing(self, valid: u32) -> [u32; 2] {
-        let (scaled, denominator) =
-            (u64::from(self.numerator) * u64::from(valid), u64::from(self.denominator));
-        // The least count on the upper side of the line.
+        let scaled = u64::from(self.numerator) * u64::from(valid);
+        let denominator = u64::from(self.denominator);
+        // The minimum count on the upper side of the threshold.
         let upper = match self.is_above == self.or_equal {
             true => scaled.div_ceil(denominator),
             false => scaled / denominator + 1,
@@ -111,6 +113,7 @@ impl Transition {
             Condition::Counts(ranges) => ranges.iter().any(|range| range.contains(&count)),
             Condition::Share(share) => {
                 let [first, length] = share.passing(valid);
+                // first <= count < first + length
                 count.wrapping_sub(first) < length
             }
         }
@@ -122,18 +125,18 @@ impl Rule {
         self.transitions.iter().any(Transition::needs_valid)
     }
 
-    /// Whether a cell with nothing set around it comes to be set, as under `B0`.
+    /// Whether a cell with an empty window becomes set, as under `B0`.
     pub(crate) fn fills_empty_space(&self) -> bool {
         self.transitions.iter().any(|transition| transition.sets(false, 0, 1))
     }
 
-    /// Reads a rule as an RLE file has it.
+    /// Parses the rule in an RLE file's header.
     pub(crate) fn from_golly(text: &str) -> Result<Self> {
         let upper = text.to_ascii_uppercase();
         let (counts, suffix) = upper.split_at(upper.trim_end_matches('V').len());
         let text = match (counts.split_once('/'), counts.split_once('S')) {
             _ if upper == "LIFE" => LIFE.to_owned(),
-            // Older files give the survivals and then the births, with no letters.
+            // Older files list the survivals and then the births, with no letters.
             (Some((survivals, births)), _) if !counts.contains(char::is_alphabetic) => {
                 format!("B{births}/S{survivals}{suffix}")
             }
@@ -152,16 +155,15 @@ impl Rule {
         Ok(rule)
     }
 
-    /// The name under which Golly runs it alike, if there is one. Unless it has a window of its
-    /// own, that is on a cell's 8 neighbours.
+    /// Returns Golly's name for an equivalent rule, if there is one. A rule without a window of its
+    /// own is assumed to count the 8 neighbours.
     pub(crate) fn golly_name(&self) -> Option<String> {
         let [transition] = &self.transitions[..] else { return None };
-        let digits = |was_set, most| -> String {
-            let counts = (0..=most).filter(|&count| transition.sets(was_set, count, most));
+        let digits = |was_set, max| -> String {
+            let counts = (0..=max).filter(|&count| transition.sets(was_set, count, max));
             counts.map(|count| count.to_string()).collect()
         };
-        let name =
-            |most, suffix| format!("B{}/S{}{suffix}", digits(false, most), digits(true, most));
+        let name = |max, suffix| format!("B{}/S{}{suffix}", digits(false, max), digits(true, max));
         match self.neighbourhood {
             _ if self.fills_empty_space() => None,
             Some(_) if self.text.ends_with(['V', 'v']) => Some(name(4, "V")),
@@ -197,10 +199,10 @@ fn transitions(text: &str) -> Option<Vec<Transition>> {
     let share = |denominator, or_equal| {
         Condition::Share(Share { numerator: 1, denominator, is_above: true, or_equal })
     };
-    let alike = |condition: Condition| [condition.clone(), condition];
+    let for_both = |condition: Condition| [condition.clone(), condition];
     let named = |conditions| Transition { conditions, needs_center: true };
-    let dilate = named(alike(Condition::Counts(vec![1..=u32::MAX])));
-    let erode = named(alike(share(1, true)));
+    let dilate = named(for_both(Condition::Counts(vec![1..=u32::MAX])));
+    let erode = named(for_both(share(1, true)));
     let conditions = match text {
         "dilate" => return Some(vec![dilate]),
         "erode" => return Some(vec![erode]),
@@ -208,7 +210,7 @@ fn transitions(text: &str) -> Option<Vec<Transition>> {
         "close" => return Some(vec![dilate, erode]),
         "majority" => return Some(vec![named([share(2, false), share(2, true)])]),
         _ if text.contains('/') => births_and_survivals(text)?,
-        _ => alike(match text.strip_suffix('%') {
+        _ => for_both(match text.strip_suffix('%') {
             Some(comparison) => Condition::Share(percentage(comparison)?),
             None => Condition::Counts(counts(text)?),
         }),
@@ -216,15 +218,15 @@ fn transitions(text: &str) -> Option<Vec<Transition>> {
     Some(vec![Transition { conditions, needs_center: false }])
 }
 
-/// Such as `b13/s012v`.
+/// Parses a rule such as `b13/s012v`.
 fn von_neumann(text: &str) -> Option<(Transition, Neighbourhood)> {
     let conditions = births_and_survivals(text.strip_suffix('v')?)?;
     let neighbourhood = Neighbourhood { shape: Shape::Diamond, radius: 1 };
     Some((Transition { conditions, needs_center: false }, neighbourhood))
 }
 
-/// Such as `r5,c0,m1,s34..58,b34..45,nm`: the radius, the states, whether the middle cell counts,
-/// survivals, births and the shape.
+/// Parses a rule such as `r5,c0,m1,s34..58,b34..45,nm`: the radius, the number of states, whether
+/// the middle cell counts, survivals, births and the shape.
 fn larger_than_life(text: &str) -> Option<(Transition, Neighbourhood)> {
     let [radius, "c0" | "c1" | "c2", middle @ ("m0" | "m1"), survivals, births, shape] =
         text.split(',').collect::<Vec<_>>()[..]
@@ -232,8 +234,8 @@ fn larger_than_life(text: &str) -> Option<(Transition, Neighbourhood)> {
         return None;
     };
     let counts = |field: &str, letter| {
-        let (least, most) = field.strip_prefix(letter)?.split_once("..")?;
-        Some(Condition::Counts(vec![whole(least)?..=whole(most)?]))
+        let (min, max) = field.strip_prefix(letter)?.split_once("..")?;
+        Some(Condition::Counts(vec![parse_integer(min)?..=parse_integer(max)?]))
     };
     let shape = match shape {
         "nm" => Shape::Box,
@@ -241,8 +243,8 @@ fn larger_than_life(text: &str) -> Option<(Transition, Neighbourhood)> {
         "nc" => Shape::Disc,
         _ => return None,
     };
-    let radius =
-        whole(radius.strip_prefix('r')?).filter(|r| (1..=Window::MAX_RADIUS).contains(r))?;
+    let radius = parse_integer(radius.strip_prefix('r')?)
+        .filter(|r| (1..=Window::MAX_RADIUS).contains(r))?;
     let conditions = [counts(births, 'b')?, counts(survivals, 's')?];
     Some((Transition { conditions, needs_center: middle == "m1" }, Neighbourhood { shape, radius }))
 }
@@ -252,17 +254,13 @@ fn births_and_survivals(text: &str) -> Option<[Condition; 2]> {
     let side = |letter| {
         let list = first.strip_prefix(letter).or(second.strip_prefix(letter))?;
         let digit = |digit: char| digit.to_digit(10).map(|count| count..=count);
-        let ranges = if list.contains([',', '-']) {
-            ranges(list)
-        } else {
-            list.chars().map(digit).collect()
-        };
-        ranges.map(Condition::Counts)
+        let is_list = list.contains([',', '-']);
+        if is_list { ranges(list) } else { list.chars().map(digit).collect() }
     };
-    Some([side('b')?, side('s')?])
+    Some([side('b')?, side('s')?].map(Condition::Counts))
 }
 
-/// Whether it asks for more, whether equality passes, and the text of the bound.
+/// Splits a comparison such as `>=5` into `(is_above, or_equal, bound)`.
 fn comparison(text: &str) -> Option<(bool, bool, &str)> {
     let rest = text.strip_prefix(['<', '>'])?;
     let bound = rest.strip_prefix('=');
@@ -271,18 +269,19 @@ fn comparison(text: &str) -> Option<(bool, bool, &str)> {
 
 fn counts(text: &str) -> Option<Vec<RangeInclusive<u32>>> {
     let Some((is_above, or_equal, bound)) = comparison(text) else { return ranges(text) };
-    let (bound, gap) = (whole(bound)?, u32::from(!or_equal));
+    let bound = parse_integer(bound)?;
+    let gap = u32::from(!or_equal);
     Some(match is_above {
         true => vec![bound.checked_add(gap)?..=u32::MAX],
-        false => bound.checked_sub(gap).map(|most| 0..=most).into_iter().collect(),
+        false => bound.checked_sub(gap).map(|max| 0..=max).into_iter().collect(),
     })
 }
 
-/// A list such as `2,5-7`. A comma may end it, so that `B12,` is the one count 12.
+/// Parses a list such as `2,5-7`. A trailing comma is allowed, so `B12,` is the single count 12.
 fn ranges(text: &str) -> Option<Vec<RangeInclusive<u32>>> {
     let range = |item: &str| {
-        let (least, most) = item.split_once('-').unwrap_or((item, item));
-        Some(whole(least)?..=whole(most)?).filter(|range| !range.is_empty())
+        let (min, max) = item.split_once('-').unwrap_or((item, item));
+        Some(parse_integer(min)?..=parse_integer(max)?).filter(|range| !range.is_empty())
     };
     text.strip_suffix(',').unwrap_or(text).split(',').map(range).collect()
 }
@@ -291,12 +290,13 @@ fn percentage(text: &str) -> Option<Share> {
     let (is_above, or_equal, bound) = comparison(text)?;
     let (units, decimals) = bound.split_once('.').unwrap_or((bound, ""));
     let denominator =
-        (decimals.len() <= MOST_DECIMALS).then(|| 100 * 10_u32.pow(decimals.len() as u32))?;
-    let numerator = whole(&format!("{units}{decimals}")).filter(|&top| top <= denominator)?;
+        (decimals.len() <= MAX_DECIMALS).then(|| 100 * 10_u32.pow(decimals.len() as u32))?;
+    let numerator =
+        parse_integer(&format!("{units}{decimals}")).filter(|&top| top <= denominator)?;
     Some(Share { numerator, denominator, is_above, or_equal })
 }
 
-fn whole(text: &str) -> Option<u32> {
+fn parse_integer(text: &str) -> Option<u32> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
@@ -304,7 +304,7 @@ fn whole(text: &str) -> Option<u32> {
 mod tests {
     use super::*;
 
-    /// The counts up to 50 that set an empty cell, and that keep a set one.
+    /// Returns the counts up to `valid` that set an empty cell, and those that keep a cell set.
     fn passing(text: &str, valid: u32) -> [Vec<u32>; 2] {
         let rule: Rule = text.parse().unwrap();
         [false, true].map(|was_set| {
@@ -338,16 +338,6 @@ mod tests {
             ("erode", 6, &[6]),
         ] {
             assert_eq!(passing(text, valid), [counts, counts], "{text}");
-        }
-    }
-
-    #[test]
-    fn a_bad_rule_is_shown_the_forms() {
-        let bad =
-            ["", "life", "B3", "B3/B2", "B3/S2x", "8-4", ">=", ">=101%", "40%", ">=4.5", "-1"];
-        let three_states = "R2,C3,M1,S3..5,B7..8,NM";
-        for text in bad.into_iter().chain([three_states, "B2/S3H", "R0,C0,M1,S1..1,B1..1,NM"]) {
-            assert!(text.parse::<Rule>().unwrap_err().to_string().ends_with(FORMS), "{text}");
         }
     }
 }

@@ -1,9 +1,16 @@
-//! The values that a job gives its cells.
+//! The types that hold a grid's values.
 
 use super::Extent;
 use crate::error::{Error, Result};
 
 /// The type of a grid's values.
+///
+/// ```
+/// # use bitsweep::{ValueType, Window};
+/// assert_eq!(Window::new(7)?.value_type(), ValueType::U8); // 224 neighbours
+/// assert_eq!(Window::new(8)?.value_type(), ValueType::U16); // 288 neighbours
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ValueType {
@@ -18,7 +25,7 @@ pub enum ValueType {
 }
 
 impl ValueType {
-    /// The bytes in one value.
+    /// Returns the size of one value in bytes.
     pub fn size(self) -> usize {
         match self {
             Self::U8 => 1,
@@ -27,7 +34,7 @@ impl ValueType {
         }
     }
 
-    /// The smallest type that holds counts up to `largest`, and keeps its own largest for nodata.
+    /// Returns the smallest type that holds counts up to `largest`, and nodata above them.
     pub(crate) fn for_counts(largest: u32) -> Self {
         match largest {
             0..0xFF => Self::U8,
@@ -36,29 +43,36 @@ impl ValueType {
         }
     }
 
-    /// What a cell without data gets in a grid of counts: the type's largest value.
+    /// Returns the count that marks a cell without data: the type's maximum.
     pub(crate) fn nodata(self) -> u32 {
         u32::MAX >> (32 - 8 * self.size())
     }
 }
 
-/// A legend has room for no more.
-pub(crate) const MOST_BREAKS: usize = 31;
+/// The most that fit in a legend.
+pub(crate) const MAX_BREAKS: usize = 31;
 
-/// Checks the limits between classes of values.
+/// Checks the boundaries between classes of values.
 pub(crate) fn check_breaks(breaks: &[f64]) -> Result<()> {
     if breaks.is_sorted_by(|a, b| a < b)
         && breaks.iter().all(|limit| limit.is_finite())
-        && breaks.len() <= MOST_BREAKS
+        && breaks.len() <= MAX_BREAKS
     {
         return Ok(());
     }
     Err(Error::options(format_args!(
-        "the breaks must be at most {MOST_BREAKS} numbers in ascending order, such as 10,40,60,90"
+        "the breaks must be at most {MAX_BREAKS} numbers in ascending order, such as 10,40,60,90"
     )))
 }
 
-/// A grid's values, row by row. A cell without data has its type's largest value, or NaN.
+/// A grid's values, row by row. A cell without data holds the type's maximum, or NaN.
+///
+/// ```
+/// # use bitsweep::{Board, Output, Sweep, Values};
+/// let check = Output::rows(|rows| assert_eq!(rows.values, Values::U8(&[1, 0])));
+/// Sweep::cells().run(Board::from_rows(&[[true, false]])?, [check])?;
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Values<'a> {
@@ -95,7 +109,7 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// In the machine's byte order.
+    /// Returns the values' bytes, in native order.
     pub(crate) fn bytes(self) -> &'a [u8] {
         match self {
             Self::U8(values) => values,
@@ -105,7 +119,7 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// One value of any type. Every count is exact in an `f64`.
+    /// Returns one value. An `f64` holds every count exactly.
     pub(crate) fn get(self, index: usize) -> f64 {
         match self {
             Self::U8(values) => values[index].into(),
@@ -116,14 +130,14 @@ impl<'a> Values<'a> {
     }
 }
 
-/// Reusable room for values of any type.
+/// A reusable buffer for values of any type.
 #[derive(Debug, Default)]
 pub(crate) struct ValueBuffer(Vec<u8>);
 
 const PAGE_BYTES: usize = 4096;
 
 impl ValueBuffer {
-    /// Grows if it must. What the bytes hold is arbitrary.
+    /// Returns `length` bytes with arbitrary contents, growing the buffer if needed.
     pub fn bytes_mut(&mut self, length: usize) -> Result<&mut [u8]> {
         if self.0.len() < length + PAGE_BYTES {
             self.0 = Vec::new();
@@ -138,16 +152,24 @@ impl ValueBuffer {
         &self.0.get(self.start()..).unwrap_or_default()[..length]
     }
 
-    /// The middle of a page. AMD's processors copy at under half speed to a place a few bytes further
-    /// into its page than the source, which a short header would make of every write to a file.
+    /// Returns an offset to the middle of a page. AMD processors copy at under half speed when the
+    /// target is a few bytes further into its page than the source. With a page-aligned buffer, a
+    /// short file header would cause that on every write.
     fn start(&self) -> usize {
         (PAGE_BYTES / 2).wrapping_sub(self.0.as_ptr().addr()) % PAGE_BYTES
     }
 }
 
 /// A Rust type that a grid's values can have: `u8`, `u16`, `u32` or `f32`.
+///
+/// ```
+/// # use bitsweep::{Board, Sweep, Window};
+/// let wide = Sweep::count(Window::default()).grid::<u32>(Board::from_rows(&[[true, false]])?)?;
+/// assert_eq!(wide.values(), [0_u32, 1]);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 pub trait Value: Copy + sealed::Sealed {
-    /// Its name among the [`ValueType`]s.
+    /// The matching [`ValueType`].
     const TYPE: ValueType;
 }
 
@@ -179,6 +201,12 @@ macro_rules! value {
 value!(u8: U8, u16: U16, u32: U32, f32: F32);
 
 /// A value for each cell of a rectangle, in memory.
+///
+/// ```
+/// let grid = bitsweep::count(bitsweep::Board::from_bytes(2, 2, &[1, 0, 0, 0])?)?;
+/// assert_eq!(Vec::from_iter(grid.rows()), [[0, 1], [1, 1]]);
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Grid<T = u8> {
     pub(crate) extent: Extent,
@@ -186,22 +214,22 @@ pub struct Grid<T = u8> {
 }
 
 impl<T: Value> Grid<T> {
-    /// The cells that it covers, in the input's coordinates.
+    /// Returns the rectangle that the grid covers, in the input's coordinates.
     pub fn extent(&self) -> Extent {
         self.extent
     }
 
-    /// Every value, row by row.
+    /// Returns the values, row by row.
     pub fn values(&self) -> &[T] {
         &self.values
     }
 
-    /// Gives up every value, row by row.
+    /// Converts the grid into its values, row by row.
     pub fn into_values(self) -> Vec<T> {
         self.values
     }
 
-    /// The rows, top first.
+    /// Returns the rows, top first.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[T]> {
         let width = self.extent.width as usize;
         (0..self.extent.height as usize).map(move |y| &self.values[y * width..][..width])

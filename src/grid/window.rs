@@ -1,11 +1,20 @@
 //! The neighbourhood that `count` looks at.
 
-use super::{Footprint, Length, ValueType};
+use super::{Footprint, ValueType};
 use crate::error::{Error, Result};
 use crate::keyword::keyword_enum;
 
 keyword_enum! {
     /// The shape of a window of radius R.
+    ///
+    /// ```
+    /// use bitsweep::{Shape, Window};
+    ///
+    /// let window = Window::new(3)?.include_center(true);
+    /// let shapes = [Shape::Box, Shape::Disc, Shape::Diamond];
+    /// assert_eq!(shapes.map(|shape| window.shape(shape).cells()), [49, 29, 25]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
     #[derive(Default)]
     Shape, "shape" {
         /// max(|dx|, |dy|) ≤ R.
@@ -20,6 +29,15 @@ keyword_enum! {
 
 keyword_enum! {
     /// What lies beyond the board, shown for a row `abcd`. The names are those of `scipy.ndimage`.
+    ///
+    /// ```
+    /// use bitsweep::{Board, Edge, Sweep, Window};
+    ///
+    /// let board = Board::from_rows(&[[true, false, false, false]])?;
+    /// let counts = Sweep::count(Window::default().edge(Edge::WrapX)).grid::<u8>(&board)?;
+    /// assert_eq!(counts.values(), [0, 1, 0, 1]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
     #[derive(Default)]
     Edge, "edge rule" {
         /// Empty cells.
@@ -49,7 +67,7 @@ impl Edge {
         matches!(self, Self::Wrap | Self::WrapX)
     }
 
-    /// The column that stands in for `x` on a board `width` wide; `None` for an empty cell.
+    /// Returns the column that supplies cell `x` on a board `width` wide, or `None` if it is empty.
     pub(crate) fn column(self, x: i64, width: i64) -> Option<i64> {
         match self {
             _ if (0..width).contains(&x) => Some(x),
@@ -69,7 +87,7 @@ impl Edge {
         }
     }
 
-    /// The row that stands in for `y` on a board `height` tall; `None` for an empty row.
+    /// Returns the row that supplies row `y` on a board `height` tall, or `None` if it is empty.
     pub(crate) fn row(self, y: i64, height: i64) -> Option<i64> {
         match self {
             Self::WrapX => Self::Zero.column(y, height),
@@ -100,11 +118,9 @@ pub struct Window {
     pub(crate) fraction: bool,
     pub(crate) percent: bool,
     pub(crate) only_set: bool,
-    /// A radius on the ground, and the most cells that it holds on the map in hand.
-    pub(crate) ground: Option<(Length, u32)>,
 }
 
-/// What is made of a window's count.
+/// The form in which a window's count is returned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
     Count,
@@ -113,7 +129,7 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// The type of its results, for a window of so many cells.
+    /// Returns the type of its results, for a window of the given number of cells.
     pub fn value_type(self, cells: u32) -> ValueType {
         match self {
             Self::Count => ValueType::for_counts(cells),
@@ -134,7 +150,6 @@ impl Default for Window {
             fraction: false,
             percent: false,
             only_set: false,
-            ground: None,
         }
     }
 }
@@ -148,9 +163,9 @@ impl Window {
     /// If the radius is above 1000.
     pub fn new(radius: u32) -> Result<Self> {
         if radius > Self::MAX_RADIUS {
-            let most = Self::MAX_RADIUS;
+            let max = Self::MAX_RADIUS;
             return Err(Error::options(format_args!(
-                "the radius must be 0 to {most}, not {radius}"
+                "the radius must be 0 to {max}, not {radius}"
             )));
         }
         Ok(Self { radius: radius as usize, ..Self::default() })
@@ -174,38 +189,33 @@ impl Window {
         Self { include_center, ..self }
     }
 
-    /// Gives set cells over valid cells, as `f32`, in place of a count. Cells without data, and
+    /// Returns set cells over valid cells, as `f32`, in place of a count. Cells without data, and
     /// the empty ones beyond the edge, are not valid. A window with no valid cell gives NaN.
     #[must_use]
     pub fn fraction(self, fraction: bool) -> Self {
         Self { fraction, percent: self.percent && !fraction, ..self }
     }
 
-    /// Gives the fraction as a `u8` from 0 to 100, with halves rounded up. 255 takes NaN's place.
+    /// Returns the fraction as a `u8` from 0 to 100, with halves rounded up. 255 takes NaN's place.
     #[must_use]
     pub fn percent(self, percent: bool) -> Self {
         Self { percent, fraction: self.fraction && !percent, ..self }
     }
 
-    /// Gives results for set cells alone. Every other cell has no data in them.
+    /// Returns results for set cells alone. Every other cell has no data in them.
     #[must_use]
     pub fn only_set(self, only_set: bool) -> Self {
         Self { only_set, ..self }
     }
 
-    /// How many cells it counts, which is the largest count.
+    /// Returns how many cells it counts, which is the largest count.
     pub fn cells(&self) -> u32 {
-        self.ground.map_or_else(|| self.footprint().cells(), |(_, cells)| cells)
+        self.footprint().cells()
     }
 
-    /// The type of its results: the smallest that holds every count, or `f32` for fractions.
+    /// Returns the type of its results: the smallest that holds every count, or `f32` for fractions.
     pub fn value_type(&self) -> ValueType {
         self.measure().value_type(self.cells())
-    }
-
-    /// Its radius as it was given.
-    pub(crate) fn length(&self) -> Length {
-        self.ground.map_or(Length::cells(self.radius as u32), |(radius, _)| radius)
     }
 
     pub(crate) fn footprint(&self) -> Footprint {
@@ -218,16 +228,6 @@ impl Window {
             (_, true) => Measure::Percent,
             _ => Measure::Count,
         }
-    }
-
-    /// Whether its results are over the window's valid cells.
-    pub(crate) fn is_share(&self) -> bool {
-        self.measure() != Measure::Count
-    }
-
-    /// Whether it counts just the 8 neighbours.
-    pub(crate) fn is_eight_neighbours(&self) -> bool {
-        self.radius == 1 && self.shape == Shape::Box && !self.include_center
     }
 }
 
@@ -249,26 +249,5 @@ mod tests {
         assert_eq!(extend(Edge::Mirror, "abc"), "bcbabcbabcbabcbab");
         assert_eq!(extend(Edge::Wrap, "abc"), "cabcabcabcabcabca");
         assert_eq!(extend(Edge::Mirror, "a"), "a".repeat(15));
-    }
-
-    #[test]
-    fn counts_take_the_smallest_type_and_never_equal_nodata() {
-        for (&shape, radius) in
-            Shape::ALL.iter().flat_map(|shape| (0..=200).map(move |r| (shape, r)))
-        {
-            for center in [false, true] {
-                let window = Window::new(radius).unwrap().shape(shape).include_center(center);
-                let cells = window.cells();
-                let smallest = if cells <= 0xFF {
-                    1
-                } else if cells <= 0xFFFF {
-                    2
-                } else {
-                    4
-                };
-                assert_eq!(window.value_type().size(), smallest);
-                assert!(cells < window.value_type().nodata());
-            }
-        }
     }
 }

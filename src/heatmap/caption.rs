@@ -1,36 +1,37 @@
-//! The words that say what a picture shows.
+//! The title and captions of a picture.
 
 use std::path::Path;
 
-use super::draw::ticks::distance;
-use super::style::{Meaning, printable};
-use super::{Heatmap, Reduce};
-use crate::grid::{Edge, ValueType, Window};
-use crate::output::{Quantity, Subject};
+use super::Heatmap;
+use super::style::printable;
+use crate::grid::ValueType;
+use crate::job::{LayerInfo, Quantity};
 use crate::units::grouped;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Captions {
     pub title: String,
-    /// The input's name without its folders, which a published picture should not give away.
+    /// The input's file name. A published picture should not reveal its folders.
     pub name: String,
-    /// The grid's size, and what else the title leaves unsaid.
+    /// The grid's size, and the options that the title omits.
     pub facts: Vec<String>,
-    /// For each layer, what sets it apart from the others.
+    /// For each layer, how it differs from the others.
     pub panels: Vec<String>,
     /// What a set cell is called.
     pub mark: &'static str,
 }
 
 impl Captions {
-    /// There is at least one layer.
-    pub fn new(style: &Heatmap, layers: &[Subject]) -> Self {
-        let first @ Subject { name, quantity, extent, .. } = &layers[0];
-        let shared = |phrase: fn(&Subject) -> Option<String>| {
+    /// `layers` must not be empty.
+    pub fn new(style: &Heatmap, layers: &[LayerInfo]) -> Self {
+        let first @ LayerInfo { name, quantity, captions, extent, .. } = &layers[0];
+        let window_phrase = |layer: &LayerInfo| layer.captions.window.clone();
+        let shared = |phrase: fn(&LayerInfo) -> Option<String>| {
             phrase(first)
                 .filter(|own| layers.iter().all(|layer| phrase(layer).as_ref() == Some(own)))
         };
-        let (rule, window) = (shared(rule_phrase), shared(window_phrase));
+        let rule = shared(rule_phrase);
+        let window = shared(window_phrase);
         let panel = |layer| {
             let own_rule = rule_phrase(layer).filter(|_| rule.is_none());
             let own_window = window_phrase(layer).filter(|_| window.is_none());
@@ -38,71 +39,47 @@ impl Captions {
         };
 
         let is_plain = layers.iter().all(is_plain);
-        let after = first.filter.as_ref().map(|filter| format!(" after {}", with_signs(filter)));
-        let after = after.unwrap_or_default();
+        let history = captions.history.as_deref().map(with_signs);
+        let after = history.map(|history| format!(" after {history}")).unwrap_or_default();
         let title = match &style.title {
-            Some(title) => title.clone(),
-            None if is_plain => plain_title(*quantity).to_owned() + &after,
-            None => full_title(*quantity, rule.as_deref(), window.as_deref()) + &after,
+            Some(title) => printable(title),
+            None if is_plain => quantity.words.title.to_owned() + &after,
+            None => {
+                let cells = rule.as_deref().unwrap_or("set cells");
+                let window = window.as_ref().map(|window| format!(" in a {window}"));
+                let start = quantity.words.title_start;
+                format!("{start} {cells}{}{after}", window.unwrap_or_default())
+            }
         };
         let mut facts = vec![cells(extent.width, extent.height)];
-        let is_said = style.title.is_none() && !is_plain;
-        facts.extend(rule.clone().filter(|_| !is_said));
-        if let Quantity::Counts(own) = quantity {
-            facts.extend(window.clone().filter(|_| !is_said && !own.is_eight_neighbours()));
-            facts.extend(own.include_center.then(|| "centre included".to_owned()));
-            facts.extend(own.only_set.then(|| "at set cells only".to_owned()));
-            facts.extend((own.edge != Edge::Zero).then(|| format!("edges: {}", own.edge)));
-        }
+        let is_in_title = style.title.is_none() && !is_plain;
+        facts.extend(rule.clone().filter(|_| !is_in_title));
+        facts.extend(window.clone().filter(|_| !is_in_title && !captions.is_default_window));
+        facts.extend(captions.options.iter().cloned());
         let file = Path::new(name).file_name().and_then(|name| name.to_str());
         let panels = layers.iter().map(panel).collect();
-        let mark = match quantity {
-            Quantity::Corners => "point",
-            _ if is_minefield(layers) => "mine",
-            _ => "set cell",
-        };
+        let set_cell = if is_minefield(layers) { "mine" } else { "set cell" };
+        let mark = if quantity.has_squares { "point" } else { set_cell };
         Self { title, name: printable(file.unwrap_or(name)), facts, panels, mark }
     }
 }
 
-/// Whether it is just a board. A map, or values under a rule, must say what its set cells are.
-fn is_plain(layer: &Subject) -> bool {
+/// Whether the input is a plain board, so the title need not explain which cells are set.
+fn is_plain(layer: &LayerInfo) -> bool {
     layer.geo.is_none() && layer.rule.is_none()
 }
 
-/// Whether set cells are drawn as mines, which have room for two digits and hide most of a cell.
-pub fn is_minefield(layers: &[Subject]) -> bool {
+/// Whether set cells are drawn as mines. A mine has room for only two digits.
+pub fn is_minefield(layers: &[LayerInfo]) -> bool {
     let is_short =
-        |quantity: Quantity| quantity.value_type() == ValueType::U8 && quantity.largest() < 100;
+        |quantity: Quantity| quantity.value_type == ValueType::U8 && quantity.largest < 100;
     layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
 }
 
-fn plain_title(quantity: Quantity) -> &'static str {
-    match quantity {
-        Quantity::Counts(window) if window.fraction => "Fraction of cells set",
-        Quantity::Counts(window) if window.percent => "Percentage of cells set",
-        Quantity::Counts(_) => "Neighbour counts",
-        Quantity::Corners => "Corners of unit squares",
-        Quantity::Cells => "Set cells",
-    }
-}
-
-fn full_title(quantity: Quantity, rule: Option<&str>, window: Option<&str>) -> String {
-    let cells = rule.unwrap_or("set cells");
-    let window = window.map(|window| format!(" in a {window}")).unwrap_or_default();
-    match quantity {
-        Quantity::Counts(Window { fraction: true, .. }) => format!("Fraction of {cells}{window}"),
-        Quantity::Counts(own) if own.percent => format!("Percentage of {cells}{window}"),
-        Quantity::Counts(_) => format!("Number of {cells}{window}"),
-        Quantity::Corners => format!("Corners of unit squares of {cells}"),
-        Quantity::Cells => format!("Map of {cells}"),
-    }
-}
-
 /// Such as `dark cells`, or `cells with value 41–43`.
-fn rule_phrase(subject: &Subject) -> Option<String> {
-    let (rule, is_inverted) = subject.rule.as_ref()?;
-    // A dash after a digit makes a range, and any other is a sign.
+fn rule_phrase(layer: &LayerInfo) -> Option<String> {
+    let (rule, is_inverted) = layer.rule.as_ref()?;
+    // A hyphen after a digit is a range; any other is a minus sign.
     let mut values = String::new();
     for character in rule.chars() {
         let is_range = character == '-' && values.ends_with(|last: char| last.is_ascii_digit());
@@ -122,38 +99,6 @@ fn with_signs(text: &str) -> String {
     text.replace(">=", "≥").replace("<=", "≤")
 }
 
-/// Such as `disc of radius 13 (390 m)`.
-fn window_phrase(subject: &Subject) -> Option<String> {
-    let Quantity::Counts(Window { shape, radius, ground, .. }) = subject.quantity else {
-        return None;
-    };
-    if let Some((radius, _)) = ground {
-        return Some(format!("{shape} of radius {}", distance(radius.in_metres())));
-    }
-    Some(match subject.ground().and_then(|ground| ground.cell_side()) {
-        Some(side) => format!("{shape} of radius {radius} ({})", distance(radius as f64 * side)),
-        None => format!("{shape} of radius {radius}"),
-    })
-}
-
 pub fn cells(width: u128, height: u128) -> String {
     format!("{} × {} cells", grouped(width), grouped(height))
-}
-
-/// What a legend's numbers are.
-pub fn heading(meaning: Meaning) -> String {
-    let noun = match meaning.quantity {
-        Quantity::Counts(window) if window.fraction => "fraction set",
-        Quantity::Counts(window) if window.percent => "percentage set",
-        Quantity::Counts(window) if window.include_center => "set cells in the window",
-        Quantity::Counts(_) => "set neighbours",
-        Quantity::Corners if meaning.reduce.is_none() => "squares with a corner here",
-        Quantity::Corners => "corners per cell",
-        Quantity::Cells => "set",
-    };
-    match meaning.reduce {
-        Some(Reduce::Mean) => format!("{noun} (mean)"),
-        Some(Reduce::Max) => format!("{noun} (max)"),
-        None => noun.to_owned(),
-    }
 }

@@ -5,6 +5,17 @@ use crate::keyword::keyword_enum;
 
 keyword_enum! {
     /// The colours of a heatmap, from its low end to its high end.
+    ///
+    /// ```
+    /// # use bitsweep::*;
+    /// let board = Board::from_rows(&[[true, false]])?; // Its counts are 0 and 1.
+    /// let style = Heatmap::new().colormap(Colormap::Grey).bare(true).size(2)?;
+    /// let mut png = Vec::new();
+    /// let figure = Output::heatmap(Destination::writer(&mut png, "figure")).style(&style);
+    /// Sweep::count(Window::default()).run(&board, [figure])?;
+    /// assert_eq!(*image::load_from_memory(&png)?.into_luma8(), [0, 255]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[derive(Default)]
     Colormap, "colormap" {
         /// Purple, teal, yellow.
@@ -61,7 +72,7 @@ impl Colormap {
         gradient.eval_continuous(position).into_array()
     }
 
-    /// A colour that is far from all of its own.
+    /// The colour for nodata, which is unlike any in the colormap.
     pub(super) fn nodata(self) -> Rgb {
         match self {
             Self::Grey | Self::Minesweeper => [240, 160, 200],

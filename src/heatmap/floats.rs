@@ -1,4 +1,4 @@
-//! Values of any type as floats, which is how pictures take them.
+//! Converts grid values to `f32`, the one type that pictures work in.
 
 use crate::grid::Values;
 

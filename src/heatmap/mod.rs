@@ -16,7 +16,7 @@ pub use colormap::Colormap;
 pub(crate) use figure::figure_sink;
 pub(crate) use floats::extend_with_floats;
 pub(crate) use scale::palette;
-pub(crate) use style::Meaning;
+pub(crate) use style::PixelMeaning;
 pub use style::{ColorScale, FigureFormat, Heatmap};
 pub(crate) use tiles::{TileFolder, tiles_sink};
 

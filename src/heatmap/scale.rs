@@ -1,34 +1,33 @@
-//! Which value gets which colour.
+//! Maps values to colours.
 
 use super::colormap::MINESWEEPER;
 use super::draw::Rgb;
-use super::style::Meaning;
+use super::style::PixelMeaning;
 use super::{ColorScale, Colormap, Heatmap};
 use crate::grid::ValueType;
-use crate::output::{Quantity, Subject};
+use crate::job::{LayerInfo, Quantity};
 
-/// Whole values count as few, and get a swatch each, if they span no more than this.
-pub const FEW: f64 = 12.0;
+/// Integers that span at most this get a swatch each instead of a colour bar.
+pub const MAX_SWATCH_SPAN: f64 = 12.0;
 
-/// About how many values a fit looks at.
+/// About how many values are sampled to fit a range.
 pub const SAMPLE_SIZE: usize = 1 << 16;
 
-/// The share of a sample that a fitted range may leave out at each end.
+/// The fraction of a sample that a fitted range may exclude at each end.
 const TAIL: f64 = 0.005;
 
-/// The part of the colormap that lies between 0 and all other values, when 0 stands apart.
+/// The fraction of the colormap skipped between 0 and other values, if `zero_apart` is set.
 const GAP: f64 = 0.3;
 
 /// The same on a logarithmic scale, which needs more of the colormap for its many decades.
 const LOG_GAP: f64 = 0.12;
 
-/// The extremes of some values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Extremes {
     pub min: f32,
     pub max: f32,
-    /// The least above 0, or infinity.
-    pub least_positive: f32,
+    /// Infinity if no value is above 0.
+    pub min_positive: f32,
     pub has_nodata: bool,
 }
 
@@ -36,31 +35,35 @@ impl Extremes {
     pub const NONE: Self = Self {
         min: f32::INFINITY,
         max: f32::NEG_INFINITY,
-        least_positive: f32::INFINITY,
+        min_positive: f32::INFINITY,
         has_nodata: false,
     };
 
     pub fn of(values: &[f32]) -> Self {
-        // No value is negative, so their bits sort as they do, with NaN last; that vectorizes.
-        const NAN_FROM: i32 = f32::INFINITY.to_bits() as i32;
-        let (mut min, mut positive, mut max, mut top) = (NAN_FROM, NAN_FROM, -1, 0);
+        // The minimum and maximum of the values that are not NaN, in a form that vectorizes: the
+        // bits of non-negative floats sort like the floats, with NaN last.
+        const INFINITY_BITS: i32 = f32::INFINITY.to_bits() as i32;
+        let mut min = INFINITY_BITS;
+        let mut positive = INFINITY_BITS;
+        let mut max = -1;
+        let mut max_bits = 0;
         for value in values {
             let bits = value.abs().to_bits() as i32;
             min = min.min(bits);
-            positive = positive.min(if bits > 0 { bits } else { NAN_FROM });
-            max = max.max(if bits < NAN_FROM { bits } else { -1 });
-            top = top.max(bits);
+            positive = positive.min(if bits > 0 { bits } else { INFINITY_BITS });
+            max = max.max(if bits < INFINITY_BITS { bits } else { -1 });
+            max_bits = max_bits.max(bits);
         }
         let max = u32::try_from(max).map_or(f32::NEG_INFINITY, f32::from_bits);
-        let [min, least_positive] = [min, positive].map(|bits| f32::from_bits(bits as u32));
-        Self { min, max, least_positive, has_nodata: top >= NAN_FROM }
+        let [min, min_positive] = [min, positive].map(|bits| f32::from_bits(bits as u32));
+        Self { min, max, min_positive, has_nodata: max_bits >= INFINITY_BITS }
     }
 
     pub fn join(self, other: Self) -> Self {
         Self {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
-            least_positive: self.least_positive.min(other.least_positive),
+            min_positive: self.min_positive.min(other.min_positive),
             has_nodata: self.has_nodata || other.has_nodata,
         }
     }
@@ -72,20 +75,20 @@ impl Extremes {
 
 /// The values that the colormap spans.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Range {
+pub struct ColourRange {
     pub low: f64,
     pub high: f64,
-    /// Whether 0 has a colour of its own, well away from that of the least density.
+    /// Whether 0 has its own colour, clearly different from that of the smallest positive value.
     pub zero_apart: bool,
     pub is_log: bool,
 }
 
-impl Range {
+impl ColourRange {
     fn plain(low: f64, high: f64) -> Self {
         Self { low, high, zero_apart: false, is_log: false }
     }
 
-    /// If the ends meet, it spans the decade below them.
+    /// A logarithmic range. If `low >= high`, it spans the decade below `high`.
     fn log(low: f64, high: f64) -> Self {
         let low = if low < high { low } else { high / 10.0 };
         Self { low, high, zero_apart: true, is_log: true }
@@ -93,34 +96,35 @@ impl Range {
 
     /// The user's range, or else every value that the quantity can take.
     pub fn nominal(style: &Heatmap, quantity: Quantity) -> Self {
-        let most = match style.colormap {
-            Colormap::Minesweeper if quantity.value_type() != ValueType::F32 => {
-                quantity.largest().max(MINESWEEPER.len() as u32 - 1)
+        let max = match style.colormap {
+            Colormap::Minesweeper if quantity.value_type != ValueType::F32 => {
+                quantity.largest.max(MINESWEEPER.len() as u32 - 1)
             }
-            _ => quantity.largest().max(1),
+            _ => quantity.largest.max(1),
         };
         if style.scale == ColorScale::Log {
-            let least = match quantity {
-                Quantity::Counts(window) if window.fraction => 1.0 / f64::from(window.cells()),
-                _ => 1.0,
-            };
-            let [low, high] = style.range.unwrap_or([least, most.into()]);
+            let [low, high] = style.range.unwrap_or([quantity.smallest_positive, max.into()]);
             return Self::log(low, high);
         }
-        let [low, high] = style.range.unwrap_or([0.0, most.into()]);
+        let [low, high] = style.range.unwrap_or([0.0, max.into()]);
         Self::plain(low, high)
     }
 
-    /// The user's range, or else one that shows the structure of the values.
-    pub fn fit(style: &Heatmap, meaning: Meaning, extremes: Extremes, sample: Vec<f32>) -> Self {
+    /// The user's range, or else one fitted to the sample, without its outliers.
+    pub fn fit(
+        style: &Heatmap,
+        meaning: PixelMeaning,
+        extremes: Extremes,
+        sample: Vec<f32>,
+    ) -> Self {
         let (min, max) = (f64::from(extremes.min), f64::from(extremes.max));
         let last_digit = (MINESWEEPER.len() - 1) as f64;
         let is_game = style.colormap == Colormap::Minesweeper && max <= last_digit;
         if style.range.is_none() && style.scale == ColorScale::Log && max > 0.0 {
-            let ends = [extremes.least_positive, extremes.max];
+            let ends = [extremes.min_positive, extremes.max];
             let logs = sample.into_iter().filter(|&value| value > 0.0).map(f32::ln);
             let bulk = without_outliers(logs.collect(), ends.map(f32::ln));
-            // An end that was kept must not move by rounding.
+            // `exp(ln(x))` may differ from `x`, so an untrimmed end is used as it is.
             let end = |n: usize| if bulk[n] == ends[n].ln() { ends[n] } else { bulk[n].exp() };
             return Self::log(end(0).into(), end(1).into());
         }
@@ -130,7 +134,7 @@ impl Range {
         if style.range.is_some() || min >= max {
             return Self::nominal(style, meaning.quantity);
         }
-        if meaning.is_whole() && max - min <= FEW {
+        if meaning.is_whole() && max - min <= MAX_SWATCH_SPAN {
             return Self::plain(min, max);
         }
         let [low, high] = without_outliers(sample, [extremes.min, extremes.max]).map(f64::from);
@@ -139,13 +143,13 @@ impl Range {
         Self { low: if low < high / 50.0 { 0.0 } else { low }, high, zero_apart, is_log: false }
     }
 
-    /// A block with one square must still differ from 0, however many the others have.
+    /// True for rare features such as squares: a block with just one must not look empty.
     pub fn may_set_zero_apart(style: &Heatmap, quantity: Quantity) -> bool {
-        style.range.is_none() && quantity == Quantity::Corners
+        style.range.is_none() && quantity.is_nonzero_notable
     }
 
-    /// Whether it shows nearly as much as `best` would of the values that `best` was fitted to.
-    pub fn serves_for(self, best: Self) -> bool {
+    /// Whether this range is close enough to `best` to be used instead of it.
+    pub fn is_close_to(self, best: Self) -> bool {
         let [low, high] = [self.low, self.high].map(|end| best.position(end));
         low <= 0.1 && high >= 0.9 && high - low <= 2.0 && self.zero_apart == best.zero_apart
     }
@@ -165,14 +169,14 @@ impl Range {
     }
 }
 
-/// The extremes, less a thin tail at either end that would take much of the colormap.
+/// Returns `[min, max]`, trimmed of outliers that would take up much of the colormap.
 fn without_outliers(mut sample: Vec<f32>, [min, max]: [f32; 2]) -> [f32; 2] {
     sample.retain(|value| !value.is_nan());
     sample.sort_unstable_by(f32::total_cmp);
-    // Values equal to the opposite extreme are background, and are left out of a tail's share.
+    // Values equal to the opposite extreme are background, and do not count toward a tail's size.
     let below_max = &sample[..sample.partition_point(|&value| value < max)];
     let above_min = &sample[sample.partition_point(|&value| value <= min)..];
-    // A sample too small to have a tail is too small to tell an outlier.
+    // A small sample has no tail, so nothing is trimmed.
     let tail = |values: &[f32]| Some((values.len() as f64 * TAIL) as usize).filter(|&n| n > 0);
     let low = tail(below_max).map_or(min, |tail| below_max[tail]);
     let high = tail(above_min).map_or(max, |tail| above_min[above_min.len() - 1 - tail]);
@@ -183,43 +187,39 @@ fn without_outliers(mut sample: Vec<f32>, [min, max]: [f32; 2]) -> [f32; 2] {
     [if low - min > slack { low } else { min }, if max - high > slack { high } else { max }]
 }
 
-/// A range with its colours, or classes with theirs.
+/// The colours of a range, or of classes.
 #[derive(Debug, Clone)]
 pub struct Scale {
-    pub range: Range,
-    /// Empty unless it has classes.
+    pub range: ColourRange,
+    /// The boundaries of the classes, if any.
     pub breaks: Vec<f64>,
-    pub nodata: Rgb,
+    pub colormap: Colormap,
     /// Shades from the low end up, or one colour for each class.
     colours: Vec<Rgb>,
 }
 
 impl Scale {
-    /// As many shades as a colormap has.
-    pub const ALL_SHADES: usize = 256;
+    pub fn new(style: &Heatmap, range: ColourRange) -> Self {
+        Self::with_shades(style, range, 256)
+    }
 
-    pub fn new(style: &Heatmap, range: Range, shades: usize) -> Self {
+    pub fn with_shades(style: &Heatmap, range: ColourRange, shades: usize) -> Self {
         let Heatmap { colormap, breaks, .. } = style;
         let shades = if breaks.is_empty() { shades } else { breaks.len() + 1 };
-        let colours = (0..shades).map(|shade| colormap.at(shade as f64 / (shades - 1) as f64));
-        Self {
-            range,
-            breaks: breaks.clone(),
-            nodata: colormap.nodata(),
-            colours: colours.collect(),
-        }
+        let colours = (0..shades).map(|n| colormap.at(n as f64 / (shades - 1) as f64)).collect();
+        Self { range, breaks: breaks.clone(), colormap: *colormap, colours }
     }
 
     pub fn colour(&self, value: f32) -> Rgb {
         match value {
-            _ if value.is_nan() => self.nodata,
+            _ if value.is_nan() => self.colormap.nodata(),
             _ if !self.breaks.is_empty() => self.colours[class_of(&self.breaks, value)],
             0.0 if self.range.zero_apart => self.colours[0],
             _ => self.along(self.range.position(value.into())),
         }
     }
 
-    /// The colour of a point at which so many unit squares meet. One that is in none is grey.
+    /// The colour of a point that is a corner of `corners` unit squares; grey if of none.
     pub fn point_colour(&self, corners: f32) -> Rgb {
         if corners > 0.0 { self.colour(corners) } else { [150; 3] }
     }
@@ -227,8 +227,8 @@ impl Scale {
     /// The colour at a position from 0 to 1 along the colour bar.
     pub fn along(&self, position: f64) -> Rgb {
         let start = match self.range {
-            Range { is_log: true, .. } => LOG_GAP,
-            Range { zero_apart: true, .. } => GAP,
+            ColourRange { is_log: true, .. } => LOG_GAP,
+            ColourRange { zero_apart: true, .. } => GAP,
             _ => 0.0,
         };
         let position = start + (1.0 - start) * position.clamp(0.0, 1.0);
@@ -236,19 +236,18 @@ impl Scale {
     }
 }
 
-/// How many breaks a value has reached. They are compared as `f32`, so that a fraction of 7 in 10
-/// reaches a break of 0.7.
+/// The number of breaks that are `<= value`. Comparing as `f32` makes 7/10 equal a break of 0.7.
 pub fn class_of(breaks: &[f64], value: f32) -> usize {
     breaks.partition_point(|&limit| limit as f32 <= value)
 }
 
 /// A colour for each value of a grid of bytes, then one for nodata. Empty for wider values.
-pub(crate) fn palette(style: &Heatmap, subject: &Subject) -> Vec<Rgb> {
-    let quantity = subject.quantity;
-    if quantity.value_type() != ValueType::U8 {
+pub(crate) fn palette(style: &Heatmap, layer: &LayerInfo) -> Vec<Rgb> {
+    let quantity = layer.quantity;
+    if quantity.value_type != ValueType::U8 {
         return Vec::new();
     }
-    let scale = Scale::new(style, Range::nominal(style, quantity), Scale::ALL_SHADES);
-    let values = (0..=quantity.largest()).map(|value| value as f32).chain([f32::NAN]);
+    let scale = Scale::new(style, ColourRange::nominal(style, quantity));
+    let values = (0..=quantity.largest).map(|value| value as f32).chain([f32::NAN]);
     values.map(|value| scale.colour(value)).collect()
 }

@@ -1,55 +1,29 @@
-//! Readers: one file or folder a format.
+//! Reads a file, a stream or an array as a board or a list of points.
+//!
+//! [`formats`] detects and parses a format from the bytes that [`io`] supplies. [`cells`] decides
+//! which of the stored values are set or have no data. [`side`] reads GDAL's side files.
 
-mod ascii_grid;
-mod bit_spill;
-mod cell_size;
-mod compressed;
-mod detect;
-mod doubts;
-mod inflate;
-mod masked;
-mod mbf;
-mod memory;
-mod nan;
-mod netpbm;
-mod nodata;
-mod nodata_pixel;
-mod npy;
-mod number;
+mod ambiguity;
+mod array;
+mod cells;
+mod formats;
+mod io;
+mod opened;
 mod options;
-mod orientation;
-mod patch;
-mod pictures;
-mod pixels;
-mod png;
 mod reading;
-mod rle;
-mod row_spill;
-mod rule;
-mod share_check;
 mod side;
-mod stacked;
-mod store;
-mod stream;
-mod strided;
 #[cfg(test)]
 mod tests;
-mod text;
-mod tiff;
-mod unset;
-mod unsupported;
-mod vrt;
-mod xml;
+mod wrapper;
 
-pub(crate) use detect::decode;
-pub(crate) use doubts::{could_be_triples, two_columns};
-pub use nodata::Nodata;
+pub(crate) use ambiguity::could_be_triples;
+pub(crate) use array::{ArrayHeader, ArrayView};
+pub use cells::{Nodata, SetRule};
+pub(crate) use cells::{Number, ShareCheck};
+pub(crate) use formats::{Axes, decode, find_axes};
+pub(crate) use io::{InputStream, RowSpill, make_seekable};
+pub(crate) use opened::{InputCells, InputInfo, OpenedInput, PointInput, STDIN_NAME};
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
-pub(crate) use row_spill::{RowSpill, put_aside};
-pub use rule::SetRule;
-pub(crate) use share_check::ShareCheck;
-pub(crate) use side::{BOARD_ITEM, apply_wkt, own_side_files_of, side_files_of};
-pub(crate) use stream::Stream;
-pub use strided::{Attributes, Strided};
-pub(crate) use text::{Axes, find_axes};
+pub(crate) use side::{BOARD_ITEM, own_side_files_of, side_files_of};
+use wrapper::{Wrapped, scratch_plane, stacked};

@@ -1,33 +1,32 @@
-//! What every format's reader is given, and what it gives back.
+//! The context that each format's reader takes, and the result that it returns.
 
 use std::io;
 use std::sync::Arc;
 
 use super::ReadOptions;
-use super::number::Number;
-use super::pixels::{Encoding, Sample};
+use super::cells::{Number, NumberKind, Sample};
+use super::formats::Nesting;
 use super::side::{BandInfo, SideFiles};
-use super::vrt::Nesting;
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
 use crate::message::{Message, flag, flag_with, message};
 use crate::notes::Notes;
 
-/// The name, options and notes of the input that is being read.
-#[derive(Debug, Clone)]
+/// The input that is being read, with its options and notes.
+#[derive(Debug, Clone, Default)]
 pub struct Reading {
-    /// What messages call the input: its path, or "standard input".
+    /// For messages: its path, or "standard input".
     pub name: String,
     pub options: ReadOptions,
     pub notes: Notes,
     pub files: FilesRead,
     pub(super) side: Arc<SideFiles>,
-    /// The type of the mosaic that takes this file's values. The file's own mask and alpha then
-    /// mean nothing, since the mosaic says which cells have data.
+    /// If this file is a mosaic's source, the mosaic's sample type. The file's own mask and alpha
+    /// are then ignored, since the mosaic decides which cells have data.
     pub(super) mosaic_type: Option<Sample>,
-    /// Whether it is read for a mosaic, which has settled what counts as no data.
-    pub(super) is_part: bool,
+    /// Whether it is read as a source or mask of another input, which decides what is nodata.
+    pub(super) is_nested: bool,
     /// How many mosaics and compressed streams enclose it.
     pub(super) depth: usize,
     pub(super) nesting: Nesting,
@@ -35,58 +34,56 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(name: String, options: ReadOptions) -> Self {
-        let (notes, files, side, nesting) = Default::default();
-        Self {
-            name,
-            options,
-            notes,
-            files,
-            side,
-            mosaic_type: None,
-            is_part: false,
-            depth: 0,
-            nesting,
-        }
+        Self { name, options, ..Self::default() }
     }
 
-    /// The same, as a part of another input.
-    pub(super) fn within(self, whole: &Self) -> Self {
+    pub(super) fn nested_in(self, outer: &Self) -> Self {
         Self {
-            files: whole.files.clone(),
-            is_part: true,
-            depth: whole.depth,
-            nesting: whole.nesting.clone(),
+            files: outer.files.clone(),
+            is_nested: true,
+            depth: outer.depth,
+            nesting: outer.nesting.clone(),
             ..self
         }
     }
 
-    pub fn note(&self, remark: impl Into<Message>) {
-        self.notes.push(remark.into().at(&self.name));
+    pub fn note(&self, note: impl Into<Message>) {
+        self.notes.push(note.into().at(&self.name));
     }
 
-    /// The error for bad input.
-    pub fn fault(&self, cause: impl Into<Message>) -> Error {
+    /// Returns the error for invalid input.
+    pub fn error(&self, cause: impl Into<Message>) -> Error {
         Error::input(&self.name, cause)
     }
 
-    /// The error for a read that the system or a decompressor refused.
+    pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        self.error(format_args!("is damaged: {cause}"))
+    }
+
+    /// Returns the error for a failed read, decompression or allocation.
     pub fn failed(&self, cause: &io::Error) -> Error {
         match cause.kind() {
-            io::ErrorKind::InvalidData => self.fault(cause),
+            io::ErrorKind::InvalidData => self.error(cause),
             _ => Error::io(&self.name, cause),
         }
     }
 
-    /// The width of a board whose declared size is within the limits.
-    pub fn checked_width(&self, width: u64, height: u64) -> Result<usize> {
-        check_size(width.into(), height.into()).map_err(|cause| self.fault(cause))
+    #[inline]
+    pub(super) fn check_io<T>(&self, result: io::Result<T>) -> Result<T> {
+        result.map_err(|cause| self.failed(&cause))
     }
 
-    /// Fails if `--band` asks for more than the input's `count` bands, pages or slices.
-    pub(super) fn band_among(&self, count: u64, noun: &str) -> Result<Option<usize>> {
-        match self.options.band {
+    /// Returns the width, or fails if the size exceeds the limits.
+    pub fn checked_width(&self, width: u64, height: u64) -> Result<usize> {
+        check_size(width.into(), height.into()).map_err(|cause| self.error(cause))
+    }
+
+    /// Returns the index from `--band`, or fails if it is not below `count`.
+    pub(super) fn checked_band(&self, count: u64, noun: &str) -> Result<Option<usize>> {
+        match self.options.band_index() {
             Some(band) if band as u64 >= count => {
-                let (plural, number) = (if count == 1 { "" } else { "s" }, band + 1);
+                let plural = if count == 1 { "" } else { "s" };
+                let number = band + 1;
                 let fact = format!("has {count} {noun}{plural}, so there is no ");
                 Err(Error::options(message![fact, flag_with("band", number)].at(&self.name)))
             }
@@ -94,15 +91,10 @@ impl Reading {
         }
     }
 
-    /// The same, for what is left once `--band` has picked a page or a slice.
-    pub(super) fn without_band(&self) -> Self {
-        Self { options: ReadOptions { band: None, ..self.options.clone() }, ..self.clone() }
-    }
-
-    /// Fails if a mosaic takes these samples, and would round or clamp them.
+    /// Fails if the enclosing mosaic would round or clamp these samples.
     pub(super) fn check_mosaic_type(&self, sample: Sample) -> Result<()> {
         match self.mosaic_type {
-            Some(wanted) if !wanted.holds(sample) => Err(self.fault(
+            Some(mosaic) if !mosaic.holds(sample) => Err(self.error(
                 "has values that its mosaic's type cannot hold; let GDAL convert them: \
                  gdal_translate -q -of GTiff FILE.vrt /vsistdout/ | bitsweep count -",
             )),
@@ -110,8 +102,8 @@ impl Reading {
         }
     }
 
-    /// A GIS shows a band's scaled values, and a rule written for those would be wrong. Fails if a
-    /// rule has decimals, which no stored integer has, and otherwise notes the scale.
+    /// Notes a raster band's scale, since rules apply to stored values while a GIS shows scaled
+    /// ones. Fails if a rule has decimals and the stored values are integers.
     pub(super) fn check_scale(&self, band: &BandInfo, sample: Sample) -> Result<()> {
         let (scale, offset) = (band.scale.unwrap_or(1.0), band.offset.unwrap_or(0.0));
         if (scale, offset) == (1.0, 0.0) {
@@ -122,37 +114,28 @@ impl Reading {
             self.options.sets.iter().flat_map(|rule| rule.0.numbers()).find_map(|bound| {
                 matches!(bound, Number::Real(value) if value.is_finite()).then(|| bound.to_f64())
             });
-        match decimal.filter(|_| sample.encoding != Encoding::Float && self.mosaic_type.is_none()) {
-            Some(bound) => {
-                // Rounding hides the error of the division.
-                let stored = ((bound - offset) / scale * 1e6).round() / 1e6;
-                Err(self.fault(message![
-                    scaling, flag("set"), " looks at the stored integers";
-                    format!("{bound:?} is stored as {stored}")
-                ]))
-            }
-            None => {
-                self.note(message![
-                    scaling,
-                    flag("set"),
-                    " and ",
-                    flag("nodata"),
-                    " look at the stored values, before those apply",
-                ]);
-                Ok(())
-            }
+        let is_integer = sample.kind != NumberKind::Float && self.mosaic_type.is_none();
+        if let Some(bound) = decimal.filter(|_| is_integer) {
+            // Rounding hides the error of the division.
+            let stored = ((bound - offset) / scale * 1e6).round() / 1e6;
+            return Err(self.error(message![
+                scaling, flag("set"), " looks at the stored integers";
+                format!("{bound:?} is stored as {stored}")
+            ]));
         }
+        let effect = " look at the stored values, before those apply";
+        self.note(message![scaling, flag("set"), " and ", flag("nodata"), effect]);
+        Ok(())
     }
 
-    /// Whether other files show it to be a map. Its rows then stay as they are stored, whatever
-    /// an orientation tag says.
-    pub(super) fn is_placed(&self) -> bool {
-        self.mosaic_type.is_some() || self.side.is_placed() || self.side.mask.is_some()
+    /// Whether side files or a mosaic make it a map, in which case an orientation tag is ignored.
+    pub(super) fn is_map(&self) -> bool {
+        self.mosaic_type.is_some() || self.side.is_map() || self.side.mask.is_some()
     }
 }
 
-/// What an input holds. A raster has `set`, `invert` and `nodata` applied. Points are as they
-/// were read: `size` and `invert` apply when they become a board.
+/// A raster has `set`, `invert` and `nodata` applied. For points, `size` and `invert` apply later,
+/// when they become a board.
 #[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub enum Contents<'a> {
     Raster(Raster<'a>),
@@ -164,7 +147,7 @@ pub struct Decoded<'a> {
     pub contents: Contents<'a>,
     /// Whether it was JSON or Python rows, which `count` answers in JSON.
     pub is_json: bool,
-    /// For points that were put into cells of some size: the grid in their own units.
+    /// For points read with `--cell`: the grid's position in their units.
     pub points_geo: Option<GeoTags>,
     pub rle: Option<RleHeader>,
 }

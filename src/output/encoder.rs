@@ -1,31 +1,36 @@
-//! The sink behind every format: an [`Encoding`] turns cells into bytes on all threads, and a
-//! [`Container`] takes those bytes in order.
+//! The sink that most formats share: a function turns cells into bytes on all threads, and a
+//! [`FileWriter`] writes those bytes in order.
 
 use std::ops::Range;
 
-use super::{Destination, Finished, Sink, Slab, Subject};
+use super::sink::needs_every_cell;
+use super::{Destination, Finished, PointResult, ResultBand, Sink};
 use crate::error::Result;
-use crate::grid::{BitView, Values, Wants, bits};
+use crate::grid::{BitView, Extent, Requested, Values, bits};
+use crate::job::LayerInfo;
 use crate::workers;
 
-/// About what one thread encodes at a time. It stays in the cache until it is written.
-const PIECE_BYTES: usize = 1 << 18;
+/// The approximate output of one thread's task: small enough to stay in cache until written.
+const TASK_BYTES: usize = 1 << 18;
 
-/// Bounds the memory on a machine with many cores, where writing is the limit anyway.
-const MOST_PIECES: usize = 32;
+/// The number of sparse points in one thread's task.
+const TASK_POINTS: usize = 1 << 13;
 
-/// A row of a slab, or a part of a very wide one.
-pub struct Span<'a> {
-    slab: &'a Slab<'a>,
+/// Limits memory use on a machine with many cores, where writing is the bottleneck anyway.
+const MAX_BATCH_TASKS: usize = 32;
+
+/// One row of a band, or some columns of a very wide row. It is never empty.
+pub struct RowSegment<'a> {
+    band: &'a ResultBand<'a>,
     row: usize,
-    /// They start at a multiple of 64.
+    /// The start is a multiple of 64.
     pub columns: Range<usize>,
 }
 
-impl<'a> Span<'a> {
-    /// Its row, from the top of the grid.
+impl<'a> RowSegment<'a> {
+    /// Returns the row's index in the whole grid.
     pub fn y(&self) -> u64 {
-        self.slab.top + self.row as u64
+        self.band.top + self.row as u64
     }
 
     pub fn starts_row(&self) -> bool {
@@ -33,17 +38,17 @@ impl<'a> Span<'a> {
     }
 
     pub fn ends_row(&self) -> bool {
-        self.columns.end == self.slab.cells.width()
+        self.columns.end == self.band.cells.width()
     }
 
-    /// The input's cells. The bits past the span's end are arbitrary.
+    /// Returns the board's cells. The bits past the segment's end are arbitrary.
     pub fn cells(&self) -> &'a [u64] {
-        self.words_of(self.slab.cells)
+        self.words_of(self.band.cells)
     }
 
-    /// As [`Self::cells`], for the least corners of unit squares.
+    /// Like [`Self::cells`], with a bit set on the minimum corner of each unit square.
     pub fn anchors(&self) -> &'a [u64] {
-        self.words_of(self.slab.anchors.expect("the encoding wants anchors"))
+        self.words_of(self.band.anchors.expect("the encoding requested anchors"))
     }
 
     fn words_of(&self, view: BitView<'a>) -> &'a [u64] {
@@ -52,7 +57,7 @@ impl<'a> Span<'a> {
 
     pub fn values(&self) -> Values<'a> {
         let range = self.first_value()..self.first_value() + self.columns.len();
-        match self.slab.values {
+        match self.band.values {
             Values::U8(values) => Values::U8(&values[range]),
             Values::U16(values) => Values::U16(&values[range]),
             Values::U32(values) => Values::U32(&values[range]),
@@ -60,158 +65,164 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// The count to the left of the span, or 0 at the start of a row.
+    /// Returns the count to the left of the segment, or 0 at the start of a row.
     pub fn count_before(&self) -> u32 {
-        if self.starts_row() { 0 } else { self.slab.values.get(self.first_value() - 1) as u32 }
+        if self.starts_row() { 0 } else { self.band.values.get(self.first_value() - 1) as u32 }
     }
 
     fn first_value(&self) -> usize {
-        self.row * self.slab.cells.width() + self.columns.start
+        self.row * self.band.cells.width() + self.columns.start
     }
 }
 
-/// How a format turns cells into bytes.
-pub trait Encoding: Send + Sync {
-    fn wants(&self) -> Wants {
-        Wants { values: true, ..Wants::default() }
-    }
+/// What the sink must know about a format's encoding of cells.
+#[derive(Default)]
+pub struct Encoding {
+    pub needs_values: bool,
+    pub needs_anchors: bool,
+    /// The approximate bits per encoded cell, which sets the size of a task.
+    pub cell_bits: usize,
+    /// For a grid with no columns: the first row, and each later row.
+    pub empty_rows: [&'static str; 2],
+    /// Appends sparse points, if the format can omit the other cells.
+    pub encode_points: Option<EncodePoints>,
+}
 
-    /// Roughly how many bits a cell takes, which sizes the pieces of work.
-    fn cell_bits(&self) -> usize;
+type EncodePoints = fn(&[PointResult], &mut Vec<u8>);
 
-    /// Whether the values' own bytes are their encoding, so that they need no copy.
-    fn is_verbatim(&self) -> bool {
-        false
-    }
-
-    /// Appends a span, which is never empty.
-    fn encode(&self, span: &Span<'_>, out: &mut Vec<u8>);
-
-    /// Row `y` of a grid that has no columns.
-    fn empty_row(&self, _y: u64) -> &'static [u8] {
-        b""
+impl Encoding {
+    /// Returns a sink that calls `encode` to append each segment's bytes.
+    pub fn sink<'a>(
+        self,
+        writer: impl FileWriter + 'a,
+        layer: &LayerInfo,
+        encode: impl Fn(&RowSegment<'_>, &mut Vec<u8>) + Send + Sync + 'a,
+    ) -> Box<dyn Sink + 'a> {
+        let buffers = vec![Vec::new(); (4 * workers::threads()).min(MAX_BATCH_TASKS)];
+        let output = TaskWriter { writer, buffers };
+        Box::new(EncodingSink { encoding: self, encode, output, extent: layer.extent })
     }
 }
 
-/// What a format puts around its encoded cells. It writes nothing before it is first called, so
-/// a run that is refused leaves a stream untouched.
-pub trait Container: Send {
+/// Writes encoded cells in a format's framing. It writes nothing before its first call, so a
+/// rejected run leaves a stream untouched.
+pub trait FileWriter: Send {
     fn write(&mut self, bytes: &[u8]) -> Result<()>;
 
     fn finish(self) -> Result<Finished>;
 }
 
-/// The container of the uncompressed formats: a head, the cells, and a tail.
-pub struct Plain<'a> {
+/// Writes a header, the encoded cells unchanged, and a trailer.
+pub struct PlainWriter<'a> {
     destination: Destination<'a>,
-    head: Vec<u8>,
-    tail: &'static [u8],
+    header: Vec<u8>,
+    trailer: &'static [u8],
 }
 
-impl<'a> Plain<'a> {
-    pub fn new(
-        destination: Destination<'a>,
-        head: impl Into<Vec<u8>>,
-        tail: &'static [u8],
-    ) -> Self {
-        Self { destination, head: head.into(), tail }
+impl<'a> PlainWriter<'a> {
+    pub fn new(to: Destination<'a>, header: impl Into<Vec<u8>>, trailer: &'static [u8]) -> Self {
+        Self { destination: to, header: header.into(), trailer }
     }
 }
 
-impl Container for Plain<'_> {
+impl FileWriter for PlainWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.destination.write(&std::mem::take(&mut self.head))?;
+        self.destination.write(&std::mem::take(&mut self.header))?;
         self.destination.write(bytes)
     }
 
     fn finish(mut self) -> Result<Finished> {
-        self.write(self.tail)?;
+        self.write(self.trailer)?;
         self.destination.finish()
     }
 }
 
-/// Joins an encoding to a container.
-pub struct Encoder<E, C> {
-    encoding: E,
-    container: C,
-    /// One for each piece of a batch, kept for their allocations.
-    buffers: Vec<Vec<u8>>,
-    /// The height of a grid that has no columns, and else 0.
-    empty_rows: u64,
+/// Writes the values exactly as they are in memory, which needs no copy.
+impl Sink for PlainWriter<'_> {
+    fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        self.write(band.values.bytes())
+    }
+
+    fn finish(self: Box<Self>) -> Result<Finished> {
+        FileWriter::finish(*self)
+    }
 }
 
-impl<E: Encoding, C: Container> Encoder<E, C> {
-    pub fn new(encoding: E, container: C, subject: &Subject) -> Self {
-        let extent = subject.extent;
-        let empty_rows = if extent.width == 0 { extent.height as u64 } else { 0 };
-        let buffers = vec![Vec::new(); (4 * workers::threads()).min(MOST_PIECES)];
-        Self { encoding, container, buffers, empty_rows }
-    }
+struct TaskWriter<W> {
+    writer: W,
+    /// One for each task of a batch, reused between batches.
+    buffers: Vec<Vec<u8>>,
+}
 
-    pub fn boxed<'a>(encoding: E, container: C, subject: &Subject) -> Box<dyn Sink + 'a>
-    where
-        Self: 'a,
-    {
-        Box::new(Self::new(encoding, container, subject))
-    }
-
-    /// Encodes the pieces a batch at a time, and writes them in order.
-    pub fn write_pieces<P: Send>(
+impl<W: FileWriter> TaskWriter<W> {
+    /// Encodes the tasks in parallel, a batch at a time, and writes the results in order.
+    fn write_tasks<T: Send>(
         &mut self,
-        mut pieces: impl Iterator<Item = P>,
-        encode: impl Fn(&E, P, &mut Vec<u8>) + Sync + Send,
+        mut tasks: impl Iterator<Item = T>,
+        encode: impl Fn(T, &mut Vec<u8>) + Sync + Send,
     ) -> Result<()> {
         loop {
-            let batch = workers::map(self.buffers.iter_mut().zip(&mut pieces), |(kept, piece)| {
-                // Neighbouring vectors share a cache line, so each grows on its thread's stack.
-                let mut buffer = std::mem::take(kept);
+            let batch = workers::map(self.buffers.iter_mut().zip(&mut tasks), |(slot, task)| {
+                // Adjacent `Vec` headers share a cache line, so move this one to the stack.
+                let mut buffer = std::mem::take(slot);
                 buffer.clear();
-                encode(&self.encoding, piece, &mut buffer);
-                *kept = buffer;
-                &*kept
+                encode(task, &mut buffer);
+                *slot = buffer;
+                &*slot
             });
             if batch.is_empty() {
                 return Ok(());
             }
-            batch.into_iter().try_for_each(|bytes| self.container.write(bytes))?;
+            batch.into_iter().try_for_each(|bytes| self.writer.write(bytes))?;
         }
-    }
-
-    fn write_empty_rows(&mut self) -> Result<()> {
-        const STEP: u64 = PIECE_BYTES as u64;
-        let height = if self.encoding.empty_row(0).is_empty() { 0 } else { self.empty_rows };
-        self.write_pieces((0..height.div_ceil(STEP)).map(|n| n * STEP), |encoding, top, out| {
-            out.extend((top..height.min(top + STEP)).flat_map(|y| encoding.empty_row(y)));
-        })
     }
 }
 
-impl<E: Encoding, C: Container> Sink for Encoder<E, C> {
-    fn wants(&self) -> Wants {
-        self.encoding.wants()
+struct EncodingSink<F, W> {
+    encoding: Encoding,
+    encode: F,
+    output: TaskWriter<W>,
+    extent: Extent,
+}
+
+impl<F: Fn(&RowSegment<'_>, &mut Vec<u8>) + Send + Sync, W: FileWriter> Sink
+    for EncodingSink<F, W>
+{
+    fn requested(&self) -> Requested {
+        let Encoding { needs_values, needs_anchors, .. } = self.encoding;
+        Requested { values: needs_values, anchors: needs_anchors, ..Requested::default() }
     }
 
-    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        if self.encoding.is_verbatim() {
-            return self.container.write(slab.values.bytes());
-        }
-        let (width, height) = (slab.cells.width(), slab.cells.height());
-        let piece_width = (8 * PIECE_BYTES / self.encoding.cell_bits()).next_multiple_of(64);
-        let piece_height = (piece_width / width.max(8)).max(1);
-        let pieces = (0..height).step_by(piece_height).flat_map(|top| {
-            (0..width).step_by(piece_width).map(move |left| {
-                (top..height.min(top + piece_height), left..width.min(left + piece_width))
+    fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        let (width, height) = (band.cells.width(), band.cells.height());
+        let tile_width = (8 * TASK_BYTES / self.encoding.cell_bits).next_multiple_of(64);
+        let tile_height = (tile_width / width.max(8)).max(1);
+        let tiles = (0..height).step_by(tile_height).flat_map(|top| {
+            (0..width).step_by(tile_width).map(move |left| {
+                (top..height.min(top + tile_height), left..width.min(left + tile_width))
             })
         });
-        self.write_pieces(pieces, |encoding, (rows, columns), out| {
+        self.output.write_tasks(tiles, |(rows, columns), out| {
             for row in rows {
-                encoding.encode(&Span { slab, row, columns: columns.clone() }, out);
+                (self.encode)(&RowSegment { band, row, columns: columns.clone() }, out);
             }
         })
     }
 
+    fn accept_points(&mut self, cells: &[PointResult]) -> Result<()> {
+        let encode = self.encoding.encode_points.ok_or_else(needs_every_cell)?;
+        self.output.write_tasks(cells.chunks(TASK_POINTS), encode)
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Finished> {
-        self.write_empty_rows()?;
-        self.container.finish()
+        let [first, later] = self.encoding.empty_rows;
+        if self.extent.width == 0 && !first.is_empty() {
+            let height = self.extent.height as u64;
+            self.output.write_tasks((0..height).step_by(TASK_BYTES), |top, out| {
+                let rows = top..height.min(top + TASK_BYTES as u64);
+                out.extend(rows.flat_map(|y| if y == 0 { first } else { later }.bytes()));
+            })?;
+        }
+        self.output.writer.finish()
     }
 }

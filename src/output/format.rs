@@ -6,10 +6,16 @@ use crate::keyword::keyword_enum;
 
 keyword_enum! {
     /// A file format for a grid.
+    ///
+    /// ```
+    /// # use bitsweep::Format;
+    /// assert_eq!(Format::from_path("forest.TIFF".as_ref()), Some(Format::Tif));
+    /// assert_eq!(Format::from_path("forest".as_ref()), None);
+    /// ```
     Format, "format" {
-        /// Numbers and spaces, a line a row.
+        /// Numbers separated by spaces, one line per row.
         Text = "text",
-        /// A Minesweeper board: `*` on a mine, a space for 0, and else a digit.
+        /// A Minesweeper board: `*` for a mine, a space for 0, and otherwise a digit.
         Game = "game",
         /// An array of rows.
         Json = "json",
@@ -21,7 +27,7 @@ keyword_enum! {
         Pgm = "pgm",
         /// Raw PBM: 1 on a corner of a unit square, or on a set cell of a generated board.
         Pbm = "pbm",
-        /// A pixel a cell, whose palette index or grey level is the value.
+        /// One pixel per cell, whose palette index or grey level is the value.
         Png = "png",
         /// Compressed TIFF, with the input's georeferencing.
         Tif = "tif",
@@ -33,14 +39,7 @@ keyword_enum! {
 }
 
 impl Format {
-    /// The format that a path's extension names, in any letter case.
-    ///
-    /// ```
-    /// use bitsweep::Format;
-    ///
-    /// assert_eq!(Format::from_path("forest.TIFF".as_ref()), Some(Format::Tif));
-    /// assert_eq!(Format::from_path("forest".as_ref()), None);
-    /// ```
+    /// Returns the format that a path's extension names, ignoring letter case.
     pub fn from_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "txt" => Some(Self::Text),
@@ -58,7 +57,7 @@ impl Format {
         matches!(self, Self::Tif | Self::Cog | Self::Png | Self::Pgm | Self::Pbm)
     }
 
-    /// Whether a list of points may be stored in it too.
+    /// Whether the format can also store a list of points.
     pub(super) fn is_table(self) -> bool {
         matches!(self, Self::Text | Self::Csv | Self::Json | Self::Npy)
     }

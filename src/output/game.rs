@@ -1,21 +1,11 @@
-//! Boards as drawings, a character a cell.
+//! Boards as text, one character per cell.
 
-use super::encoder::{Encoder, Encoding, Plain, Span};
+use super::encoder::{Encoding, PlainWriter};
 use super::samples::push_each;
-use super::{Destination, Quantity, Sink, Subject};
-use crate::grid::Wants;
+use super::{Destination, Sink};
+use crate::job::LayerInfo;
 
-struct Drawing {
-    /// Whether an empty cell shows its count, or a dot.
-    shows_counts: bool,
-}
-
-pub fn sink<'a>(destination: Destination<'a>, subject: &Subject) -> Box<dyn Sink + 'a> {
-    let drawing = Drawing { shows_counts: subject.quantity != Quantity::Cells };
-    Encoder::boxed(drawing, Plain::new(destination, "", b""), subject)
-}
-
-/// For each 8 cells, a byte of ones on those that are set, the first cell lowest.
+/// Expands bits to bytes: byte `i` of `BYTE_MASKS[cells]` is 0xFF if bit `i` of `cells` is set.
 const BYTE_MASKS: [u64; 256] = {
     let mut masks = [0; 256];
     let mut cells = 1;
@@ -26,36 +16,31 @@ const BYTE_MASKS: [u64; 256] = {
     masks
 };
 
-impl Encoding for Drawing {
-    fn wants(&self) -> Wants {
-        Wants { values: self.shows_counts, ..Wants::default() }
-    }
+const MINES: u64 = u64::from_le_bytes([b'*'; 8]);
 
-    fn cell_bits(&self) -> usize {
-        8
-    }
-
-    fn encode(&self, span: &Span<'_>, out: &mut Vec<u8>) {
-        const MINES: u64 = u64::from_le_bytes([b'*'; 8]);
-        let (start, cells) = (out.len(), span.cells());
-        if self.shows_counts {
+pub fn sink<'a>(destination: Destination<'a>, layer: &LayerInfo) -> Box<dyn Sink + 'a> {
+    // An empty cell shows its count, or a dot if there are no counts.
+    let needs_values = !layer.quantity.is_board;
+    let empty_rows = ["\n"; 2];
+    let encoding = Encoding { needs_values, cell_bits: 8, empty_rows, ..Encoding::default() };
+    encoding.sink(PlainWriter::new(destination, "", b""), layer, move |segment, out| {
+        let start = out.len();
+        let cells = segment.cells();
+        if needs_values {
             let digit = |count| [if count == 0 { b' ' } else { b'0' | count }];
-            push_each(span.values().bytes(), out, digit);
+            push_each(segment.values().bytes(), out, digit);
         }
         out.resize(start + 64 * cells.len(), b'.');
         for (characters, word) in out[start..].as_chunks_mut::<64>().0.iter_mut().zip(cells) {
             for (eight, set) in characters.as_chunks_mut().0.iter_mut().zip(word.to_le_bytes()) {
+                // For 8 cells at once: character = if set { '*' } else { character }
                 let mask = BYTE_MASKS[usize::from(set)];
                 *eight = (u64::from_le_bytes(*eight) & !mask | MINES & mask).to_le_bytes();
             }
         }
-        out.truncate(start + span.columns.len());
-        if span.ends_row() {
+        out.truncate(start + segment.columns.len());
+        if segment.ends_row() {
             out.push(b'\n');
         }
-    }
-
-    fn empty_row(&self, _: u64) -> &'static [u8] {
-        b"\n"
-    }
+    })
 }

@@ -1,72 +1,75 @@
-//! The `.msk` file in which GDAL looks for the cells that have data. A board of one bit a cell has
-//! no value to spare for those that have none.
+//! GDAL's `.msk` side file, which marks the cells that have data. One-bit formats need it because
+//! they have no spare value for nodata.
 
-use super::{Destination, Finished, Format, Sink, Slab, Subject, tiff};
+use super::{Destination, Finished, Format, ResultBand, Sink, tiff};
 use crate::error::Result;
-use crate::grid::{BitRows, ValueType, Wants, bits};
+use crate::grid::{BitRows, Requested, ValueType, bits};
+use crate::job::LayerInfo;
 use crate::message::{Message, flag, message};
 use crate::notes::Notes;
 
-/// A sink that writes the board with the sink that `make_board` makes, and its mask beside it.
+/// Returns a sink that writes the board through `make_board`'s sink, and the mask beside it.
 pub fn sink<'a>(
     destination: Destination<'a>,
     format: Format,
-    subject: &Subject,
+    layer: &LayerInfo,
     make_board: impl FnOnce(Destination<'a>) -> Result<Box<dyn Sink + 'a>>,
 ) -> Result<Box<dyn Sink + 'a>> {
-    let mask = if destination.is_file() && subject.extent.cells() > 0 {
-        Mask::File(tiff::strips::mask_sink(destination.side_file("msk")?, subject)?)
+    let mask = if destination.is_file() && layer.extent.cells() > 0 {
+        MaskOutput::File(tiff::strips::mask_sink(destination.side_file("msk")?, layer)?)
     } else {
         let note = message![
             format!("{format} needs a side file for cells without data, so they are empty in it");
             "name a file with ", flag("o")
         ];
-        Mask::Lost(subject.notes.clone(), note.at(destination.name()))
+        MaskOutput::Lost(layer.notes.clone(), note.at(destination.name()))
     };
     let board = make_board(destination)?;
-    Ok(Box::new(MaskedBoard { board, mask, valid: BitRows::default(), has_gaps: false }))
+    Ok(Box::new(MaskedBoard { board, mask, valid: BitRows::default(), has_nodata: false }))
 }
 
-enum Mask {
+enum MaskOutput {
     File(Box<dyn Sink>),
+    // No mask can be written. The warning is added only if a cell without data occurs.
     Lost(Notes, Message),
 }
 
 struct MaskedBoard<'a> {
     board: Box<dyn Sink + 'a>,
-    mask: Mask,
+    mask: MaskOutput,
     valid: BitRows,
-    has_gaps: bool,
+    has_nodata: bool,
 }
 
 impl Sink for MaskedBoard<'_> {
-    fn wants(&self) -> Wants {
-        Wants { values: true, ..self.board.wants() }
+    fn requested(&self) -> Requested {
+        Requested { values: true, ..self.board.requested() }
     }
 
-    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        self.board.accept(slab)?;
-        let (values, nodata) = (slab.values.bytes(), ValueType::U8.nodata() as u8);
-        self.has_gaps = self.has_gaps || memchr::memchr(nodata, values).is_some();
-        let Mask::File(mask) = &mut self.mask else { return Ok(()) };
-        let width = slab.cells.width();
-        self.valid.reshape(width, slab.cells.height(), 0)?;
+    fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        self.board.accept(band)?;
+        let values = band.values.bytes();
+        let nodata = ValueType::U8.nodata() as u8;
+        self.has_nodata = self.has_nodata || memchr::memchr(nodata, values).is_some();
+        let MaskOutput::File(mask) = &mut self.mask else { return Ok(()) };
+        let width = band.cells.width();
+        self.valid.reshape(width, band.cells.height(), 0)?;
         let mut zero_if_nodata = Vec::with_capacity(width);
         for (words, row) in self.valid.inner_mut().into_rows().zip(values.chunks(width)) {
             zero_if_nodata.clear();
             zero_if_nodata.extend(row.iter().map(|value| value ^ nodata));
             bits::pack_nonzero(&zero_if_nodata, words);
         }
-        mask.accept(&Slab { cells: self.valid.view(), ..*slab })
+        mask.accept(&ResultBand { cells: self.valid.view(), ..*band })
     }
 
     fn finish(self: Box<Self>) -> Result<Finished> {
-        let Self { board, mask, has_gaps, .. } = *self;
+        let Self { board, mask, has_nodata, .. } = *self;
         let board = board.finish()?;
         match mask {
-            _ if !has_gaps => {}
-            Mask::File(mask) => return Ok(board.and(mask.finish()?)),
-            Mask::Lost(notes, note) => notes.push(note),
+            _ if !has_nodata => {}
+            MaskOutput::File(mask) => return Ok(board.and(mask.finish()?)),
+            MaskOutput::Lost(notes, note) => notes.push(note),
         }
         Ok(board)
     }

@@ -1,18 +1,17 @@
-//! Writers: one file a format.
+//! Writers for the grid formats, and output files that appear whole or not at all.
 
 mod blocks;
-mod board;
 mod deflate;
 mod destination;
 mod encoder;
 mod format;
 mod game;
 mod grid_sink;
+mod identity;
 mod list;
 mod mask_file;
 mod netpbm;
 mod npy;
-mod place;
 mod png;
 mod reducer;
 mod replacing;
@@ -26,16 +25,15 @@ mod tests;
 mod text;
 mod tiff;
 
-pub(crate) use blocks::block_sink;
-pub(crate) use board::BoardSink;
+pub(crate) use blocks::{block_sink, block_size};
 pub(crate) use deflate::deflate_runs;
 pub use destination::Destination;
+pub(crate) use destination::check_distinct_files;
 pub use format::Format;
 pub(crate) use grid_sink::grid_sink;
 pub(crate) use list::list_sink;
 pub(crate) use png::picture::{IndexedPng, encode_png};
 pub use reducer::Reduce;
 pub(crate) use reducer::{Receive, Reducer};
-pub(crate) use sink::{Quantity, Scattered, Sink, Slab, Subject};
-pub use staging::discard_unfinished_outputs;
-pub(crate) use staging::{Finished, Staged};
+pub(crate) use sink::{BoardSink, CallbackSink, PointResult, ResultBand, Sink};
+pub(crate) use staging::{Finished, Staged, discard_unfinished_outputs};

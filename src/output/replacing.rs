@@ -1,13 +1,11 @@
-//! What a new file owes the one that it replaces: the same access, and being on disk before that
-//! one goes.
+//! Helpers for replacing a file safely: keep its permissions, and get the new data to disk first.
 
 use std::fs::{File, Metadata};
 use std::io;
 
-/// Gives a new file the owner, the permissions and the access list of the earlier one, as far as
-/// this user and the file system allow.
+/// Copies a file's owner, permissions and ACL, as far as the user and the file system allow.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-pub fn copy_access((earlier, metadata): (&File, &Metadata), to: &File) -> io::Result<()> {
+pub fn copy_access(earlier: &File, metadata: &Metadata, to: &File) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
@@ -20,19 +18,19 @@ pub fn copy_access((earlier, metadata): (&File, &Metadata), to: &File) -> io::Re
     Ok(())
 }
 
-/// With a list, the group's bits of a file's mode are the list's upper bound. Without the list
-/// they would be the group's own, so failing to copy it is an error.
+/// With an ACL, the mode's group bits are the ACL's mask. Without one they would become the group's
+/// permissions, so failing to copy the ACL is an error.
 #[cfg(target_os = "linux")]
 fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
     use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr};
     const NAME: &str = "system.posix_acl_access";
-    // No extended attribute is longer.
+    // The maximum size of an extended attribute.
     let mut list = vec![0_u8; 1 << 16];
     match fgetxattr(from, NAME, &mut list[..]) {
         Ok(length) => fsetxattr(to, NAME, &list[..length], XattrFlags::empty()).map_err(|cause| {
             io::Error::new(cause.kind(), format!("cannot keep its access list: {cause}"))
         }),
-        // The new file may have inherited a list from its folder.
+        // The new file may have inherited an ACL from its folder.
         Err(_) => {
             let _ = fremovexattr(to, NAME);
             Ok(())
@@ -40,8 +38,7 @@ fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
     }
 }
 
-/// Has the system start writing the last `length` bytes to disk, so that the final sync finds
-/// little left to do.
+/// Starts writing the last `length` bytes to disk, so that the final sync is quick.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub fn start_write_back(file: &mut File, length: usize) -> io::Result<()> {
     #[cfg(target_os = "linux")]
@@ -54,7 +51,7 @@ pub fn start_write_back(file: &mut File, length: usize) -> io::Result<()> {
     Ok(())
 }
 
-/// A network file system may report a full disk only now, which dropping a `File` would ignore.
+/// Unlike `drop`, reports errors: a network file system may report a full disk only on close.
 pub fn close(file: File) -> io::Result<()> {
     #[cfg(unix)]
     nix::unistd::close(file)?;

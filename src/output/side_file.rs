@@ -1,30 +1,32 @@
-//! The `.aux.xml` file in which GDAL looks for what a format has no place for.
+//! GDAL's `.aux.xml` side file, which holds the metadata that a format cannot.
 
 use std::fmt::Write;
 use std::iter::repeat;
 
-use super::{Destination, Format, Subject};
+use super::{Destination, Format};
 use crate::error::Result;
 use crate::grid::{Extent, GeoTags, ValueType};
 use crate::input::{BOARD_ITEM, could_be_triples, own_side_files_of, side_files_of};
+use crate::job::LayerInfo;
 use crate::message::{Message, flag, flag_with, message};
 
-/// Gives an output the side file that it needs. A stream can have none, and gets notes instead.
+/// Adds a side file if the output needs one. For a stream, warns of what is lost instead.
 pub fn attach<'a>(
     mut destination: Destination<'a>,
     format: Format,
-    layers: &[Subject],
+    layers: &[LayerInfo],
 ) -> Result<Destination<'a>> {
-    let (name, subject) = (destination.name().to_owned(), &layers[0]);
-    let note = |remark: Message| subject.notes.push(remark.at(&name));
-    let mut elements = match subject.own_geo() {
-        Some(geo) => position(&geo, format, |remark| note(remark.into())),
+    let name = destination.name().to_owned();
+    let layer = &layers[0];
+    let note = |text: Message| layer.notes.push(text.at(&name));
+    let mut elements = match layer.own_geo() {
+        Some(geo) => position(&geo, format, |text| note(text.into())),
         None => String::new(),
     };
     // JSON's null reads as NaN.
-    let is_nan = subject.value_type == ValueType::F32 || format == Format::Json;
+    let is_nan = layer.value_type == ValueType::F32 || format == Format::Json;
     let nodata = (!format.is_tiff() && layers.iter().any(|layer| layer.has_nodata))
-        .then(|| if is_nan { "nan".to_owned() } else { subject.value_type.nodata().to_string() });
+        .then(|| if is_nan { "nan".to_owned() } else { layer.value_type.nodata().to_string() });
 
     if !destination.is_file() {
         if !elements.is_empty() {
@@ -47,8 +49,9 @@ pub fn attach<'a>(
         let value = format!("<NoDataValue>{value}</NoDataValue>");
         let _ = writeln!(elements, r#"  <PAMRasterBand band="{band}">{value}</PAMRasterBand>"#);
     }
-    let Extent { width, height, .. } = subject.extent;
-    // One column of digits could be a drawing, and two or three could be points.
+    let Extent { width, height, .. } = layer.extent;
+    // When read back, one column of digits could be mistaken for a drawing, and two or three
+    // columns for points.
     let is_ambiguous = matches!(width, 1 | 2) || could_be_triples(width as u64, height as u64);
     if format.is_table() && is_ambiguous && layers.len() == 1 {
         let _ = writeln!(elements, r#"  <Metadata><MDI key="{BOARD_ITEM}">YES</MDI></Metadata>"#);
@@ -58,12 +61,11 @@ pub fn attach<'a>(
             .add_side_file("aux.xml", &format!("<PAMDataset>\n{elements}</PAMDataset>\n"))?;
     }
     let outdated = if format.is_image() { side_files_of } else { own_side_files_of };
-    let paths = destination.paths();
-    destination.outdate_side_files(paths.iter().flat_map(|path| outdated(path)).collect());
+    destination.outdate_side_files(outdated);
     Ok(destination)
 }
 
-/// The elements for those parts of a position that the format itself cannot hold.
+/// Returns XML elements for the georeferencing that the format itself cannot hold.
 fn position(geo: &GeoTags, format: Format, note: impl Fn(&str)) -> String {
     if geo.has_rpcs {
         note(
@@ -82,25 +84,21 @@ fn position(geo: &GeoTags, format: Format, note: impl Fn(&str)) -> String {
     let mut elements = String::new();
     if let Some([x, a, b, y, c, d]) = geo.transform() {
         elements.extend(crs.map(|crs| format!("  <SRS>{crs}</SRS>\n")));
-        let _ = writeln!(
-            elements,
-            "  <GeoTransform>{x:?}, {a:?}, {b:?}, {y:?}, {c:?}, {d:?}</GeoTransform>"
-        );
+        let numbers = format!("{x:?}, {a:?}, {b:?}, {y:?}, {c:?}, {d:?}");
+        let _ = writeln!(elements, "  <GeoTransform>{numbers}</GeoTransform>");
     } else if !geo.tie_points.is_empty() {
         let _ = writeln!(elements, r#"  <GCPList Projection="{}">"#, crs.unwrap_or_default());
         for [pixel, line, _, x, y, z] in geo.tie_points.as_chunks().0 {
             let (pixel, line) = (pixel + geo.half_cell(), line + geo.half_cell());
-            let _ = writeln!(
-                elements,
-                r#"    <GCP Pixel="{pixel}" Line="{line}" X="{x}" Y="{y}" Z="{z}"/>"#
-            );
+            let point = format!(r#"Pixel="{pixel}" Line="{line}" X="{x}" Y="{y}" Z="{z}""#);
+            let _ = writeln!(elements, "    <GCP {point}/>");
         }
         elements.push_str("  </GCPList>\n");
     }
     elements
 }
 
-/// The text as it may stand in an XML element or attribute.
+/// Escapes text for an XML element or attribute.
 pub fn escaped(text: &str) -> String {
     quick_xml::escape::escape(text.replace(char::is_control, " ")).into_owned()
 }

@@ -1,4 +1,4 @@
-//! Temporary files and folders that become outputs in one step, or vanish.
+//! Temporary files and folders that are renamed to outputs on success, and removed on failure.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,13 +9,13 @@ use crate::error::Result;
 use crate::files_read::FilesRead;
 use crate::workers::lock;
 
-/// Every live [`Staged`] path, for a process that must end without unwinding.
+/// Every live [`Staged`] path, for cleaning up when the process exits without unwinding.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Removes the temporary files of all unfinished outputs, and ends the process with `exit`.
 ///
-/// Call it from a thread that watches for signals. Outputs that are being put in place get there
-/// first, and no others start.
+/// Call this from a thread that waits for signals. A commit in progress completes first, and no
+/// other commit starts.
 pub fn discard_unfinished_outputs(exit: impl FnOnce()) {
     let unfinished = lock(&UNFINISHED);
     unfinished.iter().for_each(|path| remove(path));
@@ -31,15 +31,13 @@ fn remove(path: &Path) {
     }
 }
 
-/// A hidden file or folder beside an output. It is removed when dropped, if it is still there.
+/// A hidden temporary file or folder beside an output. Dropping it removes it.
 #[derive(Debug)]
 pub struct Staged(PathBuf);
 
 impl Staged {
     pub fn file(folder: &Path) -> io::Result<(Self, File)> {
-        Self::create(folder, |path| {
-            File::options().read(true).write(true).create_new(true).open(path)
-        })
+        Self::create(folder, |path| File::create_new(path))
     }
 
     pub fn folder(parent: &Path) -> io::Result<Self> {
@@ -67,23 +65,23 @@ impl Drop for Staged {
     }
 }
 
-/// An output that is fully written and waits to be put in place.
+/// An output that is fully written but not yet committed.
 #[must_use]
 pub struct Finished {
     moves: Vec<(Staged, Install)>,
-    /// The files and folders that those replace or remove, if they exist.
+    /// The paths that the commit replaces or removes, if they exist.
     displaced: Vec<PathBuf>,
 }
 
 type Install = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 
 impl Finished {
-    /// For a stream, which has no last step.
-    pub fn already() -> Self {
+    /// An output with nothing to commit, such as a stream.
+    pub fn empty() -> Self {
         Self { moves: Vec::new(), displaced: Vec::new() }
     }
 
-    /// `install` moves the staged path to its place. It must not make or drop a [`Staged`].
+    /// `install` moves the staged path to its final name. It must not create or drop a [`Staged`].
     pub fn staged(
         staged: Staged,
         displaced: Vec<PathBuf>,
@@ -92,19 +90,19 @@ impl Finished {
         Self { moves: vec![(staged, Box::new(install))], displaced }
     }
 
-    /// Both, to be put in place in this order.
+    /// Combines two outputs. `self` is committed first.
     pub fn and(mut self, next: Self) -> Self {
         self.moves.extend(next.moves);
         self.displaced.extend(next.displaced);
         self
     }
 
-    /// Fails if putting it in place would lose one of these files.
-    pub fn check_spares(&self, files: &FilesRead) -> Result<()> {
+    /// Fails if the commit would replace or remove one of `files`.
+    pub fn check_keeps(&self, files: &FilesRead) -> Result<()> {
         self.displaced.iter().try_for_each(|path| files.check_spared(path))
     }
 
-    /// Puts all in place, with no signal handled in between.
+    /// Moves all outputs to their final names. A signal cannot discard them halfway.
     pub fn commit(outputs: Vec<Self>) -> Result<()> {
         let (staged, installs): (Vec<_>, Vec<_>) =
             outputs.into_iter().flat_map(|output| output.moves).unzip();

@@ -1,4 +1,4 @@
-//! Sinks of several layers, driven as the pipeline drives them and read back by GDAL.
+//! Feeds several layers to sinks as the scheduler does, and reads the files back with GDAL.
 
 use std::io::Write;
 use std::path::Path;
@@ -7,24 +7,22 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::error::Result;
-use crate::grid::{
-    BitRows, Block, BlockRows, BlockSize, Edge, Extent, FRACTION_ONE, GeoTags, Kind,
-};
+use crate::Sweep;
+use crate::grid::{BitRows, Block, BlockRows, BlockSize, Edge, Extent, FRACTION_ONE, GeoTags};
 use crate::grid::{RleHeader, ValueType, Values, Window};
-use crate::notes::Notes;
+use crate::job::LayerInfo;
 
 const NAMES: [&str; 3] = ["41-43, radius 3", ">=1,<9, radius 3", "&amp; \"a\""];
 const TYPES: [ValueType; 4] = [ValueType::U8, ValueType::U16, ValueType::U32, ValueType::F32];
 
-/// A count, or a fraction in 256ths; `None` in a sea, and on a few lone cells.
+/// Returns a count, or a fraction in 256ths. One corner and a few isolated cells have no data.
 fn cell(layer: usize, x: usize, y: usize) -> Option<u32> {
     let has_data = (x >= 70 || y >= 50) && !(x * 7 + y * 3).is_multiple_of(23);
     has_data.then_some(((x * x / 50 + y * (layer + 1) + x * y % 3) % 251) as u32)
 }
 
-/// With NaN for no data.
-fn real(value_type: ValueType, layer: usize, x: usize, y: usize) -> f64 {
+/// Returns a cell's value for the type, or NaN for no data.
+fn value_at(value_type: ValueType, layer: usize, x: usize, y: usize) -> f64 {
     let scale = [1.0, 257.0, 16_001.0, 1.0 / 256.0][value_type as usize];
     cell(layer, x, y).map_or(f64::NAN, |count| f64::from(count) * scale)
 }
@@ -43,39 +41,36 @@ fn bytes(value_type: ValueType, values: impl Iterator<Item = f64>) -> Vec<u8> {
     bytes
 }
 
-fn layers(value_type: ValueType, [width, height]: [usize; 2]) -> [Subject; 3] {
-    NAMES.map(|name| Subject {
+fn layers(value_type: ValueType, [width, height]: [usize; 2]) -> [LayerInfo; 3] {
+    let extent = Extent::new(4, 2, width as u64, height as u64);
+    NAMES.map(|name| LayerInfo {
         name: "map".into(),
-        quantity: Quantity::Counts(Window::new(3).unwrap()),
         value_type,
         layer_name: name.into(),
-        filter: None,
-        kind: Kind::Board,
-        extent: Extent::new(4, 2, width as u64, height as u64),
         has_nodata: true,
         geo: Some(GeoTags::from_transform([1000.0, 30.0, 0.0, 9000.0, 0.0, -30.0])),
-        rule: None,
-        notes: Notes::default(),
+        ..LayerInfo::example(Sweep::count(Window::new(3).unwrap()), extent)
     })
 }
 
-/// Every value of the layers, in the order of a file.
-fn all(value_type: ValueType, [width, height]: [usize; 2]) -> Vec<f64> {
-    let value = |at: usize| real(value_type, at / width / height, at % width, at / width % height);
+/// Returns every value of every layer, in file order.
+fn all_values(value_type: ValueType, [width, height]: [usize; 2]) -> Vec<f64> {
+    let value =
+        |at: usize| value_at(value_type, at / width / height, at % width, at / width % height);
     (0..NAMES.len() * width * height).map(value).collect()
 }
 
-fn feed(mut sink: Box<dyn Sink + '_>, layers: &[Subject], band: usize) {
-    let Subject { value_type, extent, .. } = layers[0];
+fn feed(mut sink: Box<dyn Sink + '_>, layers: &[LayerInfo], band_height: usize) {
+    let LayerInfo { value_type, extent, .. } = layers[0];
     let (width, height) = (extent.width as usize, extent.height as usize);
     let unit = if value_type == ValueType::F32 { FRACTION_ONE.into() } else { 1.0 };
-    for top in (0..height).step_by(band) {
-        let rows = top..height.min(top + band);
+    for top in (0..height).step_by(band_height) {
+        let rows = top..height.min(top + band_height);
         let cells = BitRows::new(width, rows.len(), 0);
         for layer in 0..layers.len() {
-            let places = rows.clone().flat_map(|y| (0..width).map(move |x| (x, y)));
-            let values = places.map(|(x, y)| (x, y, real(value_type, layer, x, y)));
-            let blocks = sink.wants().blocks.map(|side| {
+            let positions = rows.clone().flat_map(|y| (0..width).map(move |x| (x, y)));
+            let values = positions.map(|(x, y)| (x, y, value_at(value_type, layer, x, y)));
+            let blocks = sink.requested().blocks.map(|side| {
                 let mut blocks = BlockRows::covering(side, width, top as u64..rows.end as u64);
                 for (x, y, value) in values.clone().filter(|cell| !cell.2.is_nan()) {
                     let max = (value * unit) as u32;
@@ -88,28 +83,28 @@ fn feed(mut sink: Box<dyn Sink + '_>, layers: &[Subject], band: usize) {
             let aligned: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
             let values =
                 Values::from_bytes(value_type, &bytemuck::cast_slice(&aligned)[..bytes.len()]);
-            let (top, cells, blocks) = (top as u64, cells.view(), blocks.as_ref());
-            sink.accept(&Slab { top, layer, cells, values, anchors: None, blocks }).unwrap();
+            let blocks = blocks.as_ref();
+            let top = top as u64;
+            let band =
+                ResultBand { top, layer, cells: cells.view(), values, anchors: None, blocks };
+            sink.accept(&band).unwrap();
         }
     }
     Finished::commit(vec![sink.finish().unwrap()]).unwrap();
 }
 
-fn sink<'a>(format: Format, to: Destination<'a>, layers: &[Subject]) -> Result<Box<dyn Sink + 'a>> {
-    grid_sink(format, to, layers, &[], &RleHeader::default())
-}
-
 /// Writes a file, and checks that a stream gets the same bytes from bands of another height.
-fn write(format: Format, path: &Path, layers: &[Subject]) -> Vec<u8> {
+fn write(format: Format, path: &Path, layers: &[LayerInfo]) -> Vec<u8> {
     let mut piped = Vec::new();
-    feed(sink(format, Destination::writer(&mut piped, "pipe"), layers).unwrap(), layers, 37);
-    feed(sink(format, Destination::file(path).unwrap(), layers).unwrap(), layers, 600);
+    let pipe = Destination::writer(&mut piped, "pipe");
+    feed(grid_sink(format, pipe, layers, &[]).unwrap(), layers, 37);
+    feed(grid_sink(format, Destination::file(path).unwrap(), layers, &[]).unwrap(), layers, 600);
     assert!(std::fs::read(path).unwrap() == piped);
     piped
 }
 
 /// Whether a program can be run. CI sets `BITSWEEP_TEST_ALL`, which makes its absence a failure.
-fn has(program: &str, args: &[&str]) -> bool {
+fn can_run(program: &str, args: &[&str]) -> bool {
     let is_there = Command::new(program).args(args).output().is_ok_and(|run| run.status.success());
     if !is_there {
         assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "this needs {program} {args:?}");
@@ -118,7 +113,7 @@ fn has(program: &str, args: &[&str]) -> bool {
     is_there
 }
 
-/// Runs a program that must have nothing to warn of.
+/// Runs a program, which must succeed without warnings.
 fn run(folder: &Path, line: &str) -> Vec<u8> {
     let mut words = line.split(' ');
     let run = Command::new(words.next().unwrap()).args(words).current_dir(folder).output().unwrap();
@@ -137,11 +132,12 @@ fn info(folder: &Path) -> Value {
 
 #[test]
 fn layers_are_the_first_axis_of_an_npy() {
-    let (folder, size) = (tempfile::tempdir().unwrap(), [901, 700]);
+    let folder = tempfile::tempdir().unwrap();
+    let size = [901, 700];
     for value_type in [ValueType::U8, ValueType::F32] {
         let file = write(Format::Npy, &folder.path().join("out.npy"), &layers(value_type, size));
         assert_eq!(npyz::NpyFile::new(&file[..]).unwrap().shape(), [3, 700, 901]);
-        assert!(file[128..] == bytes(value_type, all(value_type, size).into_iter()));
+        assert!(file[128..] == bytes(value_type, all_values(value_type, size).into_iter()));
     }
 }
 
@@ -149,8 +145,10 @@ fn layers_are_the_first_axis_of_an_npy() {
 fn a_format_of_one_layer_refuses_several_and_writes_nothing() {
     let holds_layers = |format: &&Format| format.is_tiff() || **format == Format::Npy;
     for &format in Format::ALL.iter().filter(|format| !holds_layers(format)) {
-        let (mut piped, layers) = (Vec::new(), layers(ValueType::U8, [9, 9]));
-        let error = sink(format, Destination::writer(&mut piped, "pipe"), &layers).err().unwrap();
+        let mut piped = Vec::new();
+        let layers = layers(ValueType::U8, [9, 9]);
+        let pipe = Destination::writer(&mut piped, "pipe");
+        let error = grid_sink(format, pipe, &layers, &[]).err().unwrap();
         assert!(error.to_string().ends_with("cannot hold 3 layers; use tif or npy"), "{error}");
         assert!(piped.is_empty());
     }
@@ -158,7 +156,7 @@ fn a_format_of_one_layer_refuses_several_and_writes_nothing() {
 
 #[test]
 fn layers_are_the_named_bands_of_a_tiff() {
-    if !has("gdal_translate", &["--version"]) {
+    if !can_run("gdal_translate", &["--version"]) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -167,7 +165,7 @@ fn layers_are_the_named_bands_of_a_tiff() {
     for format in [Format::Tif, Format::Cog] {
         for (value_type, size) in TYPES.into_iter().zip(sizes).chain([(TYPES[2], sizes[3])]) {
             write(format, &folder.join("out.tif"), &layers(value_type, size));
-            let expected = bytes(value_type, all(value_type, size).into_iter());
+            let expected = bytes(value_type, all_values(value_type, size).into_iter());
             assert!(values_by_gdal(folder, "out.tif") == expected, "{format} {value_type:?}");
             let info = info(folder);
             assert_eq!(info["geoTransform"], json!([1120.0, 30.0, 0.0, 8940.0, 0.0, -30.0]));
@@ -178,7 +176,7 @@ fn layers_are_the_named_bands_of_a_tiff() {
     }
 }
 
-/// Each block's cells that have data, for each layer.
+/// Returns the values with data in each block, layer after layer.
 fn in_blocks(values: &[f64], [width, height]: [usize; 2], side: [usize; 2]) -> Vec<Vec<f64>> {
     let (columns, rows) = (width.div_ceil(side[0]), height.div_ceil(side[1]));
     let mut blocks = vec![Vec::new(); NAMES.len() * columns * rows];
@@ -195,7 +193,7 @@ fn mean(cells: &[f64]) -> f64 {
 
 #[test]
 fn each_overview_holds_the_means_of_the_level_below() {
-    if !has("gdal_translate", &["--version"]) {
+    if !can_run("gdal_translate", &["--version"]) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -207,7 +205,7 @@ fn each_overview_holds_the_means_of_the_level_below() {
         let info = info(folder);
         assert_eq!(info["metadata"]["IMAGE_STRUCTURE"]["LAYOUT"], "COG");
         assert_eq!(info["bands"][2]["overviews"].as_array().unwrap().len(), 2);
-        let mut values = all(value_type, size);
+        let mut values = all_values(value_type, size);
         for level in 0..2 {
             let round = |mean: f64| match value_type {
                 ValueType::F32 => (mean as f32).into(),
@@ -233,7 +231,7 @@ fn each_overview_holds_the_means_of_the_level_below() {
 fn a_cog_passes_gdals_validation() {
     const VALIDATOR: &str = "osgeo_utils.samples.validate_cloud_optimized_geotiff";
     // GDAL's bindings come with the system's own Python.
-    if !has("/usr/bin/python3", &["-c", &format!("import {VALIDATOR}")]) {
+    if !can_run("/usr/bin/python3", &["-c", &format!("import {VALIDATOR}")]) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -249,28 +247,29 @@ fn a_cog_passes_gdals_validation() {
 #[test]
 fn blocks_are_each_layers_means_or_maxima() {
     let size = [203, 131];
-    for (value_type, side, band) in [
+    for (value_type, side, band_height) in [
         (TYPES[0], [10, 10], 7),
         (TYPES[3], [7, 3], 64),
         (TYPES[1], [1, 1], 5),
         (TYPES[0], [999; 2], 50),
     ] {
         for reduce in [Reduce::Mean, Reduce::Max] {
-            let (mut file, layers) = (Vec::new(), layers(value_type, size));
+            let mut file = Vec::new();
+            let layers = layers(value_type, size);
             let to = Destination::writer(&mut file, "pipe");
             let block = BlockSize { width: side[0], height: side[1] as u64 };
             let sink = block_sink(block, reduce, &layers, |coarse| {
                 let [width, height] = side.map(|cells| 30.0 * cells as f64);
                 let transform = coarse[2].own_geo().unwrap().transform();
                 assert_eq!(transform, Some([1120.0, width, 0.0, 8940.0, 0.0, -height]));
-                sink(Format::Npy, to, coarse)
+                grid_sink(Format::Npy, to, coarse, &[])
             });
-            feed(sink.unwrap(), &layers, band);
+            feed(sink.unwrap(), &layers, band_height);
             let value = |cells: &Vec<f64>| match reduce {
                 Reduce::Mean => mean(cells),
                 Reduce::Max => cells.iter().copied().fold(f64::NAN, f64::max),
             };
-            let blocks = in_blocks(&all(value_type, size), size, side);
+            let blocks = in_blocks(&all_values(value_type, size), size, side);
             assert!(file[128..] == bytes(ValueType::F32, blocks.iter().map(value)), "{side:?}");
         }
     }
@@ -278,13 +277,13 @@ fn blocks_are_each_layers_means_or_maxima() {
 
 #[test]
 fn an_rle_header_has_the_rule_and_the_grid() {
-    let [board, ..] = layers(ValueType::U8, [5, 4]);
-    let board = [Subject { quantity: Quantity::Cells, has_nodata: false, ..board }];
     for (edge, grid) in [(None, ""), (Some(Edge::Wrap), ":T5,4"), (Some(Edge::Zero), ":P5,4")] {
-        let (mut file, header) =
-            (Vec::new(), RleHeader { rule: Some("B36/S23".into()), edge, position: [0; 2] });
+        let rle = RleHeader { rule: Some("B36/S23".into()), edge, position: [0; 2] };
+        let board =
+            [LayerInfo { rle, ..LayerInfo::example(Sweep::cells(), Extent::new(4, 2, 5, 4)) }];
+        let mut file = Vec::new();
         let to = Destination::writer(&mut file, "pipe");
-        feed(grid_sink(Format::Rle, to, &board, &[], &header).unwrap(), &board, 4);
+        feed(grid_sink(Format::Rle, to, &board, &[]).unwrap(), &board, 4);
         assert_eq!(file, format!("x = 5, y = 4, rule = B36/S23{grid}\n!\n").as_bytes());
     }
 }

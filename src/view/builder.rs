@@ -3,101 +3,103 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::cache::{Computed, Timing};
-use super::schedule::{Area, Batch, Lane};
+use super::cache::{ComputedTile, Timing};
+use super::schedule::{Area, Batch, Role};
 use super::state::State;
-use crate::error::Result;
-use crate::grid::{BlockSize, Extent, Values, Wants};
+use crate::error::{Error, Result};
+use crate::grid::{BlockSize, Extent, Requested, Values};
 use crate::heatmap::extend_with_floats;
-use crate::heatmap::pyramid::{MarkRow, Pixels, SIDE, Tile, mark_row};
-use crate::output::{Finished, Quantity, Receive, Reducer, Scattered, Sink, Slab};
+use crate::heatmap::pyramid::{MarkRow, Pixels, SIDE, TileId, mark_row};
+use crate::output::{Finished, PointResult, Receive, Reducer, ResultBand, Sink};
 
-/// How often the pages get tiles that are not yet complete.
-const PACE: Duration = Duration::from_millis(300);
+/// How often incomplete tiles are published.
+const PUBLISH_INTERVAL: Duration = Duration::from_millis(300);
 
-/// A tile's rows so far, from the least y.
+/// A tile's rows so far, from the minimum y.
+#[derive(Default)]
 struct PartialTile {
-    tile: Tile,
+    id: TileId,
     width: usize,
     values: Vec<f32>,
     weights: Vec<f32>,
     marks: Vec<MarkRow>,
 }
 
-pub struct Builder<'a> {
+pub struct TileBuilder<'a> {
     state: &'a State,
     batch: &'a Batch,
     timing: &'a Arc<OnceLock<Timing>>,
-    quantity: Quantity,
     /// The rows of tiles that are yet to be started.
-    strips: std::ops::Range<u64>,
-    /// One row of tiles, or nothing between two of them.
-    strip: Vec<PartialTile>,
+    rows_left: std::ops::Range<u64>,
+    /// The row of tiles that is being filled. Empty between two rows.
+    current: Vec<PartialTile>,
     published: Instant,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TileBuilder<'a> {
     pub fn new(state: &'a State, batch: &'a Batch, timing: &'a Arc<OnceLock<Timing>>) -> Self {
-        let (quantity, strips) = (batch.recipe.quantity(), batch.area.rows.clone());
-        Self {
-            state,
-            batch,
-            timing,
-            quantity,
-            strips,
-            strip: Vec::new(),
-            published: Instant::now(),
-        }
+        let rows_left = batch.area.rows.clone();
+        Self { state, batch, timing, rows_left, current: Vec::new(), published: Instant::now() }
     }
 
-    /// For the batch's next rows of cells, which start on a pixel's edge.
+    /// Returns a sink for the batch's next region, which must start on a pixel boundary.
     pub fn sink(&mut self, region: Extent) -> Box<dyn Sink + '_> {
-        let (Batch { area, recipe, .. }, value_type) = (self.batch, self.quantity.value_type());
-        let side = 1 << area.depth;
-        match area.depth {
-            0 => Box::new(CellSink(self)),
-            _ => Box::new(BlockSink {
-                reducer: Reducer::new(region, [side.into(); 2], recipe.reduce, value_type),
-                size: BlockSize { width: side as usize, height: side },
-                builder: self,
-            }),
+        let Batch { area, spec, .. } = self.batch;
+        let value_type = spec.viewed.layer.quantity.value_type;
+        let reducer = (area.depth > 0)
+            .then(|| Reducer::new(region, [1 << area.depth; 2], spec.reduce, value_type));
+        Box::new(RegionSink { builder: self, reducer })
+    }
+
+    fn add_cells(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        let width = band.cells.width();
+        let value_type = band.values.value_type();
+        let mut floats = Vec::with_capacity(width);
+        for (y, row) in band.values.bytes().chunks(width * value_type.size()).enumerate() {
+            floats.clear();
+            extend_with_floats(&mut floats, Values::from_bytes(value_type, row));
+            self.add_row(|tile, left| {
+                tile.values.extend_from_slice(&floats[left..][..tile.width]);
+                let planes = [band.cells].into_iter().chain(band.anchors);
+                tile.marks.extend(planes.map(|plane| mark_row(plane.row(y), left, tile.width)));
+            })?;
         }
+        Ok(())
     }
 
     fn add_pixels(&mut self, values: &[f32], weights: &[f32]) -> Result<()> {
         // Only the overview is halved into other tiles.
-        let keeps_weights = self.batch.lane == Lane::Overview;
-        self.add_row(|part, left| {
-            part.values.extend_from_slice(&values[left..][..part.width]);
+        let keeps_weights = self.batch.role == Role::Overview;
+        self.add_row(|tile, left| {
+            tile.values.extend_from_slice(&values[left..][..tile.width]);
             if keeps_weights {
-                part.weights.extend_from_slice(&weights[left..][..part.width]);
+                tile.weights.extend_from_slice(&weights[left..][..tile.width]);
             }
         })
     }
 
-    /// Has `fill` add a row to each tile of the strip, given the tile's first column in the batch.
+    /// Calls `fill` with each current tile and its first column in the batch, to append one row.
     fn add_row(&mut self, fill: impl Fn(&mut PartialTile, usize)) -> Result<()> {
         let pyramid = self.state.pyramid;
-        if self.strip.is_empty() {
-            let row =
-                if pyramid.is_y_upward { self.strips.next_back() } else { self.strips.next() };
+        if self.current.is_empty() {
+            let rows_left = &mut self.rows_left;
+            let row = if pyramid.is_y_upward { rows_left.next_back() } else { rows_left.next() };
             let rows = row.map_or(0..0, |row| row..row + 1);
-            self.strip.extend(Area { rows, ..self.batch.area.clone() }.tiles().map(|tile| {
-                let (values, weights, marks) = Default::default();
-                PartialTile { tile, width: pyramid.size_of(tile)[0], values, weights, marks }
-            }));
+            let empty =
+                |id| PartialTile { id, width: pyramid.size_of(id)[0], ..Default::default() };
+            self.current.extend(Area { rows, ..self.batch.area.clone() }.tiles().map(empty));
         }
-        for (index, part) in self.strip.iter_mut().enumerate() {
-            fill(part, index * SIDE as usize);
+        for (index, tile) in self.current.iter_mut().enumerate() {
+            fill(tile, index * SIDE as usize);
         }
         let is_full =
-            |part: &PartialTile| part.values.len() == part.width * pyramid.size_of(part.tile)[1];
-        let is_complete = self.strip.iter().all(is_full);
-        if is_complete || self.published.elapsed() >= PACE {
+            |tile: &PartialTile| tile.values.len() == tile.width * pyramid.size_of(tile.id)[1];
+        let is_complete = self.current.iter().all(is_full);
+        if is_complete || self.published.elapsed() >= PUBLISH_INTERVAL {
             self.publish()?;
         }
         if is_complete {
-            self.strip.clear();
+            self.current.clear();
         }
         Ok(())
     }
@@ -105,10 +107,10 @@ impl<'a> Builder<'a> {
     fn publish(&mut self) -> Result<()> {
         self.state.source.check()?;
         let tiles: Vec<_> =
-            self.strip.iter().map(|part| (part.tile, self.computed(part))).collect();
+            self.current.iter().map(|tile| (tile.id, self.computed(tile))).collect();
         self.state.publish(|schedule| {
             for (tile, computed) in tiles {
-                schedule.cache.put(self.batch.recipe, tile, computed);
+                schedule.cache.put(&self.batch.spec, tile, computed);
             }
             schedule.trim();
         });
@@ -116,27 +118,25 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn computed(&self, part: &PartialTile) -> Computed {
+    fn computed(&self, tile: &PartialTile) -> ComputedTile {
         let pyramid = self.state.pyramid;
-        let ([width, height], rows) = (pyramid.size_of(part.tile), part.values.len() / part.width);
+        let [width, height] = pyramid.size_of(tile.id);
+        let rows = tile.values.len() / tile.width;
         let shown = |all: &[f32]| top_first(all, width, height, pyramid.is_y_upward);
-        let pixels = match part.weights.is_empty() {
-            true => Pixels::of_cells(width, shown(&part.values)),
-            false => Pixels::of_blocks(part.tile, width, shown(&part.values), shown(&part.weights)),
+        let pixels = match tile.weights.is_empty() {
+            true => Pixels::of_cells(width, shown(&tile.values)),
+            false => Pixels::of_blocks(tile.id, width, shown(&tile.values), shown(&tile.weights)),
         };
-        let marks = match part.marks.len() / rows {
+        let marks = match tile.marks.len() / rows {
             0 => Vec::new(),
-            planes => top_first(&part.marks, planes, height, pyramid.is_y_upward),
+            planes => top_first(&tile.marks, planes, height, pyramid.is_y_upward),
         };
-        Computed {
-            marks,
-            timings: vec![Arc::clone(self.timing)],
-            ..Computed::new(pyramid, pixels, rows)
-        }
+        let timings = vec![Arc::clone(self.timing)];
+        ComputedTile { marks, timings, ..ComputedTile::new(pyramid, pixels, rows) }
     }
 }
 
-/// Rows from the least y, filled up to `height` and put in the picture's order.
+/// Pads rows to `height`, and reorders them from the top of the picture.
 fn top_first<T: Copy + Default>(
     rows: &[T],
     width: usize,
@@ -150,59 +150,39 @@ fn top_first<T: Copy + Default>(
     all
 }
 
-/// For tiles of single cells.
-struct CellSink<'a, 'b>(&'b mut Builder<'a>);
-
-impl Sink for CellSink<'_, '_> {
-    fn wants(&self) -> Wants {
-        Wants { values: true, anchors: self.0.quantity == Quantity::Corners, ..Wants::default() }
-    }
-
-    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        let (width, value_type) = (slab.cells.width(), slab.values.value_type());
-        let mut floats = Vec::with_capacity(width);
-        for (y, row) in slab.values.bytes().chunks(width * value_type.size()).enumerate() {
-            floats.clear();
-            extend_with_floats(&mut floats, Values::from_bytes(value_type, row));
-            self.0.add_row(|part, left| {
-                part.values.extend_from_slice(&floats[left..][..part.width]);
-                let planes = [slab.cells].into_iter().chain(slab.anchors);
-                part.marks.extend(planes.map(|plane| mark_row(plane.row(y), left, part.width)));
-            })?;
-        }
-        Ok(())
-    }
-
-    fn finish(self: Box<Self>) -> Result<Finished> {
-        Ok(Finished::already())
-    }
+struct RegionSink<'a, 'b> {
+    builder: &'b mut TileBuilder<'a>,
+    /// `None` at depth 0, where a pixel is a single cell.
+    reducer: Option<Reducer>,
 }
 
-/// For coarser tiles, whose pixels an engine reduces.
-struct BlockSink<'a, 'b> {
-    builder: &'b mut Builder<'a>,
-    size: BlockSize,
-    reducer: Reducer,
-}
-
-fn rows_of(builder: &mut Builder<'_>) -> impl Receive {
+fn rows_of(builder: &mut TileBuilder<'_>) -> impl Receive {
     |values: &[f32], weights: &[f32]| builder.add_pixels(values, weights)
 }
 
-impl Sink for BlockSink<'_, '_> {
-    fn wants(&self) -> Wants {
-        Wants { blocks: Some(self.size), ..Wants::default() }
+impl Sink for RegionSink<'_, '_> {
+    fn requested(&self) -> Requested {
+        let Batch { area, spec, .. } = self.builder.batch;
+        let values = self.reducer.is_none();
+        let anchors = values && spec.viewed.layer.quantity.has_squares;
+        let block = BlockSize { width: 1 << area.depth, height: 1 << area.depth };
+        Requested { values, anchors, blocks: (!values).then_some(block), ..Requested::default() }
     }
 
-    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        slab.blocks.map_or(Ok(()), |part| self.reducer.add_blocks(part, rows_of(self.builder)))
+    fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        let Some(reducer) = &mut self.reducer else { return self.builder.add_cells(band) };
+        band.blocks.map_or(Ok(()), |blocks| reducer.add_blocks(blocks, rows_of(self.builder)))
     }
 
-    fn accept_scattered(&mut self, cells: &[Scattered]) -> Result<()> {
-        self.reducer.add_scattered(cells, rows_of(self.builder))
+    fn accept_points(&mut self, cells: &[PointResult]) -> Result<()> {
+        let unsupported =
+            || Error::options("an output needs every cell, but the points are too thinly spread");
+        let reducer = self.reducer.as_mut().ok_or_else(unsupported)?;
+        reducer.add_points(cells, rows_of(self.builder))
     }
 
     fn finish(self: Box<Self>) -> Result<Finished> {
-        self.reducer.finish(rows_of(self.builder)).map(|()| Finished::already())
+        self.reducer.map_or(Ok(()), |reducer| reducer.finish(rows_of(self.builder)))?;
+        Ok(Finished::empty())
     }
 }

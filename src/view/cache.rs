@@ -3,22 +3,22 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::recipe::Recipe;
-use crate::heatmap::pyramid::{MarkRow, Pixels, Pyramid, Tile};
+use super::setup::TileSpec;
+use crate::heatmap::pyramid::{MarkRow, Pixels, Pyramid, TileId};
 use crate::heatmap::scale::Extremes;
 
-/// Past this, the tiles that were longest unused are forgotten, unless a page shows them. Close
-/// views and overviews have one each, so that no amount of exploring costs a second whole pass.
+/// The bytes for each of two pools: close views, and overviews. Above it, the least recently used
+/// tiles that no page shows are evicted. With separate pools, exploring never evicts an overview.
 const BUDGET: usize = 48 << 20;
 
-/// The most pixels along the overview, which is the finest level that is computed whole.
+/// The maximum side in pixels of the overview: the finest level that is computed in full.
 const OVERVIEW_SIDE: u64 = 2048;
 
 pub fn overview_depth(pyramid: Pyramid) -> usize {
     pyramid.width.max(pyramid.height).div_ceil(OVERVIEW_SIDE).next_power_of_two().ilog2() as usize
 }
 
-/// Where a sweep ran and how long it took. One that was cancelled knows no device.
+/// Where a sweep ran and how long it took. `device` is `None` if it did not finish.
 #[derive(Debug)]
 pub struct Timing {
     pub device: Option<String>,
@@ -27,22 +27,22 @@ pub struct Timing {
 
 /// A tile, or as much of it as a sweep has reached.
 #[derive(Debug)]
-pub struct Computed {
+pub struct ComputedTile {
     pub pixels: Pixels,
-    /// Only for single cells.
+    /// Empty unless the depth is 0.
     pub marks: Vec<MarkRow>,
-    /// How many rows are done, from the least y. The others hold anything.
+    /// The number of finished rows, from the minimum y. The other rows are arbitrary.
     pub rows: usize,
-    /// Of those rows.
+    /// The extremes of the finished rows.
     pub extremes: Extremes,
-    /// Of each sweep that it comes from, once that has ended.
+    /// One for each sweep that contributed, set when that sweep ends.
     pub timings: Vec<Arc<OnceLock<Timing>>>,
 }
 
-impl Computed {
+impl ComputedTile {
     pub fn new(pyramid: Pyramid, pixels: Pixels, rows: usize) -> Self {
-        let (marks, timings) = Default::default();
-        let mut tile = Self { pixels, marks, rows, extremes: Extremes::NONE, timings };
+        let extremes = Extremes::NONE;
+        let mut tile = Self { pixels, marks: Vec::new(), rows, extremes, timings: Vec::new() };
         tile.extremes = Extremes::of(tile.values(pyramid));
         tile
     }
@@ -51,9 +51,10 @@ impl Computed {
         self.rows == self.pixels.height()
     }
 
-    /// Those that are done.
+    /// The values of the finished rows.
     pub fn values(&self, pyramid: Pyramid) -> &[f32] {
-        let (values, count) = (&self.pixels.values, self.rows * self.pixels.width);
+        let values = &self.pixels.values;
+        let count = self.rows * self.pixels.width;
         if pyramid.is_y_upward { &values[values.len() - count..] } else { &values[..count] }
     }
 
@@ -66,9 +67,9 @@ impl Computed {
 #[derive(Debug)]
 pub struct Cache {
     pyramid: Pyramid,
-    /// Each with the tick of its last use.
-    tiles: HashMap<(Recipe, Tile), (Arc<Computed>, u64)>,
-    /// Of the tiles below the overview, and of the others.
+    /// Each tile, and the value of `ticks` when it was last used.
+    tiles: HashMap<(TileSpec, TileId), (Arc<ComputedTile>, u64)>,
+    /// The size of each pool.
     bytes: [usize; 2],
     ticks: u64,
 }
@@ -78,39 +79,40 @@ impl Cache {
         Self { pyramid, tiles: HashMap::new(), bytes: [0; 2], ticks: 0 }
     }
 
-    pub fn is_complete(&self, recipe: Recipe, tile: Tile) -> bool {
-        self.tiles.get(&(recipe, tile)).is_some_and(|(tile, _)| tile.is_complete())
+    pub fn is_complete(&self, spec: &TileSpec, tile: TileId) -> bool {
+        self.tiles.get(&(spec.clone(), tile)).is_some_and(|(tile, _)| tile.is_complete())
     }
 
-    /// A tile above the overview is halved from its children, as in a folder of tiles.
-    pub fn get(&mut self, recipe: Recipe, tile: Tile) -> Option<Arc<Computed>> {
-        if tile.depth > overview_depth(self.pyramid) && !self.is_complete(recipe, tile) {
-            self.join(recipe, tile);
+    /// Looks up a tile. One that is coarser than the overview is built from its children.
+    pub fn get(&mut self, spec: &TileSpec, tile: TileId) -> Option<Arc<ComputedTile>> {
+        if tile.depth > overview_depth(self.pyramid) && !self.is_complete(spec, tile) {
+            self.join(spec, tile);
         }
         self.ticks += 1;
-        let (found, used) = self.tiles.get_mut(&(recipe, tile))?;
+        let (found, used) = self.tiles.get_mut(&(spec.clone(), tile))?;
         *used = self.ticks;
         Some(Arc::clone(found))
     }
 
-    /// Keeps whichever has more rows, of this tile and the one at hand.
-    pub fn put(&mut self, recipe: Recipe, tile: Tile, computed: Computed) {
-        if computed.rows > self.rows(recipe, tile) {
+    /// Stores a tile, unless the cached one has at least as many rows.
+    pub fn put(&mut self, spec: &TileSpec, tile: TileId, computed: ComputedTile) {
+        if computed.rows > self.rows(spec, tile) {
             let pool = self.pool(tile);
             self.bytes[pool] += computed.bytes();
-            let old = self.tiles.insert((recipe, tile), (Arc::new(computed), self.ticks));
+            let old = self.tiles.insert((spec.clone(), tile), (Arc::new(computed), self.ticks));
             self.bytes[pool] -= old.map_or(0, |(old, _)| old.bytes());
         }
     }
 
-    pub fn trim(&mut self, is_wanted: impl Fn(Recipe, Tile) -> bool) {
+    pub fn trim(&mut self, is_requested: impl Fn(&TileSpec, TileId) -> bool) {
         if self.bytes.iter().all(|&bytes| bytes <= BUDGET) {
             return;
         }
-        let mut spare: Vec<_> = self.tiles.iter().map(|(&key, &(_, used))| (used, key)).collect();
-        spare.retain(|&(_, (recipe, tile))| !is_wanted(recipe, tile));
-        spare.sort_unstable_by_key(|&(used, _)| used);
-        for (_, key) in spare {
+        let mut evictable: Vec<_> =
+            self.tiles.iter().map(|(key, &(_, used))| (used, key.clone())).collect();
+        evictable.retain(|(_, (spec, tile))| !is_requested(spec, *tile));
+        evictable.sort_unstable_by_key(|&(used, _)| used);
+        for (_, key) in evictable {
             let pool = self.pool(key.1);
             if self.bytes[pool] > BUDGET {
                 self.bytes[pool] -= self.tiles.remove(&key).map_or(0, |(tile, _)| tile.bytes());
@@ -118,66 +120,67 @@ impl Cache {
         }
     }
 
-    fn pool(&self, tile: Tile) -> usize {
+    fn pool(&self, tile: TileId) -> usize {
         usize::from(tile.depth >= overview_depth(self.pyramid))
     }
 
-    fn rows(&self, recipe: Recipe, tile: Tile) -> usize {
-        self.tiles.get(&(recipe, tile)).map_or(0, |(tile, _)| tile.rows)
+    fn rows(&self, spec: &TileSpec, tile: TileId) -> usize {
+        self.tiles.get(&(spec.clone(), tile)).map_or(0, |(tile, _)| tile.rows)
     }
 
-    fn join(&mut self, recipe: Recipe, tile: Tile) {
+    fn join(&mut self, spec: &TileSpec, tile: TileId) {
         let pyramid = self.pyramid;
         let children: Vec<_> =
-            pyramid.children(tile).map(|child| (child, self.get(recipe, child))).collect();
-        let mut strips: Vec<_> = children.chunk_by(|a, b| a.0.row == b.0.row).collect();
+            pyramid.children(tile).map(|child| (child, self.get(spec, child))).collect();
+        let mut tile_rows: Vec<_> = children.chunk_by(|a, b| a.0.row == b.0.row).collect();
         if pyramid.is_y_upward {
-            strips.reverse();
+            tile_rows.reverse();
         }
-        // The children's rows that are done all the way across, from the least y, and the rest.
-        let (mut done, mut missing) = (0, 0);
-        for strip in strips {
-            let rows = strip.iter().map(|(child, _)| self.rows(recipe, *child)).min();
+        // Count the children's rows that are finished across the full width, from the minimum y.
+        let mut done = 0;
+        let mut missing = 0;
+        for tile_row in tile_rows {
+            let rows = tile_row.iter().map(|(child, _)| self.rows(spec, *child)).min();
             let rows = rows.filter(|_| missing == 0).unwrap_or(0);
-            (done, missing) = (done + rows, missing + pyramid.size_of(strip[0].0)[1] - rows);
+            done += rows;
+            missing += pyramid.size_of(tile_row[0].0)[1] - rows;
         }
-        // Rows pair up from the top of the picture, and a pixel needs both of its own.
+        // Rows are paired from the top of the picture, and a pixel needs both rows of its pair.
         let size = pyramid.size_of(tile);
         let rows = match pyramid.is_y_upward || missing == 0 {
             true => size[1] - missing.div_ceil(2),
             false => done / 2,
         };
-        if rows <= self.rows(recipe, tile) {
+        if rows <= self.rows(spec, tile) {
             return;
         }
-        let (mut quarters, mut timings) = (Vec::new(), Vec::new());
+        let mut quarters = Vec::new();
+        let mut timings = Vec::new();
         for (child, found) in children {
             let Some(found) = found else { continue };
-            quarters.push((child, found.pixels.quarter(recipe.reduce, found.extremes.has_nodata)));
+            quarters.push((child, found.pixels.quarter(spec.reduce, found.extremes.has_nodata)));
             timings.extend(found.timings.iter().cloned());
         }
-        let joined = Computed::new(pyramid, Pixels::join(tile, size, &quarters), rows);
-        self.put(recipe, tile, Computed { timings, ..joined });
+        let joined = ComputedTile::new(pyramid, Pixels::join(tile, size, &quarters), rows);
+        self.put(spec, tile, ComputedTile { timings, ..joined });
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::heatmap::Reduce;
 
-    const RECIPE: Recipe = Recipe { window: None, reduce: Reduce::Mean };
-
-    fn ones(pyramid: Pyramid, tile: Tile, rows: usize) -> Computed {
+    fn ones(pyramid: Pyramid, tile: TileId, rows: usize) -> ComputedTile {
         let [width, height] = pyramid.size_of(tile);
         let is_done = |y| if pyramid.is_y_upward { height - y <= rows } else { y < rows };
         let values = (0..width * height).map(|n| if is_done(n / width) { 1.0 } else { 9.0 });
-        Computed::new(pyramid, Pixels::of_cells(width, values.collect()), rows)
+        ComputedTile::new(pyramid, Pixels::of_cells(width, values.collect()), rows)
     }
 
     #[test]
     fn a_coarser_tile_counts_only_the_pixels_whose_cells_are_all_done() {
-        // Two strips of tiles, of 256 and of 45 rows.
+        let spec = TileSpec::example(1);
+        // Two rows of tiles, 256 and 45 pixels high.
         for (is_y_upward, [upper, lower], expected) in [
             (false, [255, 45], 127),
             (false, [256, 3], 129),
@@ -188,30 +191,34 @@ mod tests {
             (true, [256, 45], 151),
         ] {
             let pyramid = Pyramid { width: 300, height: 301, is_y_upward };
-            let (mut cache, parent) = (Cache::new(pyramid), Tile { depth: 1, column: 0, row: 0 });
+            let mut cache = Cache::new(pyramid);
+            let parent = TileId { depth: 1, column: 0, row: 0 };
             for child in pyramid.children(parent) {
-                cache.put(RECIPE, child, ones(pyramid, child, [upper, lower][child.row as usize]));
+                let rows = [upper, lower][child.row as usize];
+                cache.put(&spec, child, ones(pyramid, child, rows));
             }
-            let joined = cache.get(RECIPE, parent).unwrap();
+            let joined = cache.get(&spec, parent).unwrap();
             assert_eq!(joined.rows, expected, "{is_y_upward} {upper} {lower}");
             assert!(joined.values(pyramid).iter().all(|&value| value == 1.0));
         }
     }
 
     #[test]
-    fn the_budget_holds_and_spares_the_overview_and_what_is_wanted_or_was_lately_used() {
+    fn eviction_keeps_the_overview_and_requested_or_recent_tiles() {
+        let spec = TileSpec::example(1);
         let pyramid = Pyramid { width: 1 << 20, height: 256, is_y_upward: false };
-        let (mut cache, tile) = (Cache::new(pyramid), |column| Tile { depth: 0, column, row: 0 });
-        let overview = Tile { depth: overview_depth(pyramid), column: 0, row: 0 };
-        cache.put(RECIPE, overview, ones(pyramid, overview, 1));
+        let mut cache = Cache::new(pyramid);
+        let tile = |column| TileId { depth: 0, column, row: 0 };
+        let overview = TileId { depth: overview_depth(pyramid), column: 0, row: 0 };
+        cache.put(&spec, overview, ones(pyramid, overview, 1));
         for column in 0..1000 {
-            cache.put(RECIPE, tile(column), ones(pyramid, tile(column), 256));
-            cache.get(RECIPE, tile(1));
+            cache.put(&spec, tile(column), ones(pyramid, tile(column), 256));
+            cache.get(&spec, tile(1));
             cache.trim(|_, tile| tile.column == 0);
             assert!(cache.bytes[0] <= BUDGET);
         }
-        let kept = [0, 1, 2, 999].map(|column| cache.is_complete(RECIPE, tile(column)));
-        assert_eq!(kept, [true, true, false, true]);
-        assert!(cache.is_complete(RECIPE, overview));
+        let cached = [0, 1, 2, 999].map(|column| cache.is_complete(&spec, tile(column)));
+        assert_eq!(cached, [true, true, false, true]);
+        assert!(cache.is_complete(&spec, overview));
     }
 }

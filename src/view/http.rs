@@ -1,41 +1,39 @@
-//! The server: who may ask, how much, and for what. No request names a file.
+//! The HTTP server: access checks, limits and routes. No request can name a file.
 
-use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::Full;
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{self, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Request, Response, StatusCode};
+use hyper::{Method, Request, Response, StatusCode, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::sync::Semaphore;
 
-use super::cache::Computed;
+use super::cache::ComputedTile;
 use super::query::Query;
 use super::report::{self, Report};
-use super::schedule::MOST_PAGES;
+use super::schedule::MAX_PAGES;
 use super::state::State;
 use crate::error::Error;
-use crate::heatmap::pyramid::{Exact, Picture};
+use crate::heatmap::pyramid::{ExactCells, Picture};
 use crate::heatmap::scale::Scale;
-use crate::heatmap::{Heatmap, Meaning};
+use crate::heatmap::{Heatmap, PixelMeaning};
 
-/// More wait their turn.
-const MOST_CONNECTIONS: usize = 64;
+/// Further connections wait.
+const MAX_CONNECTIONS: usize = 64;
 /// A browser sends the cookies of every other server on this host too.
-const MOST_HEAD_BYTES: usize = 64 << 10;
-/// For a request's head to arrive, on a new connection or an idle one.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// A page that waits for a change gets an answer after this long anyway.
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// The time allowed for a request's headers to arrive, on a new or idle connection.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+/// A long poll is answered after this long even if nothing has changed.
 const HEARTBEAT: Duration = Duration::from_millis(500);
-/// A new screen is often ready this soon, and one answer then spares the page several drawings.
-const MOMENT: Duration = Duration::from_millis(60);
+/// How long to wait for a new screen before answering, which often saves the page several redraws.
+const SCREEN_WAIT: Duration = Duration::from_millis(60);
 
-/// The page may run its own script and ask this server, and nothing else.
+/// The page may only run its inline script and contact this server.
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
     img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'";
 
@@ -57,25 +55,27 @@ fn refuse<T>(status: StatusCode, cause: &str) -> Result<T, Refusal> {
 /// Every path must start with `root`.
 pub fn serve(listener: std::net::TcpListener, state: Arc<State>, root: String) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let (root, places) = (Arc::<str>::from(root), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+    let root = Arc::<str>::from(root);
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
-        while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
             let Ok((stream, _)) = listener.accept().await else {
-                // Such as a lack of file descriptors, which passes.
+                // Usually temporary, such as running out of file descriptors.
                 tokio::time::sleep(HEARTBEAT).await;
                 continue;
             };
-            let (state, root) = (Arc::clone(&state), Arc::clone(&root));
+            let state = Arc::clone(&state);
+            let root = Arc::clone(&root);
             tokio::spawn(async move {
                 let service = service_fn(|request| respond(&state, &root, request));
                 let mut connection = http1::Builder::new();
-                connection.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
-                connection.max_buf_size(MOST_HEAD_BYTES);
-                // A connection that breaks is its client's affair.
+                connection.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+                connection.max_buf_size(MAX_HEAD_BYTES);
+                // A broken connection concerns only its client.
                 drop(stream.set_nodelay(true));
                 drop(connection.serve_connection(TokioIo::new(stream), service).await);
-                drop(place);
+                drop(permit);
             });
         }
         Ok(())
@@ -86,29 +86,23 @@ async fn respond(
     state: &State,
     root: &str,
     request: Request<Incoming>,
-) -> Result<Response<Full<Bytes>>, Infallible> {
+) -> hyper::http::Result<Response<Full<Bytes>>> {
     let (status, media_type, body) = match route(state, root, request).await {
         Ok((media_type, body)) => (StatusCode::OK, media_type, body),
         Err(Refusal(status, cause)) => (status, "text/plain; charset=utf-8", cause.into_bytes()),
     };
-    let mut response = Response::new(Full::from(body));
-    *response.status_mut() = status;
-    let headers = [
-        (header::CONTENT_TYPE, media_type),
-        (header::CACHE_CONTROL, "no-cache"),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::REFERRER_POLICY, "no-referrer"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    ];
-    response
-        .headers_mut()
-        .extend(headers.map(|(name, text)| (name, HeaderValue::from_static(text))));
-    Ok(response)
+    Response::builder()
+        .status(status)
+        .header(header::CONTENT_TYPE, media_type)
+        .header(header::CACHE_CONTROL, "no-cache")
+        .header(header::CONTENT_SECURITY_POLICY, POLICY)
+        .header(header::REFERRER_POLICY, "no-referrer")
+        .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff")
+        .body(Full::from(body))
 }
 
 async fn route(state: &State, root: &str, request: Request<Incoming>) -> Answer {
-    // Another site can point its own name at this address, but cannot change the name in a request.
-    // The port is not checked, as a tunnel may change it.
+    // Checking `Host` defeats DNS rebinding. The port is not checked, as a tunnel may change it.
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     let host = host.and_then(|host| host.parse::<hyper::http::uri::Authority>().ok());
     if !host.is_some_and(|host| ["127.0.0.1", "localhost"].contains(&host.host())) {
@@ -126,17 +120,17 @@ async fn route(state: &State, root: &str, request: Request<Incoming>) -> Answer 
         "show" => show(state, &query).await,
         "close" => {
             let page = query.required("page")?;
-            state.direct(|schedule| schedule.close(page));
+            state.update(|schedule| schedule.close(page));
             json(&())
         }
         "picture" => {
             let (style, _, picture) = compressed(state, &query)?;
-            let scale = Scale::new(&style, query.range(&style)?, Scale::ALL_SHADES);
+            let scale = Scale::new(&style, query.range(&style)?);
             Ok(("image/png", picture.png(&scale)))
         }
         "cells" => match compressed(state, &query)? {
             (_, tile, picture) if tile.is_complete() && !tile.marks.is_empty() => {
-                json(&Exact::new(&tile.pixels, &picture, &tile.marks))
+                json(&ExactCells::new(&tile.pixels, &picture, &tile.marks))
             }
             _ => refuse(StatusCode::NOT_FOUND, "that is no finished tile of single cells"),
         },
@@ -145,18 +139,17 @@ async fn route(state: &State, root: &str, request: Request<Incoming>) -> Answer 
 }
 
 fn json(value: &impl serde::Serialize) -> Answer {
-    let body = serde_json::to_vec(value);
-    let failed =
-        |cause: serde_json::Error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string());
-    Ok(("application/json", body.map_err(failed)?))
+    Ok(("application/json", serde_json::to_vec(value).expect("every key is a string")))
 }
 
-/// Takes note of what a page shows, and tells it how far that is.
+/// Records what a page shows, and returns a progress report.
 async fn show(state: &State, query: &Query) -> Answer {
-    let (page, retries) = (query.required("page")?, query.optional("retry")?.unwrap_or(false));
-    let (viewport, style) = (query.viewport(state)?, query.style(&state.setup)?);
-    if !state.direct(|schedule| schedule.show(page, &viewport, retries)) {
-        let cause = format!("this viewer already has {MOST_PAGES} pages open; close one of them");
+    let page = query.required("page")?;
+    let retries = query.optional("retry")?.unwrap_or(false);
+    let viewport = query.viewport(state)?;
+    let style = query.style(&state.setup)?;
+    if !state.update(|schedule| schedule.show(page, &viewport, retries)) {
+        let cause = format!("this viewer already has {MAX_PAGES} pages open; close one of them");
         return refuse(StatusCode::TOO_MANY_REQUESTS, &cause);
     }
     let mut version = state.version.subscribe();
@@ -165,20 +158,24 @@ async fn show(state: &State, query: &Query) -> Answer {
     } else {
         let computed =
             async { while state.schedule().is_urgent() && version.changed().await.is_ok() {} };
-        drop(tokio::time::timeout(MOMENT, computed).await);
+        drop(tokio::time::timeout(SCREEN_WAIT, computed).await);
     }
     json(&Report::new(state, page, &viewport, &style))
 }
 
-/// A tile that has been computed. Only `show` starts any work.
-fn compressed(state: &State, query: &Query) -> Result<(Heatmap, Arc<Computed>, Picture), Refusal> {
-    let (recipe, style) = (query.recipe(state)?, query.style(&state.setup)?);
+/// Looks up a cached tile and compresses it. Only `show` starts computations.
+fn compressed(
+    state: &State,
+    query: &Query,
+) -> Result<(Heatmap, Arc<ComputedTile>, Picture), Refusal> {
+    let spec = query.spec(state)?;
+    let style = query.style(&state.setup)?;
     let tile = query.tile("tile", state.pyramid)?;
-    let found = tile.and_then(|tile| Some((tile.depth, state.schedule().cache.get(recipe, tile)?)));
+    let found = tile.and_then(|tile| Some((tile.depth, state.schedule().cache.get(&spec, tile)?)));
     let Some((depth, computed)) = found else {
         return refuse(StatusCode::NOT_FOUND, "that tile has not been computed");
     };
-    let meaning = Meaning::at_depth(&style, recipe.quantity(), depth);
+    let meaning = PixelMeaning::at_depth(&style, spec.viewed.layer.quantity, depth);
     let picture = Picture::new(&style, meaning, &computed.pixels, computed.extremes);
     Ok((style, computed, picture))
 }

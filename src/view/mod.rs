@@ -1,16 +1,16 @@
 //! A page for exploring a board of any size, whose tiles are computed when they are looked at.
 //!
-//! The page keeps telling the server what it shows. Three workers compute what is missing, each
-//! with an ordinary [`Sweep`](crate::Sweep) over a region: the cell to read out, the screen, and
-//! the overview. A sweep that no page wants any more is cancelled.
+//! The page polls the server with what it shows. Three worker threads compute the missing tiles,
+//! each with an ordinary [`Sweep`](crate::Sweep) over a region: the cell to read out, the screen,
+//! and the overview. A sweep that no page needs is cancelled.
 
 mod builder;
 mod cache;
 mod http;
 mod query;
-mod recipe;
 mod report;
 mod schedule;
+mod setup;
 mod source;
 mod state;
 mod worker;
@@ -18,54 +18,54 @@ mod worker;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use self::recipe::Setup;
+pub(crate) use self::setup::{OPERATIONS, Setup};
 use self::state::State;
+use crate::api::Input;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grid::{Length, Window};
 use crate::heatmap::Heatmap;
-use crate::pipeline::{Backend, Input};
+use crate::job::Backend;
 
 /// Serves a page on which an input is explored in a browser. It needs the feature `view`.
 ///
-/// ```no_run
+/// ```
 /// let board = bitsweep::Generator::new(1_000_000, 1_000_000)?;
-/// let server = bitsweep::Viewer::new(&board).listen(0)?;
-/// println!("{}", server.url());
-/// server.run()?;
+/// let server = bitsweep::Viewer::new(&board).squares(true).listen(0)?;
+/// assert!(server.url().starts_with("http://127.0.0.1:"));
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Viewer {
-    input: Input<'static>,
-    setup: Setup,
+    pub(crate) input: Input<'static>,
+    pub(crate) setup: Setup,
 }
 
 impl Viewer {
-    /// Starts on the counts of the 8 neighbours. The page can change that.
+    /// A viewer that initially shows the counts of the 8 neighbours.
     pub fn new(input: impl Into<Input<'static>>) -> Self {
         Self { input: input.into(), setup: Setup::default() }
     }
 
     /// Sets the window of the counts.
     pub fn window(mut self, window: Window) -> Self {
-        self.setup.window = window;
+        self.setup.count = window.into();
         self
     }
 
-    /// Takes this radius in place of the window's. On a map it may be one on the ground.
+    /// Replaces the window's radius. On a map it may be a distance on the ground.
     pub fn radius(mut self, radius: impl Into<Length>) -> Self {
-        self.setup.radius = Some(radius.into());
+        self.setup.count.window.radius = vec![radius.into()];
         self
     }
 
-    /// Starts on the unit squares in place of the counts.
+    /// Initially shows unit squares instead of counts.
     pub fn squares(mut self, squares: bool) -> Self {
-        self.setup.is_squares = squares;
+        self.setup.operation = if squares { "squares" } else { "count" }.to_owned();
         self
     }
 
-    /// Sets the look that the page starts with.
+    /// Sets the initial style.
     pub fn style(mut self, style: &Heatmap) -> Self {
         self.setup.style = style.clone();
         self
@@ -73,24 +73,16 @@ impl Viewer {
 
     /// Sets where its sweeps run.
     pub fn backend(mut self, backend: Backend) -> Self {
-        self.setup.backend = backend;
+        self.setup.options.backend = backend;
         self
     }
 
-    /// Sets the words that name the input and say how it is read, in the command line that the
-    /// page offers for its view. The default is the input's name.
-    pub fn input_arguments(mut self, words: impl IntoIterator<Item = String>) -> Self {
-        self.setup.input_arguments = words.into_iter().collect();
-        self
-    }
-
-    /// Takes a port on the loopback address; 0 takes any free one.
+    /// Binds a port on the loopback address; 0 picks a free one.
     ///
     /// # Errors
-    /// If the port is not to be had, the input has no cells or spans more than a board can, or the
-    /// radius does not suit it.
+    /// If the port is unavailable, the input is empty or too large, or the radius does not suit it.
     pub fn listen(self, port: u16) -> Result<ViewServer> {
-        let state = State::new(self.input, self.setup)?;
+        let state = State::new(self.input.0, self.setup)?;
         let failed = |cause: std::io::Error| match cause.kind() {
             std::io::ErrorKind::AddrInUse => Error::new(
                 ErrorKind::Io,
@@ -108,12 +100,21 @@ impl Viewer {
     }
 }
 
-/// A [`Viewer`] that has its port. Requests wait until it runs.
+/// A [`Viewer`] that is bound to a port. Requests are queued until [`Self::run`] is called.
+///
+/// ```
+/// # let board = bitsweep::Generator::new(1000, 1000)?;
+/// let server = bitsweep::Viewer::new(&board).listen(0)?.observe(|note| eprintln!("{note}"));
+/// println!("open {}", server.url());
+/// let serving = std::thread::spawn(|| server.run());
+/// assert!(!serving.is_finished());
+/// # Ok::<(), bitsweep::Error>(())
+/// ```
 #[must_use]
 pub struct ViewServer {
     state: State,
     listener: TcpListener,
-    /// The secret start of every path.
+    /// The secret prefix of every path.
     root: String,
     url: String,
 }
@@ -124,7 +125,7 @@ impl ViewServer {
         &self.url
     }
 
-    /// Calls `observer` once with each note, and with each fault that the page is told of.
+    /// Calls `observer` once for each distinct note or error.
     pub fn observe(mut self, observer: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.state.observer = Some(Box::new(observer));
         self
@@ -133,7 +134,7 @@ impl ViewServer {
     /// Serves the page until the process ends.
     ///
     /// # Errors
-    /// If the system refuses it a thread or a socket.
+    /// If a thread or a socket cannot be created.
     pub fn run(self) -> Result<()> {
         let state = Arc::new(self.state);
         worker::start(&state).map_err(|cause| Error::io("starting a thread", &cause))?;

@@ -1,4 +1,4 @@
-//! What a page is told: at first, and then of each screen that it shows.
+//! The page's HTML, and the progress reports that it polls for.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,169 +6,148 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use super::cache::{Computed, overview_depth};
-use super::query::{MOST_TILES, Query, range_fields};
-use super::schedule::{Area, Schedule, Viewport};
+use super::cache::{ComputedTile, overview_depth};
+use super::query::{MAX_TILES, Query, range_fields};
+use super::schedule::{Area, Viewport};
+use super::setup::OPERATIONS;
 use super::state::State;
 use crate::error::Result;
 use crate::grid::Shape;
-use crate::heatmap::page::{self, About, Level};
-use crate::heatmap::pyramid::{Pyramid, Tile};
-use crate::heatmap::scale::{Extremes, FEW, Range, SAMPLE_SIZE, Scale};
-use crate::heatmap::{ColorScale, Colormap, Heatmap, Meaning, Reduce};
+use crate::heatmap::page::{self, LevelColours, PageInfo};
+use crate::heatmap::pyramid::{Pyramid, TileId};
+use crate::heatmap::scale::{ColourRange, Extremes, MAX_SWATCH_SPAN, SAMPLE_SIZE, Scale};
+use crate::heatmap::{ColorScale, Colormap, Heatmap, PixelMeaning, Reduce};
 
 pub fn html(state: &State) -> Result<String> {
-    fn names<T: ToString>(all: &[T]) -> Vec<String> {
-        all.iter().map(T::to_string).collect()
-    }
-    let (setup, style) = (&state.setup, &state.setup.style);
     let settings = json!({
-        "mostTiles": MOST_TILES,
+        "maxTiles": MAX_TILES,
         "overviewDepth": overview_depth(state.pyramid),
         "choices": {
-            "job": ["count", "squares"],
-            "shape": names(Shape::ALL),
-            "reduce": names(Reduce::ALL),
-            "colormap": names(Colormap::ALL),
-            "scale": names(ColorScale::ALL),
+            "job": OPERATIONS,
+            "shape": Shape::ALL,
+            "reduce": Reduce::ALL,
+            "colormap": Colormap::ALL,
+            "scale": ColorScale::ALL,
         },
-        "defaults": {
-            "job": if setup.is_squares { "squares" } else { "count" },
-            "radius": setup.radius().to_string(),
-            "shape": setup.window.shape.name(),
-            "reduce": style.reduce.name(),
-            "colormap": style.colormap.name(),
-            "scale": style.scale.name(),
-            "range": style.range.map(|[low, high]| format!("{low}:{high}")).unwrap_or_default(),
-        },
+        "defaults": state.setup.control_values(),
     });
-    let (script, controls) = (include_str!("source.js"), include_str!("controls.html"));
-    let about = About::new(style, &state.subject(Query::new("").recipe(state)?));
-    Ok(page::html(&about, &page::Source { script, settings, head: "", controls }))
+    let script = include_str!("source.js");
+    let controls = include_str!("controls.html");
+    let about = PageInfo::new(&state.setup.style, &Query::new("").spec(state)?.viewed.layer);
+    Ok(page::html(&about, script, settings, "", controls))
 }
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     /// The page asks again with this, to wait for the next change.
     version: u64,
-    about: About,
+    about: PageInfo,
     command: String,
-    /// The screen's colours, and the fields that ask for a picture in them, once it has values.
-    colours: Option<(Level, String)>,
-    /// The screen's tiles that have any rows, as `column_row`, each with how many.
+    /// The screen's colours, and the query fields that request pictures in them.
+    colours: Option<(LevelColours, String)>,
+    /// The number of finished rows in each tile on screen, keyed by `column_row`.
     rows: BTreeMap<String, usize>,
-    /// The tiles whose exact cells are to be had.
+    /// The tiles whose exact cells are available.
     exact: Vec<String>,
-    /// The shares that are done: of putting the input aside, of the screen and of the overview.
+    /// The fraction done of buffering the input, of the screen and of the overview.
     reading: Option<f64>,
     screen: f64,
     overview: f64,
     /// Where the screen's tiles were computed, and how long that took.
     devices: Vec<String>,
     seconds: f64,
-    fault: Option<String>,
+    error: Option<String>,
 }
 
-type Found = Vec<(Tile, Arc<Computed>)>;
+type CachedTiles = Vec<(TileId, Arc<ComputedTile>)>;
 
 impl Report {
     pub fn new(state: &State, page: u64, viewport: &Viewport, style: &Heatmap) -> Self {
-        let (pyramid, version) = (state.pyramid, *state.version.borrow());
-        let Viewport { recipe, screen, readout } = viewport;
-        let subject = state.subject(*recipe);
-        let changed = state.source.check().err();
-        changed.iter().for_each(|fault| state.tell(&fault.to_string()));
+        let pyramid = state.pyramid;
+        let version = *state.version.borrow();
+        let Viewport { spec, screen, readout } = viewport;
+        let layer = &spec.viewed.layer;
+        let changed = state.source.check().inspect_err(|error| state.notify(error)).err();
 
         let overview = Area::level(pyramid, overview_depth(pyramid));
-        // From the overview up, colours suit the whole grid, so that they hold still as it moves.
+        // At the overview and coarser, fit colours to the whole grid, so that panning keeps them.
         let is_whole = screen.depth >= overview.depth;
         let coloured = if is_whole { Area::level(pyramid, screen.depth) } else { screen.clone() };
         let mut schedule = state.schedule();
-        let mut find = |area: &Area| -> Found {
-            area.tiles()
-                .filter_map(|tile| Some((tile, schedule.cache.get(*recipe, tile)?)))
-                .collect()
+        let mut find = |area: &Area| -> CachedTiles {
+            area.tiles().filter_map(|tile| Some((tile, schedule.cache.get(spec, tile)?))).collect()
         };
         let [shown, for_colours, of_overview] = [screen, &coloured, &overview].map(&mut find);
         let read = readout.map(|tile| find(&Area::of(tile))).unwrap_or_default();
 
-        let meaning = Meaning::at_depth(style, subject.quantity, screen.depth);
-        let is_final = is_whole && share(pyramid, &coloured, &for_colours) == 1.0;
-        let fitted_for = format!("{recipe:?} {} {style:?}", screen.depth);
+        let meaning = PixelMeaning::at_depth(style, layer.quantity, screen.depth);
+        let is_final = is_whole && fraction_done(pyramid, &coloured, &for_colours) == 1.0;
+        let fitted_for = format!("{:?} {} {style:?}", spec.viewed.job, screen.depth);
         let colours = fit(pyramid, style, meaning, &for_colours).map(|(best, extremes)| {
-            let range = settle(&mut schedule, page, fitted_for, best, is_final);
-            let scale = Scale::new(style, range, Scale::ALL_SHADES);
-            (Level::new(style, meaning, &scale, extremes), range_fields(range))
+            // New colours reload every picture, so keep the page's range while it is close to `best`.
+            let range = schedule.page(page).map_or(best, |page| {
+                page.range.take_if(|(earlier, range)| {
+                    is_final || *earlier != fitted_for || !range.is_close_to(best)
+                });
+                page.range.get_or_insert((fitted_for, best)).1
+            });
+            let scale = Scale::new(style, range);
+            (LevelColours::new(style, meaning, &scale, extremes), range_fields(range))
         });
         let reading = schedule.reading.clone().transpose();
-        let own_fault = schedule.page(page).and_then(|page| page.faults.iter().flatten().next());
-        let fault = changed.or(reading.clone().err()).or(own_fault.cloned());
+        let page_error = schedule.page(page).and_then(|page| page.errors.iter().flatten().next());
+        let error = changed.or(reading.clone().err()).or(page_error.cloned());
         drop(schedule);
 
-        let key = |tile: &Tile| format!("{}_{}", tile.column, tile.row);
-        let exact =
-            shown.iter().chain(&read).filter(|(tile, own)| tile.depth == 0 && own.is_complete());
+        let key = |tile: &TileId| format!("{}_{}", tile.column, tile.row);
+        let exact = shown
+            .iter()
+            .chain(&read)
+            .filter(|(tile, cached)| tile.depth == 0 && cached.is_complete());
         let (devices, seconds) = timing(&shown);
         Self {
             version,
-            about: About::new(style, &subject),
-            command: state.setup.command(*recipe, style),
+            about: PageInfo::new(style, layer),
+            command: spec.viewed.command(&state.source.info, style),
             colours,
-            rows: shown.iter().map(|(tile, own)| (key(tile), own.rows)).collect(),
+            rows: shown.iter().map(|(tile, cached)| (key(tile), cached.rows)).collect(),
             exact: exact.map(|(tile, _)| key(tile)).collect(),
             reading: reading.unwrap_or_default(),
-            screen: share(pyramid, screen, &shown),
-            overview: share(pyramid, &overview, &of_overview),
+            screen: fraction_done(pyramid, screen, &shown),
+            overview: fraction_done(pyramid, &overview, &of_overview),
             devices,
             seconds,
-            fault: fault.map(|fault| fault.to_string()),
+            error: error.map(|error| error.to_string()),
         }
     }
 }
 
-/// The share of an area's pixels that are done.
-fn share(pyramid: Pyramid, area: &Area, found: &Found) -> f64 {
+fn fraction_done(pyramid: Pyramid, area: &Area, found: &CachedTiles) -> f64 {
     let all: usize = area.tiles().map(|tile| pyramid.size_of(tile).iter().product::<usize>()).sum();
     found.iter().map(|(_, tile)| tile.values(pyramid).len()).sum::<usize>() as f64 / all as f64
 }
 
-/// The range that best shows some tiles, if there are any, with their extremes.
+/// Fits a range to the tiles, and returns it with their extremes. `None` if there are no tiles.
 fn fit(
     pyramid: Pyramid,
     style: &Heatmap,
-    meaning: Meaning,
-    tiles: &Found,
-) -> Option<(Range, Extremes)> {
+    meaning: PixelMeaning,
+    tiles: &CachedTiles,
+) -> Option<(ColourRange, Extremes)> {
     let extremes = tiles.iter().map(|(_, tile)| tile.extremes).reduce(Extremes::join)?;
-    // Few counts each keep their colour, whichever of them are on screen.
-    if meaning.is_whole() && f64::from(meaning.quantity.largest()) <= FEW {
-        return Some((Range::nominal(style, meaning.quantity), extremes));
+    // Small counts keep fixed colours, whichever of them are on screen.
+    if meaning.is_whole() && f64::from(meaning.quantity.largest) <= MAX_SWATCH_SPAN {
+        return Some((ColourRange::nominal(style, meaning.quantity), extremes));
     }
     let values = || tiles.iter().map(|(_, tile)| tile.values(pyramid));
-    // Odd, so that it falls on every column of a tile in turn.
+    // An odd stride visits every column of a tile in turn.
     let stride = (4 * values().map(<[f32]>::len).sum::<usize>() / SAMPLE_SIZE) | 1;
     let sample = values().flat_map(|values| values.iter().step_by(stride).copied());
-    Some((Range::fit(style, meaning, extremes, sample.collect()), extremes))
-}
-
-/// Keeps a page's range for as long as it serves, since new colours mean new pictures.
-fn settle(
-    schedule: &mut Schedule,
-    page: u64,
-    fitted_for: String,
-    best: Range,
-    is_final: bool,
-) -> Range {
-    let Some(page) = schedule.page(page) else { return best };
-    let kept = page
-        .range
-        .take()
-        .filter(|(earlier, range)| !is_final && *earlier == fitted_for && range.serves_for(best));
-    page.range.insert(kept.unwrap_or((fitted_for, best))).1
+    Some((ColourRange::fit(style, meaning, extremes, sample.collect()), extremes))
 }
 
 /// The devices and the total time of the sweeps that some tiles come from.
-fn timing(tiles: &Found) -> (Vec<String>, f64) {
+fn timing(tiles: &CachedTiles) -> (Vec<String>, f64) {
     let mut sweeps: Vec<_> = tiles.iter().flat_map(|(_, tile)| &tile.timings).collect();
     sweeps.sort_by_key(|sweep| Arc::as_ptr(sweep));
     sweeps.dedup_by_key(|sweep| Arc::as_ptr(sweep));

@@ -4,26 +4,26 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::cache::{Cache, overview_depth};
-use super::recipe::Recipe;
+use super::setup::TileSpec;
 use crate::error::Error;
-use crate::heatmap::pyramid::{Pyramid, Tile};
-use crate::heatmap::scale;
+use crate::heatmap::pyramid::{Pyramid, TileId};
+use crate::heatmap::scale::ColourRange;
 
-/// Each may keep its screen and its overview in memory, whatever the cache's budget.
-pub const MOST_PAGES: usize = 4;
+/// Limits memory: a page's screen and overview stay cached even above the cache's budget.
+pub const MAX_PAGES: usize = 4;
 
-/// A page that is silent for this long has been closed.
-const LEASE: Duration = Duration::from_secs(5);
+/// A page that sends no request for this long is considered closed.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Each has a worker of its own. The overview waits while another is busy.
+/// What a worker thread computes. The overview pauses while another worker is busy.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lane {
+pub enum Role {
     Readout,
     Screen,
     Overview,
 }
 
-impl Lane {
+impl Role {
     pub const ALL: [Self; 3] = [Self::Readout, Self::Screen, Self::Overview];
 }
 
@@ -41,16 +41,16 @@ impl Area {
         Self { depth, columns: 0..columns, rows: 0..rows }
     }
 
-    pub fn of(Tile { depth, column, row }: Tile) -> Self {
+    pub fn of(TileId { depth, column, row }: TileId) -> Self {
         Self { depth, columns: column..column + 1, rows: row..row + 1 }
     }
 
-    pub fn tiles(&self) -> impl Iterator<Item = Tile> + use<> {
+    pub fn tiles(&self) -> impl Iterator<Item = TileId> + use<> {
         let Self { depth, columns, rows } = self.clone();
-        rows.flat_map(move |row| columns.clone().map(move |column| Tile { depth, column, row }))
+        rows.flat_map(move |row| columns.clone().map(move |column| TileId { depth, column, row }))
     }
 
-    pub fn contains(&self, Tile { depth, column, row }: Tile) -> bool {
+    pub fn contains(&self, TileId { depth, column, row }: TileId) -> bool {
         depth == self.depth && self.columns.contains(&column) && self.rows.contains(&row)
     }
 }
@@ -58,52 +58,50 @@ impl Area {
 /// What one page shows.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Viewport {
-    pub recipe: Recipe,
+    pub spec: TileSpec,
     pub screen: Area,
     /// The tile of single cells that the read-out needs.
-    pub readout: Option<Tile>,
+    pub readout: Option<TileId>,
 }
 
 impl Viewport {
-    /// What a lane must compute for it. No tile is in two lanes.
-    fn area(&self, pyramid: Pyramid, lane: Lane) -> Option<Area> {
+    /// The tiles that a worker must compute for this viewport. No tile belongs to two workers.
+    fn area(&self, pyramid: Pyramid, role: Role) -> Option<Area> {
         let overview = overview_depth(pyramid);
-        match lane {
-            Lane::Readout => self
-                .readout
-                .filter(|&tile| overview > 0 && !self.screen.contains(tile))
-                .map(Area::of),
-            Lane::Screen => (self.screen.depth < overview).then(|| self.screen.clone()),
-            Lane::Overview => Some(Area::level(pyramid, overview)),
+        let is_extra = |tile: &TileId| overview > 0 && !self.screen.contains(*tile);
+        match role {
+            Role::Readout => self.readout.filter(is_extra).map(Area::of),
+            Role::Screen => (self.screen.depth < overview).then(|| self.screen.clone()),
+            Role::Overview => Some(Area::level(pyramid, overview)),
         }
     }
 }
 
 #[derive(Debug)]
-pub struct Page {
+pub struct OpenPage {
     id: u64,
-    heard: Instant,
+    last_poll: Instant,
     viewport: Viewport,
-    /// For each lane, why its work failed. It is tried again only when the page asks.
-    pub faults: [Option<Error>; 3],
-    /// The colour range that it has, and a text that says what that was fitted for.
-    pub range: Option<(String, scale::Range)>,
+    /// Each worker's last error. Failed work is retried only when the page asks.
+    pub errors: [Option<Error>; 3],
+    /// The job, depth and style that the current colour range was fitted for, and that range.
+    pub range: Option<(String, ColourRange)>,
 }
 
 /// The tiles of one sweep.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Batch {
-    pub lane: Lane,
-    pub recipe: Recipe,
+    pub role: Role,
+    pub spec: TileSpec,
     pub area: Area,
 }
 
 #[derive(Debug)]
 pub struct Schedule {
     pyramid: Pyramid,
-    pages: Vec<Page>,
+    pages: Vec<OpenPage>,
     pub cache: Cache,
-    /// The share of the input that is put aside, until it can be swept.
+    /// The fraction of the input buffered so far, or the error. `None` once it is ready.
     pub reading: Option<Result<f64, Error>>,
 }
 
@@ -112,24 +110,28 @@ impl Schedule {
         Self { pyramid, pages: Vec::new(), cache: Cache::new(pyramid), reading: Some(Ok(0.0)) }
     }
 
-    /// Takes note of what a page shows, and says whether there is room for it.
+    /// Records what a page shows. Returns false if too many pages are open.
     pub fn show(&mut self, id: u64, viewport: &Viewport, retries: bool) -> bool {
-        let (pyramid, heard) = (self.pyramid, Instant::now());
-        self.pages.retain(|page| page.heard.elapsed() < LEASE);
+        let pyramid = self.pyramid;
+        let viewport = viewport.clone();
+        let last_poll = Instant::now();
+        self.pages.retain(|page| page.last_poll.elapsed() < PAGE_TIMEOUT);
         if let Some(page) = self.page(id) {
-            for (lane, fault) in Lane::ALL.into_iter().zip(&mut page.faults) {
-                let work = |viewport: &Viewport| (viewport.recipe, viewport.area(pyramid, lane));
-                fault.take_if(|_| retries || work(&page.viewport) != work(viewport));
+            for (role, error) in Role::ALL.into_iter().zip(&mut page.errors) {
+                let work =
+                    |viewport: &Viewport| (viewport.spec.clone(), viewport.area(pyramid, role));
+                error.take_if(|_| retries || work(&page.viewport) != work(&viewport));
             }
-            (page.heard, page.viewport) = (heard, viewport.clone());
-        } else if self.pages.len() < MOST_PAGES {
-            let (viewport, faults) = (viewport.clone(), Default::default());
-            self.pages.push(Page { id, heard, viewport, faults, range: None });
+            page.last_poll = last_poll;
+            page.viewport = viewport;
+        } else if self.pages.len() < MAX_PAGES {
+            let errors = Default::default();
+            self.pages.push(OpenPage { id, last_poll, viewport, errors, range: None });
         }
         self.page(id).is_some()
     }
 
-    pub fn page(&mut self, id: u64) -> Option<&mut Page> {
+    pub fn page(&mut self, id: u64) -> Option<&mut OpenPage> {
         self.pages.iter_mut().find(|page| page.id == id)
     }
 
@@ -137,71 +139,69 @@ impl Schedule {
         self.pages.retain(|page| page.id != id);
     }
 
-    /// What the open pages want of a lane.
-    fn wants(&self, lane: Lane) -> impl Iterator<Item = (Recipe, Area)> {
+    /// The areas that the open pages request from a worker.
+    fn requests(&self, role: Role) -> impl Iterator<Item = (TileSpec, Area)> {
         let pages = self.pages.iter().filter(move |page| {
-            page.heard.elapsed() < LEASE && page.faults[lane as usize].is_none()
+            page.last_poll.elapsed() < PAGE_TIMEOUT && page.errors[role as usize].is_none()
         });
         pages.filter_map(move |page| {
-            Some((page.viewport.recipe, page.viewport.area(self.pyramid, lane)?))
+            Some((page.viewport.spec.clone(), page.viewport.area(self.pyramid, role)?))
         })
     }
 
-    /// The first row of tiles that a page lacks, with the rows after it that lack the same columns.
-    /// Some sources cost by the row, so one wide sweep is much cheaper than one for each tile.
-    pub fn next(&self, lane: Lane) -> Option<Batch> {
-        self.wants(lane).filter(|_| self.reading.is_none()).find_map(|(recipe, wanted)| {
-            let depth = wanted.depth;
+    /// The next batch: the first row with missing tiles, and following rows missing the same
+    /// columns. Some inputs are decoded by whole rows, so one wide sweep is much cheaper than one
+    /// per tile.
+    pub fn next(&self, role: Role) -> Option<Batch> {
+        self.requests(role).filter(|_| self.reading.is_none()).find_map(|(spec, requested)| {
+            let depth = requested.depth;
             let missing = |row: u64| {
                 let lacks =
-                    |&column: &u64| !self.cache.is_complete(recipe, Tile { depth, column, row });
-                let mut columns = wanted.columns.clone().filter(lacks);
+                    |&column: &u64| !self.cache.is_complete(&spec, TileId { depth, column, row });
+                let mut columns = requested.columns.clone().filter(lacks);
                 columns.next().map(|first| first..columns.next_back().unwrap_or(first) + 1)
             };
             let (first, columns) =
-                wanted.rows.clone().find_map(|row| Some((row, missing(row)?)))?;
+                requested.rows.clone().find_map(|row| Some((row, missing(row)?)))?;
             // An engine holds 24 bytes for each block of a band, which adds up when blocks are small.
-            let most_tiles = if (1..4).contains(&depth) { 16 } else { 64 };
-            let most_rows = most_tiles / (columns.end - columns.start);
-            let more = (first + 1..wanted.rows.end.min(first + most_rows))
+            let max_tiles = if (1..4).contains(&depth) { 16 } else { 64 };
+            let max_rows = max_tiles / (columns.end - columns.start);
+            let more = (first + 1..requested.rows.end.min(first + max_rows))
                 .take_while(|&row| missing(row).as_ref() == Some(&columns));
             let rows = first..first + 1 + more.count() as u64;
-            Some(Batch { lane, recipe, area: Area { depth, columns, rows } })
+            Some(Batch { role, spec, area: Area { depth, columns, rows } })
         })
     }
 
-    /// Whether some page still wants at least half of what a batch has left to do.
-    pub fn is_wanted(&self, batch: &Batch) -> bool {
-        let left: Vec<_> = batch
-            .area
-            .tiles()
-            .filter(|&tile| !self.cache.is_complete(batch.recipe, tile))
-            .collect();
-        self.wants(batch.lane).any(|(recipe, area)| {
-            recipe == batch.recipe
+    /// Whether some page still shows at least half of a batch's unfinished tiles.
+    pub fn is_requested(&self, batch: &Batch) -> bool {
+        let is_unfinished = |tile: &TileId| !self.cache.is_complete(&batch.spec, *tile);
+        let left: Vec<_> = batch.area.tiles().filter(is_unfinished).collect();
+        self.requests(batch.role).any(|(spec, area)| {
+            spec == batch.spec
                 && 2 * left.iter().filter(|&&tile| area.contains(tile)).count() >= left.len()
         })
     }
 
-    /// Whether a page is waiting for something close by.
+    /// Whether a page is waiting for its screen or its read-out.
     pub fn is_urgent(&self) -> bool {
-        self.next(Lane::Readout).is_some() || self.next(Lane::Screen).is_some()
+        self.next(Role::Readout).is_some() || self.next(Role::Screen).is_some()
     }
 
-    pub fn fail(&mut self, batch: &Batch, fault: &Error) {
-        for Page { viewport, faults, .. } in &mut self.pages {
+    pub fn fail(&mut self, batch: &Batch, error: &Error) {
+        for OpenPage { viewport, errors, .. } in &mut self.pages {
             let area =
-                viewport.area(self.pyramid, batch.lane).filter(|_| viewport.recipe == batch.recipe);
+                viewport.area(self.pyramid, batch.role).filter(|_| viewport.spec == batch.spec);
             if area.is_some_and(|area| batch.area.tiles().any(|tile| area.contains(tile))) {
-                faults[batch.lane as usize] = Some(fault.clone());
+                errors[batch.role as usize] = Some(error.clone());
             }
         }
     }
 
     pub fn trim(&mut self) {
-        let wants: Vec<_> = Lane::ALL.into_iter().flat_map(|lane| self.wants(lane)).collect();
+        let requests: Vec<_> = Role::ALL.into_iter().flat_map(|role| self.requests(role)).collect();
         self.cache.trim(|own, tile| {
-            wants.iter().any(|(recipe, area)| own == *recipe && area.contains(tile))
+            requests.iter().any(|(spec, area)| own == spec && area.contains(tile))
         });
     }
 }
@@ -209,16 +209,14 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grid::Window;
-    use crate::heatmap::Reduce;
     use crate::heatmap::pyramid::Pixels;
-    use crate::view::cache::Computed;
+    use crate::view::cache::ComputedTile;
 
     const PYRAMID: Pyramid = Pyramid { width: 100_000, height: 100_000, is_y_upward: false };
 
     fn viewport(left: u64) -> Viewport {
         let screen = Area { depth: 0, columns: left..left + 6, rows: 10..14 };
-        Viewport { recipe: Recipe { window: None, reduce: Reduce::Mean }, screen, readout: None }
+        Viewport { spec: TileSpec::example(1), screen, readout: None }
     }
 
     fn showing(viewport: &Viewport) -> Schedule {
@@ -230,43 +228,43 @@ mod tests {
     #[test]
     fn a_screen_is_one_sweep_and_a_move_computes_only_what_is_new() {
         let mut schedule = showing(&viewport(0));
-        let batch = schedule.next(Lane::Screen).unwrap();
+        let batch = schedule.next(Role::Screen).unwrap();
         assert!(batch.area == viewport(0).screen && schedule.is_urgent());
         for tile in batch.area.tiles() {
-            let computed = Computed::new(PYRAMID, Pixels::of_cells(1, vec![0.0]), 1);
-            schedule.cache.put(batch.recipe, tile, computed);
+            let computed = ComputedTile::new(PYRAMID, Pixels::of_cells(1, vec![0.0]), 1);
+            schedule.cache.put(&batch.spec, tile, computed);
         }
         assert!(!schedule.is_urgent());
         schedule.show(1, &viewport(2), false);
-        assert_eq!(schedule.next(Lane::Screen).unwrap().area, Area { columns: 6..8, ..batch.area });
+        assert_eq!(schedule.next(Role::Screen).unwrap().area, Area { columns: 6..8, ..batch.area });
     }
 
     #[test]
-    fn work_that_no_page_shows_any_more_is_not_wanted() {
+    fn work_that_no_page_shows_is_not_requested() {
         let mut schedule = showing(&viewport(0));
-        let batches = [Lane::Screen, Lane::Overview].map(|lane| schedule.next(lane).unwrap());
-        let recipe = Recipe { window: Some(Window::new(2).unwrap()), reduce: Reduce::Mean };
-        for (next, wanted) in [
+        let batches = [Role::Screen, Role::Overview].map(|role| schedule.next(role).unwrap());
+        let spec = TileSpec::example(2);
+        for (next, requested) in [
             (viewport(1), [true, true]),
             (viewport(50), [false, true]),
-            (Viewport { recipe, ..viewport(0) }, [false, false]),
+            (Viewport { spec, ..viewport(0) }, [false, false]),
             (viewport(0), [true, true]),
         ] {
             schedule.show(1, &next, false);
-            assert_eq!(batches.each_ref().map(|batch| schedule.is_wanted(batch)), wanted);
+            assert_eq!(batches.each_ref().map(|batch| schedule.is_requested(batch)), requested);
         }
         schedule.close(1);
-        assert!(!batches.iter().any(|batch| schedule.is_wanted(batch)));
+        assert!(!batches.iter().any(|batch| schedule.is_requested(batch)));
     }
 
     #[test]
     fn failed_work_waits_for_a_retry() {
         let mut schedule = showing(&viewport(0));
-        let batch = schedule.next(Lane::Screen).unwrap();
+        let batch = schedule.next(Role::Screen).unwrap();
         schedule.fail(&batch, &Error::options("broken"));
         schedule.show(1, &viewport(0), false);
-        assert_eq!(schedule.next(Lane::Screen), None);
+        assert_eq!(schedule.next(Role::Screen), None);
         schedule.show(1, &viewport(0), true);
-        assert_eq!(schedule.next(Lane::Screen), Some(batch));
+        assert_eq!(schedule.next(Role::Screen), Some(batch));
     }
 }

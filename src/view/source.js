@@ -1,19 +1,19 @@
 
-// Gives the page its tiles from the viewer's server, which it keeps told of what is on screen.
+// Loads tiles from the viewer's server, and keeps the server informed of what is on screen.
 
 const PAGE = Math.floor(Math.random() * 2 ** 48);
 /** The choices that change a tile's values. The others change only its colours. */
-const RECIPE = ["job", "radius", "shape", "reduce"];
+const SPEC = ["job", "radius", "shape", "reduce"];
 const controls = byId("controls").elements;
 
-/** Each as text, under its name in the address. */
+/** The value of each control as text, keyed by its name in the address. */
 let choices = { ...settings.defaults };
 /** What is on screen, as the fields of a request. */
 let viewport = null;
-/** The server's last report, with the `recipe`, `choices` and `depth` that it was asked about. */
+/** The server's last report, with the `spec`, `choices` and `depth` that it was asked about. */
 let report = null;
-let fault = null;
-let wantsRetry = false;
+let error = null;
+let isRetryRequested = false;
 /** The colours of each level that has been seen with these choices. */
 const levels = new Map();
 
@@ -21,29 +21,30 @@ const fieldsOf = (names) => names.map((name) => `${name}=${encodeURIComponent(ch
 const percent = (share) => `${Math.floor(100 * share)}%`;
 const duration = (seconds) => (seconds < 1 ? `${Math.max(Math.round(1000 * seconds), 1)} ms` : `${seconds.toFixed(1)} s`);
 
-/** Ends the wait for the server's next change, or the pause after a fault. */
+/** Aborts the long poll, or the pause after an error. */
 let interrupt = () => {};
 
-async function converse() {
+async function poll() {
   let answered = null;
   for (;;) {
-    const asked = { recipe: fieldsOf(RECIPE).join("&"), choices: fieldsOf(Object.keys(choices)).join("&"), ...viewport };
-    const question = `page=${PAGE}&${asked.choices}&${asked.fields}`;
-    // A new question is answered in a moment, and an old one when there is news.
-    const waits = question === answered && !wantsRetry;
+    const asked = { spec: fieldsOf(SPEC).join("&"), choices: fieldsOf(Object.keys(choices)).join("&"), ...viewport };
+    const query = `page=${PAGE}&${asked.choices}&${asked.fields}`;
+    // A new query is answered promptly; a repeated one waits for a change.
+    const waits = query === answered && !isRetryRequested;
     const waiting = new AbortController();
     interrupt = () => waits && waiting.abort();
-    const rest = waits ? `since=${report.version}` : `retry=${wantsRetry}`;
-    [answered, wantsRetry] = [null, false];
+    const rest = waits ? `since=${report.version}` : `retry=${isRetryRequested}`;
+    answered = null;
+    isRetryRequested = false;
     try {
-      const response = await fetch(`show?${question}&${rest}`, { signal: waiting.signal });
+      const response = await fetch(`show?${query}&${rest}`, { signal: waiting.signal });
       if (response.ok) {
-        hear({ ...(await response.json()), ...asked });
-        answered = question;
-      } else fault = await response.text();
+        applyReport({ ...(await response.json()), ...asked });
+        answered = query;
+      } else error = await response.text();
     } catch {
       if (waiting.signal.aborted) continue;
-      fault = "The viewer has stopped. Start it again, and open its new address.";
+      error = "The viewer has stopped. Start it again, and open its new address.";
     }
     if (answered) continue;
     redraw();
@@ -51,9 +52,9 @@ async function converse() {
   }
 }
 
-function hear(next) {
-  const isNews = fault !== next.fault || JSON.stringify(next) !== JSON.stringify(report);
-  if (next.recipe !== report?.recipe) {
+function applyReport(next) {
+  const hasChanged = error !== next.error || JSON.stringify(next) !== JSON.stringify(report);
+  if (next.spec !== report?.spec) {
     pictures.clear();
     exactTiles.clear();
   }
@@ -62,13 +63,14 @@ function hear(next) {
     Object.assign(grid, next.about);
     showHeader();
   }
-  if (next.colours) levels.set(next.depth, { ...next.colours[0], look: `${next.choices}&${next.colours[1]}` });
-  [report, fault] = [next, next.fault];
+  if (next.colours) levels.set(next.depth, { ...next.colours[0], colourKey: `${next.choices}&${next.colours[1]}` });
+  report = next;
+  error = next.error;
   const parts = [];
   if (next.overview < 1) parts.push(`overview ${percent(next.overview)}`);
   if (next.screen === 1 && next.devices.length) parts.push(`${duration(next.seconds)} on ${next.devices.join(" and ")}`);
   setText("status", parts.join(" · ") || "…");
-  if (!isNews) return;
+  if (!hasChanged) return;
   // Loading need not wait for the next drawing.
   for (const key of Object.keys(next.rows)) picture(next.depth, ...key.split("_"));
   redraw();
@@ -93,11 +95,11 @@ function readChoices() {
 
 function showCommand() {
   const spans = AXES.map((a) => newFrame().span(a, 1));
-  const least = spans.map(([from, to], a) => coordinate(a, a === 1 && grid.isYUpward ? to - 1 : from));
+  const corner = spans.map(([from, to], a) => coordinate(a, a === 1 && grid.isYUpward ? to - 1 : from));
   const size = spans.map(([from, to]) => to - from);
-  const region = String(size) === String(grid.size) ? "" : ` --region ${least},${size}`;
-  const command = report ? `${report.command}${region} --heatmap view.png` : (fault ?? "");
-  // In boxes, so that no line ends between a flag's dashes.
+  const region = String(size) === String(grid.size) ? "" : ` --region ${corner},${size}`;
+  const command = report ? `${report.command}${region} --heatmap view.png` : (error ?? "");
+  // One span per word, so that no line breaks between a flag's dashes.
   byId("command").replaceChildren(...command.split(/( )/).map((word) => (word === " " ? word : element("span", {}, word))));
   setText("copy", "Copy");
   document.querySelector("dialog").showModal();
@@ -118,29 +120,29 @@ addEventListener("pagehide", () => fetch(`close?page=${PAGE}`, { keepalive: true
 setText("status", "…");
 
 start({
-  look(frame, cell) {
+  onDraw(frame, cell) {
     // The whole grid in finer detail than the overview would take a second pass over it.
     if (view.isFitted) frame.depth = Math.max(frame.depth, settings.overviewDepth);
-    while (frame.tiles(frame.depth).length > settings.mostTiles) frame.depth++;
+    while (frame.tiles(frame.depth).length > settings.maxTiles) frame.depth++;
     const tiles = frame.tiles(frame.depth);
     const [first, last] = [tiles[0], tiles.at(-1)].map(({ column, row }) => [frame.depth, column, row]);
     const readout = cell ? [0, ...cell.map((at) => Math.floor(at / grid.tileSide))] : "";
     const earlier = viewport;
     viewport = { depth: frame.depth, fields: `first=${first}&last=${last}&readout=${readout}` };
-    if (!earlier) converse();
+    if (!earlier) poll();
     else if (viewport.fields !== earlier.fields) interrupt();
   },
   picture(depth, column, row) {
     const rows = report?.depth === depth && report.rows[`${column}_${row}`];
-    const look = levels.get(depth)?.look;
-    if (rows && look) return { url: `picture?${look}&tile=${depth},${column},${row}&rows=${rows}`, rows, look };
+    const colourKey = levels.get(depth)?.colourKey;
+    if (rows && colourKey) return { url: `picture?${colourKey}&tile=${depth},${column},${row}&rows=${rows}`, rows, colourKey };
   },
   cells(column, row) {
     if (!report?.exact.includes(`${column}_${row}`)) return undefined;
     return fetch(`cells?${report.choices}&tile=0,${column},${row}`).then((response) => response.json());
   },
   level: (depth) => levels.get(depth),
-  link: () => fieldsOf(Object.keys(choices).filter((name) => choices[name] !== settings.defaults[name])),
+  link: () => fieldsOf(Object.keys(choices).filter((name) => choices[name] !== settings.defaults[name]).sort()),
   follow(fields) {
     choices = Object.fromEntries(Object.entries(settings.defaults).map(([name, text]) => [name, fields.get(name) ?? text]));
     showChoices();
@@ -151,9 +153,9 @@ start({
     if (report.reading !== null) return `Reading the input… ${percent(report.reading)}`;
     return report.screen < 1 ? `Computing the hatched part… ${percent(report.screen)}` : undefined;
   },
-  failure: () => fault,
+  failure: () => error,
   retry() {
-    wantsRetry = true;
+    isRetryRequested = true;
     interrupt();
   },
 });

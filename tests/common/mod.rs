@@ -1,4 +1,4 @@
-//! Drives the real binary in a scratch folder.
+//! Runs the real binary in a temporary folder.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::process::Output;
 
 use assert_cmd::Command;
 
-/// A folder of its own for one test.
+/// A temporary folder for one test.
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
@@ -27,7 +27,7 @@ impl Scratch {
         std::fs::read(self.path(name)).unwrap()
     }
 
-    /// Everything in the folder, hidden files too, in order.
+    /// Returns the sorted names in the folder, including hidden files.
     pub fn names(&self) -> Vec<String> {
         let entries = std::fs::read_dir(self.0.path()).unwrap();
         let mut names: Vec<_> =
@@ -36,7 +36,7 @@ impl Scratch {
         names
     }
 
-    /// The binary with these arguments, which are split at spaces.
+    /// Returns a command for the binary. The arguments are split at spaces.
     pub fn command(&self, args: &str) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_bitsweep"));
         command.current_dir(self.0.path()).args(args.split_whitespace());
@@ -53,7 +53,7 @@ impl Scratch {
     }
 }
 
-/// A run that has ended.
+/// A finished run of the binary.
 pub struct Run(pub Output);
 
 impl Run {
@@ -65,7 +65,7 @@ impl Run {
         String::from_utf8_lossy(&self.0.stderr).into_owned()
     }
 
-    /// Standard output of a run that succeeded.
+    /// Asserts success, and returns standard output.
     #[track_caller]
     pub fn bytes(&self) -> Vec<u8> {
         assert!(self.0.status.success(), "{}: {}", self.0.status, self.stderr());
@@ -82,7 +82,7 @@ impl Run {
         serde_json::from_slice(&self.bytes()).unwrap()
     }
 
-    /// Asserts exit status 2 and a message that holds each of `parts`.
+    /// Asserts exit status 2 and a message that contains each of `parts`.
     #[track_caller]
     pub fn fails_with(&self, parts: &[&str]) {
         let message = self.stderr();
@@ -93,8 +93,8 @@ impl Run {
     }
 }
 
-/// Whether a test may go on without `what`. CI sets `BITSWEEP_TEST_ALL`, which makes that a
-/// failure; elsewhere it is reported past the test runner's capture.
+/// Returns `found`. If `what` is missing, it panics under `BITSWEEP_TEST_ALL`, which CI sets, and
+/// otherwise prints a notice that bypasses the test runner's capture.
 pub fn available(what: &str, found: bool) -> bool {
     use std::io::Write;
     if !found {

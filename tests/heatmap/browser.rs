@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::picture::Picture;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Browser {
     process: Child,
@@ -56,11 +56,11 @@ impl Browser {
         browser
     }
 
-    /// Fails if the page has thrown an exception or turned to the network.
+    /// Calls a DevTools method. Fails if the page has thrown an exception or used the network.
     pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params).unwrap();
         loop {
-            let mut message = self.messages.recv_timeout(PATIENCE).expect("Chromium answers");
+            let mut message = self.messages.recv_timeout(TIMEOUT).expect("Chromium answers");
             assert!(message["method"] != "Runtime.exceptionThrown", "{message}");
             if let Some(url) = message["params"]["request"]["url"].as_str() {
                 let is_local =
@@ -102,7 +102,7 @@ impl Browser {
         self.call("Runtime.evaluate", json!({"expression": frames, "awaitPromise": true}));
     }
 
-    /// From now on, as on a phone of 390 × 720 with a touch screen.
+    /// Emulates a phone of 390 × 720 with a touch screen.
     pub fn become_a_phone(&mut self) {
         let screen = json!({"width": 390, "height": 720, "deviceScaleFactor": 2, "mobile": true});
         self.call("Emulation.setDeviceMetricsOverride", screen);
@@ -114,18 +114,18 @@ impl Browser {
         self.call("Runtime.evaluate", request)["result"]["value"].take()
     }
 
-    /// Waits for `look` to give what is expected.
+    /// Waits until `probe` returns `expected`.
     #[track_caller]
     pub fn wait_for<T: PartialEq + std::fmt::Debug>(
         &mut self,
         expected: T,
-        look: impl Fn(&mut Self) -> T,
+        probe: impl Fn(&mut Self) -> T,
     ) {
         let start = Instant::now();
-        while look(self) != expected && start.elapsed() < PATIENCE / 3 {
+        while probe(self) != expected && start.elapsed() < TIMEOUT / 3 {
             std::thread::sleep(Duration::from_millis(15));
         }
-        assert_eq!(look(self), expected);
+        assert_eq!(probe(self), expected);
     }
 
     #[track_caller]
@@ -144,7 +144,7 @@ impl Drop for Browser {
         self.session = None;
         let is_closing = self.send("Browser.close", json!({})).is_ok();
         // The pipe closes when Chromium ends.
-        while is_closing && self.messages.recv_timeout(PATIENCE / 6).is_ok() {}
+        while is_closing && self.messages.recv_timeout(TIMEOUT / 6).is_ok() {}
         self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }

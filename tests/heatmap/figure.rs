@@ -10,12 +10,12 @@ use crate::picture::{
 
 const INK: Rgb = [30; 3];
 
-/// A figure, cut up along the frame of its plot.
+/// A figure, split into regions along the frame of its plot.
 struct Figure {
     header: Picture,
     plot: Picture,
     legend: Picture,
-    /// From the plot's left, and from its top.
+    /// The positions of the ticks, from the plot's left and top edges.
     x_ticks: Vec<usize>,
     y_ticks: Vec<usize>,
 }
@@ -96,7 +96,8 @@ fn a_small_board_has_digits_mines_and_swatches() {
 
     let mut digits = Vec::new();
     for (x, y) in (0..5).flat_map(|x| (0..3).map(move |y| (x, y))) {
-        let (cell, count) = (figure.plot.cell(64, x, y), counts.at(x, y) as usize);
+        let cell = figure.plot.cell(64, x, y);
+        let count = counts.at(x, y) as usize;
         assert_eq!(cell.at(1, 1), swatches[count]);
         let is_mine = x == 0 || [(2, 0), (1, 2)].contains(&(x, y));
         assert_eq!(cell.count(BLACK) > 800, is_mine, "({x}, {y})");

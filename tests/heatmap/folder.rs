@@ -1,4 +1,4 @@
-//! What becomes of the folder that tiles go to.
+//! How the output folder for tiles is created, replaced and protected.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,7 +9,8 @@ use crate::grids::landscape;
 
 /// Every file and folder below `root`, with each file's bytes.
 fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let (mut found, mut folders) = (BTreeMap::new(), vec![root.to_owned()]);
+    let mut found = BTreeMap::new();
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let bytes = fs::read(&path).unwrap_or_default();
@@ -20,9 +21,11 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     found
 }
 
-/// Makes a folder as version 0.1.0 wrote it, for a board of 3 × 2.
-pub fn copy_released_tiles(target: &Path) {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/heatmap/released-tiles");
+/// Copies a stored tile folder of a 3 × 2 board. Release 0.1.0 wrote `v1`, and 0.2.0 wrote `v2`
+/// with `printf '**.\n.*.\n' | bitsweep count - --tiles v2`.
+pub fn copy_released_tiles(version: &str, target: &Path) {
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/heatmap/released-tiles");
+    let source = released.join(version);
     for (path, bytes) in contents(&source).into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
         fs::create_dir_all(target.join(&path).parent().unwrap()).unwrap();
         fs::write(target.join(path), bytes).unwrap();
@@ -39,14 +42,16 @@ fn with_boards() -> Scratch {
 fn a_second_run_leaves_nothing_of_the_first() {
     let scratch = with_boards();
     fs::create_dir(scratch.path("used")).unwrap();
-    copy_released_tiles(&scratch.path("old"));
+    copy_released_tiles("v1", &scratch.path("v1"));
+    copy_released_tiles("v2", &scratch.path("v2"));
     scratch.run("count large.pgm --tiles used").bytes();
-    for folder in ["used/", "old", "new"] {
+    for folder in ["used/", "v1", "v2", "new"] {
         scratch.run(&format!("count small.pgm --tiles {folder}")).bytes();
     }
-    assert!(contents(&scratch.path("old")) == contents(&scratch.path("new")));
-    assert!(contents(&scratch.path("used")) == contents(&scratch.path("new")));
-    assert_eq!(scratch.names(), ["large.pgm", "new", "old", "small.pgm", "used"]);
+    for folder in ["used", "v1", "v2"] {
+        assert!(contents(&scratch.path(folder)) == contents(&scratch.path("new")), "{folder}");
+    }
+    assert_eq!(scratch.names(), ["large.pgm", "new", "small.pgm", "used", "v1", "v2"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub fn csv(points: impl IntoIterator<Item = [i64; 2]>) -> String {
     points.into_iter().fold("x,y\n".into(), |text, [x, y]| text + &format!("{x},{y}\n"))
 }
 
-/// The corners of the unit square with the given least corner.
+/// The corners of the unit square whose minimum x and y are given.
 pub fn square([x, y]: [i64; 2]) -> [[i64; 2]; 4] {
     [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]]
 }
@@ -40,7 +40,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// What a command gives as `.npy`.
+    /// Runs a command, and reads its grid from `.npy`.
     pub fn of(scratch: &Scratch, command: &str) -> Self {
         let file = scratch.run(&format!("{command} -o - --to npy")).bytes();
         let open = || npyz::NpyFile::new(&file[..]).unwrap();

@@ -8,7 +8,7 @@ use crate::grids::{Grid, JOBS, csv, pgm, square};
 use crate::picture::{BLACK, Picture, WHITE};
 use crate::tab::{LEGEND, NOTICE, Page, READOUT};
 
-/// The cells that are set in one of the [`JOBS`], as 1.
+/// A grid with 1 for each cell that is set in one of the [`JOBS`].
 fn set_cells(scratch: &Scratch, job: &str) -> Grid {
     let nodata = if job.contains("--nodata 9") { "--nodata 9" } else { "" };
     Grid::of(scratch, &format!("count in.pgm {nodata} --radius 0 --include-center"))
@@ -27,7 +27,7 @@ fn drag_wheel_pinch_and_keys_move_the_view_and_the_link_keeps_it() {
     page.mouse("mouseMoved", [50.0, 50.0], json!({}));
     page.expect_link("#x=520&y=139.5&zoom=4&cell=500,150");
 
-    // What is under the pointer stays there. A wheel's point has whole pixels.
+    // Zooming keeps the place under the pointer fixed. Wheel events have integer coordinates.
     let point = [80.0 - page.middle[0].fract(), -page.middle[1].fract()];
     page.mouse("mouseWheel", point, json!({"deltaX": 0, "deltaY": -240}));
     page.expect_link(&format!(
@@ -70,7 +70,7 @@ fn the_readout_gives_exact_values_of_every_type() {
     {
         let grid = Grid::of(&page.scratch, job);
         let board = set_cells(&page.scratch, job);
-        // A narrow range, so that the colours cannot tell the values.
+        // A narrow range, so that the values cannot be recovered from the colours.
         page.make(&format!("{job} --range 0:0.5"));
         page.open("#x=1100&y=150&zoom=0.25");
         for (x, y) in [(40, 30), (4, 2), (1500, 254), (1000, 258), (2196, 298)] {
@@ -116,7 +116,8 @@ fn the_closest_zoom_shows_each_cells_colour_and_digit() {
         Vec::from_iter((0..64).map(|n| view.cell(64, n % 8, n / 8).part(4..60, 4..60)))
     };
     let of = |grid: &Grid| Vec::from_iter((0..64).map(|n| grid.at(1276 + n % 8, 252 + n / 8)));
-    let (counts, mines) = (of(&grid), of(&set_cells(&page.scratch, "count in.pgm")));
+    let counts = of(&grid);
+    let mines = of(&set_cells(&page.scratch, "count in.pgm"));
     let digit = |cell: &Picture, n: usize| {
         let ink = if counts[n] < 4.0 || mines[n] == 1.0 { WHITE } else { BLACK };
         cell.part(16..40, 15..41).places(|colour| colour == ink)
@@ -150,7 +151,9 @@ fn a_set_cell_that_is_no_mine_has_a_dot_and_keeps_its_colour() {
     page.make("count in.pgm --fraction --colormap grey --range 0:1");
     page.open("#x=4&y=4&zoom=80");
     page.press("Escape");
-    let (dot, in_set, in_empty) = ([-26.0, -26.0], [0.0, 20.0], [54.0, -26.0]);
+    let dot = [-26.0, -26.0];
+    let in_set = [0.0, 20.0];
+    let in_empty = [54.0, -26.0];
     page.expect_pixels(&[dot, in_set, in_empty], |colour| colour[0], vec![0, 159, 96]);
     page.browser.expect(&format!("{LEGEND}.endsWith('|set cell')"), true);
 }
@@ -199,7 +202,9 @@ fn points_and_their_squares_are_drawn_close_up() {
     page.make("squares in.csv");
     page.open("#x=255&y=344&zoom=64");
     page.press("Escape");
-    let (inside, corner, loose) = ([198, 219, 239], [58, 82, 139], [150; 3]);
+    let inside = [198, 219, 239];
+    let corner = [58, 82, 139];
+    let loose = [150; 3];
     let places = [
         [20.0, -20.0],
         [44.0, -44.0],
@@ -219,7 +224,7 @@ fn points_and_their_squares_are_drawn_close_up() {
 }
 
 #[test]
-fn a_failed_load_is_hatched_and_said_and_tried_again() {
+fn a_failed_load_is_hatched_reported_and_retried() {
     let Some(mut page) = Page::start() else { return };
     page.make("count in.pgm --colormap magma");
     let files =
@@ -227,14 +232,15 @@ fn a_failed_load_is_hatched_and_said_and_tried_again() {
     for (file, uses_button) in files.iter().zip([true, false]) {
         let bytes = page.scratch.read(file);
         std::fs::remove_file(page.scratch.path(file)).unwrap();
-        // The whole grid comes first, so that its means are at hand to stand in.
+        // Load the whole grid first, so that its coarse tiles are available as placeholders.
         page.open("");
         page.browser.evaluate("location.hash = '#x=900&y=100&zoom=64'");
         page.browser.expect(NOTICE, "Some tiles could not be loaded. Hatched parts are not exact.");
         // Along a cell's top, away from its marks.
         let line = Vec::from_iter((40..88).map(|x| [f64::from(x), 36.0]));
         let colours = |page: &mut Page| {
-            let (screen, [x, y]) = (page.browser.screenshot(), page.middle);
+            let screen = page.browser.screenshot();
+            let [x, y] = page.middle;
             let mut found = Vec::from_iter(
                 line.iter().map(|at| screen.at((x + at[0]) as usize, (y + at[1]) as usize)),
             );
@@ -253,7 +259,7 @@ fn a_failed_load_is_hatched_and_said_and_tried_again() {
 }
 
 #[test]
-fn small_fractions_are_told_from_zero_and_from_each_other() {
+fn small_fractions_get_distinct_labels() {
     let Some(mut page) = Page::start() else { return };
     page.scratch
         .write("in.pgm", pgm(300, 300, |x, y| u8::from(y == 150 && (100..102).contains(&x))));
@@ -272,7 +278,7 @@ fn small_fractions_are_told_from_zero_and_from_each_other() {
 }
 
 #[test]
-fn a_cell_can_be_gone_to_and_stays_chosen() {
+fn the_go_to_box_selects_a_cell() {
     let Some(mut page) = Page::start() else { return };
     page.scratch.write("in.pgm", pgm(2200, 300, |x, y| u8::from([x, y] == [1200, 40])));
     page.make("count in.pgm");
@@ -310,12 +316,14 @@ fn a_cell_can_be_gone_to_and_stays_chosen() {
 }
 
 #[test]
-fn a_folder_of_the_first_release_opens_and_can_be_replaced() {
-    let Some(mut page) = Page::start() else { return };
-    crate::folder::copy_released_tiles(&page.scratch.path("out"));
-    page.open("");
-    page.expect_readout([0.0, 10.0], "column 1, row 1: 2");
-    page.make("count in.pgm");
-    page.open("#x=2100&y=9");
-    page.browser.expect("document.querySelector('#name').textContent", "in.pgm");
+fn a_folder_of_each_release_opens_and_can_be_replaced() {
+    for (version, readout) in [("v1", "column 1, row 1: 2"), ("v2", "column 1, row 1: 2 · mine")] {
+        let Some(mut page) = Page::start() else { return };
+        crate::folder::copy_released_tiles(version, &page.scratch.path("out"));
+        page.open("");
+        page.expect_readout([0.0, 10.0], readout);
+        page.make("count in.pgm");
+        page.open("#x=2100&y=9");
+        page.browser.expect("document.querySelector('#name').textContent", "in.pgm");
+    }
 }

@@ -1,4 +1,4 @@
-//! The page on a phone's screen, and how its parts keep out of each other's way.
+//! The page's layout and touch input on a phone.
 
 use crate::grids::{csv, pgm};
 use crate::served::Served;
@@ -99,7 +99,7 @@ fn no_label_of_a_ruler_or_the_legend_is_cut_or_overlaps() {
 }
 
 #[test]
-fn the_map_shows_when_it_has_the_keyboard() {
+fn the_map_shows_keyboard_focus() {
     let Some(mut page) = Page::start() else { return };
     page.make("count in.pgm");
     page.open("");

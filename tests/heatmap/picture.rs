@@ -1,4 +1,4 @@
-//! Pictures as the tests look at them.
+//! Decoded pictures, and assertions about their pixels.
 
 use std::ops::Range;
 use std::path::Path;
@@ -45,14 +45,14 @@ impl Picture {
         Self { width, height, pixels }
     }
 
-    /// One of the squares of `side` pixels that it is made of.
+    /// Crops the square of `side` pixels in column `x` and row `y`.
     pub fn cell(&self, side: usize, x: usize, y: usize) -> Self {
         self.part(x * side..(x + 1) * side, y * side..(y + 1) * side)
     }
 
-    /// Where its pixels are of a kind, row by row.
-    pub fn places(&self, is_wanted: impl Fn(Rgb) -> bool) -> Vec<[usize; 2]> {
-        let indices = (0..self.pixels.len()).filter(|&index| is_wanted(self.pixels[index]));
+    /// The positions of the pixels that match, row by row.
+    pub fn places(&self, matches: impl Fn(Rgb) -> bool) -> Vec<[usize; 2]> {
+        let indices = (0..self.pixels.len()).filter(|&index| matches(self.pixels[index]));
         indices.map(|index| [index % self.width, index / self.width]).collect()
     }
 
@@ -60,7 +60,7 @@ impl Picture {
         self.places(|found| found == colour).len()
     }
 
-    /// Asserts that it shows the values in grey from 0 to `top`, to within `slack` shades.
+    /// Asserts that the picture shows `grid` in grey from 0 to `top`, within `slack` shades.
     #[track_caller]
     pub fn assert_shows(&self, grid: &crate::grids::Grid, top: f64, slack: f64) {
         assert_eq!(self.size(), [grid.width, grid.height()]);

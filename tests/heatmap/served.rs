@@ -19,7 +19,7 @@ impl Served {
         Self::with_input(scratch, args, b"")
     }
 
-    /// With these bytes on standard input.
+    /// Starts the viewer with `input` on standard input.
     pub fn with_input(scratch: &Scratch, args: &str, input: &[u8]) -> Self {
         let mut command = scratch.command(&format!("view --no-open {args}"));
         let mut process = command
@@ -28,7 +28,8 @@ impl Served {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (mut stdin, input) = (process.stdin.take().unwrap(), input.to_vec());
+        let mut stdin = process.stdin.take().unwrap();
+        let input = input.to_vec();
         std::thread::spawn(move || stdin.write_all(&input));
         let first_line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         Self { process, url: first_line.expect(args).unwrap() }
@@ -40,9 +41,10 @@ impl Served {
         rest.split_at(rest.find('/').unwrap())
     }
 
-    /// Sends a request's first line and headers, and gives the answer's status and body.
+    /// Sends a request line and headers, and returns the response's status and body.
     pub fn send(&self, head: &str) -> (u16, Vec<u8>) {
-        let (mut stream, mut answer) = (TcpStream::connect(self.address().0).unwrap(), Vec::new());
+        let mut stream = TcpStream::connect(self.address().0).unwrap();
+        let mut answer = Vec::new();
         // The server may hang up on a request that it has not read to its end.
         stream.write_all(format!("{head}\r\nConnection: close\r\n\r\n").as_bytes()).ok();
         stream.read_to_end(&mut answer).ok();
@@ -55,19 +57,20 @@ impl Served {
         self.send(&format!("GET {root}{path} HTTP/1.1\r\nHost: {host}"))
     }
 
-    /// Shows a screen until its report is as wanted.
+    /// Polls `show` until `is_done` accepts the report.
     #[track_caller]
-    pub fn show(&self, fields: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        let (start, mut since) = (Instant::now(), String::new());
+    pub fn show(&self, fields: &str, is_done: impl Fn(&Value) -> bool) -> Value {
+        let start = Instant::now();
+        let mut since = String::new();
         loop {
             let (status, body) = self.get(&format!("show?page=1&{fields}{since}"));
             assert_eq!(status, 200, "{}", String::from_utf8_lossy(&body));
             let report: Value = serde_json::from_slice(&body).unwrap();
-            if is_wanted(&report) {
+            if is_done(&report) {
                 return report;
             }
             assert!(
-                report["fault"].is_null() && start.elapsed() < Duration::from_secs(120),
+                report["error"].is_null() && start.elapsed() < Duration::from_secs(120),
                 "{report}"
             );
             since = format!("&since={}", report["version"]);

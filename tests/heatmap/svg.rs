@@ -37,7 +37,8 @@ fn an_svg_has_the_pngs_size_and_plot_with_its_words_as_text() {
     for file in ["a.png", "a.SVG"] {
         scratch.run(&format!("{job} --heatmap {file}")).bytes();
     }
-    let (png, svg) = (Picture::open(scratch.path("a.png")), scratch.read("a.SVG"));
+    let png = Picture::open(scratch.path("a.png"));
+    let svg = scratch.read("a.SVG");
     let words = texts(&svg);
     for text in ["Neighbour counts", "column", "row", "800", "set neighbours (mean)"] {
         assert!(words.iter().any(|word| word == text), "{text} in {words:?}");

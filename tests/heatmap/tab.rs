@@ -1,4 +1,4 @@
-//! The page in a browser's tab, and what a reader does with it.
+//! The page in a browser tab, with helpers that act as a user.
 
 use serde_json::json;
 
@@ -46,7 +46,8 @@ impl Page {
     /// Points are in pixels from the middle of the map.
     pub fn mouse(&mut self, kind: &str, [x, y]: [f64; 2], mut event: serde_json::Value) {
         event["type"] = kind.into();
-        (event["x"], event["y"]) = ((self.middle[0] + x).into(), (self.middle[1] + y).into());
+        event["x"] = (self.middle[0] + x).into();
+        event["y"] = (self.middle[1] + y).into();
         self.browser.call("Input.dispatchMouseEvent", event);
     }
 

@@ -50,14 +50,14 @@ fn each_level_is_reduced_from_the_values() {
     for job in JOBS {
         let grid = Grid::of(&scratch, job);
         assert_pyramid(&scratch, job, &grid, "mean", grid.max());
-        // Past the range's end too, where colours no longer tell values apart.
+        // Includes values above the range, which all have the same colour.
         assert_pyramid(&scratch, job, &grid, "mean", grid.max() / 2.0);
         assert_pyramid(&scratch, job, &grid, "max", grid.max());
     }
 }
 
 #[test]
-fn sizes_around_a_tile_and_a_run_of_tiles() {
+fn sizes_around_a_tile_and_a_group_of_tiles() {
     let scratch = Scratch::new();
     for (width, height) in [(1, 1), (2, 1), (256, 256), (257, 255), (1, 1025), (2049, 513)] {
         scratch.write("in.pgm", landscape(width, height));

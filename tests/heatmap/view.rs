@@ -57,7 +57,7 @@ fn each_level_is_reduced_from_the_values() {
 fn a_radius_on_the_ground_follows_the_latitude_as_in_count() {
     let scratch = Scratch::new();
     scratch.write("in.pgm", landscape(300, 600));
-    // From 75° N to 45° N, where the counts of a disc of 40 km come to fit a byte.
+    // From 75° N to 45° N. Toward the south, the counts of a 40 km disc fit in a byte.
     scratch.write("in.wld", "0.05\n0\n0\n-0.05\n10\n75\n");
     scratch.write("in.prj", r#"GEOGCS["WGS 84",UNIT["Degree",0.0174532925199433]]"#);
     for flags in ["--radius 40km --shape disc", "--radius 20km --percent --only-set"] {
@@ -165,7 +165,7 @@ fn only_its_own_address_and_bounded_requests_are_served() {
     assert_eq!(served.get("picture?tile=0,5,0&ends=0,1&apart=false").0, 404);
 
     let show = |page: u32| served.get(&format!("{screen}&page={page}")).0;
-    // On a stalled machine, early pages may lapse and make room.
+    // On a slow machine, early pages may time out and free their slots.
     let refused = (1..1000).find(|&page| show(page) == 429).unwrap();
     assert!(refused > 4);
     served.get(&format!("close?page={}", refused - 1));
@@ -173,7 +173,7 @@ fn only_its_own_address_and_bounded_requests_are_served() {
 }
 
 #[test]
-fn what_cannot_be_served_is_said_before_any_address() {
+fn startup_errors_are_reported_before_any_address() {
     let scratch = Scratch::new();
     scratch.write("in.txt", "*.\n").write("far.csv", csv([[0, 0], [1 << 40, 0]]));
     scratch.write("in.pgm", landscape(9, 9));
@@ -193,26 +193,26 @@ fn what_cannot_be_served_is_said_before_any_address() {
 }
 
 #[test]
-fn an_input_that_changes_vanishes_or_ends_early_is_named() {
+fn an_input_that_changes_vanishes_or_ends_early_is_reported() {
     let scratch = Scratch::new();
     scratch.write("in.pgm", landscape(300, 300));
     let served = Served::start(&scratch, "in.pgm");
     let screen = "first=0,0,0&last=0,1,1";
     served.show(screen, is_done);
-    let fault = |served: &Served, choices: &str| {
+    let error = |served: &Served, choices: &str| {
         let report =
-            served.show(&format!("{screen}&{choices}"), |report| report["fault"].is_string());
+            served.show(&format!("{screen}&{choices}"), |report| report["error"].is_string());
         assert_eq!(report["screen"], 0.0);
-        report["fault"].as_str().unwrap().to_owned()
+        report["error"].as_str().unwrap().to_owned()
     };
     scratch.write("in.pgm", landscape(300, 301));
-    assert!(fault(&served, "radius=2").starts_with("in.pgm: has changed"));
+    assert!(error(&served, "radius=2").starts_with("in.pgm: has changed"));
     std::fs::remove_file(scratch.path("in.pgm")).unwrap();
-    assert!(fault(&served, "radius=3").starts_with("in.pgm: is no longer there"));
+    assert!(error(&served, "radius=3").starts_with("in.pgm: is no longer there"));
 
-    // Long enough that its end is met only after the page is up.
+    // Long enough that the truncation is found only after the server has started.
     let cut_short = Served::with_input(&scratch, "-", &landscape(3000, 3000)[..8_000_000]);
-    assert!(fault(&cut_short, "").starts_with("standard input"));
+    assert!(error(&cut_short, "").starts_with("standard input"));
 }
 
 #[cfg(unix)]
@@ -220,7 +220,7 @@ fn an_input_that_changes_vanishes_or_ends_early_is_named() {
 fn the_browser_is_given_the_address() {
     use std::os::unix::fs::PermissionsExt;
     let scratch = Scratch::new();
-    // It stands in for a browser, and stops the viewer that started it.
+    // A fake browser, which stops the viewer that started it.
     scratch
         .write("in.txt", "*.\n")
         .write("browser", "#!/bin/sh\necho \"$1\" > opened\nkill $PPID\n");

@@ -41,7 +41,7 @@ fn choices_change_the_result_and_the_address_and_the_command_keep_them() {
     page.click_on("#open-command");
     let command = page.browser.evaluate("document.querySelector('#command').textContent");
     let (job, region) = command.as_str().unwrap().split_once(" --region ").unwrap();
-    let flags = "--radius 2 --shape diamond --colormap grey --range 0:26 --include-center";
+    let flags = "--radius 2 --shape diamond --include-center --colormap grey --range 0:26";
     assert_eq!(job, format!("bitsweep count in.pgm --invert {flags}"));
     let [.., width, height] =
         page.boxes("main")[0].map(|side| 2.0 * (side / 80.0 - 0.5).ceil() + 1.0);
@@ -57,7 +57,7 @@ fn choices_change_the_result_and_the_address_and_the_command_keep_them() {
 }
 
 #[test]
-fn a_fault_and_a_viewer_that_has_stopped_are_said() {
+fn an_error_and_a_stopped_viewer_are_reported() {
     let Some(mut page) = Page::start() else { return };
     let served = Served::start(&page.scratch, "in.pgm");
     page.visit(&format!("{}#radius=5000", served.url));

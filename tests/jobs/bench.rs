@@ -1,4 +1,4 @@
-//! `bench`: what it reports, and never how fast.
+//! The contents of `bench`'s reports. Speed is not tested.
 
 use serde_json::Value;
 
@@ -74,7 +74,7 @@ fn every_export_holds_every_row_of_the_suite() {
     assert!(["<script", "<link", "<img", "url("].iter().all(|outside| !page.contains(outside)));
     let chart = image::load_from_memory(&scratch.read("r.png")).unwrap().into_rgb8();
     let pixels_of = |colour: [u8; 3]| chart.pixels().filter(|pixel| pixel.0 == colour).count();
-    // More than the legends' swatches: the lines of `packed`, and the bars of the kernel phase.
+    // More pixels than a legend's swatch: the lines of `packed`, and the bars of the kernel phase.
     assert!(pixels_of([213, 94, 0]) > 2000 && pixels_of([0, 130, 95]) > 2000);
 }
 
@@ -120,7 +120,7 @@ fn any_input_is_timed_with_its_jobs_options() {
     ] {
         let text = scratch.run(&format!("bench {args} --threads 2 --export-json r.json")).text();
         let report: Value = serde_json::from_slice(&scratch.read("r.json")).unwrap();
-        // Only the pattern is one plain board, which can stay on the card.
+        // Only the RLE pattern is a single board without nodata, so only it has a resident row.
         assert_eq!(results(&report).len(), 6 + usize::from(args.starts_with("glider")), "{text}");
         for row in results(&report) {
             assert_eq!((&row["work"], &row["verified"]), (&work.into(), &true.into()));
@@ -133,7 +133,7 @@ fn any_input_is_timed_with_its_jobs_options() {
 }
 
 #[test]
-fn a_board_too_large_to_time_is_measured_on_a_part() {
+fn a_board_too_large_to_time_is_cropped() {
     let scratch = Scratch::new();
     let args = "bench random:1000000x1000000 --job squares --threads 1 --export-json r.json";
     let text = without_gpu(&scratch, args).text();

@@ -7,7 +7,7 @@ use crate::{engines, has_gpu};
 
 const BOARD: &str = "[[true,false,false],[false,true,false],[false,false,false]]";
 
-/// With a backend that this build has not got, there is no adapter.
+/// Hides all adapters, by selecting a wgpu backend that this build lacks.
 pub fn without_gpu(scratch: &Scratch, args: &str) -> Run {
     let mut command = scratch.command(args);
     command.env("WGPU_BACKEND", "gl");
@@ -168,10 +168,11 @@ fn demo_verifies_times_and_draws() {
 }
 
 #[test]
-fn each_help_ends_with_examples_and_completions_know_the_flags() {
+fn each_help_has_a_summary_and_examples_and_completions_know_the_flags() {
     let scratch = Scratch::new();
-    for command in ["", "count", "squares", "generate", "bench", "devices", "demo", "completions"] {
+    for command in " count squares filter view generate bench devices demo completions".split(' ') {
         let help = scratch.run(&format!("{command} --help")).text();
+        assert!(help.split("\n\n").nth(1).unwrap().starts_with("Usage:"), "{command}");
         assert!(help.rsplit("\n\n").next().unwrap().starts_with("Examples:"), "{command}");
     }
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {

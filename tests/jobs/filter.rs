@@ -1,4 +1,4 @@
-//! Rules: against their definition, against Golly, and as a user runs them.
+//! Filters: checked against their definitions and against Golly, and run from the command line.
 
 use std::ops::ControlFlow;
 use std::process::Command;
@@ -127,7 +127,7 @@ fn a_glider_crosses_seams_and_a_wrapped_corner() {
 fn a_birth_from_nothing_stays_within_a_zero_edge() {
     let scratch = Scratch::new();
     for engine in engines() {
-        // Lit cells beyond the edge would give the corners eight neighbours too.
+        // If cells beyond the edge were set, the corners would have eight neighbours too.
         let args = format!("filter random:4x3,density=0 --rule B0/S8 --steps 2 --to game {engine}");
         assert_eq!(scratch.run(&args).text(), "....\n.**.\n....\n");
     }
@@ -166,7 +166,7 @@ fn golly_agrees_on_a_torus() {
         golly.current_dir(scratch.path("")).args("-q -q -m 100 -o golly.rle soup.rle".split(' '));
         Run::of(golly, "").bytes();
         let ours = scratch.run("filter soup.rle --steps 100 -o ours.rle --stats=json").json();
-        // Golly writes only the pattern's own box, so it trims ours too.
+        // Golly writes only the pattern's bounding box, so it trims ours too.
         let mut trim = Command::new("bgolly");
         trim.current_dir(scratch.path("")).args("-q -q -m 0 -o trimmed.rle ours.rle".split(' '));
         Run::of(trim, "").bytes();

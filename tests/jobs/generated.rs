@@ -4,7 +4,7 @@ use crate::common::Scratch;
 use crate::{engines, has_gpu};
 
 #[test]
-fn it_is_the_board_that_generate_makes() {
+fn a_random_input_equals_the_output_of_generate() {
     let scratch = Scratch::new();
     for (recipe, flags, job) in [
         ("", "", "count --radius 3 --edge mirror"),

@@ -90,7 +90,7 @@ fn every_layer_matches_its_definition() {
     );
 }
 
-/// A full ESRI grid with its lower left corner at this y, and this coordinate system.
+/// Writes an ESRI grid of set cells, with its lower left corner at `y`, in this coordinate system.
 fn map(scratch: &Scratch, [width, height]: [usize; 2], (y, cell): (f64, f64), wkt: &str) {
     let head =
         format!("ncols {width}\nnrows {height}\nxllcorner 0\nyllcorner {y}\ncellsize {cell}\n");
@@ -141,7 +141,7 @@ fn a_projection_in_feet_has_its_radii_blocks_and_areas() {
 }
 
 #[test]
-fn the_areas_of_the_whole_earth_add_up_whatever_the_bands() {
+fn the_areas_of_the_whole_earth_add_up_for_any_band_height() {
     let scratch = Scratch::new();
     map(&scratch, [360, 180], (-90.0, 1.0), DEGREES);
     let areas = |options: &str| {
@@ -183,7 +183,7 @@ fn the_summary_is_over_the_cells_that_have_data() {
 }
 
 #[test]
-fn what_cannot_hold_layers_or_classes_is_refused_before_the_work() {
+fn outputs_that_cannot_hold_layers_or_classes_are_refused_early() {
     let scratch = Scratch::new();
     scratch.run("count random:9x9 --radius 1,2 -o out.png").fails_with(&["2 layers", "tif"]);
     scratch.run("count random:9x9 --radius 1,2 --tiles out").fails_with(&["one layer"]);

@@ -1,14 +1,17 @@
-//! The two jobs, end to end: through the library and through the real binary.
+//! Whole jobs, through the library and through the real binary.
 
 #[path = "../common/mod.rs"]
 mod common;
 
+mod arrays;
 mod bench;
 mod command_line;
 mod filter;
 mod generated;
+mod generator;
 mod layers;
 mod model;
+mod options;
 mod plane;
 mod points;
 mod streaming;
@@ -21,13 +24,13 @@ fn has_gpu() -> bool {
     common::available("a GPU adapter", !bitsweep::adapters().is_empty())
 }
 
-/// The options for each engine that can run here.
+/// Returns the flags for each available engine.
 fn engines() -> &'static [&'static str] {
     let all = &["--backend cpu", "--backend gpu", "--backend gpu --kernel cell"];
     if has_gpu() { all } else { &all[..1] }
 }
 
-/// The same, as settings of a sweep.
+/// Returns a function for each available engine, which selects it on a sweep.
 fn placements() -> Vec<fn(Sweep) -> Sweep> {
     let all: [fn(Sweep) -> Sweep; 3] = [
         |sweep| sweep.backend(Backend::Cpu),

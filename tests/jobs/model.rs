@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bitsweep::{Edge, Shape};
 
-/// Steps back over an edge until the place is on the board.
+/// Maps a coordinate onto the board by the edge rule, or returns `None` if it stays outside.
 fn fold(mut at: i64, length: i64, edge: Edge) -> Option<usize> {
     while !(0..length).contains(&at) {
         at = match edge {
@@ -50,7 +50,7 @@ pub fn window(
     (set, valid)
 }
 
-/// Wide enough that no neighbour overflows.
+/// Coordinates are `i128`, so that no neighbour of an `i64` overflows.
 pub type Cells = BTreeSet<(i128, i128)>;
 
 pub fn is_square(cells: &Cells, (x, y): (i128, i128)) -> bool {
@@ -71,7 +71,7 @@ pub fn open_sides(cells: &Cells, (x, y): (i128, i128)) -> u64 {
         .count() as u64
 }
 
-/// Objects less holes, by flood filling. Where objects join at corners, holes do not.
+/// Returns objects minus holes, by flood fill. If objects connect diagonally, holes do not.
 pub fn euler(cells: &Cells, joins_corners: bool) -> i64 {
     let near = |(x, y): (i128, i128)| {
         (-1..=1).flat_map(move |dx| (-1..=1).map(move |dy| (x + dx, y + dy)))

@@ -30,12 +30,12 @@ fn set_cells(sweep: &Sweep, input: Input<'_>) -> BTreeSet<[i64; 2]> {
 }
 
 #[test]
-fn it_equals_a_board_whose_edge_is_out_of_reach() {
+fn an_unbounded_plane_equals_a_large_enough_board() {
     let rules = ["B3/S23", "B2/S", "dilate", "close", "majority", ">=10%", "B13/S012V"];
     let windows = select(vec![(1, 1_u64), (1, 70), (1, 150), (3, 30), (70, 1)]);
-    // Two clumps far apart are laid out in parts, and a small budget splits those among atlases.
+    // Distant clusters are laid out separately, and a small budget splits them across atlases.
     let gaps = select(vec![0, 60, 1500]);
-    // On a software adapter, the kernel of one thread a cell would take minutes.
+    // On a software adapter, the `cell` kernel would take minutes.
     let engines_without_cell = Vec::from_iter(placements().into_iter().take(2));
     let budgets = select(vec![1 << 30, 1 << 20]);
     let cases = (
@@ -71,7 +71,7 @@ fn it_equals_a_board_whose_edge_is_out_of_reach() {
 }
 
 #[test]
-fn the_result_is_the_box_of_its_cells_and_keeps_its_place() {
+fn the_result_is_the_bounding_box_and_keeps_its_position() {
     let blinker = "x = 3, y = 1, rule = B3/S23\n3o!\n";
     let upright = "#CXRLE Pos=1,-1\nx = 1, y = 3, rule = B3/S23\no$o$o!\n";
     assert_eq!(filter(blinker, "").text(), upright);
@@ -86,7 +86,7 @@ fn the_result_is_the_box_of_its_cells_and_keeps_its_place() {
 }
 
 #[test]
-fn memory_follows_the_pattern() {
+fn memory_scales_with_the_pattern() {
     let far = filter(GLIDER, "--steps 40000 --memory 1M").text();
     assert_eq!(far, "#CXRLE Pos=10000,10000\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n");
     let settled =
@@ -117,11 +117,11 @@ fn the_library_takes_a_patterns_own_plane() {
         life.board(pattern(GLIDER)).unwrap(),
         Sweep::cells().board(pattern(GLIDER)).unwrap()
     );
-    assert!(life.extent(&pattern(GLIDER)).is_err());
+    assert!(life.layout(&pattern(GLIDER)).is_err());
 }
 
 #[test]
-fn what_cannot_be_run_is_refused() {
+fn unsupported_jobs_are_refused() {
     filter(GLIDER, "--rule B0/S8").fails_with(&["without bounds", "--edge zero"]);
     filter("x = 1, y = 1, rule = B03/S23:T9,9\no!", "").fails_with(&["header", "inverted"]);
     assert!(!filter(GLIDER, "--rule B0/S8 --edge wrap").text().contains("B0"));

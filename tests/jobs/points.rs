@@ -1,4 +1,4 @@
-//! Unit squares, of points near and far.
+//! Unit squares of dense and sparse points.
 
 use bitsweep::{Destination, Extent, Output, Points, Sweep};
 use proptest::prelude::*;
@@ -17,7 +17,7 @@ fn cluster() -> impl Strategy<Value = Vec<[i64; 2]>> {
     prop::collection::vec([0..7_i64, 0..7_i64], 0..70)
 }
 
-/// Clusters that lie together, apart, or against the ends of `i64`.
+/// Clusters that are close together, far apart, or at the limits of `i64`.
 fn clusters() -> impl Strategy<Value = Vec<[i64; 2]>> {
     let start = || select(vec![i64::MIN, -70, -3, 0, 4, 60, 1 << 53, i64::MAX - 6]);
     let moved = (cluster(), start(), start())
@@ -99,7 +99,7 @@ fn grids_and_euler_numbers_match_their_definition() {
                 .map(|cell| model::corners(&cells, cell)))
         );
 
-        // One far point is one more object, and sends the rest by the route for scattered points.
+        // A distant point adds one object, and forces the code path for sparse points.
         for far in [0, 1] {
             let stats = sweep.run(Points::from(points.clone()), []).unwrap().square_stats.unwrap();
             assert_eq!(
@@ -111,7 +111,7 @@ fn grids_and_euler_numbers_match_their_definition() {
     });
 }
 
-/// More columns than one band of scattered points holds.
+/// Uses more columns than fit in one band of sparse points.
 #[test]
 fn scattered_points_fill_several_bands() {
     let square = |i: i64| {
@@ -180,7 +180,7 @@ fn points_keep_their_coordinates() {
 }
 
 #[test]
-fn a_dense_grid_of_far_flung_points_is_refused() {
+fn a_dense_grid_of_distant_points_is_refused() {
     let scratch = Scratch::new();
     scratch.write("far.csv", format!("x,y\n{},{}\n{},5\n", i64::MIN, i64::MIN, i64::MAX));
     scratch.write("wide.csv", "x,y\n0,0\n900000,900000\n");

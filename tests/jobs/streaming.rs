@@ -25,7 +25,11 @@ fn the_library_counts_boards_in_memory() {
     assert_eq!(Board::new(1 << 30, 1 << 30).unwrap_err().kind(), ErrorKind::Options);
     let sweep = Sweep::count(Window::default());
     assert_eq!(sweep.fill(&board, &mut [0_u8; 8]).unwrap_err().kind(), ErrorKind::Options);
-    assert_eq!(sweep.fill(&board, &mut [0_u16; 9]).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(sweep.fill(&board, &mut [0_f32; 9]).unwrap_err().kind(), ErrorKind::Options);
+    let wide = Sweep::count(Window::new(9).unwrap());
+    assert_eq!(wide.fill(&board, &mut [0_u8; 9]).unwrap_err().kind(), ErrorKind::Options);
+    let narrow = sweep.grid::<u8>(&board).unwrap().into_values().into_iter().map(u16::from);
+    assert_eq!(sweep.grid::<u16>(&board).unwrap().values(), Vec::from_iter(narrow));
 }
 
 #[test]
@@ -42,7 +46,7 @@ fn an_observer_can_stop_a_run() {
 }
 
 #[test]
-fn totals_pass_32_bits() {
+fn totals_can_exceed_32_bits() {
     let scratch = Scratch::new();
     for engine in engines().iter().take(2) {
         let mut source = scratch
@@ -73,7 +77,7 @@ fn memory_is_bounded() {
 }
 
 #[test]
-fn every_choice_gives_the_same_bytes() {
+fn every_configuration_writes_the_same_bytes() {
     let scratch = Scratch::new();
     scratch.run("generate 2100x333 --pattern clustered --density 0.4 -o board.pbm").bytes();
     for job in [

@@ -29,7 +29,7 @@ pub fn floats(values: Values<'_>) -> Vec<Option<f32>> {
     }
 }
 
-/// The budget that the error suggests when there is none, which gives bands of a few rows.
+/// Returns the minimum budget, taken from the error for too small a one. Bands then have few rows.
 pub fn least_memory(sweep: &Sweep, input: Input<'_>) -> u64 {
     let Err(error) = sweep.clone().memory(1).run(input, [Output::rows(|_| ())]) else { return 1 };
     assert_eq!(error.kind(), ErrorKind::Options);
@@ -108,9 +108,9 @@ fn every_window_matches_its_definition() {
     );
 }
 
-/// Faults that have been reported against other tools. `/` separates rows.
+/// Bugs that have been reported against other tools. `/` separates rows.
 #[test]
-fn known_traps() {
+fn known_bugs_of_other_tools_are_absent() {
     let scratch = Scratch::new();
     let full = vec!["1".repeat(17); 17].join("/");
     let cases = [
@@ -132,9 +132,9 @@ fn known_traps() {
     }
 }
 
-/// A row of these boards costs tens of bytes, so these budgets give every height of band.
+/// A row of these boards takes tens of bytes, so these budgets cover every band height.
 #[test]
-fn seams_fall_anywhere() {
+fn results_do_not_depend_on_band_height() {
     let wrap =
         (Window::default().edge(Edge::Wrap), 4, [[1, 0, 0, 0], [0; 4], [0; 4], [0; 4]].concat());
     let tall = (Window::new(2).unwrap(), 1, vec![1; 5]);

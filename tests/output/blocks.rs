@@ -8,7 +8,7 @@ use crate::tiff::{gdal, info};
 const BOARD: &str = "1 1 0 0 1\n1 0 0 0 1\n9 9 1 9 0\n";
 
 #[test]
-fn a_block_is_its_cells_mean_or_maximum_without_those_that_have_no_data() {
+fn a_block_is_the_mean_or_maximum_of_its_valid_cells() {
     let blocks = |options: &str| {
         let line = format!("count - --nodata 9 --radius 0 --include-center --to json {options}");
         Scratch::new().pipe(&line, BOARD).json()
@@ -21,7 +21,7 @@ fn a_block_is_its_cells_mean_or_maximum_without_those_that_have_no_data() {
 }
 
 #[test]
-fn thinly_spread_squares_fall_in_their_blocks() {
+fn sparse_squares_fall_in_their_blocks() {
     let points = "x,y\n-5,-5\n-4,-5\n-5,-4\n-4,-4\n2999,3994\n3000,3994\n2999,3993\n3000,3993\n";
     let blocks = Scratch::new().pipe("squares - --block 2000 --to json", points).json();
     let means = blocks.as_array().unwrap().iter().flat_map(|row| row.as_array().unwrap());
@@ -30,7 +30,7 @@ fn thinly_spread_squares_fall_in_their_blocks() {
 }
 
 #[test]
-fn what_cannot_take_blocks_is_refused() {
+fn invalid_uses_of_block_are_refused() {
     for (options, part) in [
         ("--block 2 -o out.png", "cannot hold blocks"),
         ("--block 2 --stats", "-o"),

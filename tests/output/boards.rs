@@ -1,11 +1,11 @@
-//! Boards to count, and what their counts must be.
+//! Test boards and their expected counts.
 
 use crate::common::Scratch;
 
 /// Its counts are `1 2 1 / 2 1 1 / 1 1 1`.
 pub const SMALL: &str = "P1 3 3 100 010 000";
 
-/// A board of 0, 1 and perhaps 2 for nodata, with a box to count it with.
+/// A board of 0, 1 and optionally 2 for nodata, and the box window to count with.
 #[derive(Debug, Clone, Copy)]
 pub struct Case {
     pub width: usize,
@@ -20,7 +20,7 @@ impl Case {
         Self { width, height, radius, has_nodata: false, fraction: false }
     }
 
-    /// Each type of count, with and without nodata, and rows wider than a piece of work.
+    /// Covers each value type, with and without nodata, and rows wider than one unit of work.
     pub fn up_to_radius(most: usize) -> Vec<Self> {
         let small = [0, 1, 2, 7, 8, 127, 128].map(|radius| Self::new(301, 23, radius));
         let wide = [1, 2, 40, 128].map(|radius| Self::new(600_001 / radius.min(4), 3, radius));
@@ -51,7 +51,7 @@ impl Case {
         (0..self.height).flat_map(move |y| (0..self.width).map(move |x| (x, y)))
     }
 
-    /// Writes the board, and gives the command that counts it.
+    /// Writes the board, and returns the command that counts it.
     pub fn command(self, scratch: &Scratch) -> String {
         let mut pgm = format!("P5 {} {} 255\n", self.width, self.height).into_bytes();
         pgm.extend(self.cells().map(|(x, y)| self.cell(x, y)));
@@ -64,7 +64,7 @@ impl Case {
         )
     }
 
-    /// The bytes in a value.
+    /// Returns the size of a value in bytes.
     pub fn size(self) -> usize {
         match self.radius {
             0..=7 if !self.fraction => 1,
@@ -83,7 +83,7 @@ impl Case {
         self.cells().enumerate().map(value).collect()
     }
 
-    /// The values as a binary format stores them; a fraction is its bits.
+    /// Returns the values as a binary format stores them. A fraction becomes its bit pattern.
     pub fn stored(self) -> Vec<u32> {
         let store = |value: Option<f32>| match value {
             _ if self.fraction => value.unwrap_or(f32::NAN).to_bits(),
@@ -123,7 +123,7 @@ impl Case {
     }
 }
 
-/// Samples of `depth` bits, the highest first, from rows that each end on a whole byte.
+/// Unpacks samples of `depth` bits, most significant first, from rows padded to whole bytes.
 pub fn unpack(bytes: &[u8], width: usize, depth: usize) -> Vec<u32> {
     let bit = |row: &[u8], at: usize| u32::from(row[at / 8] >> (7 - at % 8) & 1);
     let sample = move |row, x| (0..depth).fold(0, |high, n| high << 1 | bit(row, x * depth + n));

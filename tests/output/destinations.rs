@@ -34,7 +34,7 @@ fn links_are_followed_and_kept_even_when_they_dangle() {
 }
 
 #[test]
-fn a_path_that_can_be_no_file_is_refused() {
+fn a_path_that_cannot_be_a_file_is_refused() {
     let scratch = Scratch::new();
     fs::create_dir(scratch.path("folder")).unwrap();
     symlink("loop", scratch.path("loop")).unwrap();
@@ -83,7 +83,7 @@ fn dev_stdout_goes_wherever_standard_output_does() {
 }
 
 #[test]
-fn a_replaced_file_keeps_its_permissions_and_a_new_one_gets_the_usual() {
+fn a_replaced_file_keeps_its_permissions_and_a_new_one_gets_the_default() {
     let scratch = Scratch::new();
     let mode = |name| fs::metadata(scratch.path(name)).unwrap().mode() & 0o777;
     scratch.write("usual", "").write("old", "");
@@ -102,7 +102,7 @@ fn read_only_files_and_folders_are_refused() {
     for (name, mode) in [("", 0o777), ("locked", 0o555), ("kept", 0o444)] {
         set_mode(&scratch, name, mode);
     }
-    // Root may write anything, so it runs as nobody, from a copy that nobody can reach.
+    // Root can write anywhere, so run as the user `nobody`, from a copy that this user can access.
     let is_root = fs::metadata(scratch.path("kept")).unwrap().uid() == 0;
     let mut copy = Command::new("cp");
     copy.arg(env!("CARGO_BIN_EXE_bitsweep")).arg(scratch.path("program"));

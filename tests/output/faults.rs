@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::common::{self, Run, Scratch};
 
-/// Far more than a pipe holds, so a run that has taken it is at work, but only half a board.
+/// Returns half a board. It exceeds a pipe's buffer, so the run has started once it is written.
 fn half_a_board() -> Vec<u8> {
     [&b"P4 8192 8192\n"[..], &vec![0xEE; 4 << 20]].concat()
 }
@@ -64,7 +64,7 @@ fn a_cut_off_input_replaces_nothing() {
     assert_untouched(&scratch);
 }
 
-/// A limit on a file's size makes a write fail part of the way, as a full disk does.
+/// A file size limit makes a write fail midway, as a full disk does.
 #[test]
 fn a_failed_write_replaces_nothing() {
     for format in ["pgm", "text", "png", "tif"] {

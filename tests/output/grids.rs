@@ -1,4 +1,4 @@
-//! The uncompressed binary formats, and what holds for every format.
+//! The uncompressed binary formats, and properties of every format.
 
 use crate::boards::{Case, SMALL, unpack};
 use crate::common::Scratch;
@@ -67,7 +67,7 @@ fn a_format_that_cannot_hold_the_result_names_one_that_can() {
 }
 
 #[test]
-fn bytes_do_not_depend_on_threads_memory_or_where_they_go() {
+fn bytes_do_not_depend_on_threads_memory_or_destination() {
     let scratch = Scratch::new();
     scratch.run("generate 3001x901 --pattern clustered -o board.pbm").bytes();
     for (job, formats) in [

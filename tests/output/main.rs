@@ -6,6 +6,7 @@ mod boards;
 mod common;
 #[cfg(unix)]
 mod destinations;
+mod errors;
 #[cfg(unix)]
 mod faults;
 mod generate;

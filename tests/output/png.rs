@@ -8,7 +8,7 @@ use png::ColorType;
 use crate::boards::{Case, unpack};
 use crate::common::{self, Run, Scratch};
 
-/// The header, and each pixel's palette index or grey level.
+/// Returns the header, and each pixel's palette index or grey level.
 fn decode(bytes: Vec<u8>) -> (png::Info<'static>, Vec<u32>) {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.ignore_checksums(false);
@@ -77,7 +77,7 @@ fn nodata_has_a_colour_of_its_own_or_is_transparent() {
 }
 
 #[test]
-fn pngcheck_finds_no_fault() {
+fn pngcheck_finds_no_error() {
     if !common::has_program("pngcheck") {
         return;
     }

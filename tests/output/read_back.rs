@@ -1,4 +1,4 @@
-//! What bitsweep writes, it reads back with no option: the values, the gaps and the position.
+//! Bitsweep reads its own output back without options: the values, the nodata and the position.
 
 use bitsweep::{Array, Destination, Format, Input, Output, ReadOptions, Sweep, Window};
 use proptest::prelude::*;
@@ -14,7 +14,7 @@ fn cells(input: Input<'_>) -> Vec<u8> {
     Sweep::count(itself).grid(input).unwrap().into_values()
 }
 
-/// The side file that a copy as PGM gets, which holds the position.
+/// Converts the file to PGM, and returns the side file that holds its position.
 fn position(scratch: &Scratch, name: &str) -> Option<String> {
     let input = Input::open(scratch.path(name), &ReadOptions::new()).unwrap();
     let copy = Output::grid(Destination::file(scratch.path("copy.pgm")).unwrap(), Format::Pgm);
@@ -39,7 +39,7 @@ fn jobs() -> Vec<Sweep> {
 fn results(job: &Sweep, input: Input<'_>) -> Vec<f32> {
     use bitsweep::ValueType::{U8, U16};
     let number = |value: u16, nodata: u16| if value == nodata { f32::NAN } else { value.into() };
-    match job.value_type() {
+    match job.layout(&input).unwrap().value_type {
         U8 => Vec::from_iter(
             job.grid::<u8>(input).unwrap().values().iter().map(|&value| number(value.into(), 255)),
         ),
@@ -73,7 +73,7 @@ fn every_format_reads_back() {
             let cell = |&value: &f32| if value.is_nan() { 255 } else { u8::from(is_set(value)) };
             Vec::from_iter(written.iter().map(cell))
         };
-        // A game's drawing of counts shows the mines, and so is the board again.
+        // The game format shows the mines, so it reads back as the original board.
         for &format in Format::ALL.iter().filter(|&&format| is_board || format != Format::Game) {
             let name = format!("out.{format}");
             let output = Output::grid(Destination::file(scratch.path(&name)).unwrap(), format);

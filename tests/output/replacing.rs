@@ -11,7 +11,7 @@ use crate::common::Scratch;
 const WORLD: &str = "1 0 0 -1 0.5 3.5";
 
 #[test]
-fn a_replaced_raster_takes_its_side_files_along_but_not_those_of_others() {
+fn replacing_a_raster_removes_only_its_own_side_files() {
     let scratch = Scratch::new();
     scratch.write("board.pbm", SMALL);
     let stale = ["o.png.aux.xml", "o.png.MSK", "o.png.ovr", "o.pgw", "o.wld", "o.prj", "o_rpc.txt"];
@@ -65,7 +65,7 @@ fn an_input_that_changes_during_the_run_is_an_error() {
 fn a_replaced_file_keeps_its_access_list_and_gains_none() {
     use rustix::fs::{XattrFlags, getxattr, setxattr};
     const ACCESS: &str = "system.posix_acl_access";
-    // The owner and user 1234 may read and write, and the group and all others nothing.
+    // The owner and user 1234 may read and write, and nobody else has access.
     let entries = [(1_u16, 6_u16, !0_u32), (2, 6, 1234), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
     let entry = |(tag, rights, id): (u16, u16, u32)| {
         [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
@@ -119,7 +119,7 @@ fn files_are_synced_before_they_replace_others_and_an_error_at_close_fails_the_r
         }
     }
 
-    // strace counts each thread's calls apart.
+    // strace counts each thread's calls separately.
     let (_, calls) = traced("-e trace=close", "-o first.csv");
     let thread = |line: &str| line.split(' ').next().map(str::to_owned);
     let staged = calls.lines().find(|line| line.contains(".bitsweep-")).unwrap();

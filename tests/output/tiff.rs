@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::boards::Case;
 use crate::common::{self, Run, Scratch};
 
-/// Runs one of GDAL's tools, which must have nothing to warn of.
+/// Runs a GDAL tool, and asserts that it prints no warning.
 pub fn gdal(scratch: &Scratch, program: &str, args: &str) -> Run {
     let mut command = Command::new(program);
     command.current_dir(scratch.path("")).args(args.split(' ')).env("GDAL_PAM_ENABLED", "NO");

@@ -10,7 +10,7 @@ fn grid(nodata: &str, values: &str) -> String {
 #[test]
 fn any_spacing_and_spelling_gives_the_same_board() {
     let mut random = Random(3);
-    // The last is several blocks of text long.
+    // The last size takes several reads.
     for (width, height) in [(1, 1), (2, 70), (65, 3), (900, 500)] {
         let band = Band::random(width, height, &[0, 1, 2]);
         let mut text =
@@ -26,7 +26,7 @@ fn any_spacing_and_spelling_gives_the_same_board() {
 }
 
 #[test]
-fn it_may_be_saved_as_utf_16() {
+fn a_grid_may_be_utf_16() {
     let text = format!("\u{feff}{}", grid("-9", "1 0 -9\n0 1 1\n"));
     assert_eq!(cells(&text, ""), "10?/011");
     assert_eq!(

@@ -1,8 +1,8 @@
-//! Asks the binary which cells of an input are set.
+//! Runs the binary to find which cells of an input are set.
 
 use crate::common::{Run, Scratch};
 
-/// A window of just the cell makes each count the cell itself.
+/// With a window of one cell, each count equals its cell.
 const IDENTITY: &str = "--radius 0 --include-center --backend cpu --to pgm -o -";
 
 /// A board as `110/0?1`, where `?` is nodata, and the notes that came with it.
@@ -38,7 +38,7 @@ fn parse(run: &Run) -> Read {
     }
 }
 
-/// Reads a file that has others beside it. `input` is its name, and any options.
+/// Reads a file that has side files. `input` is its name, and any options.
 #[track_caller]
 pub fn read_in(scratch: &Scratch, input: &str) -> Read {
     parse(&scratch.run(&format!("count {input} {IDENTITY}")))
@@ -60,7 +60,7 @@ pub fn cells(bytes: impl AsRef<[u8]>, options: &str) -> String {
     read(bytes, options).cells
 }
 
-/// Asserts that the notes hold each of `parts`, or that there are none if there are no parts.
+/// Asserts that the notes contain each of `parts`, or are empty if `parts` is.
 #[track_caller]
 pub fn noted(bytes: impl AsRef<[u8]>, options: &str, parts: &[&str]) {
     let notes = read(bytes, options).notes;
@@ -70,7 +70,7 @@ pub fn noted(bytes: impl AsRef<[u8]>, options: &str, parts: &[&str]) {
     }
 }
 
-/// Asserts an error that names the input and holds each of `parts`, from a file and a pipe.
+/// Asserts an error that names the input and contains each of `parts`, from a file and a pipe.
 #[track_caller]
 pub fn refused(bytes: impl AsRef<[u8]>, options: &str, parts: &[&str]) {
     let scratch = Scratch::new();

@@ -23,7 +23,8 @@ pub fn npz(entries: &[(&str, &[u8])], is_deflated: bool) -> Vec<u8> {
     let numbers = |bits, values: &[usize]| {
         pack(&Vec::from_iter(values.iter().map(|&n| n as u64)), bits, false)
     };
-    let (mut file, mut directory) = (Vec::new(), Vec::new());
+    let mut file = Vec::new();
+    let mut directory = Vec::new();
     for &(name, bytes) in entries {
         let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(bytes).unwrap();

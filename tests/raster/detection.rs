@@ -11,7 +11,7 @@ fn text_that_starts_like_a_signature_is_text() {
 }
 
 #[test]
-fn well_known_forms_are_named() {
+fn unsupported_formats_are_named() {
     refused(b"BZh91AY&SY", "", &["bzip2"]);
     refused([&[b'a'; 257][..], b"ustar\0"].concat(), "", &["tar"]);
     refused("north: 9\nsouth: 0\neast: 9\nwest: 0\nrows: 1\ncols: 3\n1 * 0\n", "", &["GRASS"]);
@@ -24,7 +24,7 @@ fn well_known_forms_are_named() {
 }
 
 #[test]
-fn a_minesweeper_board_file_is_told_by_its_structure() {
+fn a_minesweeper_file_is_detected_by_its_structure() {
     let file = [3, 2, 0, 2, 0, 0, 2, 1];
     assert_eq!(cells(file, ""), "100/001");
     assert_eq!(cells(file, "--invert"), "011/110");
@@ -48,7 +48,7 @@ fn a_folder_is_refused() {
 }
 
 #[test]
-fn a_redirected_file_is_read_from_where_it_stands() {
+fn a_redirected_file_is_read_from_its_current_offset() {
     use std::io::{Seek, SeekFrom};
     let scratch = Scratch::new();
     scratch.write("input", "skipP1 3 1 1 0 0");

@@ -13,7 +13,7 @@ impl Random {
     }
 }
 
-/// One band of stored samples.
+/// One raster band of stored samples.
 #[derive(Clone)]
 pub struct Band {
     pub width: usize,
@@ -26,7 +26,7 @@ impl Band {
         Self { width: samples.len(), height: 1, samples: samples.to_vec() }
     }
 
-    /// Samples drawn from `choices`.
+    /// Samples chosen at random from `choices`.
     pub fn random(width: usize, height: usize, choices: &[u64]) -> Self {
         let mut random = Random((width * 1000 + height) as u64);
         let samples = (0..width * height).map(|_| choices[random.below(choices.len())]).collect();
@@ -46,7 +46,7 @@ impl Band {
         Self::from_fn(self.height, self.width, |x, y| self.get(y, x))
     }
 
-    /// The cells that reading it should give.
+    /// The expected cells.
     pub fn expect(&self, set: u64, nodata: Option<u64>) -> String {
         let cell = |&sample: &u64| if Some(sample) == nodata { '?' } else { digit(sample == set) };
         drawn(self.width, self.samples.iter().map(cell))

@@ -1,4 +1,4 @@
-//! Files from GDAL and libtiff, as a second opinion on what the format means.
+//! Compares the readers with GDAL, on files that GDAL wrote.
 
 use std::process::Command;
 
@@ -47,7 +47,7 @@ fn files_from_gdal_translate_are_read_right() {
     }
 }
 
-/// Runs GDAL's tools, one after another, and gives the last one's output.
+/// Runs GDAL commands, separated by `;`, and returns the last one's result.
 fn gdal(scratch: &Scratch, commands: &str) -> Run {
     let run = |line: &str| {
         let mut words = line.split_whitespace();
@@ -81,8 +81,8 @@ fn position(scratch: &Scratch, name: &str) -> [serde_json::Value; 3] {
     [info["geoTransform"].clone(), info["coordinateSystem"]["proj4"].clone(), points.collect()]
 }
 
-/// Has GDAL make a map from `base.tif` in each way, whose last word is the map's name.
-fn compare_with_gdal(ways: &[&str]) {
+/// Each of `scripts` makes a map from `base.tif`. Its last word is the map's name.
+fn compare_with_gdal(scripts: &[&str]) {
     if !has_program("gdal_translate") {
         return;
     }
@@ -93,30 +93,37 @@ fn compare_with_gdal(ways: &[&str]) {
             50,
             |x, y| if x + y > 80 || x * y % 31 == 5 { 100 } else { noise.get(x, y) },
         );
-    for way in ways {
+    for script in scripts {
         let scratch = Scratch::new();
         scratch.write("coast.png", grey_png(&coast, 8, false));
         let placed = "-a_srs EPSG:32612 -a_ullr 500000 4001500 502100 4000000";
-        gdal(&scratch, &format!("gdal_translate {placed} -a_nodata 100 coast.png base.tif; {way}"));
-        let name = way.split_whitespace().last().unwrap();
+        gdal(
+            &scratch,
+            &format!("gdal_translate {placed} -a_nodata 100 coast.png base.tif; {script}"),
+        );
+        let name = script.split_whitespace().last().unwrap();
         let expected = cells_by_gdal(&scratch, name, 1);
-        assert!(expected.contains('?') && expected.contains('1'), "{way}");
-        assert_eq!(read_in(&scratch, &format!("{name} --set 1 --band 1")).cells, expected, "{way}");
+        assert!(expected.contains('?') && expected.contains('1'), "{script}");
+        assert_eq!(
+            read_in(&scratch, &format!("{name} --set 1 --band 1")).cells,
+            expected,
+            "{script}"
+        );
         let place = position(&scratch, name);
         for output in ["out.tif", "out.png"] {
             let run = scratch.run(&format!(
                 "count {name} --set 1 --band 1 --radius 0 --include-center -o {output}"
             ));
             if !run.stderr().contains("only tif can carry it") {
-                assert_eq!(position(&scratch, output), place, "{way} to {output}");
+                assert_eq!(position(&scratch, output), place, "{script} to {output}");
             }
-            assert_eq!(cells_by_gdal(&scratch, output, 1), expected, "{way} to {output}");
+            assert_eq!(cells_by_gdal(&scratch, output, 1), expected, "{script} to {output}");
         }
     }
 }
 
 #[test]
-fn nodata_values_are_gdals() {
+fn nodata_values_match_gdal() {
     compare_with_gdal(&[
         "gdal_translate -of COG base.tif a.tif",
         "gdalwarp -ot Int16 -dstnodata -9999 -co TILED=YES -co BLOCKXSIZE=16 -co BLOCKYSIZE=16 -co SPARSE_OK=YES base.tif a.tif",
@@ -131,7 +138,7 @@ fn nodata_values_are_gdals() {
 }
 
 #[test]
-fn masks_and_alpha_are_gdals() {
+fn masks_and_alpha_match_gdal() {
     compare_with_gdal(&[
         "gdal_translate -a_nodata none -mask mask --config GDAL_TIFF_INTERNAL_MASK YES base.tif a.tif",
         "gdal_translate -a_nodata none -mask mask --config GDAL_TIFF_INTERNAL_MASK NO base.tif a.tif",
@@ -144,7 +151,7 @@ fn masks_and_alpha_are_gdals() {
 }
 
 #[test]
-fn positions_are_gdals() {
+fn positions_match_gdal() {
     compare_with_gdal(&[
         "gdal_translate -a_srs EPSG:8857 base.tif a.tif",
         "gdal_translate -a_srs ESRI:54035 base.tif a.tif",
@@ -157,7 +164,7 @@ fn positions_are_gdals() {
 }
 
 #[test]
-fn mosaics_are_gdals() {
+fn mosaics_match_gdal() {
     let halves = |options: &str, mosaic: &str| {
         format!(
             "gdal_translate -srcwin 0 0 40 50 {options} base.tif left.tif; \
@@ -177,7 +184,7 @@ fn mosaics_are_gdals() {
 
 #[cfg(unix)]
 #[test]
-fn the_line_that_a_refused_vrt_gives_works() {
+fn the_command_suggested_for_a_refused_vrt_works() {
     if !has_program("gdal_translate") {
         return;
     }
@@ -193,7 +200,7 @@ fn the_line_that_a_refused_vrt_gives_works() {
 }
 
 #[test]
-fn a_height_models_scale_and_unit_stay_behind() {
+fn the_scale_and_unit_of_heights_are_not_copied() {
     if !has_program("gdal_translate") {
         return;
     }
@@ -238,7 +245,7 @@ fn jpeg_in_tiff_is_read_as_gdal_reads_it() {
 }
 
 #[test]
-fn the_rarer_marks_of_no_data_mean_what_they_do_to_gdal() {
+fn nodata_lists_and_hidden_nodata_match_gdal() {
     if !has_program("gdal_translate") {
         return;
     }

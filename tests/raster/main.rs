@@ -9,6 +9,7 @@ mod compressed;
 mod detection;
 mod fixtures;
 mod gdal;
+mod layers;
 mod maps;
 mod mosaics;
 mod mutation;

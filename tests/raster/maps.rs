@@ -1,4 +1,4 @@
-//! Which cells of a map have no data, and what is said about its values.
+//! Which cells of a map have no data, and the notes about its values.
 
 use crate::cells::{cells, noted, read_in, refused};
 use crate::common::Scratch;
@@ -28,7 +28,7 @@ fn a_maps_alpha_is_no_data_and_a_pictures_is_empty() {
 }
 
 #[test]
-fn an_empty_side_file_says_nothing() {
+fn an_empty_side_file_is_ignored() {
     let scratch = Scratch::new();
     scratch.write("a.tif", Page::new(&Band::row(&[0, 1]), 8).file());
     for nothing in ["", "\r\n", "\0\0\0\0"] {
@@ -110,7 +110,7 @@ fn a_scale_or_an_offset_is_noted() {
 }
 
 #[test]
-fn what_an_output_cannot_carry_is_noted() {
+fn metadata_that_an_output_cannot_store_is_noted() {
     let scratch = Scratch::new();
     let page = Page { nodata: Some("9"), ..Page::new(&Band::row(&[1, 9]), 8) };
     scratch
@@ -133,7 +133,7 @@ fn what_an_output_cannot_carry_is_noted() {
 }
 
 #[test]
-fn an_earlier_outputs_side_files_go_with_it_and_only_then() {
+fn old_side_files_are_removed_only_when_the_output_is_replaced() {
     let scratch = Scratch::new();
     scratch.write("a.pgm", "P2 2 1 9 1 0").write("bad.pgm", "P2 2 1 9 1 x");
     scratch.write("out.tif", "old").write("out.tif.aux.xml", "old").write("out.tif.msk", "old");

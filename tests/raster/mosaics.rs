@@ -5,11 +5,12 @@ use crate::common::Scratch;
 use crate::fixtures::{Band, Random, grey_png};
 use crate::tiff_writer::{DEFLATE, Page};
 
-/// Puts a part of a file, given as x, y, width and height, at `to`.
-pub fn source(name: &str, part: [usize; 4], to: [i64; 2], see_through: Option<u64>) -> String {
-    let ([x, y, width, height], [left, top]) = (part, to);
-    let kind = if see_through.is_some() { "ComplexSource" } else { "SimpleSource" };
-    let nodata = see_through.map(|value| format!("<NODATA>{value}</NODATA>")).unwrap_or_default();
+/// Places a rectangle of a file, given as x, y, width and height, at `to`.
+pub fn source(name: &str, rectangle: [usize; 4], to: [i64; 2], transparent: Option<u64>) -> String {
+    let [x, y, width, height] = rectangle;
+    let [left, top] = to;
+    let kind = if transparent.is_some() { "ComplexSource" } else { "SimpleSource" };
+    let nodata = transparent.map(|value| format!("<NODATA>{value}</NODATA>")).unwrap_or_default();
     format!(
         r#"<{kind}><SourceFilename relativeToVRT="1">{name}</SourceFilename><SourceBand>1</SourceBand>
         <SrcRect xOff="{x}" yOff="{y}" xSize="{width}" ySize="{height}"/>
@@ -29,14 +30,16 @@ pub fn vrt([width, height]: [usize; 2], nodata: Option<u64>, sources: &[String])
 
 #[test]
 fn sources_are_painted_in_order_and_gaps_have_no_data() {
-    let (scratch, mut random) = (Scratch::new(), Random(11));
+    let scratch = Scratch::new();
+    let mut random = Random(11);
     std::fs::create_dir(scratch.path("maps")).unwrap();
     for round in 0..30 {
         let (width, height) = (1 + random.below(200), 1 + random.below(40));
-        let (mut painted, mut sources) = (vec![None; width * height], Vec::new());
+        let mut painted = vec![None; width * height];
+        let mut sources = Vec::new();
         for index in 0..1 + round % 5 {
             let band = Band::random(3 + random.below(150), 3 + random.below(40), &[0, 1, 2, 9]);
-            // A source's own nodata means nothing in a mosaic.
+            // A mosaic ignores a source's own nodata.
             let page = Page {
                 compression: DEFLATE,
                 chunk: [16, 16],
@@ -47,12 +50,12 @@ fn sources_are_painted_in_order_and_gaps_have_no_data() {
             scratch.write(&format!("maps/{index}"), file);
             let (x, y) = (random.below(3), random.below(3));
             let to = [width, height].map(|side| random.below(side + 4) as i64 - 4);
-            let see_through = [None, Some(9), Some(2)][random.below(3)];
+            let transparent = [None, Some(9), Some(2)][random.below(3)];
             sources.push(source(
                 &index.to_string(),
                 [x, y, band.width - x, band.height - y],
                 to,
-                see_through,
+                transparent,
             ));
             for (at, cell) in painted.iter_mut().enumerate() {
                 let [column, row] = [(at % width) as i64 - to[0], (at / width) as i64 - to[1]];
@@ -60,7 +63,7 @@ fn sources_are_painted_in_order_and_gaps_have_no_data() {
                     && (0..(band.height - y) as i64).contains(&row)
                 {
                     let value = Some(band.get(x + column as usize, y + row as usize));
-                    *cell = value.filter(|_| value != see_through).or(*cell);
+                    *cell = value.filter(|_| value != transparent).or(*cell);
                 }
             }
         }
@@ -80,7 +83,7 @@ fn sources_are_painted_in_order_and_gaps_have_no_data() {
 
 #[cfg(unix)]
 #[test]
-fn more_files_may_lie_side_by_side_than_a_process_may_hold_open() {
+fn a_row_of_sources_may_exceed_the_limit_on_open_files() {
     let scratch = Scratch::new();
     scratch.write("a.tif", Page::new(&Band::random(2, 900, &[1]), 8).file());
     let sources =
@@ -171,7 +174,7 @@ fn a_mosaics_own_mask_file_marks_no_data() {
     assert_eq!(read_in(&scratch, "all.vrt").cells, "??/??");
 }
 
-/// Unchecked, each of these would open 10^7 files or more.
+/// Without the limit, each of these would open 10^7 files or more.
 #[test]
 fn mosaics_that_multiply_their_work_are_refused() {
     let scratch = Scratch::new();

@@ -1,4 +1,4 @@
-//! Seeded damage to a file of each kind. `BITSWEEP_MUTATIONS=200000` makes a long run of it.
+//! Damages a file of each format at random. `BITSWEEP_MUTATIONS=200000` runs more iterations.
 
 use bitsweep::{Backend, Grid, Input, ReadOptions, Sweep};
 
@@ -9,7 +9,8 @@ use crate::mosaics::{source, vrt};
 use crate::tiff_writer::{DEFLATE, GROUP4, LZW, NONE, PACKBITS, Page, ZSTD, tiff};
 
 fn specimens() -> Vec<Vec<u8>> {
-    let (mask, classes) = (Band::random(19, 18, &[0, 1]), Band::random(19, 6, &[0, 1, 3]));
+    let mask = Band::random(19, 18, &[0, 1]);
+    let classes = Band::random(19, 6, &[0, 1, 3]);
     let palette = [[0; 3], [255; 3], [9, 0, 0], [0, 200, 0]];
     let chunks: [(_, &[u8]); 2] = [(b"PLTE", palette.as_flattened()), (b"tRNS", &[0, 200])];
     let mut files = vec![
@@ -55,18 +56,18 @@ fn specimens() -> Vec<Vec<u8>> {
     files
 }
 
-/// Formats in text, whose first lines alone may be another kind of text.
+/// Text formats. A truncated one may be valid as another text format.
 const TEXTS: [&str; 3] = [
     "ncols 3\nnrows 2\nxllcenter 5\nyllcorner -1e3\ncellsize 0.5\nNODATA_value -9\n1 0 -9\n2.5 1 0\n",
     "#C a glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$\n3o!\n",
     "#CXRLE Pos=-4,-2\nx = 13, y = 4, rule = B3/S23:T20,9\n12bo3$2o10bo!",
 ];
 
-pub fn rounds() -> usize {
+pub fn iterations() -> usize {
     std::env::var("BITSWEEP_MUTATIONS").map_or(300, |text| text.parse().unwrap())
 }
 
-/// A board too large to be worth reading counts as none.
+/// `None` if the board is too large to be worth reading.
 fn read(file: &[u8], options: &ReadOptions) -> bitsweep::Result<Option<Grid>> {
     cells_of(Input::from_reader(file, "input", options)?)
 }
@@ -92,7 +93,7 @@ fn damage(file: &mut Vec<u8>, random: &mut Random) {
 }
 
 /// Without this, damage to a PNG would never get past its checksums.
-fn mend_png_checksums(file: &mut [u8]) {
+fn fix_png_checksums(file: &mut [u8]) {
     let mut rest = if file.starts_with(b"\x89PNG") { &mut file[8..] } else { &mut [] };
     while let Some(length) = rest.first_chunk().map(|&length| u32::from_be_bytes(length) as usize)
         && let Some((chunk, after)) = rest.split_at_mut_checked(length + 12)
@@ -104,15 +105,16 @@ fn mend_png_checksums(file: &mut [u8]) {
 }
 
 #[test]
-fn damage_gives_a_board_or_one_line_and_never_a_panic() {
+fn damage_gives_a_board_or_a_one_line_error() {
     let plain = ReadOptions::new().prefer_points(true);
     let other = plain.clone().set("light".parse().unwrap()).nodata("1".parse().unwrap());
     for (index, specimen) in specimens().into_iter().chain(TEXTS.map(Vec::from)).enumerate() {
-        let (mut random, mut refusals) = (Random(index as u64), 0);
-        for round in 0..rounds() {
+        let mut random = Random(index as u64);
+        let mut refusals = 0;
+        for round in 0..iterations() {
             let mut file = specimen.clone();
             (0..=random.below(4)).for_each(|_| damage(&mut file, &mut random));
-            mend_png_checksums(&mut file);
+            fix_png_checksums(&mut file);
             let options = [&plain, &other][round % 2];
             let outcome = std::panic::catch_unwind(|| read(&file, options));
             let outcome = outcome.unwrap_or_else(|_| panic!("on {}", file.escape_ascii()));
@@ -126,7 +128,7 @@ fn damage_gives_a_board_or_one_line_and_never_a_panic() {
 }
 
 #[test]
-fn damage_to_a_side_file_or_a_mosaic_gives_a_board_or_one_line() {
+fn damaged_side_files_and_mosaics_give_a_board_or_an_error() {
     let scratch = Scratch::new();
     scratch.write("a.tif", Page::new(&Band::random(5, 4, &[0, 1, 9]), 8).file());
     let crs = r#"COMPD_CS["a",PROJCS["b",GEOGCS["c"],AUTHORITY["EPSG","32612"]],VERT_CS["d"]]"#;
@@ -144,11 +146,12 @@ fn damage_to_a_side_file_or_a_mosaic_gives_a_board_or_one_line() {
         ("a.tif", "a.prj", crs.to_owned()),
         ("a.tif", "a.tif.aux.xml", pam),
     ];
-    let (mut random, mut outcomes) = (Random(7), [0; 2]);
+    let mut random = Random(7);
+    let mut outcomes = [0; 2];
     for (input, name, text) in files {
-        for _ in 0..rounds() {
+        for _ in 0..iterations() {
             let mut file = text.clone().into_bytes();
-            // Most damage only breaks the XML, so numbers get some of their own.
+            // Most damage only breaks the XML, so numbers are also replaced directly.
             let digits: Vec<_> = (0..file.len()).filter(|&at| file[at].is_ascii_digit()).collect();
             let at = digits[random.below(digits.len())];
             let numbers = ["0", "3", "-2", "1.5", "70", "4000000000", "9e15", "-9e15", "1e99"];
@@ -169,13 +172,13 @@ fn damage_to_a_side_file_or_a_mosaic_gives_a_board_or_one_line() {
 #[test]
 fn a_cut_off_file_never_gives_another_board() {
     let options = ReadOptions::new().prefer_points(true);
-    // A JPEG needs its rule spelled out.
+    // A JPEG needs an explicit rule.
     let for_jpeg = options.clone().set("nonzero".parse().unwrap());
     for (index, specimen) in specimens().into_iter().enumerate() {
         let options = if specimen.starts_with(b"\xff\xd8") { &for_jpeg } else { &options };
         let whole = read(&specimen, options).unwrap();
         assert!(whole.is_some());
-        // Less than a signature is text.
+        // A file shorter than a signature is read as text.
         for length in 18.min(specimen.len() - 4)..specimen.len() {
             if let Ok(part) = read(&specimen[..length], options) {
                 assert_eq!(part, whole, "specimen {index}, cut at {length}");

@@ -79,13 +79,13 @@ fn bad_files_are_refused() {
 }
 
 #[test]
-fn a_pipe_that_ends_late_is_refused_too() {
+fn a_pipe_that_is_cut_off_near_its_end_is_refused() {
     refused([&b"P4 8000 1000\n"[..], &[0; 999_999]].concat(), "", &["cut off"]);
 }
 
-/// Threads read a file's blocks in any order, and a pipe's in one.
+/// Threads read a file's bands in any order.
 #[test]
-fn doubts_name_the_first_values_in_the_board_s_order() {
+fn a_note_names_the_first_values_in_row_order() {
     let mut pixels = vec![0_u8; 4000 * 1000];
     for (row, value) in [(70, 5), (300, 9), (600, 3), (999, 4)] {
         pixels[4000 * row] = value;

@@ -1,11 +1,12 @@
-//! Values whose meaning is in doubt: NaN, a declared 0, and classes in three bands.
+//! Ambiguous values: NaN, a declared 0, and classes in three raster bands.
 
+use crate::cells::read_in;
 use crate::common::Scratch;
-use crate::compressed::npz;
-use crate::fixtures::{npy, png_file};
+use crate::compressed::{gzip, npz};
+use crate::fixtures::{Band, jpeg, npy, png_file};
 
 const PERCENT: &str = "--percent --include-center --to csv";
-const PLACE: &str = "<GeoTransform>0, 1, 0, 0, 0, -1</GeoTransform>";
+const POSITION: &str = "<GeoTransform>0, 1, 0, 0, 0, -1</GeoTransform>";
 
 fn declare(scratch: &Scratch, name: &str, elements: &str) {
     scratch.write(&format!("{name}.aux.xml"), format!("<PAMDataset>{elements}</PAMDataset>"));
@@ -31,7 +32,7 @@ fn nan_has_no_data_in_a_share_and_in_a_map() {
         assert_eq!(row("count --to csv"), "2,1,4,1\n", "{name}");
         assert_eq!(row("count --to csv --nodata 0"), "255,1,4,1\n", "{name}");
         assert_eq!(row(&format!("count {PERCENT} --nodata 0")), "255,100,255,100\n", "{name}");
-        declare(&scratch, name, PLACE);
+        declare(&scratch, name, POSITION);
         assert_eq!(row("count --to csv"), "2,1,255,1\n", "{name}");
         assert_eq!(row("count --to csv --nodata 5"), "2,1,255,1\n", "{name}");
         assert_eq!(row("count --to csv --nodata none"), "2,1,4,1\n", "{name}");
@@ -49,7 +50,7 @@ fn a_share_leaves_out_nan_in_an_archive() {
 }
 
 #[test]
-fn a_declared_zero_is_an_empty_cell_or_a_question() {
+fn a_declared_zero_is_an_empty_cell_or_an_error() {
     let scratch = Scratch::new();
     scratch.write("mask.pgm", "P2 4 1 9 0 1 1 0\n").write("classes.pgm", "P2 4 1 9 0 1 2 0\n");
     for name in ["mask.pgm", "classes.pgm"] {
@@ -76,6 +77,45 @@ fn a_declared_zero_is_an_empty_cell_or_a_question() {
     );
 }
 
+fn nodata_values(values: &str) -> String {
+    format!(r#"<Metadata><MDI key="NODATA_VALUES">{values}</MDI></Metadata>"#)
+}
+
+#[test]
+fn a_share_is_refused_on_a_picture_mask_whose_nodata_values_are_zero() {
+    let pixels = [[0; 3], [255; 3], [255; 3], [0; 3]].concat();
+    let png = png_file([4, 1], [8, 2, 0], &[], &[&[0], &pixels[..]].concat());
+    let ppm = [b"P6 4 1 255\n", &pixels[..]].concat();
+    let scratch = Scratch::new();
+    for (name, file) in [("mask.png.gz", gzip(&png)), ("mask.png", png), ("mask.ppm", ppm)] {
+        declare(scratch.write(name, file), name, &nodata_values("0 0 0"));
+        let count = |options: &str| scratch.run(&format!("count {name} {PERCENT} {options}"));
+        count("--set light -o o.csv").fails_with(&[name, "--nodata none"]);
+        assert_eq!(count("").text(), "50,67,67,50\n");
+        assert_eq!(count("--set light --nodata none").text(), "50,67,67,50\n");
+        assert_eq!(count("--set light --nodata 0").text(), "255,100,100,255\n");
+    }
+}
+
+#[test]
+fn a_pictures_nodata_values_must_all_match() {
+    let scratch = Scratch::new();
+    scratch.write("a.png", png_file([3, 1], [8, 2, 0], &[], &[0, 1, 2, 3, 1, 2, 4, 0, 0, 3]));
+    declare(&scratch, "a.png", &nodata_values("1 2 3"));
+    assert_eq!(read_in(&scratch, "a.png").cells, "?11");
+    assert_eq!(read_in(&scratch, "a.png --band 1").cells, "?10");
+    declare(&scratch, "a.png", &nodata_values("1 2"));
+    assert_eq!(read_in(&scratch, "a.png").cells, "111");
+
+    // The mask has the image's orientation: upright in a picture, and as stored in a map.
+    let band = Band::from_fn(16, 8, |x, _| if x < 8 { 255 } else { 0 });
+    scratch.write("a.jpg", crate::pictures::with_quarter_turn(&jpeg(&band)));
+    for (position, shown) in [("", &band.transposed()), (POSITION, &band)] {
+        declare(&scratch, "a.jpg", &(nodata_values("0") + position));
+        assert_eq!(read_in(&scratch, "a.jpg --set light").cells, shown.expect(255, Some(0)));
+    }
+}
+
 #[test]
 fn values_are_not_matched_against_a_colours_brightness() {
     let scratch = Scratch::new();
@@ -86,12 +126,12 @@ fn values_are_not_matched_against_a_colours_brightness() {
     count("years.png --set 20").fails_with(&["years.png", "--band", "#rrggbb"]);
     assert_eq!(count("years.png --set 20 --band 2").json()["set"], 2);
     assert_eq!(count("years.png --set >=15").json()["set"], 2);
-    declare(&scratch, "years.png", PLACE);
+    declare(&scratch, "years.png", POSITION);
     count("years.png --set >=15").fails_with(&["--band"]);
 }
 
 #[test]
-fn a_loosely_written_side_file_means_what_it_does_to_gdal() {
+fn malformed_xml_is_read_as_gdal_reads_it() {
     let scratch = Scratch::new();
     scratch.write("m.pgm", "P2 3 1 9 0 1 9\n");
     let nodata = band(9);

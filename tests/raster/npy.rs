@@ -73,7 +73,7 @@ fn points_stay_exact_in_either_order() {
 }
 
 #[test]
-fn two_columns_are_settled_by_the_command_or_by_as() {
+fn the_command_or_as_decides_what_two_columns_are() {
     let corners = npy_of(&two_columns(&[[0, 0], [0, 1], [1, 0], [1, 1]]), "<i4", false);
     let run = Scratch::new().pipe("squares -", &corners);
     assert_eq!(run.text(), "1\n");

@@ -17,7 +17,7 @@ fn every_depth_keeps_its_values_interlaced_or_not() {
 }
 
 #[test]
-fn a_large_interlaced_picture_is_woven_right() {
+fn a_large_picture_is_deinterlaced() {
     let band = Band::random(1500, 900, &[0, 1]);
     assert!(cells(grey_png(&band, 8, true), "") == band.expect(1, None));
 }
@@ -84,7 +84,8 @@ fn every_filter_is_undone_at_every_size_of_pixel() {
     let (width, height) = (301, 400);
     for colour in [ColorType::Grayscale, ColorType::Rgb, ColorType::Rgba] {
         for depth in [BitDepth::Eight, BitDepth::Sixteen] {
-            let (bits, channels) = (depth as usize, colour.samples());
+            let bits = depth as usize;
+            let channels = colour.samples();
             let band = Band::random(
                 width * channels,
                 height,
@@ -116,8 +117,9 @@ fn every_checksum_and_surplus_pixel_is_an_error() {
     let mut key = file.clone();
     key[42] ^= 1;
     refused(key, "", &["CRC", "tRNS"]);
-    // The last byte of the Adler-32, under a CRC that is right for it.
-    let (mut adler, end) = (file.clone(), file.len() - 16);
+    // Damage the last byte of the Adler-32, and fix the chunk's CRC.
+    let mut adler = file.clone();
+    let end = file.len() - 16;
     adler[end - 1] ^= 1;
     let checksum = crc32fast::hash(&adler[51..end]);
     adler[end..end + 4].copy_from_slice(&checksum.to_be_bytes());

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use bitsweep::{Destination, Format, Input, Output, Sweep};
+
 use crate::cells::{cells, refused};
 use crate::common::{Run, Scratch, has_program};
 
@@ -14,8 +16,30 @@ fn the_header_gives_the_board() {
     assert_eq!(cells("x=12,y=3\n2$1\n1.A!", "--invert"), "111111111111/111111111111/111111111110");
 }
 
+/// Reads a pattern and writes it again, as large as its grid.
+fn rewritten(rle: &str) -> String {
+    let input = Input::from_reader(rle.as_bytes(), "pattern", &Default::default()).unwrap();
+    let mut written = Vec::new();
+    let output = Output::grid(Destination::writer(&mut written, "rle"), Format::Rle);
+    Sweep::cells().run(input, [output]).unwrap();
+    String::from_utf8(written).unwrap()
+}
+
 #[test]
-fn a_bounded_grid_has_the_pattern_in_its_middle_or_where_it_says() {
+fn the_header_gives_the_rule_and_the_grid() {
+    for (rest, size) in [
+        ("", "x = 1, y = 1"),
+        (", rule = B36/S23", "x = 1, y = 1"),
+        (", rule = B3/S23:P9,9", "x = 9, y = 9"),
+        (", rule = R2,C0,M1,S5..9,B7..8,NM:T9,9", "x = 9, y = 9"),
+    ] {
+        let written = rewritten(&format!("x = 1, y = 1{rest}\no!"));
+        assert_eq!(written.lines().next().unwrap(), format!("{size}{rest}"));
+    }
+}
+
+#[test]
+fn a_bounded_grid_centres_the_pattern_by_default() {
     assert_eq!(cells("x = 2, y = 1, rule = B3/S23:T5,4\n2o!", ""), "00000/00000/01100/00000");
     assert_eq!(
         cells("#CXRLE Pos=-1,-1 Gen=5\nx = 2, y = 1, rule = b3/s23:P3\n2o!", ""),
@@ -50,7 +74,7 @@ fn a_written_board_reads_back() {
     }
 }
 
-/// On a bounded plane, what a pattern becomes depends on where it lies.
+/// On a bounded plane, a pattern's evolution depends on its position.
 #[test]
 fn golly_puts_a_pattern_in_the_same_place() {
     if !has_program("bgolly") {
@@ -70,13 +94,6 @@ fn golly_puts_a_pattern_in_the_same_place() {
         let with_grid = |rle: String| rle.replacen('\n', &format!(", rule = B3/S23:{grid}\n"), 1);
         let soup = scratch.run(&format!("generate {soup} --density 0.5 --to rle")).text();
         let small = format!("{comment}{}", with_grid(soup));
-        let input = bitsweep::Input::from_reader(small.as_bytes(), "soup", &Default::default());
-        let mut whole = Vec::new();
-        let output = bitsweep::Output::grid(
-            bitsweep::Destination::writer(&mut whole, "rle"),
-            bitsweep::Format::Rle,
-        );
-        bitsweep::Sweep::cells().run(input.unwrap(), [output]).unwrap();
-        assert_eq!(evolved(&String::from_utf8(whole).unwrap()), evolved(&small), "{small}");
+        assert_eq!(evolved(&rewritten(&small)), evolved(&small), "{small}");
     }
 }

@@ -88,12 +88,13 @@ fn a_rule_that_sets_no_cell_is_noted() {
 }
 
 #[test]
-fn any_rule_is_refused_or_prints_as_text_that_gives_it_back() {
-    const SCRAPS: [&str; 16] =
+fn every_accepted_rule_survives_printing_and_parsing() {
+    const TOKENS: [&str; 16] =
         ["1", "20", "-", "-", ",", ".", "e", "<", ">", "=", " ", "#", "00ff", "inf", "nan", "é"];
-    let (mut random, mut accepted) = (Random(1), 0);
-    for _ in 0..100 * crate::mutation::rounds() {
-        let text: String = (0..=random.below(7)).map(|_| SCRAPS[random.below(16)]).collect();
+    let mut random = Random(1);
+    let mut accepted = 0;
+    for _ in 0..100 * crate::mutation::iterations() {
+        let text: String = (0..=random.below(7)).map(|_| TOKENS[random.below(16)]).collect();
         if let Ok(rule) = text.parse::<SetRule>() {
             assert_eq!(rule.to_string().parse::<SetRule>().unwrap(), rule, "{text}");
             accepted += 1;

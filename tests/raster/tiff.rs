@@ -64,8 +64,8 @@ fn many_batches_of_chunks_arrive_in_order() {
 }
 
 #[test]
-fn a_strip_too_tall_for_a_batch_is_read_in_slices() {
-    // Every row but the first is one bit of Group 4: "as above".
+fn a_strip_too_tall_for_a_batch_is_read_in_bands() {
+    // Every row but the first is two Group 4 codes of one bit: "as above".
     let (width, height) = (70_000, 2500);
     let band = Band::from_fn(width, 1, |x, _| u64::from(x >= 69_000));
     let mut encoder = fax::encoder::Encoder::new(fax::VecWriter::new());
@@ -162,9 +162,10 @@ fn each_orientation_is_set_upright() {
 }
 
 #[test]
-fn pages_are_noted_overviews_are_passed_over_and_masks_apply() {
+fn pages_are_noted_overviews_are_skipped_and_masks_apply() {
     let page = |samples: &[u64], kind| Page::new(&Band::row(samples), 1).tag(254, &[kind]);
-    let (image, overview) = (page(&[1, 1, 0], 0), page(&[1], 1));
+    let image = page(&[1, 1, 0], 0);
+    let overview = page(&[1], 1);
     noted(tiff(&[image.clone(), image.clone()], false, false), "", &["pages"]);
     let file = tiff(&[overview.clone(), image, overview, page(&[0, 1, 1], 4)], false, false);
     noted(&file, "", &[]);

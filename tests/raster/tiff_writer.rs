@@ -1,4 +1,4 @@
-//! Writes TIFFs of any layout, right or wrong.
+//! Writes valid and invalid TIFFs of any layout.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ pub struct Page {
     pub bands: Vec<Band>,
     pub bits: usize,
     pub compression: u64,
-    /// A tile's sides; or 0 and a strip's height.
+    /// A tile's width and height, or 0 and a strip's height.
     pub chunk: [usize; 2],
     pub planar: bool,
     pub differenced: bool,
@@ -26,7 +26,7 @@ pub struct Page {
     /// A chunk that holds only this value is left out.
     pub sparse: Option<u64>,
     pub nodata: Option<&'static str>,
-    /// These replace the tags that follow from the above.
+    /// These override the tags that are derived from the other fields.
     pub tags: Vec<(u64, Vec<u64>)>,
 }
 
@@ -171,7 +171,8 @@ pub fn tiff(pages: &[Page], big_endian: bool, bigtiff: bool) -> Vec<u8> {
     let mut link = file.len();
     file.extend(number(0, word));
     for page in pages {
-        let (mut offsets, mut lengths) = (Vec::new(), Vec::new());
+        let mut offsets = Vec::new();
+        let mut lengths = Vec::new();
         for chunk in page.chunks(big_endian) {
             offsets.push(if chunk.is_empty() { 0 } else { file.len() as u64 });
             lengths.push(chunk.len() as u64);

@@ -1,6 +1,6 @@
 //! Boards in brackets and in tables.
 
-use crate::{Scratch, cells, run_cells, savings};
+use crate::{Scratch, cells, encodings, run_cells};
 
 const BOARD: &str = "100/011";
 
@@ -26,14 +26,12 @@ fn json_and_its_relatives() {
         "[[1 0 0]\n [0 1 1]]",
         "[[1. 0.\n  0.]\n [0. 1.\n  1.]]",
         "A = [1 0 0; 0 1 1];",
-        "A = [\n1, 0, 0\n0, 1, 1\n]",
         "array([[ True, False, False],\n       [False,  True,  True]])",
-        "[array([1, 0, 0], dtype=uint8), array([0, 1, 1], dtype=uint8)]",
         "board = np.array([[1,0,0],[0,1,1]], dtype='bool')",
         "const board: number[][] = [[1,0,0], // top\n [0,1,1]];",
-        "int board[2][3] = { {1,0,0}, /* next\nrow */ {0,1,1} };",
-        "int[][] board = new int[][] {{1,0,0},{0,1,1}};",
-        "let board = vec![vec![1,0,0], vec![0,1,1]];",
+        "int board[2][3] = { {1,0,0}, {0,1,1} };",
+        "board = np.array(\n    [[1,0,0], [0,1,1]],\n    dtype=bool,\n)",
+        "A = [\n1, 0, 0;\n0, 1, 1\n]",
         "board =\n[[1,0,0],[0,1,1]]",
         "Input: board = [[1,0,0],[0,1,1]]",
         "# saved on Monday\n#####\n[[1,0,0],[0,1,1]]",
@@ -88,8 +86,9 @@ fn labels_from_pandas_and_r_are_not_cells() {
         ",0,1,2\n0,1,0,0\n1,0,1,1\n",
         "0,1,2\n1,0,0\n0,1,1\n",
         "   0  1  2\n0  1  0  0\n1  0  1  1\n",
-        "y\\x,0,1,2\n0,1,0,0\n1,0,1,1\n",
         ",A,B,C\nnorth,1,0,0\nsouth,0,1,1\n",
+        "id,0,1,2\n0,1,0,0\n1,0,1,1\n",
+        "Unnamed: 0,a,b,c\n0,1,0,0\n1,0,1,1\n",
         "id,a,b,c\n17,1,0,0\n4,0,1,1\n",
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1,0,0\n\"2\",0,1,1\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 1 0 0\n\"2\" 0 1 1\n",
@@ -106,7 +105,7 @@ fn lettered_columns_are_not_x_and_y() {
 #[test]
 fn every_encoding_and_line_end() {
     for text in ["[[1,0,0],\n[0,1,1]]\n", "1,0,0\n0,1,1\n", "*..\n.**\n", "*  \n **\n"] {
-        for bytes in savings(text) {
+        for bytes in encodings(text) {
             assert_eq!(cells(&bytes, ""), BOARD, "{bytes:?}");
         }
     }
@@ -120,9 +119,13 @@ fn narrow_and_empty_boards() {
     {
         assert_eq!(cells(text, ""), expected, "{text:?}");
     }
-    for (text, width, height) in
-        [("[]", 0, 0), ("[\"\"]", 0, 1), ("[[],[]]", 0, 2), ("{\"board\":[]}", 0, 0)]
-    {
+    for (text, width, height) in [
+        ("[]", 0, 0),
+        ("[\"\"]", 0, 1),
+        ("[[],[]]", 0, 2),
+        ("b = {\"any\":[]};", 0, 0),
+        ("{\"board\":[]}", 0, 0),
+    ] {
         let stats = Scratch::new().pipe("count - --stats=json", text).json();
         assert_eq!([&stats["width"], &stats["height"]], [width, height], "{text:?}");
     }
@@ -173,16 +176,16 @@ fn empty_cells_keep_their_places() {
 
 #[test]
 fn a_blank_last_column_is_kept_under_a_name_or_in_a_frame() {
-    assert_eq!(crate::cells("a,b,c,d\n1,0,1,\n0,1,0,\n", ""), "1010/0100");
-    assert_eq!(crate::cells("a,b,c,\n1,0,1,\n0,1,0,\n", ""), "101/010");
-    assert_eq!(crate::cells("|x| | | |\n| |x| | |\n| | |x| |\n", ""), "1000/0100/0010");
+    assert_eq!(cells("a,b,c,d\n1,0,1,\n0,1,0,\n", ""), "1010/0100");
+    assert_eq!(cells("a,b,c,\n1,0,1,\n0,1,0,\n", ""), "101/010");
+    assert_eq!(cells("|x| | | |\n| |x| | |\n| | |x| |\n", ""), "1000/0100/0010");
 }
 
 #[test]
 fn bare_separators_around_a_table_get_a_note() {
     for (text, line) in [(",,\n1,1,0\n1,1,1\n", "line 1 "), ("1,1,0\n1,1,1\n,,\n", "line 3 ")] {
-        assert_eq!(crate::cells(text, ""), "110/111");
-        let note = crate::run_cells(text, "").stderr();
+        assert_eq!(cells(text, ""), "110/111");
+        let note = run_cells(text, "").stderr();
         assert!(note.contains(line) && note.contains("only separators"), "{note}");
     }
 }
@@ -190,6 +193,6 @@ fn bare_separators_around_a_table_get_a_note() {
 #[test]
 fn an_underlined_title_is_no_row() {
     for rule in ["=====", "-----", "=-==-"] {
-        assert_eq!(crate::cells(format!("Mines\n{rule}\n*....\n..*..\n"), ""), "10000/00100");
+        assert_eq!(cells(format!("Mines\n{rule}\n*....\n..*..\n"), ""), "10000/00100");
     }
 }

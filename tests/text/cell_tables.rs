@@ -1,6 +1,6 @@
 //! Tables whose rows have a value besides x and y.
 
-use crate::{run_cells, run_squares, savings, summary};
+use crate::{encodings, run_cells, run_squares, summary};
 
 const TWO_POINTS: &str = "3×2 at [5,1]: 2 set, 0 squares";
 
@@ -13,7 +13,7 @@ fn a_value_column_says_which_rows_are_points() {
         ("[[5,1,1],[6,1,0],[7,2,true],[9,9,null]]\n", "1,2,3"),
         (r#"[{"x":5,"y":1,"v":1},{"v":0,"x":6,"y":1},{"x":7,"y":2,"v":1},{"x":9,"y":9}]"#, "x,y,v"),
     ] {
-        for saved in savings(text) {
+        for saved in encodings(text) {
             assert_eq!(summary(saved, &format!("--columns {columns}")), TWO_POINTS, "{text}");
         }
     }
@@ -56,7 +56,7 @@ fn a_quoted_line_break_may_stand_in_any_row() {
         "id;\"a long\nnote\";x;y\n1;\"a\n\n3;4\";5;1\n2;c;7;2\n",
         "Boards of 12\" squares\nx,y\n5,1\n7,2\n",
     ] {
-        for saved in savings(text) {
+        for saved in encodings(text) {
             assert_eq!(summary(saved, ""), TWO_POINTS, "{text}");
         }
     }

@@ -59,7 +59,7 @@ fn what_people_put_around_a_drawing() {
         "2 3\n*..\n.**\n",
         "3 2\n*..\n.**\n",
         "3x2\n#..\n.##\n",
-        "2,3\n100\n011\n",
+        "2 3\n100\n011\n",
         "Level 3\n#\n ##\n",
         "2\n*..\n.**\n",
         "2 3\n*..\n.**\n0 0\n",

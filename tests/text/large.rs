@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::{cells, run_squares, summary};
 
-/// A solid block of points, 500 wide, as `write` spells each.
-fn block(
+/// Returns a filled rectangle of points, 500 wide, each formatted by `write`.
+fn rectangle(
     header: &str,
     rows: i64,
     write: impl Fn(&mut String, i64, i64) -> std::fmt::Result,
@@ -16,8 +16,8 @@ fn block(
 }
 
 #[test]
-fn odd_lines_among_plain_ones() {
-    let text = block("x,y\n", 1000, |text, x, y| match (x + 7 * y) % 9973 {
+fn unusual_lines_among_plain_ones() {
+    let text = rectangle("x,y\n", 1000, |text, x, y| match (x + 7 * y) % 9973 {
         0 => writeln!(text, "# remark\n\n\"{x}\", {y}e0,\r"),
         _ => writeln!(text, "{x},{y}"),
     });
@@ -31,7 +31,7 @@ fn odd_lines_among_plain_ones() {
 #[test]
 fn lines_inside_quotes_are_never_points() {
     let decoys = "a,9999,9999\n".repeat(40);
-    let text = block("name,x,y\n", 16, |text, x, y| writeln!(text, "\"\n{decoys}\",{x},{y}"));
+    let text = rectangle("name,x,y\n", 16, |text, x, y| writeln!(text, "\"\n{decoys}\",{x},{y}"));
     assert_eq!(summary(&text, "--threads 3"), "500×16 at [-250,0]: 8000 set, 7485 squares");
     let line = format!("line {},", text.lines().count() + 1);
     run_squares(text + "a,b,1\n", "").fails_with(&[&line]);
@@ -39,26 +39,26 @@ fn lines_inside_quotes_are_never_points() {
 
 #[test]
 fn points_on_one_line_of_json() {
-    let text = block("[", 200, |text, x, y| write!(text, "{{\"x\":{x},\"y\":{y}}},")) + "]";
+    let text = rectangle("[", 200, |text, x, y| write!(text, "{{\"x\":{x},\"y\":{y}}},")) + "]";
     assert_eq!(summary(text, ""), "500×200 at [-250,0]: 100000 set, 99301 squares");
 }
 
 #[test]
-fn rows_longer_than_the_survey() {
+fn rows_longer_than_the_look_ahead() {
     let row = |y: u64| {
         String::from_iter((0..1_100_003_u64).map(|x| if (x * x + y) % 7 < 3 { '1' } else { '0' }))
     };
     let rows = [row(0), row(1)];
-    let parted = |separator| {
+    let separated = |separator| {
         rows.each_ref()
             .map(|row| row.chars().flat_map(|c| [separator, c]).skip(1).collect::<String>())
     };
     let expected = rows.join("/");
     for text in [
         rows.join("\n"),
-        parted(',').join("\n"),
-        parted(' ').join("\n"),
-        format!("[[{}]]", parted(',').join("],[")),
+        separated(',').join("\n"),
+        separated(' ').join("\n"),
+        format!("[[{}]]", separated(',').join("],[")),
         format!("[\"{}\"]", rows.join("\",\"")),
     ] {
         assert!(cells(&text, "") == expected, "{}", &text[..20]);

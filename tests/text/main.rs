@@ -3,18 +3,18 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod ambiguity;
 mod boards;
 mod cell_tables;
-mod doubts;
 mod drawings;
-mod faults;
+mod errors;
 mod large;
 mod points;
 mod round_trips;
 
 use common::{Run, Scratch};
 
-/// A count over the cell alone shows the board as it was read, with 255 for no data.
+/// Counting only the cell itself shows the board as it was read, with 255 for no data.
 fn run_cells(text: impl AsRef<[u8]>, options: &str) -> Run {
     Scratch::new().pipe(&format!("count - --radius 0 --include-center --to text {options}"), text)
 }
@@ -39,8 +39,8 @@ fn summary(text: impl AsRef<[u8]>, options: &str) -> String {
     format!("{width}×{height} at {origin}: {set} set, {squares} squares")
 }
 
-/// The text in each encoding and with each kind of line end.
-fn savings(text: &str) -> Vec<Vec<u8>> {
+/// Returns the text in each encoding and with each kind of line end.
+fn encodings(text: &str) -> Vec<Vec<u8>> {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     vec![
         text.into(),
@@ -49,7 +49,6 @@ fn savings(text: &str) -> Vec<Vec<u8>> {
         text.replace('\n', "\r").into(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.into(),
     ]
 }

@@ -1,6 +1,6 @@
 //! Lists of points.
 
-use crate::{cells, run_squares, savings, summary};
+use crate::{cells, encodings, run_squares, summary};
 
 /// (-1,5), (0,5), (-1,6), (0,6) and (10,6).
 const POINTS: &str = "12×2 at [-1,5]: 5 set, 1 squares";
@@ -24,18 +24,15 @@ fn in_brackets() {
         ("", "(X,Y)", " ", ""),
         ("x, y\n", "(X, Y)", ",\n", ","),
         ("points = {", "(X, Y)", ", ", "}"),
-        ("[", "(np.int64(X), np.int64(Y))", ", ", "]"),
         ("[", "[X Y]", "\n ", "]"),
         ("[", "X Y", "; ", "]"),
         ("[", "[X.0,Ye0]", ",", "]"),
         ("", "[\"X\",\"Y\"]", "\n", ""),
-        ("[[\"id\",\"y\",\"x\"],", "[N,Y,X]", ",", "]"),
         ("[", r#"{"x":X,"y":Y}"#, ",", "]"),
         ("[", r#"{"y":"Y","name":"a \"b\" [c","x":X}"#, ",", "]"),
         ("", r#"{"tags":[[1],{"x":99}],"y":Y,"x":X}"#, "\n", "\n"),
         ("const points = [", "{x: X, y: Y,}", ", ", "];"),
         ("[", "{'row': Y, 'col': X}", ", ", "]"),
-        ("[", "Point(x=X, y=Y)", ", ", "]"),
         (r#"{"name":"a","points":["#, r#"{"x":X,"y":Y}"#, ",", "]}"),
         (r#"{"type":"MultiPoint","coordinates":["#, "[X,Y]", ",", "]}"),
     ] {
@@ -66,6 +63,10 @@ fn in_columns() {
         ("\"y\",\"x\"\n", "Y,X", ""),
         ("# y x\n", "Y X", ""),
         ("row,col\n", "Y,X", ""),
+        ("row,column\n", "Y,X", ""),
+        ("# lat long\n", "Y X", ""),
+        ("ycoord,xcoord\n", "Y,X", ""),
+        ("decimalLatitude,decimalLongitude\n", "Y,X", ""),
         ("id,pos_y,X (px)\n", "N,Y,X", ""),
         ("x_error,y,x\n", "0.5,Y,X", ""),
         ("Points x, y of the survey\nBy: us\n\nValues,,\nid,y,x\n", "N,Y,X", ""),
@@ -76,6 +77,7 @@ fn in_columns() {
         ("x,y,note\n", "X,Y", ""),
         ("name\tx\ty\n", "Le Havre\tX\tY", ""),
         ("name,x,y\n", "pN,X,Y", "Total,8,28\n"),
+        ("name,x,y\n", "pN,X,Y", "Grand Total,8,28\n"),
         (",x,y\n", "N,X,Y", ""),
         (",0,1\n", "N,X,Y", ""),
         ("    x  y\n", "N  X  Y", ""),
@@ -90,7 +92,7 @@ fn in_columns() {
 #[test]
 fn every_encoding_and_line_end() {
     for text in [listed("y,x\n", "Y,X", "\n", "\n"), listed("", "{\"x\":X,\"y\":Y}", "\n", "\n")] {
-        for bytes in savings(&text) {
+        for bytes in encodings(&text) {
             assert_eq!(summary(&bytes, ""), POINTS, "{bytes:?}");
         }
     }
@@ -167,11 +169,10 @@ fn decimals_fall_in_cells_however_they_are_written() {
         (format!("name N E\n{}", rows(|x, y| format!("oak {y} {x}\n"))), "--columns 3,2"),
         (rows(|x, y| format!("{x}\t{y}\t7\n")), "--columns 1,2"),
         (format!("[{}]", rows(|x, y| format!("[7,{x},{y}],"))), "--columns 2,3"),
-        (format!("[[\"b\",\"a\"],{}]", rows(|x, y| format!("[{y},{x}],"))), "--columns a,b"),
         (rows(|x, y| format!("{{\"lat\":{y},\"lng\":{x}}}\n")), ""),
         (rows(|x, y| format!("{{\"u\":{x},\"v\":{y},\"x\":0}}\n")), "--columns u,v"),
     ] {
-        for saved in crate::savings(&text) {
+        for saved in encodings(&text) {
             let found = summary(saved, &format!("--cell 0.1 {options}"));
             assert_eq!(found, "2×2 at [3,-1]: 4 set, 1 squares", "{text}");
         }

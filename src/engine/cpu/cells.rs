@@ -1,50 +1,55 @@
-//! The board itself, as values and sums.
+//! The stage whose values are the board's own cells.
 
 use fearless_simd::prelude::*;
 
-use super::Layer;
-use super::plane_products::PlaneProducts;
-use super::planes::{Plane, load, vectors};
+use super::LayerTile;
+use super::common::plane_writer::RowPlaneWriter;
+use super::common::planes::{RowPlane, load, vectors};
 use crate::engine::{Plan, Reductions};
 use crate::grid::{Block, bits};
 
 #[inline(always)]
-pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
-    let Layer { cells, mask, mut piece, .. } = layer;
-    let has_wide_blocks = plan.wants.blocks.is_some_and(|size| size.width >= 512);
-    let mut reductions = if has_wide_blocks && !plan.wants.values {
-        count_blocks(plan, &Layer { piece, ..layer })
+pub fn run<S: Simd>(simd: S, plan: &Plan, layer: LayerTile<'_>) -> Reductions {
+    let LayerTile { cells, mask, mut tile, .. } = layer;
+    let has_wide_blocks = plan.requested.blocks.is_some_and(|size| size.width >= 512);
+    let mut reductions = if has_wide_blocks && !plan.requested.values {
+        count_blocks(plan, &LayerTile { tile, ..layer })
     } else {
-        let (inside, mut planes) = (Plane::inside(piece.width()), [Plane::EMPTY; 4]);
-        let (mut products, mut counted) = (PlaneProducts::new(plan, &piece), inside);
-        for y in (0..piece.height()).filter(|_| plan.wants.values || plan.wants.blocks.is_some()) {
+        let inside = RowPlane::inside(tile.width());
+        let mut counted = inside;
+        let mut planes = [RowPlane::EMPTY; 4];
+        let mut writer = RowPlaneWriter::new(plan, &tile);
+        for y in
+            (0..tile.height()).filter(|_| plan.requested.values || plan.requested.blocks.is_some())
+        {
             if let Some(mask) = mask {
                 counted.intersect(simd, &inside, mask, y);
-                planes[1..].fill(Plane::EMPTY);
+                planes[1..].fill(RowPlane::EMPTY);
             }
             let row = &cells.onward(y as isize)[cells.margin()..];
-            for word in vectors::<S>(piece.width()) {
+            for word in vectors::<S>(tile.width()) {
                 planes[0].store::<S>(word, load(simd, row, word) & counted.load(simd, word));
             }
-            products.add_row(simd, &mut planes, mask.map(|_| &counted), &mut piece, y);
+            writer.add_row(simd, &mut planes, mask.map(|_| &counted), &mut tile, y);
         }
-        products.reductions
+        writer.reductions
     };
     reductions.totals.set = if plan.stats { cells.count() } else { 0 };
     reductions
 }
 
-/// A wide block's sum is a population count of each of its rows.
+/// Sums blocks by a population count of each of their rows, which is faster for wide blocks.
 #[inline(always)]
-fn count_blocks(plan: &Plan, Layer { cells, mask, piece, .. }: &Layer<'_>) -> Reductions {
-    let mut reductions = piece.no_reductions(plan);
-    let (Some(size), Some(blocks)) = (plan.wants.blocks, &mut reductions.blocks) else {
+fn count_blocks(plan: &Plan, LayerTile { cells, mask, tile, .. }: &LayerTile<'_>) -> Reductions {
+    let mut reductions = tile.empty_reductions(plan);
+    let (Some(size), Some(blocks)) = (plan.requested.blocks, &mut reductions.blocks) else {
         return reductions;
     };
-    let (left, first) = (piece.columns.start, blocks.first_column);
-    for (y, row) in piece.grid_rows().enumerate() {
+    let left = tile.columns.start;
+    let first = blocks.first_column;
+    for (y, row) in tile.grid_rows().enumerate() {
         for (block, index) in blocks.row_mut(row / size.height).iter_mut().zip(first..) {
-            let end = (index + 1).saturating_mul(size.width).min(piece.columns.end);
+            let end = (index + 1).saturating_mul(size.width).min(tile.columns.end);
             let columns = (index * size.width).max(left) - left..end - left;
             let sum = bits::count(cells.row(y), columns.clone());
             let cells = match mask {

@@ -1,63 +1,49 @@
 //! The CPU engine: bit-parallel, on all cores, with the SIMD level chosen at run time.
 //!
 //! Every kernel is generic over the level and `#[inline(always)]`, closures too, so that it is
-//! compiled for that level's instructions. [`out_of_line`] ends the inlining where a kernel has
-//! several callers.
+//! compiled with that level's instructions. A kernel with several callers uses [`out_of_line`] to
+//! avoid being inlined into each.
 
-mod aligned;
-mod bins;
-mod box_steps;
+mod blocks;
 mod cells;
-mod column_blocks;
-mod count;
-mod diagonals;
-mod evolve;
-mod level;
-mod non_temporal;
-mod one_hot;
-mod outline;
-mod plane_blocks;
-mod plane_products;
-mod planes;
-mod slide;
-mod slide_products;
-mod slider;
+mod common;
+mod rule;
 mod squares;
 mod stencil;
-mod stencil_rule;
-mod widen;
+mod window;
 
 use std::sync::Mutex;
 
+pub use common::level::SimdLevel;
+pub use common::non_temporal::NonTemporal;
+pub use common::widen::widen_planes;
 use fearless_simd::dispatch;
-pub use level::SimdLevel;
-pub use non_temporal::NonTemporal;
-pub use slide::{GivenDeltas, counts_from_deltas};
-pub use widen::widen_planes;
+pub use window::{GpuDeltas, counts_from_deltas};
 #[cfg(test)]
-pub use {diagonals::LEAST_DIAGONAL_RADIUS, outline::LEAST_GROUPED_PAIRS};
+pub use window::{diagonals::MIN_DIAGONAL_RADIUS, outline::MIN_GROUPED_PAIRS};
 
-use super::pieces::{self, Piece, PieceSize, spans};
-use super::{Band, Bits, Engine, Evolution, Grids, Plan, Reductions, Source, Stage, generated};
+use self::common::planes::TILE_COLUMNS;
+use self::window::count_type::with_count_type;
+use super::tiles::{self, BandTile, TileSize};
+use super::{Band, BandBits, Engine, GridBuffers, Plan, Reductions, Stage, StepTask, generate};
 use crate::error::Result;
-use crate::grid::{BitView, Footprint, RowsMut};
+use crate::grid::{BitView, RowsMut};
 use crate::workers::{self, lock};
 
-/// The SIMD engine.
 #[derive(Debug)]
 pub struct Cpu {
     pub level: SimdLevel,
-    /// 1 keeps to the caller's thread; more takes all the workers.
+    /// If 1, it runs on the caller's thread. Otherwise it uses the whole thread pool.
     pub threads: usize,
-    scratch: evolve::Scratch,
+    scratch: rule::StepBuffers,
 }
 
-/// One layer's share of a rectangle: its cells, with (0, 0) at the first, and where results go.
-pub struct Layer<'a> {
+/// One tile of one layer: its input, cropped to the tile, and where its results go.
+pub struct LayerTile<'a> {
     pub cells: BitView<'a>,
-    /// The cells that get a result, unless all do.
+    /// The cells that get a result. `None` if all do.
     pub mask: Option<BitView<'a>>,
-    pub piece: Piece<'a>,
+    pub tile: BandTile<'a>,
     pub sum: &'a Mutex<Reductions>,
 }
 
@@ -72,28 +58,26 @@ impl Cpu {
 }
 
 impl Engine for Cpu {
-    fn run(&mut self, plan: &Plan, band: &Band<'_>, grids: Grids<'_>) -> Result<Vec<Reductions>> {
-        let compute = |band: &Band<'_>, bits: Bits<'_>, grids: Grids<'_>, threads| {
+    fn run(
+        &mut self,
+        plan: &Plan,
+        band: &Band<'_>,
+        grids: GridBuffers<'_>,
+    ) -> Result<Vec<Reductions>> {
+        generate::compute_band(plan, band, grids, self.threads, |band, bits, grids, threads| {
             run_stages(self.level, threads, plan, band, bits, grids)
-        };
-        match band.source {
-            Source::Bits(bits) => Ok(compute(band, bits, grids, self.threads)),
-            Source::Generator(recipe) => {
-                generated::in_chunks(plan, band, recipe, grids, self.threads, compute)
-            }
-        }
+        })
     }
 
-    fn evolve(&mut self, evolution: &Evolution<'_>, result: RowsMut<'_>) -> Result<()> {
-        evolve::run(self.level, self.threads, evolution, result, &mut self.scratch)
+    fn evolve(&mut self, evolution: &StepTask<'_>, result: RowsMut<'_>) -> Result<()> {
+        rule::run(self.level, self.threads, evolution, result, &mut self.scratch)
     }
 }
 
-/// One stage on one rectangle of every board.
-struct Work<'a> {
+/// One stage on the same tile of every board.
+struct StageTask<'a> {
     stage: &'a Stage,
-    footprint: Option<&'a Footprint>,
-    layers: Vec<Layer<'a>>,
+    layers: Vec<LayerTile<'a>>,
 }
 
 fn run_stages(
@@ -101,76 +85,76 @@ fn run_stages(
     threads: usize,
     plan: &Plan,
     band: &Band<'_>,
-    bits: Bits<'_>,
-    mut grids: Grids<'_>,
+    bits: BandBits<'_>,
+    mut grids: GridBuffers<'_>,
 ) -> Vec<Reductions> {
-    let sums: Vec<_> = Reductions::of_nothing(plan, band).into_iter().map(Mutex::new).collect();
+    let sums: Vec<_> = Reductions::empty_layers(plan, band).into_iter().map(Mutex::new).collect();
     let mut values: Vec<_> = grids.values.into_iter().map(Some).collect();
-    let mut works: Vec<Work<'_>> = Vec::new();
-    // The widest windows come last in a list, and take longest, so they start first.
+    let mut tasks: Vec<StageTask<'_>> = Vec::new();
+    // The last stages have the widest windows and take longest, so they start first.
     for (index, stage) in plan.stages.iter().enumerate().rev() {
-        let (size, zones) = match stage {
-            Stage::Slide(slide) => {
-                let zones = slide.cut(band.top, 0..band.height);
-                let size = slide::piece_size(zones[0].1).shared(
-                    [band.width, band.height],
-                    threads,
-                    1 << 17,
-                );
-                (size, zones.into_iter().map(|(rows, footprint)| (rows, Some(footprint))).collect())
-            }
-            _ => {
-                let size = PieceSize { columns: planes::PIECE_COLUMNS, rows: 256 };
-                (
-                    size.shared([band.width, band.height], threads, 1 << 20),
-                    vec![(0..band.height, None)],
-                )
-            }
-        };
-        let (first, columns) = (works.len(), (0..band.width, size.columns));
-        for (rows, footprint) in zones.clone() {
-            let count = rows.len().div_ceil(size.rows) * band.width.div_ceil(size.columns);
-            works.extend((0..count).map(|_| Work { stage, footprint, layers: Vec::new() }));
-        }
+        let size = tile_size(stage, band, threads);
+        let rows = stage.split_rows(band.top, 0..band.height, size.rows);
+        let first = tasks.len();
+        let tiles = rows.len() * band.width.div_ceil(size.columns);
+        tasks.extend((0..tiles).map(|_| StageTask { stage, layers: Vec::new() }));
         for (board, &cells) in bits.boards.iter().enumerate() {
             let layer = plan.layer(board, index);
-            let grids = (values.get_mut(layer).and_then(Option::take), grids.anchors.take());
-            let rows = zones.iter().flat_map(|(rows, _)| spans(rows.clone(), size.rows));
-            for (work, piece) in
-                works[first..].iter_mut().zip(pieces::cut(plan, band, grids, rows, columns.clone()))
-            {
-                let mask = bits.mask(plan, board).map(|mask| piece.part(mask));
-                work.layers.push(Layer {
-                    cells: piece.part(cells),
-                    mask,
-                    piece,
-                    sum: &sums[layer],
-                });
+            let values = values.get_mut(layer).and_then(Option::take);
+            let anchors = grids.anchors.take();
+            let tiles = tiles::cut(plan, band, values, anchors, rows.iter().cloned(), size.columns);
+            for (task, tile) in tasks[first..].iter_mut().zip(tiles) {
+                let mask = bits.mask(plan, board).map(|mask| tile.view(mask));
+                let sum = &sums[layer];
+                task.layers.push(LayerTile { cells: tile.view(cells), mask, tile, sum });
             }
         }
     }
-    workers::map_on(threads, works, |Work { stage, footprint, layers }| {
-        if let (Stage::Slide(slide), Some(footprint)) = (stage, footprint) {
-            let valid =
-                bits.valid.filter(|_| stage.divides()).map(|valid| layers[0].piece.part(valid));
-            return slide::run(level, plan, slide.measure, footprint, valid, layers);
-        }
-        for layer in layers {
-            let sum = layer.sum;
-            let part = match *stage {
-                Stage::Stencil(stencil) => {
-                    dispatch!(level.0, simd => stencil::run(simd, plan, stencil, layer))
-                }
-                Stage::Corners => dispatch!(level.0, simd => squares::run(simd, plan, layer)),
-                _ => dispatch!(level.0, simd => cells::run(simd, plan, layer)),
-            };
-            lock(sum).merge(&part);
+    workers::map_on(threads, tasks, |StageTask { stage, layers }| match *stage {
+        Stage::Cells => for_each_layer(
+            layers,
+            |layer| dispatch!(level.0, simd => cells::run(simd, plan, layer)),
+        ),
+        Stage::Squares => for_each_layer(
+            layers,
+            |layer| dispatch!(level.0, simd => squares::run(simd, plan, layer)),
+        ),
+        Stage::Stencil { stencil, .. } => for_each_layer(
+            layers,
+            |layer| dispatch!(level.0, simd => stencil::run(simd, plan, stencil, layer)),
+        ),
+        Stage::Window { ref footprints, measure } => {
+            let tile = &layers[0].tile;
+            let footprint = footprints.at(tile.grid_rows().start);
+            let valid = bits.valid.filter(|_| stage.divides()).map(|valid| tile.view(valid));
+            with_count_type!(footprint, T => dispatch!(level.0, simd => {
+                window::run::<_, T>(simd, plan, measure, &footprint, valid, layers)
+            }));
         }
     });
     sums.iter().map(|sum| std::mem::take(&mut *lock(sum))).collect()
 }
 
-/// Runs a block with a level's instructions, inside a function that is not inlined.
+fn tile_size(stage: &Stage, band: &Band<'_>, threads: usize) -> TileSize {
+    let (size, min_cells) = match stage {
+        Stage::Cells | Stage::Squares | Stage::Stencil { .. } => {
+            (TileSize { columns: TILE_COLUMNS, rows: 256 }, 1 << 20)
+        }
+        Stage::Window { footprints, .. } => (window::tile_size(&footprints.at(band.top)), 1 << 17),
+    };
+    size.shared([band.width, band.height], threads, min_cells)
+}
+
+/// Runs a kernel on each layer, and adds the reductions that it returns to the layer's.
+fn for_each_layer<'a>(layers: Vec<LayerTile<'a>>, kernel: impl Fn(LayerTile<'a>) -> Reductions) {
+    for layer in layers {
+        let sum = layer.sum;
+        let reductions = kernel(layer);
+        lock(sum).merge(&reductions);
+    }
+}
+
+/// Compiles `$body` with the instructions of `$simd`, for use in a function that is not inlined.
 macro_rules! out_of_line {
     ($simd:expr, $body:expr) => {
         $simd.vectorize(

@@ -1,28 +1,34 @@
-//! Unit squares and their corners, a vector at a time. Twin of `shaders/planes/squares_packed.wgsl`.
+//! Unit squares and their corners, a vector at a time. Twin of `shaders/squares/packed.wgsl`.
 
 use fearless_simd::prelude::*;
 
-use super::Layer;
-use super::plane_products::PlaneProducts;
-use super::planes::{Plane, Row, full_add, vectors};
+use super::LayerTile;
+use super::common::plane_writer::RowPlaneWriter;
+use super::common::planes::{PaddedRow, RowPlane, full_add, vectors};
 use crate::engine::{Plan, Reductions, Totals};
 use crate::grid::BitView;
 
+/// The number of distant rows read at once. One row alone cannot use the memory's full bandwidth.
 const STREAMS: usize = 4;
 
 #[inline(always)]
-pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
-    let Layer { cells, mut piece, .. } = layer;
-    if !(plan.wants.values || plan.wants.anchors || plan.wants.blocks.is_some() || plan.stats) {
+pub fn run<S: Simd>(simd: S, plan: &Plan, layer: LayerTile<'_>) -> Reductions {
+    let LayerTile { cells, mut tile, .. } = layer;
+    if !(plan.requested.values
+        || plan.requested.anchors
+        || plan.requested.blocks.is_some()
+        || plan.stats)
+    {
         let totals = Totals { squares: count_only(simd, cells), ..Totals::default() };
         return Reductions { totals, blocks: None };
     }
-    let inside = Plane::inside(piece.width());
-    let (mut planes, mut anchors) = ([Plane::EMPTY; 4], Plane::EMPTY);
-    let mut products = PlaneProducts::new(plan, &piece);
+    let inside = RowPlane::inside(tile.width());
+    let mut planes = [RowPlane::EMPTY; 4];
+    let mut anchors = RowPlane::EMPTY;
+    let mut writer = RowPlaneWriter::new(plan, &tile);
     let mut sums = [S::u64s::splat(simd, 0); 6];
-    for y in 0..piece.height() {
-        let [above, here, below] = Row::around(cells, y);
+    for y in 0..tile.height() {
+        let [above, here, below] = PaddedRow::around(cells, y);
         for word in vectors::<S>(cells.width()) {
             below.prefetch_below(simd, word);
             let [north_west, north, north_east] = above.load(simd, word);
@@ -30,7 +36,8 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
             let [south_west, south, south_east] = below.load(simd, word);
             let cell = cell & inside.load(simd, word);
 
-            // A cell is a corner of each of the four squares around it that is whole.
+            // value = how many of the four 2×2 squares around the cell are all set
+            // anchor = whether the square to the cell's lower right is all set
             let (up, down) = (cell & north, cell & south);
             let anchor = down & east & south_east;
             let (ones, twos) =
@@ -41,6 +48,7 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
             anchors.store::<S>(word, anchor);
 
             sums[0] += anchor.count_ones();
+            // The order is that of `Totals::of_squares`.
             if plan.stats {
                 let open_below = cell & !south;
                 sums[1] += cell.count_ones();
@@ -51,8 +59,8 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
                     + (open_below & south_east & !east).count_ones();
             }
         }
-        products.add_row(simd, &mut planes, None, &mut piece, y);
-        if let Some(row) = piece.anchors.get_mut(y) {
+        writer.add_row(simd, &mut planes, None, &mut tile, y);
+        if let Some(row) = tile.anchors.get_mut(y) {
             row.copy_from_slice(&anchors.0[..row.len()]);
         }
     }
@@ -60,24 +68,20 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, layer: Layer<'_>) -> Reductions {
     for (total, sum) in totals.iter_mut().zip(sums) {
         *total = sum.reduce_sum();
     }
-    Reductions { totals: Totals::of_squares(totals, plan.stats), ..products.reductions }
+    Reductions { totals: Totals::of_squares(totals, plan.stats), ..writer.reductions }
 }
 
-/// ```text
-/// pairs   = row AND the row below
-/// squares = pairs AND pairs moved one column left
-/// ```
+/// Counts the cells where `cell & east & south & south_east` is set.
 #[inline(always)]
 fn count_only<S: Simd>(simd: S, cells: BitView<'_>) -> u64 {
-    let inside = Plane::inside(cells.width());
+    let inside = RowPlane::inside(cells.width());
     let mut squares = S::u64s::splat(simd, 0);
-    // Several runs of rows at once: one alone keeps too few loads in flight to use the memory's bandwidth.
-    let run = cells.height() / STREAMS;
-    for y in 0..run {
-        let rows: [_; STREAMS] = std::array::from_fn(|stream| y + stream * run);
+    let stride = cells.height() / STREAMS;
+    for y in 0..stride {
+        let rows: [_; STREAMS] = std::array::from_fn(|stream| y + stream * stride);
         squares += count_rows(simd, cells, &inside, rows);
     }
-    for y in STREAMS * run..cells.height() {
+    for y in STREAMS * stride..cells.height() {
         squares += count_rows(simd, cells, &inside, [y]);
     }
     squares.reduce_sum()
@@ -87,16 +91,16 @@ fn count_only<S: Simd>(simd: S, cells: BitView<'_>) -> u64 {
 fn count_rows<S: Simd, const N: usize>(
     simd: S,
     cells: BitView<'_>,
-    inside: &Plane,
+    inside: &RowPlane,
     rows: [usize; N],
 ) -> S::u64s {
-    let rows = rows.map(|y| Row::around(cells, y));
+    let rows = rows.map(|y| PaddedRow::around(cells, y));
     let mut squares = S::u64s::splat(simd, 0);
     for word in vectors::<S>(cells.width()) {
         for [_, here, below] in &rows {
             below.prefetch_below(simd, word);
-            let ([_, cell, east], [_, south, south_east]) =
-                (here.load(simd, word), below.load(simd, word));
+            let [_, cell, east] = here.load(simd, word);
+            let [_, south, south_east] = below.load(simd, word);
             squares += (cell & south & east & south_east & inside.load(simd, word)).count_ones();
         }
     }

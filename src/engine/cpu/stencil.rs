@@ -1,23 +1,26 @@
 //! A count within 3×3 cells, for a whole vector of cells at once. Twin of
-//! `shaders/planes/stencil_packed.wgsl`.
+//! `shaders/stencil/packed.wgsl`.
 
 use fearless_simd::prelude::*;
 
-use super::Layer;
-use super::plane_products::PlaneProducts;
-use super::planes::{Plane, StencilSums, add_carries, full_add, load};
+use super::LayerTile;
+use super::common::plane_writer::RowPlaneWriter;
+use super::common::planes::{RowPlane, StencilSums, add_carries, full_add, load};
 use crate::engine::{Histogram, Plan, Reductions, Stencil};
 use crate::grid::bits;
 
 #[inline(always)]
-pub fn run<S: Simd>(simd: S, plan: &Plan, stencil: Stencil, layer: Layer<'_>) -> Reductions {
-    let Layer { cells, mask, mut piece, .. } = layer;
-    let (width, inside) = (piece.width(), Plane::inside(piece.width()));
-    let (mut planes, mut counted) = ([Plane::EMPTY; 4], inside);
-    let (mut products, mut tally) = (PlaneProducts::new(plan, &piece), Populations::default());
+pub fn run<S: Simd>(simd: S, plan: &Plan, stencil: Stencil, layer: LayerTile<'_>) -> Reductions {
+    let LayerTile { cells, mask, mut tile, .. } = layer;
+    let width = tile.width();
+    let inside = RowPlane::inside(width);
+    let mut counted = inside;
+    let mut planes = [RowPlane::EMPTY; 4];
+    let mut writer = RowPlaneWriter::new(plan, &tile);
+    let mut tally = Populations::default();
     let mut sums = StencilSums::EMPTY;
     sums.start(simd, stencil, cells, 0);
-    for y in 0..piece.height() {
+    for y in 0..tile.height() {
         if let Some(mask) = mask {
             counted.intersect(simd, &inside, mask, y);
         }
@@ -47,22 +50,23 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, stencil: Stencil, layer: Layer<'_>) ->
         if plan.stats {
             let row = &cells.onward(y as isize)[cells.margin()..];
             tally.add_row(simd, stencil, &planes, row, &counted, width);
-            tally.having[0] +=
+            tally.with_bits[0] +=
                 if mask.is_some() { bits::count(&counted.0, 0..width) } else { width as u64 };
         }
-        products.add_row(simd, &mut planes, mask.map(|_| &counted), &mut piece, y);
+        writer.add_row(simd, &mut planes, mask.map(|_| &counted), &mut tile, y);
     }
-    let mut reductions = products.reductions;
-    (reductions.totals.set, reductions.totals.histogram) = (tally.set, tally.histogram());
+    let mut reductions = writer.reductions;
+    reductions.totals.set = tally.set;
+    reductions.totals.histogram = tally.histogram();
     reductions
 }
 
-/// Population counts from which the histogram follows.
+/// Population counts of the bit planes, from which the histogram is derived.
 #[derive(Default)]
 struct Populations {
-    /// `having[n]` counts the cells whose count has at least the bits of `n`. That takes fewer
-    /// operations than a test for each exact count.
-    having: [u64; 10],
+    /// `with_bits[n]` is the number of cells with `count & n == n`, which is cheaper to test than
+    /// `count == n`.
+    with_bits: [u64; 10],
     set: u64,
 }
 
@@ -72,33 +76,33 @@ impl Populations {
         &mut self,
         simd: S,
         stencil: Stencil,
-        planes: &[Plane; 4],
+        planes: &[RowPlane; 4],
         cells: &[u64],
-        counted: &Plane,
+        counted: &RowPlane,
         width: usize,
     ) {
         let [one, two, four, eight] = [&planes[0].0[..], &planes[1].0, &planes[2].0, &planes[3].0];
-        self.having[1] += population(simd, [one], width);
-        self.having[2] += population(simd, [two], width);
-        self.having[3] += population(simd, [two, one], width);
-        self.having[4] += population(simd, [four], width);
+        self.with_bits[1] += population(simd, [one], width);
+        self.with_bits[2] += population(simd, [two], width);
+        self.with_bits[3] += population(simd, [two, one], width);
+        self.with_bits[4] += population(simd, [four], width);
         if stencil.cells() >= 5 {
-            self.having[5] += population(simd, [four, one], width);
+            self.with_bits[5] += population(simd, [four, one], width);
         }
         if stencil.corners {
-            self.having[6] += population(simd, [four, two], width);
-            self.having[7] += population(simd, [four, two, one], width);
-            self.having[8] += population(simd, [eight], width);
+            self.with_bits[6] += population(simd, [four, two], width);
+            self.with_bits[7] += population(simd, [four, two, one], width);
+            self.with_bits[8] += population(simd, [eight], width);
         }
         if stencil.cells() == 9 {
-            self.having[9] += population(simd, [eight, one], width);
+            self.with_bits[9] += population(simd, [eight, one], width);
         }
         self.set += population(simd, [&counted.0, cells], width);
     }
 
-    /// From "at least these bits" to "exactly these": take away each count with more of them.
+    /// `bins[n] = with_bits[n] − the sum of bins[m], for each m > n with m & n == n`
     fn histogram(&self) -> Histogram {
-        let mut bins = self.having;
+        let mut bins = self.with_bits;
         for count in (0..10).rev() {
             bins[count] -= (count + 1..10)
                 .filter(|more| more & count == count)
@@ -109,14 +113,17 @@ impl Populations {
     }
 }
 
-/// How many bits are set in all of `rows` at once, up to the end of the vector that holds column
-/// `width − 1`. Adders first reduce eight vectors to one carry, as in Harley and Seal's count,
-/// since before AVX-512 a population count costs more than an adder.
+/// Returns `popcount(rows[0] & rows[1] & …)`, over `width` columns rounded up to whole vectors.
+///
+/// Without AVX-512 a population count costs more than an adder, so a Harley–Seal counter first
+/// reduces each eight vectors to one. See [`add_carries`].
 #[inline(always)]
 fn population<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], width: usize) -> u64 {
-    let (lanes, zero) = (S::u64s::LEN, S::u64s::splat(simd, 0));
+    let lanes = S::u64s::LEN;
+    let zero = S::u64s::splat(simd, 0);
     let words = width.div_ceil(64 * lanes) * lanes;
-    let (mut sum, mut start) = (zero, 0);
+    let mut sum = zero;
+    let mut start = 0;
     if lanes < 8 && words >= 8 * lanes {
         let (mut ones, mut twos, mut fours) = (zero, zero, zero);
         while start + 8 * lanes <= words {
@@ -128,8 +135,8 @@ fn population<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], width: usize)
             for (pair, carry) in carries.iter_mut().enumerate() {
                 (ones, *carry) = full_add(
                     ones,
-                    all_of(simd, group, 2 * pair * lanes),
-                    all_of(simd, group, (2 * pair + 1) * lanes),
+                    and_rows(simd, group, 2 * pair * lanes),
+                    and_rows(simd, group, (2 * pair + 1) * lanes),
                 );
             }
             sum += add_carries(&mut twos, &mut fours, carries).count_ones();
@@ -138,14 +145,14 @@ fn population<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], width: usize)
         sum = (sum << 3) + (fours.count_ones() << 2) + (twos.count_ones() << 1) + ones.count_ones();
     }
     while start < words {
-        sum += all_of(simd, rows, start).count_ones();
+        sum += and_rows(simd, rows, start).count_ones();
         start += lanes;
     }
     sum.reduce_sum()
 }
 
 #[inline(always)]
-fn all_of<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], word: usize) -> S::u64s {
+fn and_rows<S: Simd, const N: usize>(simd: S, rows: [&[u64]; N], word: usize) -> S::u64s {
     let mut all = load(simd, rows[0], word);
     for row in &rows[1..] {
         all &= load(simd, row, word);

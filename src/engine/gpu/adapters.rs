@@ -9,29 +9,37 @@ use crate::message::{flag_with, message};
 const DRIVER_ADVICE: &str = "install your GPU's Vulkan driver (on Debian or Ubuntu: libvulkan1 \
     with mesa-vulkan-drivers or NVIDIA's driver), check WGPU_BACKEND, or use ";
 
-/// A GPU, or a software stand-in for one.
+/// A GPU, or a software implementation of one, as listed by [`adapters`].
+///
+/// ```no_run
+/// use bitsweep::{Backend, Sweep};
+///
+/// let card = bitsweep::adapters().into_iter().find(|adapter| !adapter.software).unwrap();
+/// let sweep = Sweep::squares().backend(Backend::Gpu).adapter(&card.index.to_string());
+/// assert_ne!(card.kind, "software");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Adapter {
-    /// Its place in [`adapters`], by which it can be chosen.
+    /// Its index in [`adapters`], which [`Sweep::adapter`](crate::Sweep::adapter) accepts.
     pub index: usize,
     /// The driver's name for it.
     pub name: String,
     /// `discrete`, `integrated`, `virtual`, `software` or `other`.
     pub kind: &'static str,
-    /// Whether it runs shaders on the CPU. Its timings then say nothing of a GPU's.
+    /// Whether it runs shaders on the CPU, so that its timings say nothing about a GPU.
     pub software: bool,
     /// `vulkan`, `metal` or `dx12`.
     pub api: &'static str,
     /// The driver's name and version.
     pub driver: String,
-    /// The bytes in its largest buffer.
+    /// The maximum size of a buffer.
     pub max_buffer_bytes: u64,
-    /// The bytes of a buffer that a shader can reach.
+    /// The maximum size of a buffer that a shader can access.
     pub max_binding_bytes: u64,
-    /// The texels along its largest texture.
+    /// The maximum width and height of a texture.
     pub max_texture_side: u32,
-    /// The workgroups along one dimension of a dispatch.
+    /// The maximum number of workgroups along one dimension of a dispatch.
     pub max_workgroups: u32,
 }
 
@@ -42,17 +50,17 @@ impl fmt::Display for Adapter {
     }
 }
 
-/// The adapters on this machine, limited by `WGPU_BACKEND` if that is set.
+/// Returns the adapters on this machine, limited by `WGPU_BACKEND` if that is set.
 pub fn adapters() -> Vec<Adapter> {
-    found().iter().map(|(adapter, _)| adapter.clone()).collect()
+    cached_adapters().iter().map(|(adapter, _)| adapter.clone()).collect()
 }
 
-/// The process that loaded the drivers.
-static LOADER: OnceLock<u32> = OnceLock::new();
+/// The ID of the process that loaded the drivers.
+static LOADER_PID: OnceLock<u32> = OnceLock::new();
 
-/// A forked child has the drivers' state but not their threads, so any call to them would hang.
+/// Fails in a forked child, which lacks the drivers' threads, so that any call to them would hang.
 pub(super) fn check_process() -> Result<()> {
-    match LOADER.get() {
+    match LOADER_PID.get() {
         Some(&loader) if loader != std::process::id() => Err(Error::gpu(
             "this process was forked from one that had started a GPU, so it cannot use one; \
              start child processes with spawn",
@@ -61,21 +69,28 @@ pub(super) fn check_process() -> Result<()> {
     }
 }
 
-/// Calls the function that it is given, which loads the drivers.
-pub type SearchWrapper = fn(&mut dyn FnMut());
+static SEARCH_WRAPPER: OnceLock<fn(&mut dyn FnMut())> = OnceLock::new();
 
-static SEARCH_WRAPPER: OnceLock<SearchWrapper> = OnceLock::new();
-
-/// Lets a host program set the environment that drivers load in, on whichever thread they do.
-pub fn wrap_adapter_search(wrapper: SearchWrapper) {
+/// Installs a function that wraps the loading of the GPU drivers, for example to silence them.
+///
+/// `wrapper` must call the closure that it receives. It runs once, on the first thread that needs
+/// an adapter. Only the first wrapper installed is used.
+///
+/// ```
+/// static HAS_LOADED: std::sync::Once = std::sync::Once::new();
+/// bitsweep::wrap_adapter_search(|load_drivers| HAS_LOADED.call_once(load_drivers));
+/// bitsweep::adapters();
+/// assert!(HAS_LOADED.is_completed());
+/// ```
+pub fn wrap_adapter_search(wrapper: fn(&mut dyn FnMut())) {
     SEARCH_WRAPPER.get_or_init(|| wrapper);
 }
 
-/// Looked for once, since loading the drivers is slow.
-fn found() -> &'static [(Adapter, wgpu::Adapter)] {
-    static FOUND: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
-    FOUND.get_or_init(|| {
-        LOADER.get_or_init(std::process::id);
+/// Searches on the first call only, since loading the drivers is slow.
+fn cached_adapters() -> &'static [(Adapter, wgpu::Adapter)] {
+    static ADAPTERS: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
+    ADAPTERS.get_or_init(|| {
+        LOADER_PID.get_or_init(std::process::id);
         let Some(wrapper) = SEARCH_WRAPPER.get() else { return search() };
         let mut all = Vec::new();
         wrapper(&mut || all = search());
@@ -88,7 +103,7 @@ fn search() -> Vec<(Adapter, wgpu::Adapter)> {
         return Vec::new();
     }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // Debug builds would load the validation layers unasked. WGPU_VALIDATION=1 asks.
+    // Debug builds load the validation layers by default. Leave that to WGPU_VALIDATION=1.
     descriptor.flags = wgpu::InstanceFlags::empty();
     let instance = wgpu::Instance::new(descriptor.with_env());
     let all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
@@ -96,7 +111,8 @@ fn search() -> Vec<(Adapter, wgpu::Adapter)> {
 }
 
 fn describe(index: usize, handle: &wgpu::Adapter) -> Adapter {
-    let (info, limits) = (handle.get_info(), handle.limits());
+    let info = handle.get_info();
+    let limits = handle.limits();
     Adapter {
         index,
         name: info.name,
@@ -117,25 +133,28 @@ fn describe(index: usize, handle: &wgpu::Adapter) -> Adapter {
     }
 }
 
-/// The adapter with this index or with this in its name, else the one that the environment asks
-/// for, else the strongest.
-pub(super) fn choose(wanted: Option<&str>) -> Result<&'static (Adapter, wgpu::Adapter)> {
+/// Returns the adapter whose index or name matches `requested`, or else `WGPU_ADAPTER_NAME`.
+/// Without either, returns the most powerful kind.
+pub(super) fn choose(requested: Option<&str>) -> Result<&'static (Adapter, wgpu::Adapter)> {
     check_process()?;
     let from_environment = std::env::var("WGPU_ADAPTER_NAME").ok();
     let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
-    Ok(&found()[pick(&adapters(), wanted.or(from_environment.as_deref()), low_power)?])
+    Ok(&cached_adapters()[pick(&adapters(), requested.or(from_environment.as_deref()), low_power)?])
 }
 
-fn pick(all: &[Adapter], wanted: Option<&str>, low_power: bool) -> Result<usize> {
+fn pick(all: &[Adapter], requested: Option<&str>, low_power: bool) -> Result<usize> {
     if all.is_empty() {
-        return Err(Error::gpu(
-            message!["no GPU adapter was found"; DRIVER_ADVICE, flag_with("backend", "cpu")],
-        ));
+        let advice = flag_with("backend", "cpu");
+        return Err(Error::gpu(message!["no GPU adapter was found"; DRIVER_ADVICE, advice]));
     }
-    let wanted = wanted.unwrap_or_default();
-    // A number past the list may be part of a name, as 4090 is.
-    if let Some(index) = wanted.parse().ok().filter(|&index| index < all.len().max(10)) {
-        return all.get(index).map(|_| index).ok_or_else(|| no_match(all, wanted));
+    let requested = requested.unwrap_or_default();
+    let no_match = || {
+        let choices: Vec<_> = all.iter().map(|each| format!("{}: {each}", each.index)).collect();
+        Error::gpu(format!("no adapter matches {requested:?}; there is {}", choices.join("; ")))
+    };
+    // A large number, such as 4090, is a name and not an index.
+    if let Some(index) = requested.parse().ok().filter(|&index| index < all.len().max(10)) {
+        return all.get(index).map(|_| index).ok_or_else(no_match);
     }
     let rank = |adapter: &&Adapter| match adapter.kind {
         "integrated" if low_power => 0,
@@ -144,17 +163,12 @@ fn pick(all: &[Adapter], wanted: Option<&str>, low_power: bool) -> Result<usize>
         "software" => 4,
         _ => 3,
     };
-    let named =
-        all.iter().filter(|adapter| adapter.name.to_lowercase().contains(&wanted.to_lowercase()));
-    // A card on Windows is listed for both APIs, and DirectX's compiler takes seconds for a generator.
+    let named = all
+        .iter()
+        .filter(|adapter| adapter.name.to_lowercase().contains(&requested.to_lowercase()));
+    // Windows lists a card under both APIs. Avoid DirectX, whose shader compiler takes seconds.
     let best = named.min_by_key(|adapter| (rank(adapter), adapter.api == "dx12"));
-    best.map(|adapter| adapter.index).ok_or_else(|| no_match(all, wanted))
-}
-
-fn no_match(all: &[Adapter], wanted: &str) -> Error {
-    let choices: Vec<_> =
-        all.iter().map(|adapter| format!("{}: {adapter}", adapter.index)).collect();
-    Error::gpu(format_args!("no adapter matches {wanted:?}; there is {}", choices.join("; ")))
+    best.map(|adapter| adapter.index).ok_or_else(no_match)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! How fast the device can move bytes at all, for the benchmark to measure kernels against.
+//! Measures the device's peak transfer rates, which the benchmark compares the kernels with.
 
 use std::time::{Duration, Instant};
 
@@ -14,12 +14,12 @@ use crate::workers;
 
 /// Larger than any GPU's cache.
 const BYTES: u64 = 256 << 20;
-const WAKING: Duration = Duration::from_millis(300);
+const WARM_UP: Duration = Duration::from_millis(300);
 
-/// In bytes a second.
+/// Peak transfer rates, in bytes per second.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Ceilings {
-    /// Within the device's memory, counting what is read and what is written.
+    /// A copy within device memory, counting both the bytes read and the bytes written.
     pub device_copy: f64,
     pub upload: f64,
     pub readback: f64,
@@ -29,8 +29,10 @@ impl Ceilings {
     pub fn measure(device: &Device) -> Result<Self> {
         wake(device)?;
         device.guarded(|| {
-            let mut copier = Copier::new(device)?;
-            let [first, second] = copier.buffers.clone();
+            let mut workspace = Workspace::default();
+            let by_shader = seconds_to_copy_by_shader(device, &mut workspace)?;
+            let [first, second] =
+                [CELLS, GRID].map(|buffer| workspace.fit(&device.compute, buffer, 0).clone());
             let size = first.size();
             let upload =
                 device.compute.buffer(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
@@ -41,10 +43,9 @@ impl Ceilings {
             let copying = |from: &wgpu::Buffer, to: &wgpu::Buffer| {
                 seconds_each(device, |encoder| encoder.copy_buffer_to_buffer(from, 0, to, 0, size))
             };
-            // A mapped buffer may lie on either side of the bus, so either step may cross it.
+            // A mapped buffer may be in host or device memory, so either copy may cross the bus.
             let up = seconds_to_fill(&upload)?.max(copying(&upload, &first)?);
             // A card's copy engine can be several times slower than its shaders.
-            let by_shader = copier.seconds(device)?;
             let within = copying(&first, &second)?.min(by_shader);
             Ok(Self {
                 upload: size as f64 / up,
@@ -55,62 +56,45 @@ impl Ceilings {
     }
 }
 
-/// Keeps a card busy until it is back at the clock that a new process finds. It drops to a fraction
-/// of that while the CPU's rows are timed.
+/// Keeps the GPU busy until it is back at full clock speed, which drops while the CPU is timed.
 pub(crate) fn wake(device: &Device) -> Result<()> {
     if device.adapter.software {
         return Ok(());
     }
     device.guarded(|| {
-        let (start, mut copier) = (Instant::now(), Copier::new(device)?);
-        while start.elapsed() < WAKING {
-            copier.seconds(device)?;
+        let start = Instant::now();
+        let mut workspace = Workspace::default();
+        while start.elapsed() < WARM_UP {
+            seconds_to_copy_by_shader(device, &mut workspace)?;
         }
         Ok(())
     })
 }
 
-/// Copies one large buffer to another with a shader.
-struct Copier {
-    workspace: Workspace,
-    buffers: [wgpu::Buffer; 2],
-    dispatch: Dispatch,
+/// Times a shader that copies `CELLS` to `GRID`. The first call allocates them in `workspace`.
+fn seconds_to_copy_by_shader(device: &Device, workspace: &mut Workspace) -> Result<f64> {
+    let compute = &device.compute;
+    let bytes = BYTES.min(compute.largest_binding());
+    workspace.fit(compute, CELLS, bytes);
+    workspace.fit(compute, GRID, bytes);
+    let groups = (bytes / 16).div_ceil(Shader::Copy.threads().into());
+    let [groups_across, _] = compute.dispatch_size(groups);
+    let parameters = Parameters { groups_across, ..Parameters::default() };
+    let uniform = workspace.fit(compute, PARAMETERS, PARAMETER_BYTES);
+    device.queue.write_buffer(uniform, 0, bytemuck::bytes_of(&parameters));
+    device.check()?;
+    let variant = Shader::Copy.with(0);
+    let dispatch = Dispatch { variant, buffers: vec![CELLS, GRID], parameters, groups };
+    seconds_each(device, |encoder| {
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        workspace.dispatch(compute, &mut pass, &dispatch, 0);
+    })
 }
 
-impl Copier {
-    fn new(device: &Device) -> Result<Self> {
-        let (mut workspace, bytes) =
-            (Workspace::default(), BYTES.min(device.compute.largest_binding()));
-        let buffers =
-            [CELLS, GRID].map(|buffer| workspace.fit(&device.compute, buffer, bytes).clone());
-        let variant = Shader::Copy.with(0);
-        let groups = (bytes / 16).div_ceil(Shader::Copy.threads().into());
-        let parameters =
-            Parameters { groups_across: device.compute.fold(groups)[0], ..Parameters::default() };
-        device.queue.write_buffer(
-            workspace.fit(&device.compute, PARAMETERS, PARAMETER_BYTES),
-            0,
-            bytemuck::bytes_of(&parameters),
-        );
-        device.check()?;
-        Ok(Self {
-            workspace,
-            buffers,
-            dispatch: Dispatch { variant, buffers: vec![CELLS, GRID], parameters, groups },
-        })
-    }
-
-    fn seconds(&mut self, device: &Device) -> Result<f64> {
-        seconds_each(device, |encoder| {
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-            self.workspace.dispatch(&device.compute, &mut pass, &self.dispatch, 0);
-        })
-    }
-}
-
-/// The best of a few tries, batched until the wait for a submission is a small part of the time.
+/// Returns the best of four timings of `record`'s commands, repeated to hide submission latency.
 fn seconds_each(device: &Device, mut record: impl FnMut(&mut CommandEncoder)) -> Result<f64> {
-    let (mut batch, mut best) = (1, f64::MAX);
+    let mut batch = 1;
+    let mut best = f64::MAX;
     for _ in 0..4 {
         let start = Instant::now();
         device.wait(device.submit(|encoder| (0..batch).for_each(|_| record(encoder))))?;
@@ -120,14 +104,14 @@ fn seconds_each(device: &Device, mut record: impl FnMut(&mut CommandEncoder)) ->
     Ok(best)
 }
 
-/// The best of a few tries on all threads. It unmaps the buffer.
+/// Returns the best of four timings of filling a mapped buffer on all threads, and unmaps it.
 fn seconds_to_fill(buffer: &wgpu::Buffer) -> Result<f64> {
     let bytes = vec![1_u8; 1 << 20];
     let mut view = buffer.get_mapped_range_mut(..).map_err(Error::gpu)?;
     let fill = |_| {
         let start = Instant::now();
-        workers::map(staging::runs(view.slice(..), bytes.len()), |mut run| {
-            run.copy_from_slice(&bytes[..run.len()])
+        workers::map(staging::chunks(view.slice(..), bytes.len()), |mut chunk| {
+            chunk.copy_from_slice(&bytes[..chunk.len()])
         });
         start.elapsed().as_secs_f64()
     };

@@ -1,11 +1,11 @@
-//! A wgpu device, ours or a caller's, with the pipelines that have been compiled for it.
+//! A wgpu device, either bitsweep's or a caller's, with a cache of its compiled pipelines.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use super::shaders::{Shader, Variant};
+use super::shaders::{Shader, ShaderVariant};
 use crate::workers::lock;
 
 pub struct Compute {
@@ -13,7 +13,7 @@ pub struct Compute {
     pub limits: wgpu::Limits,
     pub is_software: bool,
     modules: Mutex<HashMap<Shader, wgpu::ShaderModule>>,
-    pipelines: Mutex<HashMap<Variant, wgpu::ComputePipeline>>,
+    pipelines: Mutex<HashMap<ShaderVariant, wgpu::ComputePipeline>>,
 }
 
 impl Compute {
@@ -27,7 +27,7 @@ impl Compute {
         }
     }
 
-    /// A buffer for uploads starts out mapped.
+    /// Creates a buffer, already mapped if it is for uploads.
     pub fn buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
         let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
         self.handle.create_buffer(&wgpu::BufferDescriptor {
@@ -38,19 +38,40 @@ impl Compute {
         })
     }
 
-    /// The most bytes that a shader can reach in one buffer.
+    /// Creates a 2D texture that can be sampled and copied to, besides `usage`.
+    pub fn texture(
+        &self,
+        width: u32,
+        height: u32,
+        format: TextureFormat,
+        usage: TextureUsages,
+    ) -> wgpu::Texture {
+        self.handle.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: usage | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        })
+    }
+
+    /// Returns the maximum size in bytes of a buffer that a shader can access.
     pub fn largest_binding(&self) -> u64 {
         self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size)
     }
 
-    /// The workgroups across and down that hold so many.
-    pub fn fold(&self, groups: u64) -> [u32; 2] {
+    /// Returns the `[x, y]` size of a dispatch that has at least `groups` workgroups.
+    pub fn dispatch_size(&self, groups: u64) -> [u32; 2] {
         let down = groups.div_ceil(self.limits.max_compute_workgroups_per_dimension.into());
         [groups.div_ceil(down) as u32, down as u32]
     }
 
-    /// Compiled on first use.
-    pub fn pipeline(&self, variant: Variant) -> wgpu::ComputePipeline {
+    /// Returns a pipeline, compiling it on first use.
+    pub fn pipeline(&self, variant: ShaderVariant) -> wgpu::ComputePipeline {
         let compile = || {
             self.handle.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(&variant.to_string()),
@@ -72,7 +93,7 @@ impl Compute {
             let name = format!("{shader:?}");
             let source = wgpu::ShaderSource::Wgsl(shader.source().into());
             let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
-            // A guard on each loop keeps drivers from unrolling it, which halves a window's speed.
+            // Loop guards prevent unrolling, which halves the speed of the window kernels.
             let checks = wgpu::ShaderRuntimeChecks {
                 force_loop_bounding: false,
                 ..wgpu::ShaderRuntimeChecks::checked()
@@ -87,13 +108,11 @@ impl Compute {
         lock(&self.modules).entry(shader).or_insert_with(parse).clone()
     }
 
-    /// The pipelines of these shaders that nothing has asked for.
+    /// Fails unless every pipeline of these shaders has been compiled.
     #[cfg(test)]
-    pub fn unused(&self, shaders: &[Shader]) -> Vec<String> {
-        let (built, all) =
-            (lock(&self.pipelines), shaders.iter().flat_map(|shader| shader.variants()));
-        all.filter(|variant| !built.contains_key(variant))
-            .map(|variant| variant.to_string())
-            .collect()
+    pub fn assert_all_pipelines_used(&self, shaders: &[Shader]) {
+        for variant in shaders.iter().flat_map(|shader| shader.variants()) {
+            assert!(lock(&self.pipelines).contains_key(&variant), "{variant} was never used");
+        }
     }
 }

@@ -1,51 +1,52 @@
-//! An open device: its queue, its clock, and its failures as errors in place of panics.
+//! An open device with its queue. Turns wgpu's panics and error callbacks into errors.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use wgpu::BufferUsages;
 
 use super::adapters::{self, Adapter};
 use super::compute::Compute;
+use super::staging::Mapping;
 use crate::error::{Error, Result};
 use crate::workers::lock;
 
 /// Starting a device is slow, so each stays open for the life of the process.
 static OPEN: Mutex<Vec<Arc<Device>>> = Mutex::new(Vec::new());
 
-/// `None` if the submission failed, which the device has then reported.
+/// `None` if the submission failed, in which case the device has recorded the error.
 pub(super) type Submission = Option<wgpu::SubmissionIndex>;
 
 pub(crate) struct Device {
     pub adapter: Adapter,
-    /// What finding the adapter and opening it took.
+    /// The time taken to find the adapter and open the device.
     pub start_seconds: f64,
-    pub(super) compute: Compute,
+    pub(in crate::engine) compute: Compute,
     pub(super) queue: wgpu::Queue,
-    /// The first thing that went wrong. The device is not used again after it.
+    /// The first error, after which the device is not used again.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Device {
-    /// The adapter that [`Self::shared`] would open.
-    pub fn find(wanted: Option<&str>) -> Result<&'static Adapter> {
-        adapters::choose(wanted).map(|(adapter, _)| adapter)
+    /// Returns the adapter that [`Self::shared`] would open.
+    pub fn find(requested: Option<&str>) -> Result<&'static Adapter> {
+        adapters::choose(requested).map(|(adapter, _)| adapter)
     }
 
-    /// Whether this process has a hardware device that is ready at once.
+    /// Whether this process already has a working hardware device.
     pub fn is_open() -> bool {
         let is_ready = |device: &Arc<Self>| !device.adapter.software && device.check().is_ok();
         adapters::check_process().is_ok()
             && OPEN.try_lock().is_ok_and(|open| open.iter().any(is_ready))
     }
 
-    /// The process's device on the wanted adapter.
-    pub fn shared(wanted: Option<&str>) -> Result<Arc<Self>> {
+    /// Returns the process-wide device for the requested adapter, opening it if necessary.
+    pub fn shared(requested: Option<&str>) -> Result<Arc<Self>> {
         adapters::check_process()?;
         let mut open = lock(&OPEN);
         let start = Instant::now();
-        let (adapter, handle) = adapters::choose(wanted)?;
+        let (adapter, handle) = adapters::choose(requested)?;
         open.retain(|device| device.failure.get().is_none());
         if let Some(device) = open.iter().find(|device| device.adapter == *adapter) {
             return Ok(Arc::clone(device));
@@ -69,7 +70,8 @@ impl Device {
         let (handle, queue) = pollster::block_on(handle.request_device(&descriptor))
             .map_err(|cause| Error::gpu(format_args!("{adapter} could not be started: {cause}")))?;
         let failure = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
+        let on_error = Arc::clone(&failure);
+        let on_loss = Arc::clone(&failure);
         handle.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             drop(on_error.set(error.to_string()))
         }));
@@ -85,14 +87,13 @@ impl Device {
         }))
     }
 
-    /// Runs `work`, and turns whatever wgpu reports, by a callback or a
-    /// panic, into an error.
+    /// Runs `work`, and returns as an error whatever wgpu reports by a callback or a panic.
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
         let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
-            Err(self
-                .fail(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause given")))
+            let text = text.or(panic.downcast_ref::<&str>().copied());
+            Err(self.fail(text.unwrap_or("no cause given")))
         });
         self.check().and(result)
     }
@@ -101,6 +102,7 @@ impl Device {
         self.failure.get().map_or(Ok(()), |cause| Err(self.fail(cause)))
     }
 
+    /// Marks the device as failed, and returns its first error on one line.
     pub(super) fn fail(&self, cause: impl ToString) -> Error {
         let words: Vec<_> =
             self.failure.get_or_init(|| cause.to_string()).split_whitespace().collect();
@@ -121,33 +123,24 @@ impl Device {
         self.check()
     }
 
-    /// Waits for a whole buffer's bytes.
+    /// Copies a whole buffer to the host, and waits for it.
     pub(super) fn read(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>> {
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let copy = self.compute.buffer(buffer.size(), usage);
         let submission = self
             .submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, buffer.size()));
-        let (sender, mapped) = mpsc::channel();
-        copy.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        self.wait(submission)?;
-        // Another thread's wait may be the one that delivers it.
-        mapped.iter().try_for_each(|result| result.map_err(|cause| self.fail(cause)))?;
+        Mapping::new(submission, &[(&copy, wgpu::MapMode::Read)]).wait(self)?;
         Ok(copy.get_mapped_range(..).map_err(|cause| self.fail(cause))?.to_vec())
     }
 
-    /// `None` if the device has no timestamp queries.
+    /// Returns `None` if the device has no timestamp queries.
     pub(super) fn stopwatch(&self) -> Option<Stopwatch> {
-        self.compute.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
-            Stopwatch {
-                queries: self.compute.handle.create_query_set(&wgpu::QuerySetDescriptor {
-                    label: None,
-                    ty: wgpu::QueryType::Timestamp,
-                    count: 2,
-                }),
-                resolved: self
-                    .compute
-                    .buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
-            }
+        let compute = &self.compute;
+        let descriptor =
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        compute.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Stopwatch {
+            queries: compute.handle.create_query_set(&descriptor),
+            resolved: compute.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
         })
     }
 }
@@ -167,7 +160,7 @@ impl Stopwatch {
         })
     }
 
-    /// `None` if the timestamps make no sense, as happens on Metal.
+    /// Returns `None` if the timestamps are invalid, as happens on Metal.
     pub fn seconds(&self, device: &Device) -> Result<Option<f64>> {
         device.submit(|encoder| encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0));
         let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&device.read(&self.resolved)?);
@@ -178,20 +171,20 @@ impl Stopwatch {
 
 #[cfg(test)]
 impl Device {
-    /// The shared device, or `None` after saying that the test did not run.
+    /// Returns the shared device. Without one, prints that the test did not run.
     pub fn for_test() -> Option<Arc<Self>> {
         use std::io::Write;
         let device = Self::shared(None);
         if let Err(cause) = &device {
             let test = std::thread::current().name().unwrap_or("a test").to_owned();
             assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "{test}: {cause}");
-            // Written past the test runner's capture, so that it always shows.
+            // Unlike `eprintln!`, this bypasses the test runner's output capture.
             writeln!(std::io::stderr(), "NOT RUN: {test} needs a GPU adapter").unwrap();
         }
         device.ok()
     }
 
-    /// A device of its own whose limits, which wgpu enforces, are these.
+    /// Opens a separate device with these limits, which wgpu enforces.
     pub fn limited(&self, buffer_bytes: u64, texture_side: u32, workgroups: u32) -> Arc<Self> {
         self.with_limits(wgpu::Limits {
             max_buffer_size: buffer_bytes,
@@ -206,11 +199,6 @@ impl Device {
         let _one_at_a_time = lock(&OPEN);
         let (adapter, handle) = adapters::choose(None).unwrap();
         Self::open(adapter, handle, limits, Instant::now()).unwrap()
-    }
-
-    /// Fails unless every pipeline of these shaders has been run.
-    pub fn assert_has_run(&self, shaders: &[super::Shader]) {
-        assert_eq!(self.compute.unused(shaders), [""; 0]);
     }
 
     /// Loses the device, as a driver reset does.

@@ -1,4 +1,4 @@
-//! Work for the device, written down before any of it runs, so that its cost can be weighed.
+//! Lists of device commands, built ahead of submission so that their cost can be checked first.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,15 +6,17 @@ use std::ops::Range;
 use wgpu::WriteOnly;
 
 use super::compute::Compute;
-use super::shaders::Variant;
+use super::shaders::ShaderVariant;
 use super::shared::{Buffer, Parameters};
 
-/// Where a section of a staging buffer may start. It suits a copy to a texture on every API.
+/// The alignment of each transfer in a staging buffer. It suits a copy to a texture on every API.
 pub const SECTION_ALIGN: u64 = 512;
-/// The room for one dispatch's parameters, which suits every API's alignment.
+/// The space for one dispatch's parameters, which meets every API's alignment.
 pub const PARAMETER_BYTES: u64 = 256;
+/// The maximum size of a dispatch's buffers, unless the dispatch is a single row.
+const MAX_DISPATCH_BYTES: u64 = 64 << 20;
 
-/// Writes one row of an upload, given its number.
+/// Writes the row of an upload that has the given index.
 pub type FillRow<'a> = Box<dyn Fn(usize, WriteOnly<'_, [u8]>) + Sync + 'a>;
 
 pub struct Upload<'a> {
@@ -37,7 +39,7 @@ impl<'a> Upload<'a> {
     }
 }
 
-/// Rows of texels in a buffer.
+/// The layout of rows of quads in a buffer, in units of one quad.
 #[derive(Debug, Clone, Copy)]
 pub struct Texels {
     pub size: [usize; 2],
@@ -45,7 +47,7 @@ pub struct Texels {
 }
 
 pub enum Command<'a> {
-    /// To a buffer, from this byte of it on.
+    /// Uploads to a buffer, at a byte offset.
     Upload(Upload<'a>, Buffer, u64),
     UploadTexture(Upload<'a>, Texels),
     CopyToTexture(Buffer, Texels),
@@ -55,24 +57,24 @@ pub enum Command<'a> {
 }
 
 pub struct Dispatch {
-    pub variant: Variant,
+    pub variant: ShaderVariant,
     pub buffers: Vec<Buffer>,
     pub parameters: Parameters,
     /// At least one.
     pub groups: u64,
 }
 
-/// What a recording takes of one submission.
+/// An estimate of what a recording adds to a submission.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Load {
-    /// The bytes of the two staging buffers, at most.
+pub struct Cost {
+    /// Upper bounds on the bytes needed in the upload and readback staging buffers.
     pub up: u64,
     pub back: u64,
-    /// Roughly how many instructions all its threads run.
+    /// The approximate number of instructions, summed over all threads.
     pub operations: u64,
 }
 
-impl std::ops::Add for Load {
+impl std::ops::Add for Cost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -81,34 +83,32 @@ impl std::ops::Add for Load {
     }
 }
 
-impl Load {
-    /// What every submission adds.
+impl Cost {
+    /// The fixed cost of the receipt that ends every submission.
     pub const RECEIPT: Self = Self { up: SECTION_ALIGN, back: SECTION_ALIGN, operations: 0 };
 
-    /// Whether the device can stage it at all.
+    /// Whether the staging buffers would be within the device's limits.
     pub fn fits(self, compute: &Compute) -> bool {
         let whole = self + Self::RECEIPT;
         whole.up.max(whole.back) <= compute.limits.max_buffer_size
     }
 
-    /// Whether it takes well under the two seconds after which Windows resets a GPU, also on a
-    /// laptop's.
-    pub fn is_brief(self, compute: &Compute) -> bool {
+    /// Whether even a laptop's GPU finishes well within the two seconds that Windows allows.
+    pub fn is_within_timeout(self, compute: &Compute) -> bool {
         self.operations <= if compute.is_software { 1 << 32 } else { 1 << 35 }
     }
 }
 
-/// Commands that run in order. A buffer keeps its bytes from one recording to the next, unless it
-/// has to grow.
+/// Commands that run in order. A buffer keeps its contents between recordings, unless it grows.
 #[derive(Default)]
 pub struct Recording<'a> {
     pub commands: Vec<Command<'a>>,
-    /// The least size of each buffer that it writes first.
+    /// The minimum size of each buffer that the commands initialize.
     pub sizes: Vec<(Buffer, u64)>,
-    /// The least size of the occupancy texture, in texels.
+    /// The minimum size of the occupancy texture, in texels.
     pub texture_size: [usize; 2],
-    pub load: Load,
-    /// The least that its kernels must read and write, which the benchmark reports.
+    pub cost: Cost,
+    /// The minimum number of bytes that the kernels must read and write, for the benchmark.
     pub kernel_bytes: u64,
 }
 
@@ -124,13 +124,13 @@ impl<'a> Recording<'a> {
 
     pub fn upload(&mut self, buffer: Buffer, offset: u64, upload: Upload<'a>) {
         self.reserve(buffer, offset + upload.bytes());
-        self.load.up += upload.bytes().next_multiple_of(SECTION_ALIGN);
+        self.cost.up += upload.bytes().next_multiple_of(SECTION_ALIGN);
         self.commands.push(Command::Upload(upload, buffer, offset));
     }
 
     pub fn upload_texture(&mut self, texels: Texels, upload: Upload<'a>) {
         self.texture_size = texels.size;
-        self.load.up += upload.bytes().next_multiple_of(SECTION_ALIGN);
+        self.cost.up += upload.bytes().next_multiple_of(SECTION_ALIGN);
         self.commands.push(Command::UploadTexture(upload, texels));
     }
 
@@ -139,17 +139,17 @@ impl<'a> Recording<'a> {
         self.commands.push(Command::CopyToTexture(buffer, texels));
     }
 
-    /// `buffers` are exactly those that the shader uses. Each thread runs about so many `operations`.
+    /// `buffers` must be exactly those that the shader uses. `operations` is per thread.
     pub fn dispatch(
         &mut self,
-        variant: Variant,
+        variant: ShaderVariant,
         buffers: &[Buffer],
         parameters: Parameters,
         threads: u64,
         operations: u64,
     ) {
-        self.load.up += PARAMETER_BYTES;
-        self.load.operations += threads * operations;
+        self.cost.up += PARAMETER_BYTES;
+        self.cost.operations += threads * operations;
         self.commands.push(Command::Dispatch(Dispatch {
             variant,
             buffers: buffers.to_vec(),
@@ -158,35 +158,42 @@ impl<'a> Recording<'a> {
         }));
     }
 
-    /// Each call gives one section of the results, an empty one too.
+    /// Each call adds one slice, possibly empty, to those that `Ring::push_then` passes on.
     pub fn download(&mut self, buffer: Buffer, bytes: Range<u64>) {
-        self.load.back += (bytes.end - bytes.start).next_multiple_of(SECTION_ALIGN);
+        self.cost.back += (bytes.end - bytes.start).next_multiple_of(SECTION_ALIGN);
         self.commands.push(Command::Download(buffer, bytes));
     }
 
-    pub fn largest_buffer(&self) -> u64 {
+    /// Whether it is small and short enough to be a single dispatch.
+    pub fn suits_one_dispatch(&self, compute: &Compute) -> bool {
+        self.largest_buffer() <= MAX_DISPATCH_BYTES
+            && self.fits(compute)
+            && self.cost.is_within_timeout(compute)
+    }
+
+    fn largest_buffer(&self) -> u64 {
         self.sizes.iter().map(|&(_, bytes)| bytes).max().unwrap_or(0)
     }
 
     /// Whether it is within the device's limits.
     pub fn fits(&self, compute: &Compute) -> bool {
-        let most_groups = u64::from(compute.limits.max_compute_workgroups_per_dimension).pow(2);
+        let max_groups = u64::from(compute.limits.max_compute_workgroups_per_dimension).pow(2);
         let side = compute.limits.max_texture_dimension_2d as usize;
         let fits = |command: &Command<'_>| match command {
-            // A thread's number must fit 32 bits, also in the surplus workgroups of a folded line.
+            // A thread's index must fit 32 bits, even after `dispatch_size` rounds up.
             Command::Dispatch(Dispatch { variant, groups, .. }) => {
-                *groups <= most_groups.min(u64::from((1 << 31) / variant.shader.threads()))
+                *groups <= max_groups.min(u64::from((1 << 31) / variant.shader.threads()))
             }
             _ => true,
         };
         self.largest_buffer() <= compute.largest_binding()
             && self.texture_size.iter().all(|&length| length <= side)
-            && self.load.fits(compute)
+            && self.cost.fits(compute)
             && self.commands.iter().all(fits)
     }
 }
 
-/// The device memory that these recordings hold between them.
+/// Returns the device memory that these recordings need together.
 pub fn buffer_bytes<'r>(recordings: impl IntoIterator<Item = &'r Recording<'r>>) -> u64 {
     let mut sizes = HashMap::new();
     for &(buffer, bytes) in recordings.into_iter().flat_map(|recording| &recording.sizes) {

@@ -1,40 +1,40 @@
-//! Keeps a few submissions in flight, so that filling, device work and unpacking all overlap.
+//! Keeps a few submissions in flight, so that uploads, kernels and unpacking overlap.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use wgpu::MapMode;
+
 use super::Device;
-use super::recording::{Load, Recording};
+use super::recording::{Cost, Recording};
 use super::shaders::Shader;
 use super::shared::{Parameters, RECEIPT};
 use super::staging::{Mapping, Staging};
-use super::submission::{Encoder, Phase, Sections};
+use super::submission::{Phase, StagingLayout, SubmissionEncoder};
 use super::workspace::Workspace;
 use crate::engine::BusBytes;
 use crate::error::{Error, Result};
 use crate::workers::lock;
 
 const IN_FLIGHT: usize = 3;
-/// Small recordings share a submission, until it moves this many bytes.
+/// Small recordings share a submission until it transfers this many bytes.
 const BATCH_BYTES: u64 = 4 << 20;
 const BATCH_RECORDINGS: usize = 256;
 
-/// The seconds that each phase of a run takes when none overlaps another.
+/// The seconds that each phase of a run takes when the phases do not overlap.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Phases {
+pub(crate) struct PhaseTimes {
     /// Filling the upload buffer, and copying it to the device.
     pub upload: f64,
     pub kernel: f64,
     /// Copying the results to the host, and unpacking them.
     pub readback: f64,
-    /// Whether `kernel` comes from the wall clock, for want of timestamps.
+    /// Whether `kernel` was measured by the wall clock, because the device has no timestamps.
     pub wall_clock: bool,
-    pub upload_bytes: u64,
-    /// What the kernels must read and write.
+    /// The bytes that the kernels must read and write.
     pub kernel_bytes: u64,
-    pub readback_bytes: u64,
 }
 
 /// What an engine keeps from one band to the next.
@@ -44,54 +44,61 @@ pub struct Resources {
     idle: Vec<Staging>,
     serial: u32,
     pub bus_bytes: BusBytes,
-    /// With one, each phase is waited for and timed.
-    pub log: Option<Arc<Mutex<Phases>>>,
+    /// If set, each phase is waited for and timed.
+    pub log: Option<Arc<Mutex<PhaseTimes>>>,
 }
 
-/// Reads a recording's downloads, in their order.
-pub type Unpack<'a> = Box<dyn FnOnce(&[&[u8]]) -> Result<()> + 'a>;
+/// Receives the bytes of each of a recording's downloads, in order.
+pub type Unpack<'a> = Box<dyn FnOnce(&[&[u8]]) + 'a>;
 
-struct Flight<'a> {
+struct InFlight<'a> {
     staging: Staging,
     mapping: Mapping,
+    /// The serial number that the receipt must hold, and its range in the readback buffer.
+    serial: u32,
+    receipt: Range<usize>,
     unpacks: Vec<(Unpack<'a>, Vec<Range<usize>>)>,
 }
 
+/// Batches recordings into submissions, and unpacks their results in order.
 pub struct Ring<'a> {
     pub device: &'a Device,
     resources: &'a mut Resources,
     recordings: Vec<Recording<'a>>,
     unpacks: Vec<Unpack<'a>>,
-    load: Load,
-    flights: VecDeque<Flight<'a>>,
+    cost: Cost,
+    in_flight: VecDeque<InFlight<'a>>,
 }
 
 impl<'a> Ring<'a> {
     pub fn new(device: &'a Device, resources: &'a mut Resources) -> Self {
-        let (recordings, unpacks, load, flights) = Default::default();
-        Self { device, resources, recordings, unpacks, load, flights }
+        let (recordings, unpacks, cost, in_flight) = Default::default();
+        Self { device, resources, recordings, unpacks, cost, in_flight }
     }
 
     pub fn push(&mut self, recording: Recording<'a>) -> Result<()> {
-        self.push_then(recording, |_| Ok(()))
+        self.push_then(recording, |_| ())
     }
 
     /// `unpack` is called once the recording has run.
     pub fn push_then(
         &mut self,
         recording: Recording<'a>,
-        unpack: impl FnOnce(&[&[u8]]) -> Result<()> + 'a,
+        unpack: impl FnOnce(&[&[u8]]) + 'a,
     ) -> Result<()> {
-        let (load, held) = (self.load + recording.load, self.load);
-        // What needs no transfer of its own stays with the upload that it follows.
-        let moves = |load: Load| load.up.max(load.back) > BATCH_BYTES;
-        let is_full = held.back > BATCH_BYTES
-            || moves(load) && recording.load.up > BATCH_BYTES / 64
+        let cost = self.cost + recording.cost;
+        // A recording that uploads little stays in the same submission as the upload before it.
+        let is_large = cost.up.max(cost.back) > BATCH_BYTES;
+        let is_full = self.cost.back > BATCH_BYTES
+            || is_large && recording.cost.up > BATCH_BYTES / 64
             || self.recordings.len() >= BATCH_RECORDINGS;
-        if is_full || !load.fits(&self.device.compute) || !load.is_brief(&self.device.compute) {
+        if is_full
+            || !cost.fits(&self.device.compute)
+            || !cost.is_within_timeout(&self.device.compute)
+        {
             self.submit()?;
         }
-        self.load = self.load + recording.load;
+        self.cost = self.cost + recording.cost;
         self.recordings.push(recording);
         self.unpacks.push(Box::new(unpack));
         Ok(())
@@ -100,7 +107,7 @@ impl<'a> Ring<'a> {
     /// Waits for everything that was pushed.
     pub fn finish(mut self) -> Result<()> {
         self.submit()?;
-        while !self.flights.is_empty() {
+        while !self.in_flight.is_empty() {
             self.collect()?;
         }
         Ok(())
@@ -110,20 +117,24 @@ impl<'a> Ring<'a> {
         if self.recordings.is_empty() {
             return Ok(());
         }
-        if self.flights.len() == IN_FLIGHT {
+        if self.in_flight.len() == IN_FLIGHT {
             self.collect()?;
         }
-        self.add_receipt();
+        self.resources.serial = self.resources.serial % u32::MAX + 1;
+        let serial = self.resources.serial;
+        self.recordings.push(record_receipt(serial));
         let Resources { workspace, idle, bus_bytes, log, .. } = &mut *self.resources;
-        let (device, recordings) = (self.device, std::mem::take(&mut self.recordings));
-        let staging =
-            Staging::fitting(device, std::mem::take(&mut self.load) + Load::RECEIPT, idle.pop());
+        let device = self.device;
+        let recordings = std::mem::take(&mut self.recordings);
+        let cost = std::mem::take(&mut self.cost) + Cost::RECEIPT;
+        let staging = Staging::reuse_or_create(device, cost, idle.pop());
         device.check()?;
-        let (start, sections) = (Instant::now(), Sections::of(&device.compute, &recordings));
+        let start = Instant::now();
+        let sections = StagingLayout::of(&device.compute, &recordings);
         sections.fill(&staging.upload)?;
         *bus_bytes += sections.bytes;
 
-        let mut encoder = Encoder {
+        let mut encoder = SubmissionEncoder {
             compute: &device.compute,
             workspace,
             upload: &staging.upload,
@@ -138,85 +149,73 @@ impl<'a> Ring<'a> {
                 let mut phases = lock(log);
                 phases.kernel_bytes +=
                     recordings.iter().map(|recording| recording.kernel_bytes).sum::<u64>();
-                run_in_phases(device, &mut encoder, &sections, start, &mut phases)?
+                run_with_phase_timing(device, &mut encoder, &sections, start, &mut phases)?
             }
         };
-        let (mapping, unpacks) = (
-            staging.map_after(submission),
-            self.unpacks.drain(..).zip(sections.downloads).collect(),
-        );
-        self.flights.push_back(Flight { staging, mapping, unpacks });
+        let buffers = [(&staging.upload, MapMode::Write), (&staging.readback, MapMode::Read)];
+        let mapping = Mapping::new(submission, &buffers);
+        let receipt = sections.downloads[self.unpacks.len()][0].clone();
+        let unpacks = self.unpacks.drain(..).zip(sections.downloads).collect();
+        self.in_flight.push_back(InFlight { staging, mapping, serial, receipt, unpacks });
         if self.resources.log.is_some() { self.collect() } else { Ok(()) }
     }
 
-    /// It is checked before anything else of the submission is believed.
-    fn add_receipt(&mut self) {
-        self.resources.serial = self.resources.serial % u32::MAX + 1;
-        let (device, serial, mut receipt) =
-            (self.device, self.resources.serial, Recording::default());
-        receipt.dispatch(
-            Shader::Receipt.with(0),
-            &[RECEIPT],
-            Parameters { serial, ..Parameters::default() },
-            1,
-            1,
-        );
-        receipt.download(RECEIPT, 0..4);
-        self.recordings.push(receipt);
-        self.unpacks.push(Box::new(move |sections| check_receipt(device, serial, sections[0])));
-    }
-
+    /// Waits for the oldest submission, and unpacks its results.
     fn collect(&mut self) -> Result<()> {
-        let Some(Flight { staging, mapping, mut unpacks }) = self.flights.pop_front() else {
-            return Ok(());
-        };
+        let Some(oldest) = self.in_flight.pop_front() else { return Ok(()) };
+        let InFlight { staging, mapping, serial, receipt, unpacks } = oldest;
         let start = Instant::now();
         mapping.wait(self.device)?;
         let view = staging.readback.get_mapped_range(..).map_err(Error::gpu)?;
-        unpacks.rotate_right(1);
+        check_receipt(self.device, serial, &view[receipt])?;
         for (unpack, sections) in unpacks {
-            unpack(&sections.into_iter().map(|section| &view[section]).collect::<Vec<_>>())?;
+            unpack(&sections.into_iter().map(|section| &view[section]).collect::<Vec<_>>());
         }
         drop(view);
         staging.readback.unmap();
         self.resources.idle.push(staging);
-        self.resources
-            .log
-            .iter()
-            .for_each(|log| lock(log).readback += start.elapsed().as_secs_f64());
+        if let Some(log) = &self.resources.log {
+            lock(log).readback += start.elapsed().as_secs_f64();
+        }
         Ok(())
     }
+}
+
+/// Ends a submission by echoing a serial number, which proves that the driver ran it.
+fn record_receipt<'a>(serial: u32) -> Recording<'a> {
+    let parameters = Parameters { serial, ..Parameters::default() };
+    let mut recording = Recording::default();
+    recording.dispatch(Shader::Receipt.with(0), &[RECEIPT], parameters, 1, 1);
+    recording.download(RECEIPT, 0..4);
+    recording
 }
 
 fn check_receipt(device: &Device, serial: u32, receipt: &[u8]) -> Result<()> {
-    if receipt == serial.to_le_bytes() {
-        Ok(())
-    } else {
-        Err(device.fail("it did not run its work"))
-    }
+    let has_run = receipt == serial.to_le_bytes();
+    if has_run { Ok(()) } else { Err(device.fail("it did not run its work")) }
 }
 
-/// Waits after each run of uploads, of kernels and of downloads. Filling began at `start`.
-fn run_in_phases(
+/// Submits and times each phase separately. The host began to fill the upload buffer at `start`.
+fn run_with_phase_timing(
     device: &Device,
-    encoder: &mut Encoder<'_>,
-    sections: &Sections<'_>,
-    mut start: Instant,
-    phases: &mut Phases,
+    encoder: &mut SubmissionEncoder<'_>,
+    sections: &StagingLayout<'_>,
+    start: Instant,
+    phases: &mut PhaseTimes,
 ) -> Result<super::device::Submission> {
     let mut submission = device.submit(|commands| encoder.upload_parameters(commands, sections));
     phases.upload += start.elapsed().as_secs_f64();
-    for run in sections.commands.chunk_by(|a, b| a.phase() == b.phase()) {
-        let stopwatch = device.stopwatch().filter(|_| run[0].phase() == Phase::Kernel);
-        start = Instant::now();
-        submission = device.submit(|commands| encoder.encode(commands, run, stopwatch.as_ref()));
+    for batch in sections.commands.chunk_by(|a, b| a.phase() == b.phase()) {
+        let stopwatch = device.stopwatch().filter(|_| batch[0].phase() == Phase::Kernel);
+        let start = Instant::now();
+        submission = device.submit(|commands| encoder.encode(commands, batch, stopwatch.as_ref()));
         device.wait(submission.clone())?;
         let waited = start.elapsed().as_secs_f64();
-        match run[0].phase() {
+        match batch[0].phase() {
             Phase::Upload => phases.upload += waited,
             Phase::Readback => phases.readback += waited,
-            // Clearing a buffer and signing a receipt are no kernel's time.
-            Phase::Kernel if !run.iter().any(|placed| placed.is_kernel()) => {}
+            // Clearing buffers and writing the receipt do not count as kernel time.
+            Phase::Kernel if !batch.iter().any(|placed| placed.is_kernel()) => {}
             Phase::Kernel => {
                 let stamped = stopwatch.map(|watch| watch.seconds(device)).transpose()?.flatten();
                 phases.kernel += stamped.unwrap_or(waited);
@@ -224,8 +223,6 @@ fn run_in_phases(
             }
         }
     }
-    phases.upload_bytes += sections.bytes.up;
-    phases.readback_bytes += sections.bytes.back;
     Ok(submission)
 }
 

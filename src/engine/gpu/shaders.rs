@@ -1,5 +1,5 @@
-//! Each shader, the files that make it up, and the pipelines that can be built from it.
-//! WGSL has no imports, so the files are joined.
+//! Lists each shader's source files, and the pipelines that can be built from it.
+//! WGSL has no imports, so the files are concatenated.
 
 use std::fmt;
 
@@ -16,7 +16,7 @@ macro_rules! shaders {
             #[cfg(test)]
             pub const ALL: &[Self] = &[$(Self::$name,)+];
 
-            /// In a workgroup.
+            /// Returns the number of threads in a workgroup.
             pub fn threads(self) -> u32 {
                 match self {
                     $(Self::$name => $threads,)+
@@ -39,47 +39,50 @@ shaders! {
     PackIntegers(256): "load/integer_texels" "load/pack_texels",
     PackFloats(256): "load/float_texels" "load/pack_texels",
 
-    UniformToBuffer(64): "common/wide" "generate/to_buffer" "generate/rows" "generate/uniform",
-    UniformToTexture(64): "common/wide" "generate/to_texture" "generate/rows" "generate/uniform",
-    ClusteredToBuffer(64): "common/wide" "generate/to_buffer" "generate/rows" "generate/clustered",
-    ClusteredToTexture(64): "common/wide" "generate/to_texture" "generate/rows" "generate/clustered",
+    UniformToBuffer(64): "common/u64" "generate/to_buffer" "generate/rows" "generate/uniform",
+    UniformToTexture(64): "common/u64" "generate/to_texture" "generate/rows" "generate/uniform",
+    ClusteredToBuffer(64): "common/u64" "generate/to_buffer" "generate/rows" "generate/clustered",
+    ClusteredToTexture(64): "common/u64" "generate/to_texture" "generate/rows"
+        "generate/clustered",
 
-    StencilCell(256): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
-        "planes/from_buffer" "planes/to_planes" "planes/cell" "planes/stencil_cell",
-    StencilPacked(256): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
-        "planes/from_buffer" "planes/rows_with_halo" "planes/to_planes" "planes/packed"
-        "planes/stencil_packed",
-    StencilResident(128): "common/adders" "common/totals" "common/blocks" "planes/blocks" "planes/mask"
-        "planes/from_buffer" "planes/rows_without_halo" "common/transpose" "planes/to_bytes"
-        "planes/packed" "planes/stencil_packed",
-    SquaresCell(256): "common/adders" "common/totals" "common/blocks" "planes/blocks"
-        "planes/from_texture" "planes/to_planes" "planes/cell" "planes/squares_cell",
-    SquaresPacked(256): "common/adders" "common/totals" "common/blocks" "planes/blocks"
-        "planes/from_texture" "planes/rows_with_halo" "planes/to_planes" "planes/packed"
-        "planes/squares_packed",
-    SquaresResident(128): "common/adders" "common/totals" "common/blocks" "planes/blocks"
-        "planes/from_buffer" "planes/rows_without_halo" "common/transpose" "planes/to_bytes"
-        "planes/packed" "planes/squares_packed",
+    StencilCell(256): "common/adders" "common/totals" "blocks/sums" "blocks/planes" "stencil/mask"
+        "common/planes/from_buffer" "common/planes/to_planes" "common/planes/cell" "stencil/cell",
+    StencilPacked(256): "common/adders" "common/totals" "blocks/sums" "blocks/planes" "stencil/mask"
+        "common/planes/from_buffer" "common/planes/rows_with_halo" "common/planes/to_planes"
+        "common/planes/packed" "stencil/packed",
+    StencilResident(128): "common/adders" "common/totals" "blocks/sums" "blocks/planes"
+        "stencil/mask" "common/planes/from_buffer" "common/planes/rows_without_halo"
+        "common/transpose" "common/planes/to_bytes" "common/planes/packed" "stencil/packed",
+    SquaresCell(256): "common/adders" "common/totals" "blocks/sums" "blocks/planes"
+        "common/planes/from_texture" "common/planes/to_planes" "common/planes/cell" "squares/cell",
+    SquaresPacked(256): "common/adders" "common/totals" "blocks/sums" "blocks/planes"
+        "common/planes/from_texture" "common/planes/rows_with_halo" "common/planes/to_planes"
+        "common/planes/packed" "squares/packed",
+    SquaresResident(128): "common/adders" "common/totals" "blocks/sums" "blocks/planes"
+        "common/planes/from_buffer" "common/planes/rows_without_halo" "common/transpose"
+        "common/planes/to_bytes" "common/planes/packed" "squares/packed",
 
-    CountCell(256): "common/words" "window/slide" "window/cell"
-        "common/totals" "common/blocks" "window/count",
-    CountBox(64): "common/words" "window/slide" "window/box"
-        "common/totals" "common/blocks" "window/count",
-    CountOutline(64): "common/words" "window/slide" "common/transpose" "window/outline"
-        "common/totals" "common/blocks" "window/count",
+    WindowCell(256): "common/words" "window/slider" "window/cell" "common/totals" "blocks/sums"
+        "window/count",
+    WindowBox(64): "common/words" "window/slider" "window/box" "common/totals" "blocks/sums"
+        "window/count",
+    WindowOutline(64): "common/words" "window/slider" "common/transpose" "window/outline"
+        "common/totals" "blocks/sums" "window/count",
+    WindowPass(64): "common/words" "window/slider" "common/transpose" "window/outline"
+        "window/save",
 
-    RuleCell(256): "common/words" "window/slide" "window/cell" "common/wide" "window/rule",
-    RuleBox(64): "common/words" "window/slide" "window/box" "common/wide" "window/rule",
-    RuleOutline(64): "common/words" "window/slide" "common/transpose" "window/outline"
-        "common/wide" "window/rule",
+    RuleCell(256): "common/words" "window/slider" "window/cell" "common/u64" "rule/window",
+    RuleBox(64): "common/words" "window/slider" "window/box" "common/u64" "rule/window",
+    RuleOutline(64): "common/words" "window/slider" "common/transpose" "window/outline"
+        "common/u64" "rule/window",
     RulePacked(RULE_GROUP_COLUMNS / 96 * RULE_GROUP_ROWS / 8): "common/words" "common/adders"
-        "rule/packed",
+        "rule/stencil",
 
-    Receipt(1): "device/receipt",
-    Copy(256): "device/copy",
+    Receipt(1): "common/receipt",
+    Copy(256): "common/copy",
 }
 
-/// Every way to take one set of flags from each list.
+/// Returns every union of one set of flags from each list.
 fn combinations(choices: &[&[Flags]]) -> Vec<Flags> {
     choices.iter().fold(vec![0], |sets, choice| {
         sets.iter().flat_map(|set| choice.iter().map(move |flags| set | flags)).collect()
@@ -88,22 +91,23 @@ fn combinations(choices: &[&[Flags]]) -> Vec<Flags> {
 
 impl Shader {
     pub fn source(self) -> String {
-        let (threads, tile) = (self.threads(), include_str!("../../../shaders/common/tile.wgsl"));
+        let threads = self.threads();
+        let tile = include_str!("../../../shaders/common/tile.wgsl");
         format!("{}const THREADS = {threads}u;\n{tile}{}", declarations(), self.files())
     }
 
-    pub fn with(self, flags: Flags) -> Variant {
-        let variant = Variant { shader: self, flags };
+    pub fn with(self, flags: Flags) -> ShaderVariant {
+        let variant = ShaderVariant { shader: self, flags };
         debug_assert!(self.flag_sets().contains(&flags), "{variant} is not listed");
         variant
     }
 
     #[cfg(test)]
-    pub fn variants(self) -> impl Iterator<Item = Variant> {
-        self.flag_sets().into_iter().map(move |flags| Variant { shader: self, flags })
+    pub fn variants(self) -> impl Iterator<Item = ShaderVariant> {
+        self.flag_sets().into_iter().map(move |flags| ShaderVariant { shader: self, flags })
     }
 
-    /// The flags of each pipeline that can be built from it. The tests compile and run every one.
+    /// Returns the flags of each pipeline of this shader. The tests compile and run every one.
     fn flag_sets(self) -> Vec<Flags> {
         let stencils = &[
             COUNTS_CENTER,
@@ -112,10 +116,11 @@ impl Shader {
             COUNTS_SIDES | COUNTS_CORNERS,
             COUNTS_SIDES | COUNTS_CORNERS | COUNTS_CENTER,
         ];
-        let all_products = combinations(&[&[0, WANT_VALUES], &[0, WANT_STATS], &[0, WANT_BLOCKS]]);
-        let some_products = &all_products[1..];
+        let all_outputs =
+            combinations(&[&[0, OUTPUT_VALUES], &[0, OUTPUT_STATS], &[0, OUTPUT_BLOCKS]]);
+        let some_outputs = &all_outputs[1..];
         let widths: &[Flags] = match self {
-            Self::CountOutline | Self::RuleOutline => &[0, IS_WIDE],
+            Self::WindowOutline | Self::RuleOutline => &[0, IS_WIDE],
             _ => &[0],
         };
         match self {
@@ -129,29 +134,33 @@ impl Shader {
             Self::UniformToBuffer
             | Self::UniformToTexture
             | Self::ClusteredToBuffer
-            | Self::ClusteredToTexture => combinations(&[&[0, IS_MENDED], &[0, IS_SHIFTED]]),
+            | Self::ClusteredToTexture => combinations(&[&[0, HAS_FLIPS], &[0, IS_SHIFTED]]),
             Self::StencilCell | Self::StencilPacked => {
-                combinations(&[stencils, &[0, HAS_MASK], some_products])
+                combinations(&[stencils, &[0, HAS_MASK], some_outputs])
             }
             Self::StencilResident => {
                 let counts = combinations(&[&stencils[1..], &[0, HAS_MASK]]);
-                combinations(&[&[&stencils[..1], &counts].concat(), &[WANT_VALUES]])
+                combinations(&[&[&stencils[..1], &counts].concat(), &[OUTPUT_VALUES]])
             }
             Self::SquaresCell | Self::SquaresPacked => {
-                combinations(&[&[WANT_SQUARES], &all_products])
+                combinations(&[&[OUTPUT_SQUARES], &all_outputs])
             }
-            Self::SquaresResident => vec![WANT_VALUES, WANT_SQUARES],
-            Self::CountCell | Self::CountBox | Self::CountOutline => {
-                let deltas = combinations(&[&[WANT_DELTAS], &[0, WANT_STATS], &[0, WANT_BLOCKS]]);
+            Self::SquaresResident => vec![OUTPUT_VALUES, OUTPUT_SQUARES],
+            Self::WindowCell | Self::WindowBox | Self::WindowOutline => {
+                let deltas =
+                    combinations(&[&[OUTPUT_DELTAS], &[0, OUTPUT_STATS], &[0, OUTPUT_BLOCKS]]);
                 let counts =
-                    combinations(&[widths, &[0, HAS_MASK], &[some_products, &deltas].concat()]);
+                    combinations(&[widths, &[0, HAS_MASK], &[some_outputs, &deltas].concat()]);
                 let shares = combinations(&[
                     widths,
                     &[COUNTS_VALID | IS_PERCENT, COUNTS_VALID | IS_FRACTION],
                     &[0, HAS_MASK, HAS_MASK | HAS_NODATA],
-                    some_products,
+                    some_outputs,
                 ]);
                 [counts, shares].concat()
+            }
+            Self::WindowPass => {
+                combinations(&[&[IS_WIDE], &[0, COUNTS_VALID, COUNTS_VALID | HAS_NODATA]])
             }
             Self::RuleCell | Self::RuleBox | Self::RuleOutline => {
                 combinations(&[widths, &[0, COUNTS_VALID], &[0, HAS_NODATA]])
@@ -167,21 +176,25 @@ impl Shader {
 
 /// A shader with its flags: one pipeline.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variant {
+pub struct ShaderVariant {
     pub shader: Shader,
     flags: Flags,
 }
 
-impl Variant {
-    /// The `override`s that are true, as wgpu takes them.
+impl ShaderVariant {
+    pub fn has(self, flag: Flags) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// Returns the `override`s that are true, in wgpu's format.
     pub fn constants(self) -> Vec<(&'static str, f64)> {
-        let raised = FLAG_NAMES.iter().filter(|(flag, _)| self.flags & flag != 0);
-        raised.map(|&(_, name)| (name, 1.0)).collect()
+        let enabled = FLAG_NAMES.iter().filter(|&&(flag, _)| self.has(flag));
+        enabled.map(|&(_, name)| (name, 1.0)).collect()
     }
 }
 
-/// Such as `StencilPacked+WANT_STATS+COUNTS_SIDES`.
-impl fmt::Display for Variant {
+/// Such as `StencilPacked+OUTPUT_STATS+COUNTS_SIDES`.
+impl fmt::Display for ShaderVariant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}", self.shader)?;
         self.constants().iter().try_for_each(|(name, _)| write!(f, "+{name}"))

@@ -1,14 +1,13 @@
-//! What Rust and WGSL must agree on. Each item is written once, and [`declarations`] spells it
-//! for the shaders.
+//! Definitions that Rust and WGSL must agree on. [`declarations`] generates the WGSL for them.
 
 use std::fmt::Write;
 
 use bytemuck::{Pod, Zeroable};
 
-/// A buffer on the device, and the binding at which a shader is to find it.
+/// Identifies a device buffer, and the binding through which a shader accesses it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Buffer {
-    /// Its role, and its number among the buffers with that role.
+    /// The buffer's role, and its index among the buffers with that role.
     pub name: (u32, usize),
     pub binding: u32,
 }
@@ -18,14 +17,14 @@ impl Buffer {
         Self { name: (self.name.0, number), ..self }
     }
 
-    /// The same bytes, in another's place.
+    /// Returns the same buffer at the binding of `other`.
     pub const fn bound_as(self, other: Self) -> Self {
         Self { binding: other.binding, ..self }
     }
 }
 
-/// Some of a shader's `override`s, which are true. Each set gets a pipeline of its own, so that the
-/// driver's compiler drops the code and the registers of all the others.
+/// The set of a shader's `override`s that are true. Each set is a separate pipeline, so that the
+/// driver's compiler can remove the code for the flags that are false.
 pub type Flags = u32;
 
 macro_rules! shared {
@@ -42,7 +41,7 @@ macro_rules! shared {
         /// Each flag, with the name of its `override`.
         pub const FLAG_NAMES: &[(Flags, &str)] = &[$(($flag, stringify!($flag)),)+];
 
-        /// What one dispatch is told. The shaders call it `Tile`.
+        /// The uniform parameters of one dispatch. The shaders call them `tile`.
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
         #[repr(C)]
         pub struct Parameters {
@@ -51,7 +50,7 @@ macro_rules! shared {
 
         pub fn declarations() -> String {
             let mut text = concat!(
-                "struct Tile {\n", $(stringify!($field), ": u32,\n",)+ "}\n",
+                "struct TileParameters {\n", $(stringify!($field), ": u32,\n",)+ "}\n",
                 $("override ", stringify!($flag), " = false;\n",)+
             ).to_owned();
             for (name, value) in [$((stringify!($buffer), $binding),)+ $((stringify!($constant), $constant),)+] {
@@ -67,38 +66,40 @@ shared! {
         PARAMETERS = 0,
         /// A board's rows, with their halo.
         CELLS = 1,
-        /// Which of those have data.
+        /// The cells that have data.
         VALID = 2,
-        /// Which of those get a result: the valid cells or the set ones.
+        /// The cells that get a result: either the valid cells or the set ones.
         MASK = 3,
-        /// Stands for the occupancy texture, or a caller's.
+        /// Not a buffer: the occupancy texture, which holds a board's bits, or a caller's texture.
         TEXTURE = 4,
         /// Values, as bit planes or as numbers, or a window's deltas.
         GRID = 5,
-        /// The counts in the first row of each run, which the deltas add to.
-        FIRSTS = 6,
+        /// With deltas, the counts in each workgroup's first row. For a window that takes several
+        /// passes, each cell's count from the passes so far.
+        SAVED_COUNTS = 6,
         TOTALS = 7,
         BLOCKS = 8,
         /// Points, or a window's footprint.
         LIST = 9,
-        /// A rule.
+        /// A rule's conditions or formulas.
         TABLE = 10,
         /// The board after some steps.
         NEXT = 11,
+        /// The seeds and other inputs of a generated board.
         RECIPE = 12,
-        /// Each row's random generators.
+        /// The state of each row's random number generators.
         STATES = 13,
         RECEIPT = 14,
     }
     constants {
-        /// The totals before the histogram.
+        /// The index of the histogram in `TOTALS`.
         FIRST_BIN = 8,
-        /// The totals, and the bins of a 3×3 count.
+        /// The length of `TOTALS` with the 10 bins of a 3×3 count.
         GROUP_TOTALS = FIRST_BIN + 10,
-        MOST_CLASSES = crate::grid::MOST_BREAKS as u32 + 1,
-        /// The words of a recipe for each row.
+        MAX_CLASSES = crate::grid::MAX_BREAKS as u32 + 1,
+        /// The number of words per row at the start of `RECIPE`.
         ROW_WORDS = 6,
-        /// The cells that a workgroup holds for a 3×3 rule, in pieces of 96 columns by 8 rows.
+        /// The cells that a workgroup holds for a 3×3 rule, 96 columns by 8 rows for each thread.
         RULE_GROUP_COLUMNS = 768,
         RULE_GROUP_ROWS = 256,
 
@@ -108,62 +109,61 @@ shared! {
         EDGE_WRAP = 4,
     }
     flags {
-        WANT_VALUES = 0,
-        /// Counts as their deltas, which take fewer bytes.
-        WANT_DELTAS = 1,
-        WANT_STATS = 2,
-        WANT_BLOCKS = 3,
-        /// The number of unit squares, and the plane that marks their least corners.
-        WANT_SQUARES = 4,
+        OUTPUT_VALUES = 0,
+        /// Writes each count's difference from the count above, which takes fewer bytes.
+        OUTPUT_DELTAS = 1,
+        OUTPUT_STATS = 2,
+        OUTPUT_BLOCKS = 3,
+        /// Counts the unit squares, and writes the plane that marks their top left corners.
+        OUTPUT_SQUARES = 4,
         HAS_MASK = 5,
-        /// The valid cells are in a buffer. Without it they are a rectangle.
+        /// The valid cells are in `VALID`. Otherwise they are a rectangle.
         HAS_NODATA = 6,
         COUNTS_CENTER = 7,
         COUNTS_SIDES = 8,
         COUNTS_CORNERS = 9,
         COUNTS_VALID = 10,
-        /// An outline's sums need more than a byte.
+        /// An outline's deltas need more than a byte.
         IS_WIDE = 11,
         IS_PERCENT = 12,
         IS_FRACTION = 13,
         IS_LIFE = 14,
-        /// Some cells are flipped, to reach an exact number of mines.
-        IS_MENDED = 15,
-        /// The tile does not start at one of the board's quads.
+        /// Some cells are flipped, to reach an exact number of set cells.
+        HAS_FLIPS = 15,
+        /// The tile's first column is not a multiple of 128.
         IS_SHIFTED = 16,
     }
     parameters {
         groups_across,
         width,
         height,
-        /// The quads in a row of results.
+        /// The number of quads in a row of results.
         quads,
-        /// The quads in a row with its halo.
+        /// The number of quads in a row with its halo.
         stride,
-        /// The quads before column 0.
+        /// The number of quads left of column 0.
         margin,
-        /// The rows before row 0.
+        /// The number of rows above row 0.
         top,
-        /// The rows that a thread walks down.
-        run_rows,
+        /// The number of consecutive rows that one thread processes.
+        thread_rows,
         points,
         serial,
 
-        /// Where the first row of results starts in the grid, and the distance to the next, in
-        /// units of 16 bytes.
+        /// The offset and the row stride of the results in `GRID`, in units of 16 bytes.
         grid_start,
         grid_stride,
         /// The bytes of a value, or of a delta.
         value_bytes,
 
-        /// A rectangle of the rows with their halo. Its right and bottom lie just outside it.
+        /// The valid rectangle, in buffer coordinates. Right and bottom are exclusive.
         valid_left,
         valid_right,
         valid_top,
         valid_bottom,
         edge_x,
         edge_y,
-        /// What stands in beyond each side of a board that has no halo.
+        /// For a board without a halo, the column or row to read beyond each side.
         column_before,
         column_after,
         row_above,
@@ -171,48 +171,56 @@ shared! {
 
         radius_x,
         radius_y,
-        /// With its middle cell, unless it is a stencil.
+        /// The number of cells in the window. It includes the centre, except for a stencil.
         window_cells,
         /// 1 or 0.
         omits_center,
-        /// How many cells enter the window as it moves down a row. As many leave.
+        /// The number of spans in this pass.
+        spans,
+        /// The number of pairs of cells that enter and leave the window, in this pass.
         pairs,
+        /// 1 if the counts saved by an earlier pass must be added, and 0 otherwise.
+        adds_saved,
+        /// A rectangular window's first `dx` and `dy`, in two's complement, and its width.
+        box_left,
+        box_top,
+        box_width,
         bins,
         breaks,
 
         block_columns,
         block_width,
         block_height,
-        /// How far into its block the tile's first cell lies.
-        block_phase_x,
-        block_phase_y,
+        /// The offset of the tile's first cell within its block.
+        block_offset_x,
+        block_offset_y,
 
         steps,
-        /// Where in the sequence of rules the steps start, and how long that is.
+        /// The index of the first step in the repeating sequence, and the sequence's length.
         first_step,
         sequence_steps,
 
         board_width,
-        /// The blocks of 512 cells to draw, and the one before which each row's state is saved.
-        first_block,
-        end_block,
-        saved_block,
-        /// What to add to the number of a board's quad for its place in the tile, and the bits that
-        /// are left over.
+        /// The range of 512-cell segments to generate, and the one before which state is saved.
+        first_segment,
+        end_segment,
+        saved_segment,
+        /// The offset from a quad's index in the board to its index in the tile, and the remaining
+        /// shift in bits.
         quad_offset,
         shift,
         chance_low,
         chance_high,
         spacing,
         knot_columns,
-        /// All ones if the cells that are drawn are the empty ones.
+        /// All ones if the generator produces the empty cells, because those are rarer.
         inversion_mask,
-        /// All ones if the cells that are flipped are empty ones.
+        /// All ones if the cells to flip are empty ones.
         flipped_kind_mask,
     }
 }
 
-/// The flags that are raised.
+/// Returns the union of the flags whose condition is true.
 pub fn flags<const N: usize>(flags: [(Flags, bool); N]) -> Flags {
-    flags.into_iter().filter(|&(_, is_raised)| is_raised).fold(0, |all, (flag, _)| all | flag)
+    flags.into_iter().filter(|&(_, is_set)| is_set).fold(0, |all, (flag, _)| all | flag)
 }

@@ -1,4 +1,4 @@
-//! A rectangle of cells as it lies on the device.
+//! The layout of a tile in device memory.
 
 use std::ops::Range;
 
@@ -6,23 +6,23 @@ use super::recording::Texels;
 use super::shared::Parameters;
 use crate::grid::{Edge, Halo};
 
-/// The cells in one 16-byte load, and in one texel.
+/// The number of cells in one 16-byte load, and in one texel.
 pub const QUAD: usize = 128;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Tile {
+pub struct DeviceTile {
     /// Its first column and row in the grid.
     pub corner: [u64; 2],
     pub width: usize,
     pub height: usize,
     pub halo: Halo,
-    /// The rows of its buffer that lie above it: the halo's, and more for a part of a tile.
+    /// The number of buffer rows above the tile: the halo, plus any skipped by [`Self::rows`].
     pub top: usize,
-    /// Whether its rows lie in the occupancy texture.
+    /// Whether its rows are stored in the occupancy texture.
     pub is_texture: bool,
 }
 
-impl Tile {
+impl DeviceTile {
     pub fn new(
         corner: [u64; 2],
         [width, height]: [usize; 2],
@@ -32,23 +32,23 @@ impl Tile {
         Self { corner, width, height, halo, top: halo.rows, is_texture }
     }
 
-    /// Some of its rows, in the same buffer.
-    pub fn part(&self, rows: Range<usize>) -> Self {
+    /// Returns a tile for some of its rows, in the same buffer.
+    pub fn rows(&self, rows: Range<usize>) -> Self {
         let corner = [self.corner[0], self.corner[1] + rows.start as u64];
         Self { corner, height: rows.len(), top: self.top + rows.start, ..*self }
     }
 
-    /// The quads in a row of results.
+    /// Returns the number of quads in a row of results.
     pub fn quads(&self) -> usize {
         self.width.div_ceil(QUAD)
     }
 
-    /// The quads to each side of a row.
+    /// Returns the number of quads of halo on each side of a row.
     pub fn margin(&self) -> usize {
         self.halo.columns.div_ceil(QUAD)
     }
 
-    /// The rows with their halo.
+    /// Returns the layout of its rows, including the halo.
     pub fn texels(&self) -> Texels {
         let size = [self.quads() + 2 * self.margin(), self.height + 2 * self.halo.rows];
         let align =
@@ -56,30 +56,24 @@ impl Tile {
         Texels { size, stride: size[0].next_multiple_of(align) }
     }
 
-    /// The bytes from one row to the next.
+    /// Returns the row stride in bytes.
     pub fn row_bytes(&self) -> usize {
         16 * self.texels().stride
     }
 
-    /// The bytes of its rows with their halo.
+    /// Returns its size, including the halo.
     pub fn bytes(&self) -> u64 {
         self.row_bytes() as u64 * self.texels().size[1] as u64
     }
 
-    /// Where its own rows lie in its buffer.
+    /// Returns the byte range of its rows, without the halo above and below.
     pub fn own_bytes(&self) -> Range<u64> {
         let [start, end] =
             [self.top, self.top + self.height].map(|row| row as u64 * self.row_bytes() as u64);
         start..end
     }
 
-    /// Each row's words from its first cell on, given the bytes of [`Self::own_bytes`].
-    pub fn own_rows<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u64]> + use<'a> {
-        let indent = 16 * self.margin();
-        bytes.chunks(self.row_bytes()).map(move |row| bytemuck::cast_slice(&row[indent..]))
-    }
-
-    /// The columns in a row of results.
+    /// Returns the width, rounded up to whole quads.
     pub fn padded_width(&self) -> usize {
         self.quads() * QUAD
     }
@@ -88,8 +82,8 @@ impl Tile {
         self.padded_width() as u64 * self.height as u64
     }
 
-    /// How many runs of so many rows it has.
-    pub fn runs(&self, rows: u32) -> u64 {
+    /// Returns the number of threads in a column, if each takes `rows` rows.
+    pub fn threads_down(&self, rows: u32) -> u64 {
         (self.height as u64).div_ceil(rows.into())
     }
 
@@ -105,23 +99,23 @@ impl Tile {
         }
     }
 
-    /// The same, with this rectangle of the grid as the valid one.
+    /// Returns its parameters, with `rectangle` as the valid cells.
     pub fn parameters_within(&self, rectangle: &Rectangle) -> Parameters {
         let first_column = i128::from(self.corner[0]) - (QUAD * self.margin()) as i128;
         let first_row = i128::from(self.corner[1]) - self.top as i128;
-        let place = |position: i128, first: i128| (position - first).clamp(0, 1 << 31) as u32;
+        let relative = |position: i128, first: i128| (position - first).clamp(0, 1 << 31) as u32;
         Parameters {
-            valid_left: place(rectangle.columns.start, first_column),
-            valid_right: place(rectangle.columns.end, first_column),
-            valid_top: place(rectangle.rows.start, first_row),
-            valid_bottom: place(rectangle.rows.end, first_row),
+            valid_left: relative(rectangle.columns.start, first_column),
+            valid_right: relative(rectangle.columns.end, first_column),
+            valid_top: relative(rectangle.rows.start, first_row),
+            valid_bottom: relative(rectangle.rows.end, first_row),
             ..self.parameters()
         }
     }
 }
 
-/// Columns and rows of the grid. They may reach beyond it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A rectangle in grid coordinates, which may extend outside the grid.
+#[derive(Debug, Default)]
 pub struct Rectangle {
     pub columns: Range<i128>,
     pub rows: Range<i128>,
@@ -132,7 +126,7 @@ impl Rectangle {
         Self { columns: 0..width as i128, rows: 0..height as i128 }
     }
 
-    /// The cells that have data, if this is the board: also those that the edge rule fills in.
+    /// Given the board's rectangle, returns the valid cells, including those the edge rule fills.
     pub fn extended(self, edge: Edge) -> Self {
         const ENDLESS: Range<i128> = -1 << 100..1 << 100;
         Self {
@@ -142,8 +136,9 @@ impl Rectangle {
     }
 }
 
-/// The most rows, up to `most`, that pass a test which fewer rows pass more easily; 1 if none do.
-pub fn most_rows(most: usize, passes: impl Fn(usize) -> bool) -> usize {
-    let halves = std::iter::successors(Some(most), |&rows| (rows > 1).then(|| rows.div_ceil(2)));
-    halves.into_iter().find(|&rows| passes(rows)).unwrap_or(1)
+/// Halves `rows` until `fits` accepts it. Returns 1 if `fits` accepts nothing.
+pub fn halve_until(rows: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
+    let mut halves =
+        std::iter::successors(Some(rows), |&rows| (rows > 1).then(|| rows.div_ceil(2)));
+    halves.find(|&rows| fits(rows)).unwrap_or(1)
 }

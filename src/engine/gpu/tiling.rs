@@ -1,62 +1,59 @@
-//! Cuts a band into tiles, and each tile into the parts that a stage takes at a time.
+//! Cuts a band into tiles, and each tile into the rows that one dispatch takes.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use super::compute::Compute;
-use super::recording::{Load, Recording};
+use super::recording::Cost;
 use super::ring::Ring;
 use super::shared::CELLS;
-use super::stages::{self, BandWork, TileStage, generate, load, totals};
-use super::tile::{QUAD, Tile, most_rows};
-use crate::engine::pieces::{self, Piece, PieceSize, spans};
-use crate::engine::{Grids, Plan, Reductions, Source, Stage};
+use super::stages::generate::RowGenerator;
+use super::stages::{BandWork, TileStage, generate, load, totals};
+use super::tile::{DeviceTile, QUAD, halve_until};
+use crate::engine::tiles::{self, BandTile, TileSize, split_range};
+use crate::engine::{BandBits, CellSource, GridBuffers, Plan, Reductions, Stage};
 use crate::error::Result;
 
-/// A part's buffers are at most this large, unless it is one row.
-const PART_BYTES: u64 = 64 << 20;
-/// Unpacking a part's values can start only when all of them are back.
-const PART_READBACK_BYTES: u64 = 17 << 20;
-/// With more instructions than this for each byte that comes back, the kernel takes longer than the
-/// transfer. Such a part may read back more, since a small one has too few threads for a large card.
+/// Keeps downloads small, since the host cannot start to unpack one until all of it has arrived.
+const MAX_READBACK_BYTES: u64 = 17 << 20;
+/// Above this many instructions per downloaded byte, the kernel takes longer than the transfer.
+/// Such a dispatch is exempt from the readback limit, since a small one cannot fill a large GPU.
 const COMPUTE_BOUND_OPERATIONS: u64 = 128;
-const MOST_COLUMNS: usize = 1 << 20;
-/// A window's tile is narrower, so that a part of it is many times as tall as a run of rows.
-const MOST_WINDOW_COLUMNS: usize = 1 << 16;
-/// A total counts up to two things for each of a tile's cells, in 32 bits.
-pub const MOST_TILE_CELLS: usize = 1 << 30;
+const MAX_COLUMNS: usize = 1 << 20;
+/// A window's tile is narrower, so that one dispatch covers many rows.
+const MAX_WINDOW_COLUMNS: usize = 1 << 16;
+/// Each cell adds up to 2 to a total, which must fit 32 bits.
+pub const MAX_TILE_CELLS: usize = 1 << 30;
 
-/// The largest tiles of a band that the device can take, wherever in the band they lie.
-pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<PieceSize> {
+/// Returns the largest tile size that fits the device at every position in the band.
+pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<TileSize> {
     let BandWork { plan, band, .. } = *task;
-    let (halo, whole) = (plan.halo(), band.width.next_multiple_of(QUAD));
-    let widest = match (task.slides(), plan.wants.values) {
-        (true, true) => MOST_WINDOW_COLUMNS / 4,
-        (true, false) => MOST_WINDOW_COLUMNS,
-        (false, _) => MOST_COLUMNS,
+    let halo = plan.halo();
+    let whole = band.width.next_multiple_of(QUAD);
+    let slides = plan.stages.iter().any(|stage| stage.sliding_footprints().is_some());
+    let widest = match (slides, plan.requested.values) {
+        (true, true) => MAX_WINDOW_COLUMNS / 4,
+        (true, false) => MAX_WINDOW_COLUMNS,
+        (false, _) => MAX_COLUMNS,
     };
     let (widest, cells, is_whole) = match band.source {
-        // Several tiles to a band let one go up while another is computed.
-        Source::Bits(_) => {
+        // With several tiles per band, one is uploaded while another is computed.
+        CellSource::BandBits(_) => {
             (widest, (band.width.saturating_mul(band.height) / 4).clamp(1 << 26, 1 << 28), false)
         }
-        Source::Generator(recipe) => {
-            let is_whole = generate::needs_whole_rows(plan, recipe)?;
-            (
-                if is_whole { MOST_COLUMNS } else { widest.min(generate::COLUMNS) },
-                MOST_TILE_CELLS,
-                is_whole,
-            )
-        }
+        CellSource::Generator(recipe) => match generate::needs_whole_rows(plan, recipe)? {
+            true => (MAX_COLUMNS, MAX_TILE_CELLS, true),
+            false => (widest.min(generate::COLUMNS), MAX_TILE_CELLS, false),
+        },
     };
     let mut columns = whole.min(widest);
     let mut rows = band.height.div_ceil(band.height.div_ceil(cells / columns));
     while !(is_whole && columns < whole) {
         let tile = task.tile([worst_column(plan), band.top], [columns.min(band.width), rows]);
         if fits(task, &tile, compute) {
-            return Some(PieceSize { columns, rows });
+            return Some(TileSize { columns, rows });
         }
-        // Rows go first, which keeps transfers long, until the halo would outweigh them.
+        // Halve the height first, which keeps rows long, until the tile would be mostly halo.
         if rows > 16.max(2 * halo.rows) || (columns == QUAD || is_whole) && rows > 1 {
             rows = rows.div_ceil(2);
         } else if columns > QUAD {
@@ -70,133 +67,101 @@ pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<PieceSize> {
 
 /// A tile touches the most blocks if it starts on a block's last cell.
 fn worst_column(plan: &Plan) -> u64 {
-    plan.wants.blocks.map_or(0, |size| size.width as u64 - 1)
+    plan.requested.blocks.map_or(0, |size| size.width as u64 - 1)
 }
 
-/// Whether the tile can be loaded, and one row of it taken through every stage.
-fn fits(task: &BandWork<'_>, tile: &Tile, compute: &Compute) -> bool {
+/// Whether the device can load the tile, and run every stage on one row of it.
+fn fits(task: &BandWork<'_>, tile: &DeviceTile, compute: &Compute) -> bool {
     let mut recordings = vec![load::largest(task, tile)];
     for stage in task.plan.stages.iter().filter(|_| task.plan.has_work()) {
-        let part = TileStage {
-            task: *task,
-            stage,
-            footprint: stages::widest(stage),
-            tile: tile.part(0..1),
-        };
-        recordings.extend([
-            part.record(0),
-            totals::clear(task.plan, stage, 0),
-            totals::download(task.plan, stage, 0),
-        ]);
+        let work = TileStage::costliest(*task, stage, tile.rows(0..1));
+        recordings.push(work.record());
+        recordings.push(totals::clear(task.plan, stage, 0));
+        recordings.push(totals::download(task.plan, stage, 0));
     }
     recordings.iter().all(|recording| recording.fits(compute))
 }
 
-/// The most rows of a tile that one recording should take.
-pub fn part_rows(part: TileStage<'_>, compute: &Compute) -> usize {
-    let worst_row = part.task.plan.wants.blocks.map_or(0, |size| size.height - 1);
-    let suits = |recording: Recording<'_>| {
-        let Load { back, operations, .. } = recording.load;
+/// Returns the maximum number of a tile's rows in one dispatch.
+pub fn dispatch_rows(mut work: TileStage<'_>, compute: &Compute) -> usize {
+    let worst_row = work.task.plan.requested.blocks.map_or(0, |size| size.height - 1);
+    work.tile.corner = [worst_column(work.task.plan), worst_row];
+    halve_until(work.tile.height, |height| {
+        work.tile.height = height;
+        let recording = work.record();
+        let Cost { back, operations, .. } = recording.cost;
         let is_compute_bound = operations / COMPUTE_BOUND_OPERATIONS > back;
-        let is_small = recording.largest_buffer() <= PART_BYTES
-            && (back <= PART_READBACK_BYTES || is_compute_bound);
-        is_small && recording.fits(compute) && recording.load.is_brief(compute)
-    };
-    most_rows(part.tile.height, |height| {
-        let part = TileStage {
-            tile: Tile { corner: [worst_column(part.task.plan), worst_row], height, ..part.tile },
-            ..part
-        };
-        suits(part.record(0))
+        (back <= MAX_READBACK_BYTES || is_compute_bound) && recording.suits_one_dispatch(compute)
     })
 }
 
-/// For each column of tiles, one layer's pieces from the top down.
-type Columns<'a> = Vec<VecDeque<Piece<'a>>>;
-
-fn by_column<'a>(pieces: Vec<Piece<'a>>, size: PieceSize) -> Columns<'a> {
-    let mut columns = Columns::new();
-    for piece in pieces {
-        let column = piece.columns.start / size.columns;
-        columns.resize_with(columns.len().max(column + 1), VecDeque::new);
-        columns[column].push_back(piece);
-    }
-    columns
-}
+/// For each column of tiles, one layer's tiles from the top down.
+type TileColumns<'a> = Vec<VecDeque<BandTile<'a>>>;
 
 pub fn run<'a>(
     ring: &mut Ring<'a>,
     task: BandWork<'a>,
-    size: PieceSize,
-    mut grids: Grids<'a>,
+    size: TileSize,
+    mut grids: GridBuffers<'a>,
     sums: &'a [Mutex<Reductions>],
 ) -> Result<()> {
     let BandWork { plan, band, .. } = task;
-    let (strips, across) = (spans(0..band.height, size.rows), (0..band.width, size.columns));
+    let tile_rows = split_range(0..band.height, size.rows);
     let largest = task.tile([0, band.top], [size.columns.min(band.width), size.rows]);
-    let heights: Vec<_> = plan
-        .stages
-        .iter()
-        .map(|stage| {
-            if !plan.has_work() {
-                return size.rows;
-            }
-            part_rows(
-                TileStage { task, stage, footprint: stages::widest(stage), tile: largest },
-                &ring.device.compute,
-            )
-        })
-        .collect();
+    let height = |stage| match plan.has_work() {
+        true => dispatch_rows(TileStage::costliest(task, stage, largest), &ring.device.compute),
+        false => size.rows,
+    };
+    let heights: Vec<_> = plan.stages.iter().map(height).collect();
 
+    let by_column = |values, anchors, rows: Vec<_>| {
+        let mut columns = TileColumns::new();
+        columns.resize_with(band.width.div_ceil(size.columns), VecDeque::new);
+        for output in tiles::cut(plan, band, values, anchors, rows.into_iter(), size.columns) {
+            columns[output.columns.start / size.columns].push_back(output);
+        }
+        columns
+    };
     let mut values = grids.values.into_iter();
-    let mut layers: Vec<Columns<'a>> = (0..plan.layers())
+    let mut layers: Vec<TileColumns<'a>> = (0..plan.layers())
         .map(|layer| {
             let index = layer % plan.stages.len();
-            let zones = strips.clone().flat_map(|rows| match &plan.stages[index] {
-                Stage::Slide(slide) => {
-                    slide.cut(band.top, rows).into_iter().map(|(rows, _)| rows).collect()
-                }
-                _ => vec![rows],
-            });
-            let rows = zones.flat_map(|rows| spans(rows, heights[index]));
-            by_column(
-                pieces::cut(
-                    plan,
-                    band,
-                    (values.next(), grids.anchors.take()),
-                    rows,
-                    across.clone(),
-                ),
-                size,
-            )
+            let split = |rows| plan.stages[index].split_rows(band.top, rows, heights[index]);
+            let rows = tile_rows.clone().flat_map(split);
+            by_column(values.next(), grids.anchors.take(), rows.collect())
         })
         .collect();
-    // A generated board's cells are cut as anchors are.
-    let cell_rows = most_rows(size.rows, |rows| {
-        load::download(&largest.part(0..rows), CELLS).fits(&ring.device.compute)
+    // A generated board's cells are a bit plane like the anchors, so they use that field of a tile.
+    let cell_rows = halve_until(size.rows, |rows| {
+        load::download(&largest.rows(0..rows), CELLS).fits(&ring.device.compute)
     });
     let mut cells = grids.cells.map(|cells| {
-        let rows = strips.clone().flat_map(|rows| spans(rows, cell_rows));
-        by_column(pieces::cut(plan, band, (None, Some(cells)), rows, across.clone()), size)
+        let rows = tile_rows.clone().flat_map(|rows| split_range(rows, cell_rows));
+        by_column(None, Some(cells), rows.collect())
     });
 
-    for rows in strips {
-        let mut loader = load::Loader::new(task, rows.clone());
-        for (column, columns) in spans(0..band.width, size.columns).enumerate() {
-            let tile = task.tile(
-                [columns.start as u64, band.top + rows.start as u64],
-                [columns.len(), rows.len()],
-            );
-            let next_part = |pieces: &mut Columns<'a>| {
-                let piece = pieces[column].pop_front_if(|piece| piece.rows.start < rows.end)?;
-                Some((tile.part(piece.rows.start - rows.start..piece.rows.end - rows.start), piece))
+    for rows in tile_rows {
+        let mut generator = None;
+        for (column, columns) in split_range(0..band.width, size.columns).enumerate() {
+            let corner = [columns.start as u64, band.top + rows.start as u64];
+            let tile = task.tile(corner, [columns.len(), rows.len()]);
+            let next_rows = |outputs: &mut TileColumns<'a>| {
+                let output = outputs[column].pop_front_if(|output| output.rows.start < rows.end)?;
+                let within_tile = output.rows.start - rows.start..output.rows.end - rows.start;
+                Some((tile.rows(within_tile), output))
             };
-            loader.load(ring, &tile)?;
-            while let Some((part, piece)) = cells.as_mut().and_then(next_part) {
-                ring.push_then(load::download(&part, CELLS), move |sections| {
-                    load::copy_rows(&part, sections[0], 0, piece.anchors);
-                    Ok(())
-                })?;
+            match band.source {
+                CellSource::BandBits(bits) => {
+                    let bits = BandBits { valid: task.validity.bits, ..bits };
+                    load::push_bits(ring, &tile, bits, rows.clone())?;
+                }
+                CellSource::Generator(recipe) => {
+                    let start = || RowGenerator::of_band(plan, recipe, band.top, rows.clone());
+                    generator.get_or_insert_with(start).generate(ring, &tile)?;
+                }
+            }
+            while let Some((tile, output)) = cells.as_mut().and_then(next_rows) {
+                load::push_download(ring, tile, CELLS, 0, output.anchors)?;
             }
             if !plan.has_work() {
                 continue;
@@ -204,8 +169,8 @@ pub fn run<'a>(
             for (index, stage) in plan.stages.iter().enumerate() {
                 for board in 0..plan.boards {
                     let layer = plan.layer(board, index);
-                    let parts = std::iter::from_fn(|| next_part(&mut layers[layer]));
-                    run_layer(ring, task, (stage, board), parts, &sums[layer])?;
+                    let tiles = std::iter::from_fn(|| next_rows(&mut layers[layer]));
+                    run_layer(ring, task, stage, board, tiles, &sums[layer])?;
                 }
             }
         }
@@ -213,24 +178,20 @@ pub fn run<'a>(
     Ok(())
 }
 
-/// Runs one stage on one board of a tile that is on the device, a part at a time.
+/// Runs one stage on one board that is already on the device, with a dispatch for each of `tiles`.
 pub fn run_layer<'a>(
     ring: &mut Ring<'a>,
     task: BandWork<'a>,
-    (stage, board): (&'a Stage, usize),
-    parts: impl Iterator<Item = (Tile, Piece<'a>)>,
+    stage: &'a Stage,
+    board: usize,
+    tiles: impl Iterator<Item = (DeviceTile, BandTile<'a>)>,
     sum: &'a Mutex<Reductions>,
 ) -> Result<()> {
     ring.push(totals::clear(task.plan, stage, board))?;
-    for (tile, piece) in parts {
-        let part = TileStage::new(task, stage, tile);
-        ring.push_then(part.record(board), move |sections| {
-            part.unpack(board, sections, piece, sum);
-            Ok(())
-        })?;
+    for (tile, output) in tiles {
+        TileStage::new(task, stage, tile).push(ring, board, output, sum)?;
     }
     ring.push_then(totals::download(task.plan, stage, board), move |sections| {
-        totals::unpack(task.plan, stage, sections[0], sum);
-        Ok(())
+        totals::unpack(task.plan, stage, sections[0], sum)
     })
 }

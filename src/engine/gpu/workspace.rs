@@ -1,4 +1,4 @@
-//! The device's memory for one engine. It only grows, so a steady run allocates nothing.
+//! One engine's device memory. It only grows, so a run stops allocating after its first tiles.
 
 use std::collections::HashMap;
 
@@ -6,20 +6,21 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use super::compute::Compute;
 use super::recording::{Dispatch, PARAMETER_BYTES, Texels};
-use super::shaders::Variant;
+use super::shaders::ShaderVariant;
 use super::shared::{Buffer, PARAMETERS, TEXTURE};
 
-/// One set serves every submission, since a queue runs them in order.
+/// All submissions share one set of buffers, since a queue runs them in order.
 #[derive(Default)]
 pub struct Workspace {
     buffers: HashMap<(u32, usize), wgpu::Buffer>,
     texture: Option<wgpu::Texture>,
-    /// By pipeline, buffers and the place of the parameters.
-    groups: HashMap<(Variant, Vec<Buffer>, usize), wgpu::BindGroup>,
+    /// Cached by pipeline, buffers and the index of the parameters.
+    groups: HashMap<(ShaderVariant, Vec<Buffer>, usize), wgpu::BindGroup>,
 }
 
 impl Workspace {
-    /// A buffer that grows loses its bytes. Commands that are already encoded keep the old one.
+    /// Returns the buffer, first replacing it with a blank one if it is smaller than `bytes`.
+    /// Commands that are already encoded keep the old one.
     pub fn fit(&mut self, compute: &Compute, buffer: Buffer, bytes: u64) -> &wgpu::Buffer {
         if self.buffers.get(&buffer.name).is_none_or(|held| held.size() < bytes) {
             let role =
@@ -36,26 +37,15 @@ impl Workspace {
         self.buffers.values().map(wgpu::Buffer::size).sum()
     }
 
-    /// A texture that grows loses its texels.
+    /// Replaces the texture with a blank one if it is smaller than `size`.
     pub fn fit_texture(&mut self, compute: &Compute, size: [usize; 2]) {
         let [width, height] = size.map(|side| side as u32);
         let held = self.texture.as_ref().map_or([0, 0], |held| [held.width(), held.height()]);
-        if held[0] >= width && held[1] >= height {
-            return;
+        if held[0] < width || held[1] < height {
+            let format = wgpu::TextureFormat::Rgba32Uint;
+            let usage = TextureUsages::STORAGE_BINDING;
+            self.use_texture(compute.texture(width, height, format, usage));
         }
-        self.use_texture(compute.handle.create_texture(&wgpu::TextureDescriptor {
-            label: Some("occupancy"),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Rgba32Uint,
-            usage: TextureUsages::TEXTURE_BINDING
-                | TextureUsages::STORAGE_BINDING
-                | TextureUsages::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        }));
     }
 
     pub fn use_texture(&mut self, texture: wgpu::Texture) {
@@ -63,13 +53,13 @@ impl Workspace {
         self.groups.clear();
     }
 
-    /// Binds a caller's buffer wherever a dispatch names this one.
+    /// Binds a caller's buffer wherever a dispatch uses `name`.
     pub fn borrow(&mut self, name: Buffer, buffer: &wgpu::Buffer) {
         self.buffers.insert(name.name, buffer.clone());
         self.groups.clear();
     }
 
-    /// Lets go of these buffers and of the texture, so that their owner can free them.
+    /// Drops the references to these buffers and to the texture, so that their owner can free them.
     pub fn release(&mut self, names: &[Buffer]) {
         self.buffers.retain(|name, _| names.iter().all(|buffer| buffer.name != *name));
         self.texture = None;
@@ -79,7 +69,8 @@ impl Workspace {
     pub fn copy_to_texture(
         &self,
         encoder: &mut wgpu::CommandEncoder,
-        (buffer, offset): (&wgpu::Buffer, u64),
+        buffer: &wgpu::Buffer,
+        offset: u64,
         texels: Texels,
     ) {
         let [width, height] = texels.size.map(|side| side as u32);
@@ -92,25 +83,23 @@ impl Workspace {
         );
     }
 
-    /// Its parameters lie at this place among the submission's.
+    /// `index` is the index of the dispatch's parameters in the `PARAMETERS` buffer.
     pub fn dispatch(
         &mut self,
         compute: &Compute,
         pass: &mut wgpu::ComputePass<'_>,
         dispatch: &Dispatch,
-        place: usize,
+        index: usize,
     ) {
-        let (pipeline, key) = (
-            compute.pipeline(dispatch.variant),
-            (dispatch.variant, dispatch.buffers.clone(), place),
-        );
+        let pipeline = compute.pipeline(dispatch.variant);
+        let key = (dispatch.variant, dispatch.buffers.clone(), index);
         if !self.groups.contains_key(&key) {
-            let group = self.bind(compute, &pipeline, &dispatch.buffers, place);
+            let group = self.bind(compute, &pipeline, &dispatch.buffers, index);
             self.groups.insert(key.clone(), group);
         }
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &self.groups[&key], &[]);
-        let [across, down] = compute.fold(dispatch.groups);
+        let [across, down] = compute.dispatch_size(dispatch.groups);
         pass.dispatch_workgroups(across, down, 1);
     }
 
@@ -119,7 +108,7 @@ impl Workspace {
         compute: &Compute,
         pipeline: &wgpu::ComputePipeline,
         buffers: &[Buffer],
-        place: usize,
+        index: usize,
     ) -> wgpu::BindGroup {
         // A shader binds its buffers even when a flag keeps it from using them.
         for &buffer in buffers.iter().filter(|&&buffer| buffer != TEXTURE) {
@@ -138,7 +127,7 @@ impl Workspace {
                 (TEXTURE, Some(view)) => wgpu::BindingResource::TextureView(view),
                 (PARAMETERS, _) => wgpu::BindingResource::Buffer(wgpu::BufferBinding {
                     buffer: &self.buffers[&buffer.name],
-                    offset: place as u64 * PARAMETER_BYTES,
+                    offset: index as u64 * PARAMETER_BYTES,
                     size: wgpu::BufferSize::new(PARAMETER_BYTES),
                 }),
                 _ => self.buffers[&buffer.name].as_entire_binding(),

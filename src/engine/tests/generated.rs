@@ -1,4 +1,4 @@
-//! Boards that an engine draws itself.
+//! Boards that an engine generates itself.
 
 use super::*;
 use crate::generate::count_rows;
@@ -6,14 +6,14 @@ use crate::grid::{Edge, Extent};
 use crate::{Generator, Pattern};
 
 #[derive(Debug, Clone)]
-struct Case {
+struct GeneratedCase {
     plan: Plan,
     generator: Generator,
     area: Extent,
     rows: std::ops::Range<u64>,
 }
 
-/// Every spacing of knots from 1 on, one tile and several, and a board too tall for 32 bits.
+/// Covers every spacing of the noise's knots, one tile and several, and heights beyond 32 bits.
 fn generators() -> impl Strategy<Value = Generator> {
     let size = prop_oneof![
         4 => (around(&[2, 32, 128, 512, 1100]), around(&[2, 9, 70])).prop_map(|(width, height)| (width as u64, height as u64)),
@@ -36,13 +36,9 @@ fn generators() -> impl Strategy<Value = Generator> {
     )
 }
 
-fn cases(generators: impl Strategy<Value = Generator>) -> impl Strategy<Value = Case> {
-    let windows = (footprints(select(vec![1, 1, 1, 2, 9, 70])), measures())
-        .prop_map(|(footprint, measure)| counting(&[vec![footprint]], measure, 0));
-    let plans = wanting(
-        prop_oneof![1 => without_windows(), 2 => windows],
-        vec![None, None, Some(Mask::Set)],
-    );
+fn cases(generators: impl Strategy<Value = Generator>) -> impl Strategy<Value = GeneratedCase> {
+    let plans = prop_oneof![1 => without_windows(), 2 => windows(select(vec![1, 1, 1, 2, 9, 70]))];
+    let plans = with_random_outputs(plans, vec![None, None, Some(ResultMask::Set)]);
     (plans, generators, select(Edge::ALL), any::<[bool; 2]>(), any::<[u64; 4]>()).prop_map(
         |(plan, generator, edge, [cells, is_whole], cuts)| {
             let (width, height) = (generator.size().0 as u64, generator.size().1);
@@ -50,9 +46,9 @@ fn cases(generators: impl Strategy<Value = Generator>) -> impl Strategy<Value = 
                 if is_whole && height < 100 { (0, 0) } else { (cuts[0] % width, cuts[1] % height) };
             let width = if is_whole { width - x } else { 1 + cuts[2] % (width - x) };
             let height = (height - y).min(80);
-            let edge = if plan.stages == [Stage::Corners] { Edge::Zero } else { edge };
-            let plan = Plan { edge, wants: Wants { cells, ..plan.wants }, ..plan };
-            Case {
+            let edge = if plan.stages == [Stage::Squares] { Edge::Zero } else { edge };
+            let plan = Plan { edge, requested: Requested { cells, ..plan.requested }, ..plan };
+            GeneratedCase {
                 plan,
                 generator,
                 area: Extent::new(x as i64, y as i64, width, height),
@@ -62,102 +58,114 @@ fn cases(generators: impl Strategy<Value = Generator>) -> impl Strategy<Value = 
     )
 }
 
-fn run(case: &Case, engine: &mut dyn Engine) -> Result<Outcome> {
-    let recipe = Generated { sampler: case.generator.sampler(count_rows)?, area: case.area };
+/// Requests only the totals, of the whole board.
+fn totals_case(plan: Plan, generator: Generator) -> GeneratedCase {
+    let (width, height) = generator.size();
+    let area = Extent::new(0, 0, width as u64, height);
+    GeneratedCase { plan: Plan { stats: true, ..plan }, generator, area, rows: 0..height }
+}
+
+fn run(case: &GeneratedCase, engine: &mut dyn Engine) -> Result<EngineOutput> {
+    let generated = GeneratedArea { sampler: case.generator.sampler(count_rows)?, area: case.area };
     let (width, height) = (case.area.width as usize, (case.rows.end - case.rows.start) as usize);
-    outcome(
-        engine,
-        &case.plan,
-        &Band { top: case.rows.start, width, height, source: Source::Generator(&recipe) },
-    )
+    let band =
+        Band { top: case.rows.start, width, height, source: CellSource::Generator(&generated) };
+    run_band(engine, &case.plan, &band)
 }
 
 #[test]
-fn the_cpu_counts_what_it_draws() {
+fn the_cpu_matches_the_reference_on_generated_boards() {
     agree(100, cases(generators()), cpus(), run);
 }
 
 #[test]
-fn a_gpu_draws_the_very_same_board() {
+fn a_gpu_generates_the_same_board() {
     let Some(device) = Device::for_test() else { return };
     agree(200, cases(generators()), gpus(&device), run);
 }
 
 #[test]
-fn every_generator_pipeline_draws_the_same_board() {
+fn every_generator_pipeline_matches_the_reference() {
     let Some(device) = Device::for_test() else { return };
     let case = |number: u32| {
         let [is_squares, is_clustered, is_exact, is_shifted] =
             [1, 2, 4, 8].map(|bit| number & bit != 0);
         let pattern = if is_clustered { Pattern::Clustered } else { Pattern::Uniform };
         let generator = Generator::new(2000, 40).unwrap().pattern(pattern);
-        let stage = if is_squares { Stage::Corners } else { Stage::Cells };
-        let wants = Wants { values: true, ..Wants::default() };
-        Case {
-            plan: Plan { wants, ..Plan::of(stage, crate::ValueType::U8) },
+        let stage = if is_squares { Stage::Squares } else { Stage::Cells };
+        GeneratedCase {
+            plan: Plan { requested: values_only(), ..byte_plan(stage) },
             generator: if is_exact { generator.mines(40_000).unwrap() } else { generator },
             area: Extent::new(if is_shifted { 613 } else { 640 }, 0, 1360, 40),
             rows: 0..40,
         }
     };
     agree_on_all((0..16).map(case), gpus(&device), run);
-    device.assert_has_run(&[Shader::UniformToBuffer, Shader::UniformToTexture]);
-    device.assert_has_run(&[Shader::ClusteredToBuffer, Shader::ClusteredToTexture]);
+    device.compute.assert_all_pipelines_used(&[Shader::UniformToBuffer, Shader::UniformToTexture]);
+    device
+        .compute
+        .assert_all_pipelines_used(&[Shader::ClusteredToBuffer, Shader::ClusteredToTexture]);
 }
 
-/// A generated board, some of whose rows take steps and are then summed.
+/// A generated board, some of whose rows are filtered and then summed.
 #[derive(Debug, Clone)]
 struct SteppedCase {
-    drawn: Case,
+    board: GeneratedCase,
     steps: Steps,
-    wants_board: bool,
+    needs_board: bool,
 }
 
 fn stepped_cases(
     generators: impl Strategy<Value = Generator>,
 ) -> impl Strategy<Value = SteppedCase> {
     let rules = select(vec!["B3/S23", "B3/S23", "majority", "open"]);
-    let (radii, times) = (select(vec![1, 1, 1, 3]), select(vec![1, 2, 20]));
+    let radii = select(vec![1, 1, 1, 3]);
+    let times = select(vec![1, 2, 20]);
     (cases(generators), rules, radii, times, any::<bool>()).prop_map(
-        |(drawn, rule, radius, times, wants_board)| {
+        |(board, rule, radius, times, needs_board)| {
             let footprint = Footprint::new(Shape::Box, radius, false);
             let steps =
-                Steps::new(&[rule.parse().unwrap()], footprint, times, drawn.plan.edge).unwrap();
-            let wants = Wants { blocks: drawn.plan.wants.blocks, ..Wants::default() };
-            let plan = Plan { wants, stats: true, ..Plan::of(Stage::Cells, crate::ValueType::U8) };
-            SteppedCase { drawn: Case { plan, ..drawn }, steps, wants_board }
+                Steps::new(&[rule.parse().unwrap()], footprint, times, board.plan.edge).unwrap();
+            let requested =
+                Requested { blocks: board.plan.requested.blocks, ..Requested::default() };
+            let plan = Plan { requested, stats: true, ..byte_plan(Stage::Cells) };
+            SteppedCase { board: GeneratedCase { plan, ..board }, steps, needs_board }
         },
     )
 }
 
-fn run_stepped(case: &SteppedCase, engine: &mut dyn Engine) -> Result<Outcome> {
-    let SteppedCase { drawn: Case { plan, generator, area, rows }, steps, wants_board } = case;
-    let recipe = Generated { sampler: generator.sampler(count_rows)?, area: *area };
-    // A band of a whole board that wraps has rows from its other end.
+fn run_stepped(case: &SteppedCase, engine: &mut dyn Engine) -> Result<EngineOutput> {
+    let SteppedCase { board: GeneratedCase { plan, generator, area, rows }, steps, needs_board } =
+        case;
+    let generated = GeneratedArea { sampler: generator.sampler(count_rows)?, area: *area };
+    // If a whole board wraps, the band's halo comes from the opposite edge.
     let wraps = steps.edge == Edge::Wrap && area.height == generator.size().1.into();
-    let beyond = if wraps { steps.reach(steps.len()).rows } else { 0 };
-    let filtering = Filtering {
+    let halo_rows = if wraps { steps.reach(steps.len()).rows } else { 0 };
+    let filtering = FilterTask {
         steps,
-        start: Start::Generator(&recipe, -(beyond as i64)..rows.end as i64 + beyond as i64),
-        kept: beyond + rows.start as usize..beyond + rows.end as usize,
+        start: InitialBoard::Generator(
+            &generated,
+            -(halo_rows as i64)..rows.end as i64 + halo_rows as i64,
+        ),
+        kept: halo_rows + rows.start as usize..halo_rows + rows.end as usize,
         progress: &Progress::default(),
-        sums: Some(WantedSums { plan, top: rows.start }),
-        wants_board: *wants_board,
+        sums: Some(RequestedSums { plan, top: rows.start }),
+        needs_board: *needs_board,
     };
     let mut board = BitRows::default();
     let sums = match engine.filter(&filtering, &mut board)? {
         Some(sums) => sums,
         None => {
-            let bits = Bits { boards: &[board.view()], valid: None, points: None };
-            engine.run(plan, &Band::of_bits(rows.start, bits), Grids::default())?
+            let bits = BandBits { boards: &[board.view()], valid: None, points: None };
+            engine.run(plan, &Band::of_bits(rows.start, bits), GridBuffers::default())?
         }
     };
-    let cells = if *wants_board { listed(&board) } else { Vec::new() };
-    Ok(Outcome { marks: [Vec::new(), cells], sums, ..Outcome::default() })
+    let cells = if *needs_board { set_columns(&board) } else { Vec::new() };
+    Ok(EngineOutput { bit_grids: [Vec::new(), cells], sums, ..EngineOutput::default() })
 }
 
 #[test]
-fn a_gpu_draws_steps_and_sums_a_board() {
+fn a_gpu_generates_filters_and_sums_a_board() {
     let Some(device) = Device::for_test() else { return };
     let narrow = || generators().prop_filter("narrow", |generator| generator.size().0 < 6000);
     agree(80, stepped_cases(narrow()), gpus(&device), run_stepped);
@@ -166,55 +174,35 @@ fn a_gpu_draws_steps_and_sums_a_board() {
 }
 
 #[test]
-fn a_board_that_is_drawn_stepped_and_summed_never_crosses_the_bus() {
+fn a_generated_filtered_and_summed_board_never_crosses_the_bus() {
     let Some(device) = Device::for_test() else { return };
     let footprint = Footprint::new(Shape::Box, 1, false);
     let case = SteppedCase {
-        drawn: Case {
-            plan: Plan { stats: true, ..Plan::of(Stage::Cells, crate::ValueType::U8) },
-            generator: Generator::new(65_536, 200).unwrap(),
-            area: Extent::new(0, 0, 65_536, 200),
-            rows: 0..200,
-        },
+        board: totals_case(byte_plan(Stage::Cells), Generator::new(65_536, 200).unwrap()),
         steps: Steps::new(&["B3/S23".parse().unwrap()], footprint, 40, Edge::Zero).unwrap(),
-        wants_board: false,
+        needs_board: false,
     };
-    let mut gpu = Gpu::new(device, Kernel::Packed);
-    let expected = run_stepped(&case, &mut Cpu::best()).unwrap().sums;
-    assert_eq!(run_stepped(&case, &mut gpu).unwrap().sums, expected);
-    let BusBytes { up, back } = gpu.take_bus_bytes();
+    let BusBytes { up, back } = bus_bytes(&device, &case, run_stepped);
     assert!(up + back < 65_536 * 200 / 8 / 100, "{up}, {back}");
 }
 
 #[test]
-fn small_tiles_carry_their_rows_on() {
+fn small_gpu_tiles_generate_the_same_board() {
     let Some(device) = Device::for_test() else { return };
     let small = |generator: &Generator| generator.size().0 < 6000 && generator.size().1 < 100;
-    agree(
-        60,
-        cases(generators().prop_filter("small", small)),
-        gpus(&device.limited(256 << 10, 8, 5)),
-        run,
-    );
+    let cases = cases(generators().prop_filter("small", small));
+    agree(60, cases, gpus(&device.limited(256 << 10, 8, 5)), run);
 }
 
 #[test]
-fn only_a_recipe_goes_up_and_only_totals_come_back() {
+fn only_parameters_and_totals_cross_the_bus() {
     let Some(device) = Device::for_test() else { return };
-    for (stage, pattern) in [
+    for (plan, pattern) in [
         (Plan::counting(crate::Window::default()), Pattern::Uniform),
-        (Plan::of(Stage::Corners, crate::ValueType::U8), Pattern::Clustered),
+        (byte_plan(Stage::Squares), Pattern::Clustered),
     ] {
-        let generator = Generator::new(65_536, 1024).unwrap().pattern(pattern);
-        let case = Case {
-            plan: Plan { stats: true, ..stage },
-            generator,
-            area: Extent::new(0, 0, 65_536, 1024),
-            rows: 0..1024,
-        };
-        let mut gpu = Gpu::new(Arc::clone(&device), Kernel::Packed);
-        assert_eq!(run(&case, &mut gpu).unwrap().sums, run(&case, &mut Cpu::best()).unwrap().sums);
-        let BusBytes { up, back } = gpu.take_bus_bytes();
+        let case = totals_case(plan, Generator::new(65_536, 1024).unwrap().pattern(pattern));
+        let BusBytes { up, back } = bus_bytes(&device, &case, run);
         assert!(up > 0 && back > 0 && up + back < 65_536 * 1024 / 8 / 100, "{up}, {back}");
     }
 }

@@ -1,10 +1,11 @@
 //! Seeded property suites: every engine, kernel and SIMD level against the reference.
 
+mod drawn;
 mod generated;
 mod stages;
 mod steps;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -14,25 +15,29 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::gpu::{Device, Gpu, Kernel, Shader};
 use super::*;
-use crate::grid::{BitRows, BlockSize, Footprint, Halo, Measure, Shape, ValueBuffer, Wants, bits};
+use crate::grid::{
+    BitRows, BlockSize, Footprint, Halo, Measure, Requested, RowFootprints, ScaledShape, Shape,
+    ValueBuffer, ValueType, bits,
+};
+use crate::job::Reference;
 
-type Named = (String, Box<dyn Engine>);
+type NamedEngine = (String, Box<dyn Engine>);
 
-fn cpus() -> Vec<Named> {
+fn cpus() -> Vec<NamedEngine> {
     let levels = SimdLevel::available().into_iter().zip([3, 1].into_iter().cycle());
     levels
         .map(|(level, threads)| (level.name().to_owned(), Box::new(Cpu::new(level, threads)) as _))
         .collect()
 }
 
-fn gpus(device: &Arc<Device>) -> Vec<Named> {
+fn gpus(device: &Arc<Device>) -> Vec<NamedEngine> {
     Kernel::ALL
         .iter()
         .map(|&kernel| (kernel.to_string(), Box::new(Gpu::new(Arc::clone(device), kernel)) as _))
         .collect()
 }
 
-/// Each boundary, and one to either side of it.
+/// Selects one of the boundaries, or a size next to one.
 fn around(boundaries: &[usize]) -> impl Strategy<Value = usize> + use<> {
     let sizes = boundaries.iter().flat_map(|&size| [size - 1, size, size + 1]);
     select(sizes.filter(|&size| size > 0).collect::<Vec<_>>())
@@ -53,7 +58,7 @@ fn noise([width, height]: [usize; 2], halo: Halo, density: u64, mut state: u64) 
 }
 
 /// Clears the cells that are not valid.
-fn restrict(cells: &mut BitRows, valid: &mut BitRows, halo: Halo) {
+fn clear_invalid(cells: &mut BitRows, valid: &mut BitRows, halo: Halo) {
     let rows = -(halo.rows as isize)..(cells.view().height() + halo.rows) as isize;
     cells
         .padded_mut(rows.clone())
@@ -62,46 +67,62 @@ fn restrict(cells: &mut BitRows, valid: &mut BitRows, halo: Halo) {
         .for_each(|(cell, valid)| *cell &= *valid);
 }
 
-/// Each row's set columns.
-fn listed(rows: &BitRows) -> Vec<Vec<usize>> {
+/// Returns each row's set columns.
+fn set_columns(rows: &BitRows) -> Vec<Vec<usize>> {
     let view = rows.view();
     (0..view.height()).map(|y| bits::ones(view.row(y), view.width()).collect()).collect()
 }
 
-#[derive(Default)]
-struct Outcome {
+#[derive(Default, PartialEq)]
+struct EngineOutput {
     values: Vec<Vec<u8>>,
     /// The anchors, and the cells.
-    marks: [Vec<Vec<usize>>; 2],
+    bit_grids: [Vec<Vec<usize>>; 2],
     sums: Vec<Reductions>,
 }
 
-fn outcome(engine: &mut dyn Engine, plan: &Plan, band: &Band<'_>) -> Result<Outcome> {
+fn run_band(engine: &mut dyn Engine, plan: &Plan, band: &Band<'_>) -> Result<EngineOutput> {
     let length = band.width * band.height * plan.value_type.size();
-    let mut buffers: Vec<_> =
-        (0..plan.layers()).filter(|_| plan.wants.values).map(|_| ValueBuffer::default()).collect();
+    let mut buffers: Vec<_> = (0..plan.layers())
+        .filter(|_| plan.requested.values)
+        .map(|_| ValueBuffer::default())
+        .collect();
     // Buffers are reused, so an engine must overwrite whatever they hold.
     let mut values: Vec<_> =
         buffers.iter_mut().map(|buffer| buffer.bytes_mut(length).unwrap()).collect();
     values.iter_mut().for_each(|layer| layer.fill(0xAB));
     let [mut anchors, mut cells] =
         [(); 2].map(|()| noise([band.width, band.height], 0.into(), 16, 0));
-    let grids = Grids {
+    let grids = GridBuffers {
         values,
-        anchors: plan.wants.anchors.then(|| anchors.inner_mut()),
-        cells: plan.wants.cells.then(|| cells.inner_mut()),
+        anchors: plan.requested.anchors.then(|| anchors.inner_mut()),
+        cells: plan.requested.cells.then(|| cells.inner_mut()),
     };
     let sums = engine.run(plan, band, grids)?;
     let values = buffers.iter().map(|buffer| buffer.bytes(length).to_vec()).collect();
-    Ok(Outcome { values, marks: [listed(&anchors), listed(&cells)], sums })
+    Ok(EngineOutput { values, bit_grids: [set_columns(&anchors), set_columns(&cells)], sums })
 }
 
-/// Checks that each engine makes of each case what the reference does.
+/// Runs one case on an engine.
+type Run<C> = fn(&C, &mut dyn Engine) -> Result<EngineOutput>;
+
+/// Checks that each engine's output equals the reference's.
+fn check<C: Debug>(case: &C, engines: &mut [NamedEngine], run: Run<C>) {
+    let expected = run(case, &mut Reference { threads: 2 }).unwrap();
+    for (name, engine) in engines {
+        let got = run(case, engine.as_mut()).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert!(got.bit_grids == expected.bit_grids, "{name}'s anchors or cells differ: {case:?}");
+        assert!(got.values == expected.values, "{name}'s values differ: {case:?}");
+        assert!(got.sums == expected.sums, "{name}'s totals or blocks differ: {case:?}");
+    }
+}
+
+/// Checks `count` random cases.
 fn agree<C: Debug>(
     count: u32,
     cases: impl Strategy<Value = C>,
-    engines: Vec<Named>,
-    run: impl Fn(&C, &mut dyn Engine) -> Result<Outcome>,
+    engines: Vec<NamedEngine>,
+    run: Run<C>,
 ) {
     let engines = RefCell::new(engines);
     let config = Config {
@@ -113,69 +134,71 @@ fn agree<C: Debug>(
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let checked = runner.run(&cases, |case| {
-        let expected = run(&case, &mut Reference { threads: 2 }).unwrap();
-        for (name, engine) in engines.borrow_mut().iter_mut() {
-            let got = run(&case, engine.as_mut()).unwrap_or_else(|error| panic!("{name}: {error}"));
-            prop_assert!(got.marks == expected.marks, "the anchors or cells of {name} differ");
-            prop_assert!(got.values == expected.values, "the values of {name} differ");
-            prop_assert_eq!(got.sums.len(), expected.sums.len());
-            for (got, expected) in got.sums.iter().zip(&expected.sums) {
-                prop_assert!(got.totals == expected.totals, "the totals of {name} differ");
-                prop_assert!(got.blocks == expected.blocks, "the blocks of {name} differ");
-            }
-        }
+        check(&case, &mut engines.borrow_mut(), run);
         Ok(())
     });
     checked.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
-/// The same for each of these cases.
-fn agree_on_all<C: Debug + Clone>(
+fn agree_on_all<C: Debug>(
     cases: impl IntoIterator<Item = C>,
-    engines: Vec<Named>,
-    run: impl Fn(&C, &mut dyn Engine) -> Result<Outcome>,
+    mut engines: Vec<NamedEngine>,
+    run: Run<C>,
 ) {
-    let cases: Vec<C> = cases.into_iter().collect();
-    let next = Cell::new(0);
-    let in_turn = Just(()).prop_map(|()| cases[next.replace(next.get() + 1) % cases.len()].clone());
-    agree(cases.len() as u32, in_turn, engines, run);
+    cases.into_iter().for_each(|case| check(&case, &mut engines, run));
+}
+
+/// Checks a GPU's output against the CPU's, and returns the bytes that it transferred.
+fn bus_bytes<C>(device: &Arc<Device>, case: &C, run: Run<C>) -> BusBytes {
+    let mut gpu = Gpu::new(Arc::clone(device), Kernel::Packed);
+    assert!(run(case, &mut gpu).unwrap() == run(case, &mut Cpu::best()).unwrap());
+    gpu.take_bus_bytes()
 }
 
 /// Cells may be oblong, as on a map.
-fn footprints(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Footprint> {
+fn shapes(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = ScaledShape> {
     let cell = select(vec![[1.0, 1.0], [1.0, 1.0], [1.0, 1.0], [1.0, 2.5], [1.7, 1.0]]);
     (radius, select(Shape::ALL), any::<bool>(), cell).prop_map(|(radius, shape, center, cell)| {
-        Footprint::on_cells(shape, radius as f64, cell, center)
+        ScaledShape::new(shape, radius as f64, cell, center)
     })
 }
 
-/// One layer for each list of footprints. Those of one list follow one another every three rows
-/// from `top` on.
-fn counting(layers: &[Vec<Footprint>], measure: Measure, top: u64) -> Plan {
-    let value_type =
-        measure.value_type(layers.iter().flatten().map(Footprint::cells).max().unwrap());
-    let zones = |footprints: &Vec<Footprint>| {
-        [0, top + 3, top + 6].into_iter().zip(footprints.clone()).collect()
-    };
+fn windows(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Plan> {
+    (footprints(radius), measures()).prop_map(|(footprint, measure)| counting(footprint, measure))
+}
+
+fn byte_plan(stage: Stage) -> Plan {
+    Plan::of(stage, ValueType::U8)
+}
+
+fn values_only() -> Requested {
+    Requested { values: true, ..Requested::default() }
+}
+
+fn footprints(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Footprint> {
+    shapes(radius).prop_map(|shape| shape.footprint())
+}
+
+fn counting(footprint: Footprint, measure: Measure) -> Plan {
+    counting_layers(vec![RowFootprints::uniform(footprint)], measure)
+}
+
+fn counting_layers(layers: Vec<RowFootprints>, measure: Measure) -> Plan {
+    let value_type = measure.value_type(layers.iter().map(RowFootprints::max_cells).max().unwrap());
     let stages =
-        layers.iter().map(|layer| Stage::window(zones(layer), measure, value_type)).collect();
+        layers.into_iter().map(|layer| Stage::window(layer, measure, value_type)).collect();
     Plan { stages, ..Plan::of(Stage::Cells, value_type) }
 }
 
 fn measures() -> impl Strategy<Value = Measure> {
-    select(vec![
-        Measure::Count,
-        Measure::Count,
-        Measure::Count,
-        Measure::Fraction,
-        Measure::Percent,
-    ])
+    use Measure::{Count, Fraction, Percent};
+    select(vec![Count, Count, Count, Fraction, Percent])
 }
 
-/// Gives a plan its mask, and says what is wanted of it.
-fn wanting(
+/// Adds one of `masks` and a random set of requested outputs to each plan.
+fn with_random_outputs(
     plans: impl Strategy<Value = Plan>,
-    masks: Vec<Option<Mask>>,
+    masks: Vec<Option<ResultMask>>,
 ) -> impl Strategy<Value = Plan> {
     let side = || select(vec![1, 2, 3, 31, 32, 100, 200, 600, 1 << 31]);
     let blocks = prop::option::of(
@@ -183,19 +206,14 @@ fn wanting(
     );
     (plans, blocks, select(masks), any::<[bool; 5]>()).prop_map(
         |(plan, blocks, mask, [values, uncached, anchors, stats, breaks])| {
-            let (is_squares, is_cells) =
-                (plan.stages == [Stage::Corners], plan.stages == [Stage::Cells]);
-            let has_breaks = breaks && plan.value_type == crate::ValueType::F32;
+            let is_squares = plan.stages == [Stage::Squares];
+            let is_cells = plan.stages == [Stage::Cells];
+            let has_breaks = breaks && plan.value_type == ValueType::F32;
+            let anchors = anchors && is_squares;
             Plan {
-                wants: Wants {
-                    values,
-                    uncached,
-                    cells: false,
-                    anchors: anchors && is_squares,
-                    blocks,
-                },
+                requested: Requested { values, uncached, cells: false, anchors, blocks },
                 stats: stats || !values && !is_squares,
-                mask: mask.filter(|&mask| !(is_squares || is_cells && mask == Mask::Set)),
+                mask: mask.filter(|&mask| !(is_squares || is_cells && mask == ResultMask::Set)),
                 breaks: if has_breaks { vec![0.0, 0.2, 0.5, 1.0] } else { Vec::new() },
                 ..plan
             }
@@ -204,6 +222,5 @@ fn wanting(
 }
 
 fn without_windows() -> impl Strategy<Value = Plan> {
-    select(vec![Stage::Corners, Stage::Corners, Stage::Cells])
-        .prop_map(|stage| Plan::of(stage, crate::ValueType::U8))
+    select(vec![Stage::Squares, Stage::Squares, Stage::Cells]).prop_map(byte_plan)
 }

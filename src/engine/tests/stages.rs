@@ -1,12 +1,12 @@
 //! The stages, on bands of bits.
 
 use super::*;
-use crate::engine::cpu::{LEAST_DIAGONAL_RADIUS, LEAST_GROUPED_PAIRS};
-use crate::engine::reference::NAIVE_RADIUS;
+use crate::engine::cpu::{MIN_DIAGONAL_RADIUS, MIN_GROUPED_PAIRS};
 use crate::grid::Window;
+use crate::job::NAIVE_RADIUS;
 
 #[derive(Debug, Clone)]
-struct Case {
+struct StageCase {
     plan: Plan,
     size: [usize; 2],
     top: u64,
@@ -17,7 +17,7 @@ struct Case {
     seed: u64,
 }
 
-/// Words, vectors, workgroups and pieces across; runs, block parts and pieces down.
+/// Widths around the sizes of words, vectors, workgroups and tiles, and similarly chosen heights.
 fn sizes() -> impl Strategy<Value = (usize, usize)> {
     prop_oneof![
         4 => (around(&[2, 8, 32, 64, 128, 256, 512, 1024]), around(&[2, 4, 8, 32])),
@@ -26,46 +26,47 @@ fn sizes() -> impl Strategy<Value = (usize, usize)> {
     ]
 }
 
-fn windows(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Plan> {
-    (footprints(radius), measures())
-        .prop_map(|(footprint, measure)| counting(&[vec![footprint]], measure, 0))
-}
-
-/// Several boards, radii and zones.
+/// Several boards and radii, with footprints that change at rows 8 and 11.
 fn layers() -> impl Strategy<Value = Plan> {
-    let zones = prop::collection::vec(footprints(select(vec![1, 1, 2, 5, 9])), 1..4);
-    (prop::collection::vec(zones, 1..4), measures(), 1..3_usize)
-        .prop_map(|(layers, measure, boards)| Plan { boards, ..counting(&layers, measure, 5) })
+    let layer =
+        prop::collection::vec(shapes(select(vec![1, 1, 2, 5, 9])), 1..4).prop_map(|shapes| {
+            RowFootprints::from_shapes([0, 8, 11].into_iter().zip(shapes).collect())
+        });
+    (prop::collection::vec(layer, 1..4), measures(), 1..3_usize)
+        .prop_map(|(layers, measure, boards)| Plan { boards, ..counting_layers(layers, measure) })
 }
 
-/// Radii at each switch of algorithm, of counter depth, of margin and from `u8` to `u16`.
+/// Covers the radii at which the algorithm, counter depth, margin or count type changes.
 fn plans() -> impl Strategy<Value = Plan> {
     prop_oneof![
         without_windows(),
         windows(Just(1)),
         layers(),
         windows(prop_oneof![Just(0), around(&[NAIVE_RADIUS, 4, 8, 10])]),
-        windows(around(&[LEAST_DIAGONAL_RADIUS, LEAST_GROUPED_PAIRS / 2, 64])),
+        windows(around(&[MIN_DIAGONAL_RADIUS, MIN_GROUPED_PAIRS / 2, 64])),
     ]
 }
 
 fn cases(
     plans: impl Strategy<Value = Plan>,
     sizes: impl Strategy<Value = (usize, usize)>,
-) -> impl Strategy<Value = Case> {
-    let plans = wanting(plans, vec![None, None, None, Some(Mask::Valid), Some(Mask::Set)]);
-    let (tops, densities) =
-        (select(vec![0, 5, (1 << 31) - 2, 1 << 40]), select(vec![0, 1, 3, 8, 13, 15, 16]));
+) -> impl Strategy<Value = StageCase> {
+    let plans = with_random_outputs(
+        plans,
+        vec![None, None, None, Some(ResultMask::Valid), Some(ResultMask::Set)],
+    );
+    let tops = select(vec![0, 5, (1 << 31) - 2, 1 << 40]);
+    let densities = select(vec![0, 1, 3, 8, 13, 15, 16]);
     (plans, sizes, tops, densities, any::<u64>()).prop_map(|(plan, size, top, density, seed)| {
-        Case { plan, size: size.into(), top, density, flipped: seed % 3 == 0, seed }
+        StageCase { plan, size: size.into(), top, density, flipped: seed % 3 == 0, seed }
     })
 }
 
-/// Puts a board's edge somewhere in each side of the halo, or beyond it.
-fn end_within_halo(valid: &mut BitRows, halo: Halo, seed: u64) {
+/// Sets `valid` to a rectangle whose four edges lie at random depths in the halo, or at its limit.
+fn put_edges_in_halo(valid: &mut BitRows, halo: Halo, seed: u64) {
     let (width, height) = (valid.view().width(), valid.view().height() as isize);
     let depth =
-        |side: u32, most: usize| ((seed >> (8 + 12 * side)) as usize % 4096 % (2 * most)).min(most);
+        |side: u32, max: usize| ((seed >> (8 + 12 * side)) as usize % 4096 % (2 * max)).min(max);
     let first = 64 * valid.view().margin();
     let columns = first - depth(0, halo.columns)..first + width + depth(1, halo.columns);
     let rows = -(depth(2, halo.rows) as isize)..height + depth(3, halo.rows) as isize;
@@ -78,15 +79,16 @@ fn end_within_halo(valid: &mut BitRows, halo: Halo, seed: u64) {
     }
 }
 
-fn run(case: &Case, engine: &mut dyn Engine) -> Result<Outcome> {
-    let (Case { plan, size: [width, height], seed, .. }, halo) = (case, case.plan.halo());
+fn run(case: &StageCase, engine: &mut dyn Engine) -> Result<EngineOutput> {
+    let StageCase { plan, size: [width, height], seed, .. } = case;
+    let halo = plan.halo();
     let mut valid = noise(case.size, halo, [13, 13, 16, 1][*seed as usize % 4], !seed);
     if seed % 4 == 2 {
-        end_within_halo(&mut valid, halo, *seed);
+        put_edges_in_halo(&mut valid, halo, *seed);
     }
     // A source that declares nodata may have none in a band.
     let plan = &Plan { has_nodata: seed % 8 != 2, ..plan.clone() };
-    // Only a mask says that one of the band's own cells has no data.
+    // Without a mask, only cells in the halo may lack data.
     if plan.mask.is_none() {
         valid.inner_mut().into_rows().for_each(|row| bits::fill(row, 0..*width));
     }
@@ -98,59 +100,55 @@ fn run(case: &Case, engine: &mut dyn Engine) -> Result<Outcome> {
                 lower.iter_mut().for_each(|word| *word = !*word);
             }
             if plan.needs_valid() {
-                restrict(&mut cells, &mut valid, halo);
+                clear_invalid(&mut cells, &mut valid, halo);
             }
             cells
         })
         .collect();
     let boards: Vec<_> = boards.iter().map(BitRows::view).collect();
     let points: Option<Vec<[u32; 2]>> =
-        (plan.stages == [Stage::Corners] && seed % 2 == 0).then(|| {
+        (plan.stages == [Stage::Squares] && seed % 2 == 0).then(|| {
             let all =
                 (0..*height as u32 + 2).flat_map(|y| (0..*width as u32 + 2).map(move |x| [x, y]));
             all.filter(|&[x, y]| boards[0].get(x as isize - 1, y as isize - 1)).collect()
         });
-    let bits = Bits {
+    let bits = BandBits {
         boards: &boards,
         valid: plan.needs_valid().then(|| valid.view()),
         points: points.as_deref(),
     };
-    outcome(engine, plan, &Band::of_bits(case.top, bits))
+    run_band(engine, plan, &Band::of_bits(case.top, bits))
 }
 
-/// From `u16` to `u32` for each shape, and the largest radius.
-fn wide_cases() -> impl Strategy<Value = Case> {
+/// Covers the radii at which each shape's counts outgrow `u16`, and the largest radius.
+fn wide_cases() -> impl Strategy<Value = StageCase> {
     let radius = prop_oneof![around(&[128, 145, 181, 512]), Just(1000)];
     cases(windows(radius), (around(&[2, 128]), around(&[2, 8])))
 }
 
-/// Steps of two bytes, across the seam between two of the CPU's pieces, between two of a GPU's runs
-/// of rows, and past the rows after which a diamond's sums start afresh.
-fn seam_cases() -> impl Strategy<Value = Case> {
+/// Covers two-byte deltas across the seams between CPU tiles and between a GPU thread's ranges of
+/// rows, and the row at which a diamond's sums are recomputed.
+fn seam_cases() -> impl Strategy<Value = StageCase> {
     cases(windows(select(vec![66, 70, 130])), select(vec![(4200, 9), (130, 300), (70, 530)]))
 }
 
-fn one_case(window: Window, wants: Wants, size: [usize; 2], density: u64, flipped: bool) -> Case {
-    Case {
-        plan: Plan { wants, stats: true, ..Plan::counting(window) },
-        size,
-        top: 0,
-        density,
-        flipped,
-        seed: 1,
-    }
+/// A random board that is half full.
+fn one_case(plan: Plan, size: [usize; 2]) -> StageCase {
+    StageCase { plan, size, top: 0, density: 8, flipped: false, seed: 1 }
 }
 
-/// From an empty half to a full one and back, where steps just fit their bytes.
-fn largest_steps(engines: impl Fn() -> Vec<Named>) {
-    for (radius, &shape) in [63, 64, 1000]
-        .into_iter()
-        .flat_map(|radius| Shape::ALL.iter().map(move |shape| (radius, shape)))
-    {
-        let (window, wants) =
-            (Window::new(radius).unwrap().shape(shape), Wants { values: true, ..Wants::default() });
-        for density in [0, 16] {
-            agree(1, Just(one_case(window, wants, [40, 6], density, true)), engines(), run);
+fn window_case(window: Window, requested: Requested, size: [usize; 2]) -> StageCase {
+    one_case(Plan { requested, stats: true, ..Plan::counting(window) }, size)
+}
+
+/// Checks boards that are half empty and half full, whose deltas only just fit their type.
+fn largest_deltas(engines: impl Fn() -> Vec<NamedEngine>) {
+    for radius in [63, 64, 1000] {
+        for &shape in Shape::ALL {
+            let window = Window::new(radius).unwrap().shape(shape);
+            let case = window_case(window, values_only(), [40, 6]);
+            let case = |density| StageCase { density, flipped: true, ..case.clone() };
+            agree_on_all([0, 16].map(case), engines(), run);
         }
     }
 }
@@ -160,15 +158,16 @@ fn every_simd_level_matches_the_reference() {
     agree(800, cases(plans(), sizes()), cpus(), run);
     agree(60, wide_cases(), cpus(), run);
     agree(40, seam_cases(), cpus(), run);
-    largest_steps(cpus);
+    largest_deltas(cpus);
 }
 
-/// Pieces so large that they count pairs of bytes, and counts so spread that they outrun their bins.
+/// Covers large tiles, and counts that spread beyond the range of the table of bins.
 #[test]
 fn the_cpus_long_histograms_are_exact() {
     for (radius, percent) in [(3, false), (9, true), (100, false)] {
         let window = Window::new(radius).unwrap().percent(percent);
-        agree(1, Just(one_case(window, Wants::default(), [3000, 260], 3, true)), cpus(), run);
+        let case = window_case(window, Requested::default(), [3000, 260]);
+        check(&StageCase { density: 3, flipped: true, ..case }, &mut cpus(), run);
     }
 }
 
@@ -178,29 +177,30 @@ fn both_kernels_match_the_reference() {
     agree(400, cases(plans(), sizes()), gpus(&device), run);
     agree(40, wide_cases(), gpus(&device), run);
     agree(20, seam_cases(), gpus(&device), run);
-    largest_steps(|| gpus(&device));
+    largest_deltas(|| gpus(&device));
 }
 
-/// Each plan with every mask, with gaps in its valid cells and without, for every set of products.
-fn every_way(plans: Vec<Plan>) -> Vec<Case> {
+/// Returns each plan with every mask, with and without nodata, for every combination of outputs.
+fn all_variants(plans: Vec<Plan>) -> Vec<StageCase> {
     let mut cases = Vec::new();
-    for (plan, products) in
-        plans.iter().flat_map(|plan| (0..8).map(move |products| (plan, products)))
+    for (plan, outputs) in plans.iter().flat_map(|plan| (0..8).map(move |outputs| (plan, outputs)))
     {
-        let is_squares = plan.stages == [Stage::Corners];
-        let blocks = (products & 1 != 0).then_some(BlockSize { width: 45, height: 11 });
-        let wants = Wants { values: products & 2 != 0, blocks, ..Wants::default() };
+        let is_squares = plan.stages == [Stage::Squares];
+        let blocks = (outputs & 1 != 0).then_some(BlockSize { width: 45, height: 11 });
+        let requested = Requested { values: outputs & 2 != 0, blocks, ..Requested::default() };
         let masks = match plan.stages[0] {
-            Stage::Corners => &[(None, 2)][..],
-            Stage::Cells => &[(None, 2), (Some(Mask::Valid), 0)],
-            _ => &[(None, 2), (Some(Mask::Set), 2), (Some(Mask::Valid), 0)],
+            Stage::Squares => &[(None, 2)][..],
+            Stage::Cells => &[(None, 2), (Some(ResultMask::Valid), 0)],
+            Stage::Stencil { .. } | Stage::Window { .. } => {
+                &[(None, 2), (Some(ResultMask::Set), 2), (Some(ResultMask::Valid), 0)]
+            }
         };
-        for &(mask, seed) in masks.iter().filter(|_| products > 0 || is_squares) {
+        for &(mask, seed) in masks.iter().filter(|_| outputs > 0 || is_squares) {
             let breaks =
-                if plan.value_type == crate::ValueType::F32 { vec![0.3, 0.5] } else { Vec::new() };
-            let plan = Plan { wants, stats: products & 4 != 0, mask, breaks, ..plan.clone() };
+                if plan.value_type == ValueType::F32 { vec![0.3, 0.5] } else { Vec::new() };
+            let plan = Plan { requested, stats: outputs & 4 != 0, mask, breaks, ..plan.clone() };
             let seed = seed + 4 * 0x9E37_79B9_7F4A * cases.len() as u64;
-            cases.push(Case { plan, size: [300, 43], top: 5, density: 8, flipped: false, seed });
+            cases.push(StageCase { top: 5, seed, ..one_case(plan, [300, 43]) });
         }
     }
     cases
@@ -209,14 +209,14 @@ fn every_way(plans: Vec<Plan>) -> Vec<Case> {
 #[test]
 fn every_pipeline_for_3x3_cells_matches_the_reference() {
     let Some(device) = Device::for_test() else { return };
-    let mut plans = vec![Stage::Corners, Stage::Cells];
-    for corners in [false, true] {
-        plans.extend([false, true].map(|center| Stage::Stencil(Stencil { corners, center })));
+    let mut plans = vec![byte_plan(Stage::Squares), byte_plan(Stage::Cells)];
+    for shape in [Shape::Diamond, Shape::Box] {
+        let stencil = |center| counting(Footprint::new(shape, 1, center), Measure::Count);
+        plans.extend([false, true].map(stencil));
     }
-    let plans = plans.into_iter().map(|stage| Plan::of(stage, crate::ValueType::U8));
-    agree_on_all(every_way(plans.collect()), gpus(&device), run);
-    device.assert_has_run(&[Shader::StencilCell, Shader::StencilPacked]);
-    device.assert_has_run(&[Shader::SquaresCell, Shader::SquaresPacked]);
+    agree_on_all(all_variants(plans), gpus(&device), run);
+    device.compute.assert_all_pipelines_used(&[Shader::StencilCell, Shader::StencilPacked]);
+    device.compute.assert_all_pipelines_used(&[Shader::SquaresCell, Shader::SquaresPacked]);
 }
 
 #[test]
@@ -231,26 +231,117 @@ fn every_pipeline_for_windows_matches_the_reference() {
     let [large_box, large_disc] =
         [Shape::Box, Shape::Disc].map(|shape| Footprint::new(shape, 10, true));
     for footprint in [small_box, small_disc, thin] {
-        plans.push(counting(&[vec![footprint]], Measure::Count, 0));
+        plans.push(counting(footprint, Measure::Count));
     }
     for footprint in [large_box, large_disc, wide] {
         let measures = [Measure::Count, Measure::Fraction, Measure::Percent];
-        plans.extend(measures.map(|measure| counting(&[vec![footprint]], measure, 0)));
+        plans.extend(measures.map(|measure| counting(footprint.clone(), measure)));
     }
-    agree_on_all(every_way(plans), gpus(&device), run);
-    device.assert_has_run(&[Shader::CountCell, Shader::CountBox, Shader::CountOutline]);
+    agree_on_all(all_variants(plans), gpus(&device), run);
+    device.compute.assert_all_pipelines_used(&[
+        Shader::WindowCell,
+        Shader::WindowBox,
+        Shader::WindowOutline,
+    ]);
+}
+
+fn drawn_cases() -> impl Strategy<Value = StageCase> {
+    let plans =
+        (drawn::random(), measures()).prop_map(|(footprint, measure)| counting(footprint, measure));
+    cases(plans, (around(&[2, 64, 256, 512]), around(&[2, 8, 32])))
+}
+
+/// Each hard footprint with each measure: on a board that turns from empty to full or back, where
+/// deltas are largest, and on random boards, with nodata and with an edge in the halo.
+fn hard_cases() -> Vec<StageCase> {
+    let mut cases = Vec::new();
+    for footprint in drawn::hard() {
+        for (measure, mask, density, seed) in [
+            (Measure::Count, None, 0, 3),
+            (Measure::Count, None, 16, 3),
+            (Measure::Count, Some(ResultMask::Set), 8, 1),
+            (Measure::Fraction, Some(ResultMask::Valid), 13, 4),
+            (Measure::Percent, None, 8, 0x0123_4567_89AB_CDE2),
+        ] {
+            let requested = values_only();
+            let plan =
+                Plan { requested, stats: true, mask, ..counting(footprint.clone(), measure) };
+            let flipped = seed == 3;
+            cases.push(StageCase { density, flipped, seed, ..one_case(plan, [270, 42]) });
+        }
+    }
+    cases
+}
+
+#[test]
+fn every_simd_level_counts_drawn_footprints() {
+    agree(400, drawn_cases(), cpus(), run);
+    agree_on_all(hard_cases(), cpus(), run);
+}
+
+#[test]
+fn both_kernels_count_drawn_footprints() {
+    let Some(device) = Device::for_test() else { return };
+    agree(120, drawn_cases(), gpus(&device), run);
+    agree_on_all(hard_cases(), gpus(&device), run);
+    device.compute.assert_all_pipelines_used(&[Shader::WindowPass]);
+}
+
+/// More pairs than lavapipe allows loop iterations, and saved counts that need several dispatches.
+#[test]
+fn a_very_long_drawn_outline_fits_a_small_gpu() {
+    let Some(device) = Device::for_test() else { return };
+    let plan = counting(Footprint::from_fn(190, |dx, dy| (dx + dy) % 2 != 0), Measure::Percent);
+    let plan = Plan { requested: values_only(), mask: Some(ResultMask::Valid), ..plan };
+    let case = StageCase { seed: 4, ..one_case(plan, [300, 40]) };
+    let mut engines = gpus(&device.limited(96 << 10, 1024, 1024));
+    engines.extend(cpus());
+    agree_on_all([case], engines, run);
+}
+
+#[test]
+fn only_a_drawn_box_or_cross_is_a_stencil() {
+    let stencils = (0..512).filter_map(|cells| {
+        let footprint = Footprint::from_fn(1, |dx, dy| cells >> (3 * dy + dx + 4) & 1 == 1);
+        Stencil::of(&footprint).map(|Stencil { corners, center }| (cells, corners, center))
+    });
+    let expected =
+        [(0o252, false, false), (0o272, false, true), (0o757, true, false), (0o777, true, true)];
+    assert_eq!(stencils.collect::<Vec<_>>(), expected);
+}
+
+/// Checks the reference's values, on a board 70 cells wide, against the set cells at `offsets`.
+fn check_reference(case: &StageCase, offsets: &[(i16, i16)]) {
+    let bytes = run(case, &mut Reference { threads: 1 }).unwrap().values.remove(0);
+    let cells = noise(case.size, case.plan.halo(), case.density, case.seed);
+    for (value, index) in bytes.chunks(case.plan.value_type.size()).zip(0..) {
+        let is_set = |&&(dx, dy): &&(i16, i16)| {
+            cells.view().get(index % 70 + isize::from(dx), index / 70 + isize::from(dy))
+        };
+        let expected = offsets.iter().filter(is_set).count().to_le_bytes();
+        assert_eq!(value, &expected[..value.len()], "at {index} of {case:?}");
+    }
+}
+
+/// Checks the reference against the offsets, so that all the engines cannot be mirrored alike.
+#[test]
+fn the_reference_lays_a_footprint_as_drawn() {
+    for radius in [1, NAIVE_RADIUS as i16, 9] {
+        let offsets = [(radius, -1), (0, -radius), (1, 0), (0, 0)];
+        let footprint = Footprint::from_fn(9, |dx, dy| offsets.contains(&(dx, dy)));
+        let plan = Plan { requested: values_only(), ..counting(footprint, Measure::Count) };
+        check_reference(&one_case(plan, [70, 20]), &offsets);
+    }
 }
 
 #[test]
 fn fractions_of_cells_that_are_all_valid_upload_only_the_board() {
     let Some(device) = Device::for_test() else { return };
     let window = Window::new(5).unwrap().percent(true);
-    // The second has a source that declares nodata.
+    // With seed 6, the source declares nodata.
     for seed in [2, 6] {
-        let case = Case { seed, ..one_case(window, Wants::default(), [8192, 500], 8, false) };
-        let mut gpu = Gpu::new(Arc::clone(&device), Kernel::Packed);
-        assert_eq!(run(&case, &mut gpu).unwrap().sums, run(&case, &mut Cpu::best()).unwrap().sums);
-        assert!(gpu.take_bus_bytes().up < 8192 * 500 / 8 * 11 / 10);
+        let case = StageCase { seed, ..window_case(window, Requested::default(), [8192, 500]) };
+        assert!(bus_bytes(&device, &case, run).up < 8192 * 500 / 8 * 11 / 10);
     }
 }
 
@@ -262,57 +353,40 @@ fn tiny_gpu_limits_change_nothing() {
     for (buffer_bytes, texture_side, workgroups) in
         [(6 << 10, 1024, 1024), (1 << 20, 4, 1024), (1 << 20, 1024, 2)]
     {
-        agree(
-            40,
-            cases(plans(), sizes()),
-            gpus(&device.limited(buffer_bytes, texture_side, workgroups)),
-            run,
-        );
+        let engines = gpus(&device.limited(buffer_bytes, texture_side, workgroups));
+        agree(40, cases(plans(), sizes()), engines, run);
     }
 }
 
-/// Sums past 32 bits in one block, and counts far from a workgroup's own bins.
+/// Covers block sums beyond 32 bits, and counts outside the range of a workgroup's local bins.
 #[test]
 fn the_largest_sums_are_exact_on_the_gpu() {
     let Some(device) = Device::for_test() else { return };
-    let wants = Wants { blocks: Some(BlockSize { width: 100, height: 100 }), ..Wants::default() };
-    for density in [8, 16] {
-        agree(
-            1,
-            Just(one_case(Window::new(1000).unwrap(), wants, [256, 70], density, false)),
-            gpus(&device),
-            run,
-        );
-    }
+    let requested =
+        Requested { blocks: Some(BlockSize { width: 100, height: 100 }), ..Requested::default() };
+    let window = Window::new(1000).unwrap();
+    let case = |density| StageCase { density, ..window_case(window, requested, [256, 70]) };
+    agree_on_all([8, 16].map(case), gpus(&device), run);
 }
 
-/// The reference's shortcut for wide windows, against the definition.
+/// Checks the reference's faster method for wide windows against the definition.
 #[test]
 fn the_reference_counts_wide_windows_cell_by_cell() {
     for (&shape, radius) in
         Shape::ALL.iter().flat_map(|shape| [3, 5, 13].map(|radius| (shape, radius)))
     {
         let window = Window::new(radius as u32).unwrap().shape(shape);
-        let case = one_case(window, Wants { values: true, ..Wants::default() }, [70, 67], 8, false);
-        let bytes = run(&case, &mut Reference { threads: 1 }).unwrap().values.remove(0);
-        let cells = noise(case.size, case.plan.halo(), case.density, case.seed);
-        for (value, index) in bytes.chunks(window.value_type().size()).zip(0..) {
-            let offsets = (-radius..=radius)
-                .flat_map(|dy: isize| (-radius..=radius).map(move |dx: isize| (dx, dy)));
-            let counted = offsets.filter(|&(dx, dy)| match shape {
-                _ if (dx, dy) == (0, 0) => false,
-                Shape::Box => true,
-                Shape::Disc => dx * dx + dy * dy <= radius * radius,
-                Shape::Diamond => dx.abs() + dy.abs() <= radius,
-            });
-            let expected = counted
-                .filter(|(dx, dy)| cells.view().get(index % 70 + dx, index / 70 + dy))
-                .count();
-            assert_eq!(
-                value,
-                &expected.to_le_bytes()[..value.len()],
-                "{shape} {radius} at {index}"
-            );
-        }
+        let offsets =
+            (-radius..=radius).flat_map(|dy: i16| (-radius..=radius).map(move |dx| (dx, dy)));
+        let counted = offsets.filter(|&(dx, dy): &(i16, i16)| match shape {
+            _ if (dx, dy) == (0, 0) => false,
+            Shape::Box => true,
+            Shape::Disc => dx * dx + dy * dy <= radius * radius,
+            Shape::Diamond => dx.abs() + dy.abs() <= radius,
+        });
+        check_reference(
+            &window_case(window, values_only(), [70, 67]),
+            &counted.collect::<Vec<_>>(),
+        );
     }
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::grid::{Edge, Rule};
 
 #[derive(Debug, Clone)]
-struct Case {
+struct StepCase {
     steps: Steps,
     size: [usize; 2],
     kept: std::ops::Range<usize>,
@@ -40,98 +40,106 @@ fn steps(rules: &[&str], footprint: Footprint, count: u64, edge: Edge) -> Steps 
     Steps { numbers: 1..1 + count, ..Steps::new(&rules, footprint, 1, edge).unwrap() }
 }
 
+/// A half-full board, all of whose rows are output.
+fn one_case(steps: Steps, size: [usize; 2], has_nodata: bool, seed: u64) -> StepCase {
+    StepCase { steps, size, kept: 0..size[1], density: 8, has_nodata, seed }
+}
+
 fn cases(
-    radius: impl Strategy<Value = usize>,
+    footprints: impl Strategy<Value = Footprint>,
     counts: Vec<u64>,
     sizes: impl Strategy<Value = (usize, usize)>,
-) -> impl Strategy<Value = Case> {
+) -> impl Strategy<Value = StepCase> {
     let rules = prop::collection::vec(select(RULES), 1..3);
-    (
-        rules,
-        footprints(radius),
-        select(counts),
-        select(Edge::ALL),
-        sizes,
-        select(vec![1, 5, 8, 15]),
-        any::<u64>(),
-    )
-        .prop_map(|(rules, footprint, count, edge, (width, height), density, seed)| {
+    let densities = select(vec![1, 5, 8, 15]);
+    (rules, footprints, select(counts), select(Edge::ALL), sizes, densities, any::<u64>()).prop_map(
+        |(rules, footprint, count, edge, (width, height), density, seed)| {
             let kept = if seed % 4 == 1 { height / 3..height - height / 4 } else { 0..height };
-            Case {
-                steps: steps(&rules, footprint, count, edge),
-                size: [width, height],
-                kept,
-                density,
-                has_nodata: seed % 3 == 0,
-                seed,
-            }
-        })
-}
-
-fn small_cases() -> impl Strategy<Value = Case> {
-    cases(
-        select(vec![0, 1, 1, 1, 1, 2, 5, 9]),
-        vec![1, 2, 3, 7],
-        (around(&[2, 32, 64, 128, 512, 600]), around(&[2, 17, 33])),
+            let steps = steps(&rules, footprint, count, edge);
+            StepCase { kept, density, ..one_case(steps, [width, height], seed % 3 == 0, seed) }
+        },
     )
 }
 
-/// Windows with steps of two bytes, and boards taller than a GPU's run of rows.
-fn wide_cases() -> impl Strategy<Value = Case> {
-    cases(select(vec![17, 40, 70, 130]), vec![1, 2], select(vec![(3, 2), (200, 170), (40, 300)]))
+fn small_cases() -> impl Strategy<Value = StepCase> {
+    let sizes = (around(&[2, 32, 64, 128, 512, 600]), around(&[2, 17, 33]));
+    cases(footprints(select(vec![0, 1, 1, 1, 1, 2, 5, 9])), vec![1, 2, 3, 7], sizes)
 }
 
-fn run(case: &Case, engine: &mut dyn Engine) -> Result<Outcome> {
+/// Covers two-byte deltas, and boards taller than the rows that one GPU thread handles.
+fn wide_cases() -> impl Strategy<Value = StepCase> {
+    let sizes = select(vec![(3, 2), (200, 170), (40, 300)]);
+    cases(footprints(select(vec![17, 40, 70, 130])), vec![1, 2], sizes)
+}
+
+fn run(case: &StepCase, engine: &mut dyn Engine) -> Result<EngineOutput> {
     let [mut cells, mut valid] = [(case.density, case.seed), (14, !case.seed)]
         .map(|(density, seed)| noise(case.size, 1.into(), density, seed));
     if case.has_nodata {
-        restrict(&mut cells, &mut valid, 1.into());
+        clear_invalid(&mut cells, &mut valid, 1.into());
     }
-    let (progress, valid) = (&Progress::default(), case.has_nodata.then(|| valid.view()));
-    let mut result = noise([case.size[0], case.kept.len()], 0.into(), 16, 0);
-    engine.evolve(
-        &Evolution {
-            steps: &case.steps,
-            cells: cells.view(),
-            valid,
-            kept: case.kept.clone(),
-            progress,
-        },
-        result.inner_mut(),
-    )?;
-    assert_eq!(
-        progress.row_steps.load(std::sync::atomic::Ordering::Relaxed),
-        case.kept.len() as u64 * case.steps.len()
-    );
-    Ok(Outcome { marks: [Vec::new(), listed(&result)], ..Outcome::default() })
+    let progress = &Progress::default();
+    let valid = case.has_nodata.then(|| valid.view());
+    let kept = case.kept.clone();
+    let mut result = noise([case.size[0], kept.len()], 0.into(), 16, 0);
+    let task = StepTask { steps: &case.steps, cells: cells.view(), valid, kept, progress };
+    engine.evolve(&task, result.inner_mut())?;
+    let row_steps = progress.row_steps.load(std::sync::atomic::Ordering::Relaxed);
+    assert_eq!(row_steps, case.kept.len() as u64 * case.steps.len());
+    Ok(EngineOutput { bit_grids: [Vec::new(), set_columns(&result)], ..EngineOutput::default() })
 }
 
 #[test]
-fn every_simd_level_takes_the_references_steps() {
+fn every_simd_level_steps_like_the_reference() {
     agree(400, small_cases(), cpus(), run);
     agree(30, wide_cases(), cpus(), run);
 }
 
-/// Several patches across and down, and several rounds.
-#[test]
-fn the_cpus_patches_leave_no_seam() {
-    agree(
-        24,
-        cases(select(vec![1, 1, 3]), vec![1, 19], select(vec![(8300, 40), (8200, 400)])),
-        cpus(),
-        run,
-    );
+fn drawn_cases() -> impl Strategy<Value = StepCase> {
+    cases(drawn::random(), vec![1, 2, 3], (around(&[2, 64, 300]), around(&[2, 17, 50])))
+}
+
+/// Each hard footprint under a rule that counts the center, and under one that does not.
+fn hard_cases() -> Vec<StepCase> {
+    let footprints = drawn::hard().into_iter();
+    let pairs =
+        footprints.flat_map(|footprint| [(footprint.clone(), "majority"), (footprint, "<50%")]);
+    let case = |((footprint, rule), seed): ((Footprint, &str), usize)| {
+        let steps = steps(&[rule], footprint, 2, Edge::ALL[seed % 5]);
+        one_case(steps, [150, 70], seed % 3 == 0, seed as u64)
+    };
+    pairs.zip(0..).map(case).collect()
 }
 
 #[test]
-fn both_kernels_take_the_references_steps() {
+fn every_simd_level_steps_in_drawn_footprints() {
+    agree(250, drawn_cases(), cpus(), run);
+    agree_on_all(hard_cases(), cpus(), run);
+}
+
+#[test]
+fn both_kernels_step_in_drawn_footprints() {
+    let Some(device) = Device::for_test() else { return };
+    agree(100, drawn_cases(), gpus(&device), run);
+    agree_on_all(hard_cases(), gpus(&device), run);
+}
+
+/// Several tiles across and down, and several rounds.
+#[test]
+fn the_cpus_tiles_leave_no_seam() {
+    let sizes = select(vec![(8300, 40), (8200, 400)]);
+    agree(24, cases(footprints(select(vec![1, 1, 3])), vec![1, 19], sizes), cpus(), run);
+}
+
+#[test]
+fn both_kernels_step_like_the_reference() {
     let Some(device) = Device::for_test() else { return };
     agree(250, small_cases(), gpus(&device), run);
     agree(20, wide_cases(), gpus(&device), run);
 }
 
-/// Up to and past the steps of one dispatch, on boards that are smaller than their halo and on
-/// boards of several workgroups.
+/// Covers step counts around the maximum of one dispatch, on boards smaller than their halo
+/// and on boards of several workgroups.
 #[test]
 fn many_steps_in_one_dispatch_leave_no_seam() {
     let Some(device) = Device::for_test() else { return };
@@ -140,7 +148,8 @@ fn many_steps_in_one_dispatch_leave_no_seam() {
         (around(&[96, 768]), around(&[8, 224])),
         Just((1600, 480)),
     ];
-    agree(90, cases(Just(1), vec![15, 16, 17, 32, 35], sizes), gpus(&device).split_off(1), run);
+    let cases = cases(footprints(Just(1)), vec![15, 16, 17, 32, 35], sizes);
+    agree(90, cases, gpus(&device).split_off(1), run);
 }
 
 #[test]
@@ -153,29 +162,20 @@ fn every_rule_pipeline_matches_the_reference() {
     for footprint in footprints.chain([Footprint::on_cells(Shape::Disc, 70.0, [1.0, 10.0], false)])
     {
         for rule in ["B3/S23", "B2/S013", "majority"] {
-            all.extend([false, true].map(|has_nodata| Case {
-                steps: steps(&[rule], footprint, 3, Edge::Zero),
-                size: [300, 43],
-                kept: 0..43,
-                density: 8,
-                has_nodata,
-                seed: 1,
-            }));
+            let steps = steps(&[rule], footprint.clone(), 3, Edge::Zero);
+            all.extend([false, true].map(|nodata| one_case(steps.clone(), [300, 43], nodata, 1)));
         }
     }
     agree_on_all(all, gpus(&device), run);
-    device.assert_has_run(&[
-        Shader::RulePacked,
-        Shader::RuleCell,
-        Shader::RuleBox,
-        Shader::RuleOutline,
-    ]);
+    device.compute.assert_all_pipelines_used(&[Shader::RulePacked, Shader::RuleCell]);
+    device.compute.assert_all_pipelines_used(&[Shader::RuleBox, Shader::RuleOutline]);
 }
 
 #[test]
-fn a_board_larger_than_the_device_goes_in_patches() {
+fn a_board_larger_than_the_device_goes_in_tiles() {
     let Some(device) = Device::for_test() else { return };
-    let cases = cases(select(vec![1, 1, 3]), vec![1, 6, 25], select(vec![(3000, 60), (300, 500)]));
+    let sizes = select(vec![(3000, 60), (300, 500)]);
+    let cases = cases(footprints(select(vec![1, 1, 3])), vec![1, 6, 25], sizes);
     agree(24, cases, gpus(&device.limited(12 << 10, 1024, 1024)), run);
 }
 
@@ -183,13 +183,9 @@ fn a_board_larger_than_the_device_goes_in_patches() {
 fn a_board_crosses_the_bus_once_each_way() {
     let Some(device) = Device::for_test() else { return };
     let steps = steps(&["B3/S23"], Footprint::new(Shape::Box, 1, false), 50, Edge::Wrap);
-    let case =
-        Case { steps, size: [8192, 512], kept: 0..512, density: 5, has_nodata: false, seed: 1 };
-    let mut gpu = Gpu::new(device, Kernel::Packed);
-    assert!(run(&case, &mut gpu).unwrap().marks == run(&case, &mut Cpu::best()).unwrap().marks);
-    let (BusBytes { up, back }, board) = (gpu.take_bus_bytes(), 8192 * 512 / 8);
-    assert!(
-        [up, back].iter().all(|bytes| (board..board + board / 16).contains(bytes)),
-        "{up}, {back}"
-    );
+    let case = StepCase { density: 5, ..one_case(steps, [8192, 512], false, 1) };
+    let BusBytes { up, back } = bus_bytes(&device, &case, run);
+    let board = 8192 * 512 / 8;
+    let expected = board..board + board / 16;
+    assert!(expected.contains(&up) && expected.contains(&back), "{up}, {back}");
 }

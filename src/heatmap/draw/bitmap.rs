@@ -1,39 +1,32 @@
 //! Pixels in memory, and shapes drawn on them. All drawing is clipped.
 
-use super::{Point, Rect, Rgb, mix};
+use super::{CanvasPoint, Rect, Rgb, mix};
 use crate::output::encode_png;
 
-/// Smooth edges take this many shades, so that a picture can keep to a palette.
+/// The number of anti-aliasing levels. Few levels let a picture fit a palette.
 const EDGE_SHADES: f32 = 15.0;
 
 #[derive(Debug, Clone)]
 pub struct Bitmap {
-    pub(super) width: usize,
-    pub(super) height: usize,
-    pub(super) pixels: Vec<Rgb>,
+    width: usize,
+    height: usize,
+    pixels: Vec<Rgb>,
 }
 
 impl Bitmap {
-    /// At least one pixel each way.
     pub fn new([width, height]: [f32; 2], background: Rgb) -> Self {
         let [width, height] = [width, height].map(|side| (side.ceil() as usize).max(1));
         Self { width, height, pixels: vec![background; width * height] }
     }
 
-    /// As a PNG file.
-    pub fn encode(&self) -> Vec<u8> {
+    pub fn to_png(&self) -> Vec<u8> {
         encode_png(&self.pixels, self.width)
     }
 
-    /// Fills a rectangle, with its edges moved to the nearest pixel.
     pub fn fill(&mut self, rect: Rect, colour: Rgb) {
-        let [columns, rows] = self.clip(rect);
-        for y in rows {
-            self.pixels[y * self.width..][columns.clone()].fill(colour);
-        }
+        self.paint_rows(rect, |_, row| row.fill(colour));
     }
 
-    /// Hands each row of a rectangle to `paint`, with its number in the rectangle.
     pub fn paint_rows(&mut self, rect: Rect, mut paint: impl FnMut(usize, &mut [Rgb])) {
         let [columns, rows] = self.clip(rect);
         for (index, y) in rows.enumerate() {
@@ -41,16 +34,14 @@ impl Bitmap {
         }
     }
 
-    /// Fills a triangle that has a level base, a row at a time.
-    pub fn wedge(&mut self, [x, y]: Point, width: f32, height: f32, colour: Rgb) {
+    pub fn wedge(&mut self, [x, y]: CanvasPoint, width: f32, height: f32, colour: Rgb) {
         for step in (0..height.abs() as usize).map(|step| step as f32 + 0.5) {
             let row = [width * (1.0 - step / height.abs()), 1.0];
             self.fill(Rect::around([x, y + step.copysign(height)], row), colour);
         }
     }
 
-    /// Draws a smooth line with round ends.
-    pub fn line(&mut self, from: Point, to: Point, thickness: f32, colour: Rgb) {
+    pub fn line(&mut self, from: CanvasPoint, to: CanvasPoint, thickness: f32, colour: Rgb) {
         let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
         let bounds = Rect::around([from[0] + dx / 2.0, from[1] + dy / 2.0], [dx.abs(), dy.abs()]);
         let length_squared = (dx * dx + dy * dy).max(f32::MIN_POSITIVE);

@@ -1,16 +1,18 @@
-//! What a picture is drawn on. The same calls give a PNG or an SVG of the same layout.
+//! A drawing surface. The same calls produce a PNG or an SVG with the same layout.
 
 use std::collections::BTreeSet;
 
 use super::bitmap::Bitmap;
 use super::svg::Svg;
 use super::text::{Align, Label, Pen};
-use super::{Point, Rect, Rgb};
+use super::{CanvasPoint, Rect, Rgb};
+use crate::heatmap::FigureFormat;
 
 #[derive(Debug)]
 pub struct Canvas {
     surface: Surface,
-    undrawable: BTreeSet<char>,
+    /// The characters written so far that the embedded font cannot draw.
+    pub undrawable: BTreeSet<char>,
 }
 
 #[derive(Debug)]
@@ -20,17 +22,11 @@ enum Surface {
 }
 
 impl Canvas {
-    /// For a PNG file.
-    pub fn new(size: [f32; 2], background: Rgb) -> Self {
-        Self::on(Surface::Bitmap(Bitmap::new(size, background)))
-    }
-
-    /// For an SVG file.
-    pub fn svg(size: [f32; 2], background: Rgb) -> Self {
-        Self::on(Surface::Svg(Svg::new(size, background)))
-    }
-
-    fn on(surface: Surface) -> Self {
+    pub fn new(format: FigureFormat, size: [f32; 2], background: Rgb) -> Self {
+        let surface = match format {
+            FigureFormat::Png => Surface::Bitmap(Bitmap::new(size, background)),
+            FigureFormat::Svg => Surface::Svg(Svg::new(size, background)),
+        };
         Self { surface, undrawable: BTreeSet::new() }
     }
 
@@ -53,7 +49,7 @@ impl Canvas {
         }
     }
 
-    /// Hands each row of a rectangle's pixels to `paint`, with its number in the rectangle.
+    /// Calls `paint` with the index and the pixels of each row of a rectangle.
     pub fn paint_rows(&mut self, rect: Rect, paint: impl FnMut(usize, &mut [Rgb])) {
         match &mut self.surface {
             Surface::Bitmap(bitmap) => bitmap.paint_rows(rect, paint),
@@ -61,20 +57,20 @@ impl Canvas {
         }
     }
 
-    pub fn disc(&mut self, centre: Point, radius: f32, colour: Rgb) {
+    pub fn disc(&mut self, centre: CanvasPoint, radius: f32, colour: Rgb) {
         self.line(centre, centre, 2.0 * radius, colour);
     }
 
     /// Draws a smooth line with round ends.
-    pub fn line(&mut self, from: Point, to: Point, thickness: f32, colour: Rgb) {
+    pub fn line(&mut self, from: CanvasPoint, to: CanvasPoint, thickness: f32, colour: Rgb) {
         match &mut self.surface {
             Surface::Bitmap(bitmap) => bitmap.line(from, to, thickness, colour),
             Surface::Svg(svg) => svg.line(from, to, thickness, colour),
         }
     }
 
-    /// Fills a triangle whose level base has its middle at `base`. A negative height points up.
-    pub fn wedge(&mut self, base: Point, width: f32, height: f32, colour: Rgb) {
+    /// Fills a triangle with a horizontal base centred on `base`. A negative height points up.
+    pub fn wedge(&mut self, base: CanvasPoint, width: f32, height: f32, colour: Rgb) {
         match &mut self.surface {
             Surface::Bitmap(bitmap) => bitmap.wedge(base, width, height, colour),
             Surface::Svg(svg) => svg.wedge(base, width, height, colour),
@@ -89,28 +85,23 @@ impl Canvas {
         }
     }
 
-    /// The characters written so far that the embedded font cannot draw.
-    pub fn undrawable(&self) -> &BTreeSet<char> {
-        &self.undrawable
-    }
-
-    /// The file's bytes.
+    /// Returns the PNG or SVG file.
     pub fn encode(self) -> Vec<u8> {
         match self.surface {
-            Surface::Bitmap(bitmap) => bitmap.encode(),
+            Surface::Bitmap(bitmap) => bitmap.to_png(),
             Surface::Svg(svg) => svg.finish().into_bytes(),
         }
     }
 }
 
 impl Pen {
-    /// Writes from left to right, with the middle of the capitals at the height of `at`.
-    pub fn write(self, canvas: &mut Canvas, text: &str, at: Point, align: Align) {
-        canvas.text(&self.label(text, at, align, false));
+    /// Writes horizontally, with capital letters vertically centred on `at`.
+    pub fn write(self, canvas: &mut Canvas, text: &str, at: CanvasPoint, align: Align) {
+        canvas.text(&Label::new(self, text, at, align));
     }
 
     /// Writes from bottom to top, centred on `at`.
-    pub fn write_upward(self, canvas: &mut Canvas, text: &str, [x, y]: Point) {
-        canvas.text(&self.label(text, [-y, x], Align::Middle, true));
+    pub fn write_upward(self, canvas: &mut Canvas, text: &str, [x, y]: CanvasPoint) {
+        canvas.text(&Label { is_upward: true, ..Label::new(self, text, [-y, x], Align::Middle) });
     }
 }

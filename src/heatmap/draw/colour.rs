@@ -8,7 +8,7 @@ pub const BLACK: Rgb = [0; 3];
 /// For titles, labels and axes.
 pub const INK: Rgb = [30; 3];
 
-/// For what is secondary.
+/// For secondary text.
 pub const MUTED: Rgb = [105; 3];
 
 /// Black or white, whichever has more contrast with `background` as WCAG measures it.
@@ -17,7 +17,7 @@ pub fn ink_on(background: Rgb) -> Rgb {
     if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 { BLACK } else { WHITE }
 }
 
-/// `share` of `over` laid on `under`.
+/// Blends `over` onto `under` with an opacity of `share`.
 pub fn mix(under: Rgb, over: Rgb, share: f32) -> Rgb {
     std::array::from_fn(|channel| {
         let (under, over) = (f32::from(under[channel]), f32::from(over[channel]));

@@ -1,4 +1,4 @@
-//! General drawing, to PNG or SVG: a canvas, text and ticks. Nothing here knows of grids.
+//! General drawing to PNG or SVG: a canvas, text and ticks.
 
 mod bitmap;
 mod canvas;
@@ -10,5 +10,5 @@ pub mod ticks;
 
 pub use canvas::Canvas;
 pub use colour::{BLACK, INK, MUTED, Rgb, WHITE, ink_on, mix};
-pub use rect::{Point, Rect};
+pub use rect::{CanvasPoint, Rect};
 pub use text::{Align, Pen};

@@ -1,7 +1,7 @@
 //! Points and rectangles, in pixels.
 
-/// x and y in pixels from the top left corner. A pixel's centre is at a half.
-pub type Point = [f32; 2];
+/// `[x, y]` from the top left corner. The first pixel's centre is `[0.5, 0.5]`.
+pub type CanvasPoint = [f32; 2];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rect {
@@ -12,11 +12,11 @@ pub struct Rect {
 }
 
 impl Rect {
-    pub fn new([left, top]: Point, [width, height]: [f32; 2]) -> Self {
+    pub fn new([left, top]: CanvasPoint, [width, height]: [f32; 2]) -> Self {
         Self { left, top, width, height }
     }
 
-    pub fn around([x, y]: Point, [width, height]: [f32; 2]) -> Self {
+    pub fn around([x, y]: CanvasPoint, [width, height]: [f32; 2]) -> Self {
         Self::new([x - width / 2.0, y - height / 2.0], [width, height])
     }
 
@@ -28,7 +28,7 @@ impl Rect {
         self.top + self.height
     }
 
-    pub fn centre(self) -> Point {
+    pub fn centre(self) -> CanvasPoint {
         [self.left + self.width / 2.0, self.top + self.height / 2.0]
     }
 
@@ -36,7 +36,7 @@ impl Rect {
         Self::around(self.centre(), [self.width + 2.0 * margin, self.height + 2.0 * margin])
     }
 
-    /// With each edge moved to the nearest pixel's.
+    /// Rounds each edge to a whole pixel.
     pub fn snapped(self) -> Self {
         let [left, top, right, bottom] =
             [self.left, self.top, self.right(), self.bottom()].map(|edge| (edge + 0.5).floor());

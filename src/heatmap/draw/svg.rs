@@ -1,11 +1,11 @@
-//! An SVG file in the making. Text stays text, and only painted rows become pixels.
+//! Builds an SVG file. Only `paint_rows` embeds pixels; text and shapes are vectors.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use quick_xml::escape::escape;
 
 use super::bitmap::Bitmap;
 use super::text::Label;
-use super::{Align, Point, Rect, Rgb, WHITE};
+use super::{Align, CanvasPoint, Rect, Rgb, WHITE};
 
 #[derive(Debug)]
 pub struct Svg {
@@ -26,42 +26,47 @@ impl Svg {
     }
 
     pub fn fill(&mut self, rect: Rect, colour: Rgb) {
-        self.lines.push(format!(r#"<rect {} fill="{}"/>"#, place(rect), hex(colour)));
+        self.lines.push(format!(r#"<rect {} fill="{}"/>"#, bounds(rect), hex(colour)));
     }
 
     pub fn paint_rows(&mut self, rect: Rect, paint: impl FnMut(usize, &mut [Rgb])) {
         let Rect { width, height, .. } = rect.snapped();
         let mut bitmap = Bitmap::new([width, height], WHITE);
         bitmap.paint_rows(Rect::new([0.0; 2], [width, height]), paint);
-        // Editors know only the attribute, and browsers prefer the style.
+        // Editors read only the `image-rendering` attribute; browsers prefer the style.
         self.lines.push(format!(
             r#"<image {} image-rendering="optimizeSpeed" style="image-rendering:pixelated" xlink:href="data:image/png;base64,{}"/>"#,
-            place(rect),
-            BASE64_STANDARD.encode(bitmap.encode())
+            bounds(rect),
+            BASE64_STANDARD.encode(bitmap.to_png())
         ));
     }
 
-    pub fn line(&mut self, from: Point, to: Point, thickness: f32, colour: Rgb) {
-        let ([x, y], [to_x, to_y], colour) = (from.map(short), to.map(short), hex(colour));
+    pub fn line(&mut self, from: CanvasPoint, to: CanvasPoint, thickness: f32, colour: Rgb) {
+        let [x, y] = from.map(round_to_hundredth);
+        let [to_x, to_y] = to.map(round_to_hundredth);
+        let colour = hex(colour);
         self.lines.push(if from == to {
-            let radius = short(thickness / 2.0);
+            let radius = round_to_hundredth(thickness / 2.0);
             format!(r#"<circle cx="{x}" cy="{y}" r="{radius}" fill="{colour}"/>"#)
         } else {
-            let width = short(thickness);
+            let width = round_to_hundredth(thickness);
             format!(
                 r#"<path d="M{x} {y} {to_x} {to_y}" stroke="{colour}" stroke-width="{width}"/>"#
             )
         });
     }
 
-    pub fn wedge(&mut self, [x, y]: Point, width: f32, height: f32, colour: Rgb) {
-        let (left, half, colour) = (x - width / 2.0, width / 2.0, hex(colour));
+    pub fn wedge(&mut self, [x, y]: CanvasPoint, width: f32, height: f32, colour: Rgb) {
+        let left = x - width / 2.0;
+        let half = width / 2.0;
+        let colour = hex(colour);
         self.lines
             .push(format!(r#"<path d="M{left} {y}h{width}l-{half} {height}z" fill="{colour}"/>"#));
     }
 
     pub fn text(&mut self, label: &Label<'_>) {
-        let ([x, y], size) = (label.anchor.map(short), short(label.pen.size));
+        let [x, y] = label.anchor.map(round_to_hundredth);
+        let size = round_to_hundredth(label.pen.size);
         let anchor = match label.align {
             Align::Start => "",
             Align::Middle => r#" text-anchor="middle""#,
@@ -80,7 +85,7 @@ impl Svg {
     }
 }
 
-fn place(rect: Rect) -> String {
+fn bounds(rect: Rect) -> String {
     let Rect { left, top, width, height } = rect.snapped();
     format!(r#"x="{left}" y="{top}" width="{width}" height="{height}""#)
 }
@@ -89,7 +94,6 @@ fn hex([red, green, blue]: Rgb) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-/// To a hundredth of a pixel.
-fn short(length: f32) -> f32 {
+fn round_to_hundredth(length: f32) -> f32 {
     (length * 100.0).round() / 100.0
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use ab_glyph::{Font, FontRef, Glyph, ScaleFont, point};
 
 use super::bitmap::Bitmap;
-use super::{Point, Rgb};
+use super::{CanvasPoint, Rgb};
 
 static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
     FontRef::try_from_slice(dejavu::sans::regular()).expect("the embedded font is sound")
@@ -17,8 +17,8 @@ const CAP_HEIGHT: f32 = 0.729;
 /// The height of the font from descender to ascender, in ems, by which `ab_glyph` scales it.
 const FULL_HEIGHT: f32 = 1.164;
 
-/// In ems.
-const LONGEST_WORD: f32 = 12.0;
+/// A word wider than this many ems may be broken across lines.
+const MAX_WORD_WIDTH: f32 = 12.0;
 
 /// Which part of a text lies at the point given for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,48 +50,38 @@ impl Pen {
         texts.into_iter().map(|text| self.width(text.as_ref())).fold(0.0, f32::max)
     }
 
-    /// Joins pieces into lines, each no wider than `width` unless a lone piece is.
+    /// Joins items into lines no wider than `width`. An item that is wider gets its own line.
     pub fn wrap<T: AsRef<str>>(
         self,
-        pieces: impl IntoIterator<Item = T>,
+        items: impl IntoIterator<Item = T>,
         separator: &str,
         width: f32,
     ) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for piece in pieces {
-            let piece = piece.as_ref();
-            match lines.last_mut().map(|line| (format!("{line}{separator}{piece}"), line)) {
+        for item in items {
+            let item = item.as_ref();
+            match lines.last_mut().map(|line| (format!("{line}{separator}{item}"), line)) {
                 Some((longer, line)) if self.width(&longer) <= width => *line = longer,
-                _ => lines.push(piece.to_owned()),
+                _ => lines.push(item.to_owned()),
             }
         }
         lines
     }
 
-    /// Breaks a text into lines at its spaces, and a word that is far too long anywhere.
+    /// Wraps text at spaces. A very long word is broken between characters.
     pub fn wrap_words(self, text: &str, width: f32) -> Vec<String> {
-        let longest = width.max(LONGEST_WORD * self.size);
-        let pieces = text
+        let longest = width.max(MAX_WORD_WIDTH * self.size);
+        let items = text
             .split_whitespace()
             .flat_map(|word| self.wrap(word.split_inclusive(|_| true), "", longest));
-        self.wrap(pieces, " ", width)
+        self.wrap(items, " ", width)
     }
 
-    pub(super) fn label(
-        self,
-        text: &str,
-        [x, y]: Point,
-        align: Align,
-        is_upward: bool,
-    ) -> Label<'_> {
-        let anchor = [x, (y + self.size * CAP_HEIGHT / 2.0).round()];
-        Label { pen: self, text, anchor, align, is_upward }
-    }
-
-    /// Places each glyph along a line from 0, and gives the line's length.
+    /// Calls `place` with each glyph, positioned from x = 0, and returns the total width.
     fn lay_out(self, text: &str, mut place: impl FnMut(Glyph)) -> f32 {
         let font = FONT.as_scaled(self.size * FULL_HEIGHT);
-        let (mut x, mut previous) = (0.0, None);
+        let mut x = 0.0;
+        let mut previous = None;
         for mut glyph in text.chars().map(|character| font.scaled_glyph(character)) {
             x += previous.replace(glyph.id).map_or(0.0, |previous| font.kern(previous, glyph.id));
             glyph.position.x = x;
@@ -103,18 +93,24 @@ impl Pen {
     }
 }
 
-/// A line of text in its place.
+/// A positioned line of text.
 pub(super) struct Label<'a> {
     pub pen: Pen,
     pub text: &'a str,
-    /// On the baseline. For upward text, in a frame that is turned with it.
-    pub anchor: Point,
+    /// A point on the baseline. For upward text, in rotated coordinates.
+    pub anchor: CanvasPoint,
     pub align: Align,
     pub is_upward: bool,
 }
 
-impl Label<'_> {
-    /// Its characters that have no glyph, or that belong to a script written from right to left.
+impl<'a> Label<'a> {
+    /// Centres the text's capital letters vertically on `y`.
+    pub fn new(pen: Pen, text: &'a str, [x, y]: CanvasPoint, align: Align) -> Self {
+        let anchor = [x, (y + pen.size * CAP_HEIGHT / 2.0).round()];
+        Self { pen, text, anchor, align, is_upward: false }
+    }
+
+    /// The characters that have no glyph, or belong to a right-to-left script.
     pub fn undrawable(&self) -> impl Iterator<Item = char> {
         self.text.chars().filter(|&character| {
             FONT.glyph_id(character).0 == 0 || ('\u{590}'..='\u{8FF}').contains(&character)

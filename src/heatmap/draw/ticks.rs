@@ -1,33 +1,34 @@
-//! Round numbers for axes, and how numbers are written on them.
+//! Chooses and formats the ticks of axes.
 
 use std::ops::RangeInclusive;
 
 use crate::units::grouped;
 
-/// The round numbers from `low` to `high`, at most `most` steps of them, with their labels.
-pub fn linear(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, String)> {
-    let least_step = ((high - low) / f64::from(most)).max(if is_whole { 1.0 } else { 1e-300 });
-    let power = least_step.log10().floor() as i32;
-    let steps = [(1.0, power), (2.0, power), (5.0, power)].into_iter();
-    let (digit, power) = { steps }
-        .find(|&(digit, power)| digit * 10_f64.powi(power) >= least_step)
-        .unwrap_or((1.0, power + 1));
-    let step = digit * 10_f64.powi(power);
-    // An end that is a tick but for rounding keeps its tick.
-    let (first, last) = ((low / step - 1e-5).ceil(), (high / step + 1e-5).floor());
-    let values = (0..=most).map(|index| first + f64::from(index)).filter(|&index| index <= last);
+/// Returns labelled round numbers from `low` to `high`, with at most `max_intervals` between them.
+pub fn linear(low: f64, high: f64, max_intervals: u32, is_whole: bool) -> Vec<(f64, String)> {
+    let min_interval =
+        ((high - low) / f64::from(max_intervals)).max(if is_whole { 1.0 } else { 1e-300 });
+    let power = min_interval.log10().floor() as i32;
+    let digit =
+        [1.0, 2.0, 5.0].into_iter().find(|digit| digit * 10_f64.powi(power) >= min_interval);
+    let (digit, power) = digit.map_or((1.0, power + 1), |digit| (digit, power));
+    let interval = digit * 10_f64.powi(power);
+    // The tolerance keeps a tick that misses an end only by rounding error.
+    let (first, last) = ((low / interval - 1e-5).ceil(), (high / interval + 1e-5).floor());
+    let values =
+        (0..=max_intervals).map(|index| first + f64::from(index)).filter(|&index| index <= last);
     let label = |value: f64| match power {
         -5..=9 => fixed(value, (-power).max(0) as usize),
-        _ => rounded(value, digits_to_tell_apart(value, step)),
+        _ => rounded(value, digits_to_tell_apart(value, interval)),
     };
-    values.map(|index| (index * step, label(index * step))).collect()
+    values.map(|index| (index * interval, label(index * interval))).collect()
 }
 
 /// Round numbers from `low` to `high`, both above 0, for a logarithmic axis.
-pub fn logarithmic(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, String)> {
+pub fn logarithmic(low: f64, high: f64, max_intervals: u32, is_whole: bool) -> Vec<(f64, String)> {
     let decades = (high.log10() - low.log10()).ceil() as u32;
     let digits: &[f64] = if decades <= 3 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-    let stride = decades.div_ceil(most).max(1) as i32;
+    let stride = decades.div_ceil(max_intervals).max(1) as i32;
     let powers = (low.log10().floor() as i32..=high.log10().ceil() as i32)
         .filter(|power| power % stride == 0);
     let values =
@@ -35,36 +36,39 @@ pub fn logarithmic(low: f64, high: f64, most: u32, is_whole: bool) -> Vec<(f64, 
     let within = values.filter(|value| (low * (1.0 - 1e-5)..=high * (1.0 + 1e-5)).contains(value));
     let label = |value| rounded(value, 1).replace("1×", "");
     let ticks: Vec<_> = within.map(|value| (value, label(value))).collect();
-    if ticks.len() >= 3 { ticks } else { linear(low, high, most, is_whole) }
+    if ticks.len() >= 3 { ticks } else { linear(low, high, max_intervals, is_whole) }
 }
 
-/// Round whole numbers in `span` with exact labels, as closely spaced as `fits` allows. It is
-/// given the step and the labels. There is always at least one.
+/// Returns at least one labelled round integer in `span`, at the smallest interval for which
+/// `fits(interval, ticks)` is true.
 pub fn whole(
     span: RangeInclusive<i128>,
     fits: impl Fn(i128, &[(i128, String)]) -> bool,
 ) -> Vec<(i128, String)> {
-    const MOST: i128 = 100;
+    const MAX_TICKS: i128 = 100;
     let (first, last) = span.into_inner();
-    let steps = (0..20).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_i128.pow(power)));
-    let ticks = steps.filter(|step| (last - first) / step < MOST).find_map(|step| {
-        let values = (first + step - 1).div_euclid(step)..=last.div_euclid(step);
-        let is_short = step >= 1_000_000 && first.abs().max(last.abs()) / step < 1000;
-        let label =
-            |value| if is_short { rounded(value as f64, 4) } else { signed(grouped(value)) };
-        let ticks: Vec<_> = values.map(|index| (index * step, label(index * step))).collect();
-        fits(step, &ticks).then_some(ticks)
-    });
+    let intervals = (0..20).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_i128.pow(power)));
+    let ticks =
+        intervals.filter(|interval| (last - first) / interval < MAX_TICKS).find_map(|interval| {
+            let values = (first + interval - 1).div_euclid(interval)..=last.div_euclid(interval);
+            let is_short = interval >= 1_000_000 && first.abs().max(last.abs()) / interval < 1000;
+            let label =
+                |value| if is_short { rounded(value as f64, 4) } else { signed(grouped(value)) };
+            let ticks: Vec<_> =
+                values.map(|index| (index * interval, label(index * interval))).collect();
+            fits(interval, &ticks).then_some(ticks)
+        });
     ticks.filter(|ticks| !ticks.is_empty()).unwrap_or_else(|| vec![(first, signed(grouped(first)))])
 }
 
-/// How many significant digits of `value` reach down to `difference`.
+/// The significant digits needed to show a change of `difference` in `value`.
 pub fn digits_to_tell_apart(value: f64, difference: f64) -> usize {
     let power = |number: f64| (number.abs().log10() + 1e-9).floor();
     (power(value) - power(difference) + 1.0).clamp(3.0, 15.0) as usize
 }
 
-/// A number to at most so many significant digits, with a power of ten if it is far from 1.
+/// Formats a number to at most `digits` significant digits, with a power of ten if it is far from
+/// 1.
 pub fn rounded(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.*e}", digits - 1);
     let (mantissa, power) = scientific.split_once('e').unwrap_or((&scientific, "0"));
@@ -92,17 +96,9 @@ fn fixed(value: f64, decimals: usize) -> String {
     signed(grouped(whole) + fraction)
 }
 
-/// With a true minus sign in place of a hyphen.
+/// Replaces a hyphen with a minus sign.
 fn signed(number: String) -> String {
     number.replace('-', "−")
-}
-
-/// Such as `390 m` or `1.5 km`.
-pub fn distance(metres: f64) -> String {
-    match metres {
-        ..1000.0 => format!("{} m", rounded(metres, 3)),
-        _ => format!("{} km", rounded(metres / 1000.0, 3)),
-    }
 }
 
 #[cfg(test)]

@@ -4,41 +4,44 @@ use super::geometry::{Axis, Geometry};
 use crate::grid::{Ground, Unit};
 use crate::heatmap::draw::{Pen, ticks};
 
-/// Between ticks, along the plot's longer side.
-const MOST_STEPS: f32 = 11.0;
+/// The maximum number of intervals between ticks along the plot's longer side.
+const MAX_INTERVALS: f32 = 11.0;
 
 #[derive(Debug)]
 pub struct Ruler {
     pub name: String,
-    /// Each with its distance in pixels from the edge of the first cell.
+    pub is_upward: bool,
+    /// Each tick's distance in pixels from the edge of the first cell, and its label.
     pub ticks: Vec<(f32, String)>,
 }
 
 /// The rulers along x and y.
 pub fn rulers(geometry: Geometry, ground: Option<&Ground>, pen: Pen) -> [Ruler; 2] {
-    let (em, [width, height]) = (pen.size, geometry.size());
-    let spacing = width.max(height) / MOST_STEPS;
+    let em = pen.size;
+    let [width, height] = geometry.size();
+    let spacing = width.max(height) / MAX_INTERVALS;
     [0, 1].map(|index| {
         let axis = [geometry.x, geometry.y][index];
-        // How far apart ticks must be, for their labels' sake and to keep them few.
+        // The minimum distance between ticks: enough for their labels, and not too dense.
         let room = |labels: Vec<&String>, spacing: f32| {
             let label = if index == 0 { pen.widest(labels) + 0.9 * em } else { 1.6 * em };
             label.max(spacing.min(axis.pixels() as f32 / 4.0))
         };
-        match ground.filter(|ground| ground.is_upright) {
-            Some(ground) => Ruler {
-                name: ground.axis_name(index),
-                ticks: ground_ticks(axis, ground, index, |labels| room(labels, spacing)),
-            },
+        let (name, ticks) = match ground.filter(|ground| ground.is_upright) {
+            Some(ground) => {
+                let ticks = ground_ticks(axis, ground, index, |labels| room(labels, spacing));
+                (ground.axis_name(index), ticks)
+            }
             None => {
                 let names = if geometry.is_y_upward { ["x", "y"] } else { ["column", "row"] };
                 // Cells that are large enough may each have a label, however many there are.
                 let room = |step, labels: Vec<&String>| {
                     room(labels, if step == 1 { 2.2 * em } else { spacing })
                 };
-                Ruler { name: names[index].to_owned(), ticks: cell_ticks(axis, room) }
+                (names[index].to_owned(), cell_ticks(axis, room))
             }
-        }
+        };
+        Ruler { name, ticks, is_upward: index == 1 && geometry.is_y_upward }
     })
 }
 
@@ -49,7 +52,8 @@ fn cell_ticks(axis: Axis, room: impl Fn(i128, Vec<&String>) -> f32) -> Vec<(f32,
         apart >= room(step, ticks.iter().map(|tick| &tick.1).collect())
     };
     let ticks = ticks::whole(first..=first + axis.cells as i128 - 1, fits);
-    ticks.into_iter().map(|(coordinate, label)| (axis.offset_of(coordinate), label)).collect()
+    let centre_of = |cell: i128| (((cell - first) as f64 + 0.5) * axis.pixels_per_cell()) as f32;
+    ticks.into_iter().map(|(cell, label)| (centre_of(cell), label)).collect()
 }
 
 fn ground_ticks(
@@ -58,7 +62,8 @@ fn ground_ticks(
     index: usize,
     room: impl Fn(Vec<&String>) -> f32,
 ) -> Vec<(f32, String)> {
-    let (start, step) = (ground.corner[index], ground.step[index]);
+    let start = ground.corner[index];
+    let step = ground.step[index];
     let end = start + step * axis.cells as f64;
     let place = |(value, label): (f64, String)| {
         let label =
@@ -66,8 +71,8 @@ fn ground_ticks(
         (((value - start) / step * axis.pixels_per_cell()) as f32, label)
     };
     let mut chosen = Vec::new();
-    for most in (1..=MOST_STEPS as u32).rev() {
-        let ticks = ticks::linear(start.min(end), start.max(end), most, false);
+    for max in (1..=MAX_INTERVALS as u32).rev() {
+        let ticks = ticks::linear(start.min(end), start.max(end), max, false);
         let ticks: Vec<_> = ticks.into_iter().map(place).collect();
         let room = room(ticks.iter().map(|tick| &tick.1).collect());
         match &ticks[..] {

@@ -1,123 +1,106 @@
-//! Puts a figure together from the planes of its layers.
+//! Assembles a figure from the plots of its layers.
 
-use super::frame::{self, Frame};
+use super::Figure;
+use super::frame::{self, FigureFrame};
 use super::geometry::Geometry;
 use super::legend_box::LegendBox;
-use super::marks::Marks;
-use super::plane::Plane;
-use super::plot::{self, IsolatedBlocks};
-use crate::heatmap::Heatmap;
+use super::marks::{Marks, draw_cells, draw_squares};
+use super::plot::Plot;
+use crate::heatmap::FigureFormat;
 use crate::heatmap::caption::{self, Captions};
 use crate::heatmap::draw::{Canvas, Rect, WHITE};
 use crate::heatmap::legend::Legend;
-use crate::heatmap::scale::{Extremes, Range, Scale};
-use crate::heatmap::style::Meaning;
-use crate::output::Subject;
+use crate::heatmap::scale::{ColourRange, Extremes, Scale};
+use crate::heatmap::style::PixelMeaning;
 
 /// Few enough to share a palette of 256 with the text. 192 steps also split evenly into eighths.
 const SHADES: usize = 193;
 
-/// Longer names of inputs lose their middle.
-const LONGEST_NAME: usize = 48;
+/// A longer input name is shortened with an ellipsis.
+const MAX_NAME_CHARS: usize = 48;
 
-pub struct Figure {
-    pub style: Heatmap,
-    pub layers: Vec<Subject>,
-    pub marks: Option<Marks>,
-}
-
-impl Figure {
-    /// `planes` has one for each layer, or none for a grid without cells.
-    pub fn draw(&self, planes: &[Plane]) -> Canvas {
-        let Self { style, layers, marks } = self;
+impl Figure<'_> {
+    pub(super) fn draw(&mut self) -> Canvas {
+        let Self { style, layers, marks, plots, .. } = self;
         let Captions { title, name, facts, panels, mark } = Captions::new(style, layers);
         let mut facts = [vec![shortened(&name)], facts].concat();
-        let Some(geometry) = planes.first().map(|plane| plane.geometry) else {
-            return self.draw_empty(&title, facts);
+        let Some(geometry) = plots.first().map(|plot| plot.geometry) else {
+            layers[0].notes.push("the heatmap is blank, as there are no cells to draw");
+            facts.push("nothing to draw".into());
+            return match style.bare {
+                true => Canvas::new(style.format, [1.0; 2], style.colormap.nodata()),
+                false => frame::empty(style.format, &title, &facts),
+            };
         };
 
         let quantities = layers.iter().map(|layer| layer.quantity);
-        let widest = quantities.max_by_key(|quantity| quantity.largest());
+        let widest = quantities.max_by_key(|quantity| quantity.largest);
         let quantity = widest.unwrap_or(layers[0].quantity);
-        let meaning = Meaning { quantity, reduce: geometry.is_reduced().then_some(style.reduce) };
-        let extremes = planes.iter().map(|plane| Extremes::of(&plane.values));
+        let meaning =
+            PixelMeaning { quantity, reduce: geometry.is_reduced().then_some(style.reduce) };
+        let extremes = plots.iter().map(|plot| Extremes::of(&plot.values));
         let extremes = extremes.fold(Extremes::NONE, Extremes::join);
+        let sample = || plots.iter().flat_map(Plot::sample).collect();
         let range = match marks {
-            Some(Marks::Squares) => Range::nominal(style, quantity),
-            _ => Range::fit(
-                style,
-                meaning,
-                extremes,
-                planes.iter().flat_map(Plane::sample).collect(),
-            ),
+            Some(Marks::Squares) => ColourRange::nominal(style, quantity),
+            _ => ColourRange::fit(style, meaning, extremes, sample()),
         };
         if style.bare {
-            return self.draw_bare(planes, &Scale::new(style, range, Scale::ALL_SHADES));
+            return draw_bare(style.format, plots, &Scale::new(style, range));
         }
 
-        let scale = Scale::new(style, range, SHADES);
-        let mut key = LegendBox::new(Legend::new(style, meaning, &scale, extremes), &scale);
-        match (marks, planes) {
-            (Some(marks), [plane]) => facts.extend(marks.tallies(plane, mark)),
-            (Some(_), _) => {}
-            (None, _) => facts.push(resolution(geometry)),
+        let scale = Scale::with_shades(style, range, SHADES);
+        let mut legend = LegendBox::new(Legend::new(style, meaning, &scale, extremes), &scale);
+        match marks {
+            Some(marks) => {
+                if let [plot] = &plots[..] {
+                    facts.extend(marks.tallies(plot, mark));
+                }
+                marks.add_to_legend(&mut legend, mark);
+            }
+            None => facts.push(resolution(geometry)),
         }
-        if let Some(marks) = marks {
-            marks.explain(&mut key, mark);
-        }
-        let lone: Vec<_> = planes.iter().map(IsolatedBlocks::find).collect();
-        facts.extend(lone.iter().any(Option::is_some).then(|| "lone pixels are enlarged".into()));
+        let enlarged: Vec<bool> = plots.iter_mut().map(Plot::enlarge_isolated).collect();
+        facts.extend(enlarged.contains(&true).then(|| "lone pixels are enlarged".into()));
 
         let ground = layers[0].ground();
-        let frame = Frame {
+        let frame = FigureFrame {
             format: style.format,
             title: &title,
             facts: &facts,
             captions: &panels,
             geometry,
             ground: ground.as_ref(),
-            key: &key,
+            legend: &legend,
         };
         let (mut canvas, areas) = frame.draw();
-        for ((plane, lone), area) in planes.iter().zip(lone).zip(areas) {
-            match (marks, lone) {
-                (Some(marks), _) => marks.draw(&mut canvas, area, plane, &scale, style.colormap),
-                (_, Some(lone)) => {
-                    plot::paint(&mut canvas, area, geometry, &lone.enlarged(plane), &scale)
-                }
-                _ => plot::paint(&mut canvas, area, geometry, &plane.values, &scale),
+        for (plot, area) in plots.iter().zip(areas) {
+            match *marks {
+                Some(Marks::Squares) => draw_squares(&mut canvas, area, plot, &scale),
+                Some(marks) => draw_cells(&mut canvas, area, plot, &scale, marks),
+                None => plot.paint(&mut canvas, area, &scale),
             }
         }
         canvas
     }
+}
 
-    /// The plots alone, edge to edge.
-    fn draw_bare(&self, planes: &[Plane], scale: &Scale) -> Canvas {
-        let size @ [width, height] = planes[0].geometry.size();
-        let [columns, rows] = frame::arrangement(planes.len(), size);
-        let corner = |column: usize, row: usize| [column as f32 * width, row as f32 * height];
-        let mut canvas = frame::blank(self.style.format, corner(columns, rows), WHITE);
-        for (index, plane) in planes.iter().enumerate() {
-            let area = Rect::new(corner(index % columns, index / columns), size);
-            plot::paint(&mut canvas, area, plane.geometry, &plane.values, scale);
-        }
-        canvas
+/// The plots alone, edge to edge.
+fn draw_bare(format: FigureFormat, plots: &[Plot], scale: &Scale) -> Canvas {
+    let size @ [width, height] = plots[0].geometry.size();
+    let [columns, rows] = frame::arrangement(plots.len(), size);
+    let corner = |column: usize, row: usize| [column as f32 * width, row as f32 * height];
+    let mut canvas = Canvas::new(format, corner(columns, rows), WHITE);
+    for (index, plot) in plots.iter().enumerate() {
+        plot.paint(&mut canvas, Rect::new(corner(index % columns, index / columns), size), scale);
     }
-
-    fn draw_empty(&self, title: &str, mut facts: Vec<String>) -> Canvas {
-        self.layers[0].notes.push("the heatmap is blank, as there are no cells to draw");
-        facts.push("nothing to draw".into());
-        match self.style.bare {
-            true => frame::blank(self.style.format, [1.0; 2], self.style.colormap.nodata()),
-            false => frame::empty(self.style.format, title, &facts),
-        }
-    }
+    canvas
 }
 
 fn shortened(name: &str) -> String {
     let mut name: Vec<char> = name.chars().collect();
-    if name.len() > LONGEST_NAME {
-        name.splice(LONGEST_NAME / 2..=name.len() - LONGEST_NAME / 2, ['…']);
+    if name.len() > MAX_NAME_CHARS {
+        name.splice(MAX_NAME_CHARS / 2..=name.len() - MAX_NAME_CHARS / 2, ['…']);
     }
     String::from_iter(name)
 }

@@ -4,18 +4,18 @@ use crate::grid::{BlockSize, Extent};
 
 const DEFAULT_SIZE: usize = 1024;
 
-/// What several panels share of the longer side when no size is asked for, and the least for each.
+/// By default, several panels divide this many pixels among them.
 const DEFAULT_PANELS_SIZE: usize = 1440;
-const LEAST_PANEL_SIZE: usize = 240;
+const MIN_PANEL_SIZE: usize = 240;
 
-/// The most pixels along a cell when no size is asked for.
-const DEFAULT_MOST_ZOOM: usize = 64;
+/// The maximum pixels per cell, unless a size is requested.
+const DEFAULT_MAX_ZOOM: usize = 64;
 
 /// A plot is stretched rather than be more than this many times as long as it is wide.
-const MOST_ASPECT: usize = 16;
+const MAX_ASPECT: usize = 16;
 
-/// Cells with this many pixels a side are easy to see, so a thin plot of them stays true to scale.
-const PLAIN_ZOOM: usize = 14;
+/// A thin plot is not stretched if its cells have at least this many pixels a side.
+const LEGIBLE_ZOOM: usize = 14;
 
 /// One side of a plot. Either several cells make a block of one pixel, or a block is one cell of
 /// several pixels.
@@ -43,17 +43,12 @@ impl Axis {
         self.zoom as f64 / self.block as f64
     }
 
-    /// How many pixels from the plot's first edge the centre of a cell lies.
-    pub fn offset_of(self, coordinate: i128) -> f32 {
-        (((coordinate - i128::from(self.origin)) as f64 + 0.5) * self.pixels_per_cell()) as f32
-    }
-
-    fn stretched(self, least_pixels: usize) -> Self {
-        if self.pixels() >= least_pixels || self.zoom >= PLAIN_ZOOM {
+    fn stretched(self, min_pixels: usize) -> Self {
+        if self.pixels() >= min_pixels || self.zoom >= LEGIBLE_ZOOM {
             return self;
         }
-        let finer = Self { block: (self.cells / least_pixels as u128).max(1), ..self };
-        Self { zoom: least_pixels.div_ceil(finer.blocks()), ..finer }
+        let finer = Self { block: (self.cells / min_pixels as u128).max(1), ..self };
+        Self { zoom: min_pixels.div_ceil(finer.blocks()), ..finer }
     }
 }
 
@@ -68,22 +63,22 @@ impl Geometry {
     /// The extent must have cells.
     pub fn new(extent: Extent, size: Option<usize>, panels: usize, is_y_upward: bool) -> Self {
         let across = (panels as f64).sqrt().ceil() as usize;
-        let default = (DEFAULT_PANELS_SIZE / across).clamp(LEAST_PANEL_SIZE, DEFAULT_SIZE);
-        let (size, most_zoom) = size.map_or((default, DEFAULT_MOST_ZOOM), |size| (size, size));
+        let default = (DEFAULT_PANELS_SIZE / across).clamp(MIN_PANEL_SIZE, DEFAULT_SIZE);
+        let (size, max_zoom) = size.map_or((default, DEFAULT_MAX_ZOOM), |size| (size, size));
         let longer = extent.width.max(extent.height);
         let block = longer.div_ceil(size as u128);
-        let zoom = ((size as u128 / longer) as usize).clamp(1, most_zoom);
+        let zoom = ((size as u128 / longer) as usize).clamp(1, max_zoom);
         let x = Axis { origin: extent.x, cells: extent.width, block, zoom };
         let y = Axis { origin: extent.y, cells: extent.height, block, zoom };
-        let least = x.pixels().max(y.pixels()) / MOST_ASPECT;
-        Self { x: x.stretched(least), y: y.stretched(least), is_y_upward }
+        let min = x.pixels().max(y.pixels()) / MAX_ASPECT;
+        Self { x: x.stretched(min), y: y.stretched(min), is_y_upward }
     }
 
     pub fn is_reduced(self) -> bool {
         self.x.block > 1 || self.y.block > 1
     }
 
-    /// Blocks too large for this are of scattered points, which no engine reduces.
+    /// Saturates. Only scattered points have larger blocks, and no engine reduces those.
     pub fn block_size(self) -> BlockSize {
         BlockSize {
             width: self.x.block.try_into().unwrap_or(usize::MAX),
@@ -100,7 +95,7 @@ impl Geometry {
         self.x.zoom.min(self.y.zoom)
     }
 
-    /// Converts between a row of blocks and its place from the top of the plot.
+    /// Converts a row of blocks to its index from the top of the plot, or back.
     pub fn shown_row(self, row: usize) -> usize {
         if self.is_y_upward { self.y.blocks() - 1 - row } else { row }
     }

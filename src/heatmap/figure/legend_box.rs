@@ -1,7 +1,7 @@
 //! The legend as a figure draws it: a column to the right of the plot.
 
 use super::symbols;
-use crate::heatmap::draw::{Align, Canvas, INK, Pen, Point, Rect, Rgb};
+use crate::heatmap::draw::{Align, Canvas, CanvasPoint, INK, Pen, Rect, Rgb};
 use crate::heatmap::legend::{Bar, Legend};
 use crate::heatmap::scale::Scale;
 
@@ -11,8 +11,8 @@ const LABEL_LEFT: f32 = 2.0;
 const ENTRY: f32 = 1.75;
 const LINE: f32 = 1.3;
 const HEADING_WIDTH: f32 = 6.0;
-const LEAST_BAR: f32 = 14.0;
-/// The arrow at the end of a bar that values lie past, and that arrow with its label.
+const MIN_BAR: f32 = 14.0;
+/// The length of the arrow that marks out-of-range values, without and with its label.
 const ARROW: f32 = 1.1;
 const ARROW_ROOM: f32 = 1.7;
 
@@ -39,7 +39,7 @@ impl<'a> LegendBox<'a> {
         Self { heading, scale, bar, entries: entries.collect() }
     }
 
-    /// Its width and height beside a plot of the given height.
+    /// The legend's width and height beside a plot of the given height.
     pub fn size(&self, pen: Pen, plot_height: f32) -> [f32; 2] {
         let em = pen.size;
         let width = LABEL_LEFT * em + pen.widest(self.entries.iter().map(|entry| &entry.1));
@@ -47,7 +47,7 @@ impl<'a> LegendBox<'a> {
         match &self.bar {
             Some(bar) => {
                 let ends = LABEL_LEFT * em + pen.widest(bar.above.iter().chain(&bar.below));
-                let height = plot_height.max(height + LEAST_BAR * em).round();
+                let height = plot_height.max(height + MIN_BAR * em).round();
                 let lines = pen.wrap_words(&self.heading, self.bar_height(em, height)).len() as f32;
                 [width.max(ends).max(heading_left(bar, pen) + (lines * LINE - 0.7) * em), height]
             }
@@ -92,22 +92,23 @@ impl<'a> LegendBox<'a> {
         let room = |end: &Option<String>| if end.is_some() { ARROW_ROOM * em } else { 0.0 };
         let top = (column.top + room(&bar.above)).round();
         let height = (column.bottom() - room(&bar.below)).round() - top;
-        let strip = Rect::new([column.left, top], [(SYMBOL * em).round(), height]);
-        canvas.paint_rows(strip, |y, row| {
+        let rect = Rect::new([column.left, top], [(SYMBOL * em).round(), height]);
+        canvas.paint_rows(rect, |y, row| {
             row.fill(self.scale.along(1.0 - (y as f64 + 0.5) / f64::from(height)));
         });
-        canvas.outline(strip, stroke, INK);
+        canvas.outline(rect, stroke, INK);
         for (position, label) in &bar.ticks {
-            let y = strip.bottom() - *position as f32 * height;
-            canvas.fill(Rect::new([strip.right(), y - stroke / 2.0], [0.35 * em, stroke]), INK);
+            let y = rect.bottom() - *position as f32 * height;
+            canvas.fill(Rect::new([rect.right(), y - stroke / 2.0], [0.35 * em, stroke]), INK);
             write_label(canvas, pen, label, [column.left, y]);
         }
-        let ends = [(&bar.above, 1.0, strip.top, -1.0), (&bar.below, 0.0, strip.bottom(), 1.0)];
+        let ends = [(&bar.above, 1.0, rect.top, -1.0), (&bar.below, 0.0, rect.bottom(), 1.0)];
         for (label, position, base, outward) in ends {
             let Some(label) = label else { continue };
-            let (x, length) = (strip.centre()[0], (ARROW * em).round());
-            canvas.wedge([x, base], strip.width, outward * length, self.scale.along(position));
-            for side in [strip.left - stroke / 2.0, strip.right() + stroke / 2.0] {
+            let x = rect.centre()[0];
+            let length = (ARROW * em).round();
+            canvas.wedge([x, base], rect.width, outward * length, self.scale.along(position));
+            for side in [rect.left - stroke / 2.0, rect.right() + stroke / 2.0] {
                 canvas.line([side, base], [x, base + outward * length], stroke * 1.2, INK);
             }
             write_label(canvas, pen, label, [column.left, base + outward * 1.25 * em]);
@@ -118,25 +119,25 @@ impl<'a> LegendBox<'a> {
         }
     }
 
-    /// What the entries leave of the key's height.
+    /// The height left for the bar above the entries.
     fn bar_height(&self, em: f32, height: f32) -> f32 {
         let gap = if self.entries.is_empty() { 0.0 } else { 0.7 };
         height - (self.entries.len() as f32 * ENTRY + gap) * em
     }
 
     fn heading_lines(&self, pen: Pen) -> Vec<String> {
-        // A long heading gets longer lines, so that it does not tower over the entries.
+        // A long heading gets wider lines, so that it does not grow too tall.
         let width =
             (pen.width(&self.heading) / 4.0).clamp(HEADING_WIDTH * pen.size, 16.0 * pen.size);
         pen.wrap_words(&self.heading, width)
     }
 }
 
-/// How far right of a bar's left edge the middle of its heading lies.
+/// The distance from a bar's left edge to the middle of its vertical heading.
 fn heading_left(bar: &Bar, pen: Pen) -> f32 {
     (LABEL_LEFT + 1.1) * pen.size + pen.widest(bar.ticks.iter().map(|tick| &tick.1))
 }
 
-fn write_label(canvas: &mut Canvas, pen: Pen, label: &str, [left, y]: Point) {
+fn write_label(canvas: &mut Canvas, pen: Pen, label: &str, [left, y]: CanvasPoint) {
     pen.write(canvas, label, [left + LABEL_LEFT * pen.size, y], Align::Start);
 }

@@ -1,86 +1,152 @@
-//! The plot's colours.
+//! A plot: one value for each block, collected from the streaming grid and then painted.
 
 use super::geometry::Geometry;
-use super::plane::Plane;
+use crate::error::Result;
+use crate::grid::bits;
 use crate::heatmap::draw::{Canvas, Rect};
-use crate::heatmap::scale::Scale;
+use crate::heatmap::scale::{SAMPLE_SIZE, Scale};
+use crate::heatmap::{Reduce, extend_with_floats};
+use crate::job::LayerInfo;
+use crate::output::{PointResult, Receive, Reducer, ResultBand};
 
-/// Gives each block the colour of its value.
-pub fn paint(canvas: &mut Canvas, area: Rect, geometry: Geometry, values: &[f32], scale: &Scale) {
-    canvas.paint_rows(area, |y, pixels| {
-        let row = &values[geometry.shown_row(y / geometry.y.zoom) * geometry.x.blocks()..];
-        for (block, &value) in pixels.chunks_mut(geometry.x.zoom).zip(row) {
-            block.fill(scale.colour(value));
-        }
-    });
-}
+/// A block is isolated if at most `MAX_NEIGHBOURS` blocks within `REACH` of it are non-zero.
+const REACH: usize = 8;
+const MAX_NEIGHBOURS: usize = 9;
 
-/// The pixels of a block, given by its index in the plane.
-pub fn block_rect(area: Rect, plane: &Plane, index: usize) -> Rect {
-    let Geometry { x, y, .. } = plane.geometry;
-    let left = index % plane.width() * x.zoom;
-    let top = plane.geometry.shown_row(index / plane.width()) * y.zoom;
-    Rect::new([area.left + left as f32, area.top + top as f32], [x.zoom as f32, y.zoom as f32])
-}
+/// The fraction of the plot that enlarged blocks may cover. More would look like a dense area.
+const MAX_COVER: f64 = 0.02;
 
-/// Pixels that stand alone among zeros, which a reader would miss at their true size.
 #[derive(Debug)]
-pub struct IsolatedBlocks {
-    /// Indices in the plane, from the least value up.
-    blocks: Vec<usize>,
-    radius: usize,
+pub struct Plot {
+    pub geometry: Geometry,
+    /// Row by row from the minimum y, with NaN for nodata.
+    pub values: Vec<f32>,
+    /// The set cells and the squares' anchors, in the same order. Empty if no marks are drawn.
+    pub set: Vec<bool>,
+    pub anchors: Vec<bool>,
+    reducer: Reducer,
 }
 
-impl IsolatedBlocks {
-    /// A block is lone if no more than `MOST_NEIGHBOURS` blocks within `REACH` of it are other than 0.
-    const REACH: usize = 8;
-    const MOST_NEIGHBOURS: usize = 9;
-
-    /// The share of the plot that dots may cover. More would pass for density.
-    const MOST_COVER: f64 = 0.02;
-
-    pub fn find(plane: &Plane) -> Option<Self> {
-        let Plane { values, geometry, .. } = plane;
-        let nonzero = || (0..values.len()).filter(|&index| values[index] > 0.0);
-        if geometry.x.zoom.max(geometry.y.zoom) > 1 || nonzero().count() > values.len() / 2 {
-            return None;
-        }
-        let is_lone = |&index: &usize| {
-            let mut neighbours =
-                around(plane, index, Self::REACH).filter(|near| values[near.0] > 0.0);
-            neighbours.nth(Self::MOST_NEIGHBOURS).is_none()
-        };
-        let mut blocks: Vec<_> = nonzero().filter(is_lone).collect();
-        blocks.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let room = Self::MOST_COVER * values.len() as f64 / blocks.len() as f64;
-        let widest = (geometry.x.pixels().max(geometry.y.pixels()) / 250).max(2);
-        let radius = ((room.sqrt() - 1.0) as usize / 2).min(widest);
-        (radius > 0 && !blocks.is_empty()).then_some(Self { blocks, radius })
+impl Plot {
+    pub fn new(geometry: Geometry, reduce: Reduce, layer: &LayerInfo) -> Self {
+        let Geometry { x, y, .. } = geometry;
+        let values = Vec::with_capacity(x.blocks() * y.blocks());
+        let reducer = Reducer::new(layer.extent, [x.block, y.block], reduce, layer.value_type);
+        Self { geometry, values, set: Vec::new(), anchors: Vec::new(), reducer }
     }
 
-    /// The plane's values with each made a dot. Only zeros are covered, so no value is hidden.
-    pub fn enlarged(&self, plane: &Plane) -> Vec<f32> {
-        let mut values = plane.values.clone();
-        for &index in &self.blocks {
-            for (near, distance_squared) in around(plane, index, self.radius) {
-                if plane.values[near] == 0.0 && distance_squared <= self.radius * (self.radius + 1)
-                {
-                    values[near] = plane.values[index];
+    pub fn add_band(&mut self, band: &ResultBand<'_>, has_marks: bool) -> Result<()> {
+        let Self { geometry, values, set, anchors, reducer } = self;
+        for (marks, view) in [(set, Some(band.cells)), (anchors, band.anchors)] {
+            let Some(view) = view.filter(|_| has_marks) else { continue };
+            for y in 0..view.height() {
+                marks.extend((0..view.width()).map(|x| bits::get(view.row(y), x)));
+            }
+        }
+        if !geometry.is_reduced() {
+            extend_with_floats(values, band.values);
+        } else if let Some(blocks) = band.blocks {
+            reducer.add_blocks(blocks, append_to(values))?;
+        }
+        Ok(())
+    }
+
+    pub fn add_points(&mut self, cells: &[PointResult]) -> Result<()> {
+        self.reducer.add_points(cells, append_to(&mut self.values))
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        let rows = self.geometry.y.blocks();
+        // Values of single cells bypass the reducer, and are complete already.
+        if self.values.len() < self.width() * rows {
+            self.reducer.close_rows_before(rows as u64, &mut append_to(&mut self.values))?;
+        }
+        Ok(())
+    }
+
+    pub fn width(&self) -> usize {
+        self.geometry.x.blocks()
+    }
+
+    /// Samples values to fit a colour range to, skipping the noisier partial blocks at the edges.
+    pub fn sample(&self) -> Vec<f32> {
+        let Geometry { x, y, .. } = self.geometry;
+        let [columns, rows] = [x, y].map(|axis| ((axis.cells / axis.block) as usize).max(1));
+        // A stride that shares a factor with the width would see only some of the columns.
+        let min = (columns * rows).div_ceil(SAMPLE_SIZE);
+        let is_coprime = |stride: &usize| (2..=*stride).all(|n| stride % n + columns % n > 0);
+        let stride = (min..).find(is_coprime).unwrap_or(min);
+        let places = (0..columns * rows).step_by(stride);
+        places.map(|place| self.values[place / columns * self.width() + place % columns]).collect()
+    }
+
+    /// Fills each block with the colour of its value.
+    pub fn paint(&self, canvas: &mut Canvas, area: Rect, scale: &Scale) {
+        let Self { geometry, values, .. } = self;
+        canvas.paint_rows(area, |y, pixels| {
+            let row = &values[geometry.shown_row(y / geometry.y.zoom) * self.width()..];
+            for (block, &value) in pixels.chunks_mut(geometry.x.zoom).zip(row) {
+                block.fill(scale.colour(value));
+            }
+        });
+    }
+
+    /// The pixels of the block at `index` in the values.
+    pub fn block_rect(&self, area: Rect, index: usize) -> Rect {
+        let Geometry { x, y, .. } = self.geometry;
+        let left = index % self.width() * x.zoom;
+        let top = self.geometry.shown_row(index / self.width()) * y.zoom;
+        Rect::new([area.left + left as f32, area.top + top as f32], [x.zoom as f32, y.zoom as f32])
+    }
+
+    /// Enlarges non-zero pixels surrounded by zeros, which a reader would miss at their true size,
+    /// to dots. Only zeros are overwritten. Returns whether there are any such dots.
+    pub fn enlarge_isolated(&mut self) -> bool {
+        let Self { values, geometry, .. } = &*self;
+        let nonzero = || (0..values.len()).filter(|&index| values[index] > 0.0);
+        if geometry.x.zoom.max(geometry.y.zoom) > 1 || nonzero().count() > values.len() / 2 {
+            return false;
+        }
+        let is_isolated = |&index: &usize| {
+            let mut neighbours = self.around(index, REACH).filter(|near| values[near.0] > 0.0);
+            neighbours.nth(MAX_NEIGHBOURS).is_none()
+        };
+        let mut isolated: Vec<_> = nonzero().filter(is_isolated).collect();
+        isolated.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        let room = MAX_COVER * values.len() as f64 / isolated.len() as f64;
+        let widest = (geometry.x.pixels().max(geometry.y.pixels()) / 250).max(2);
+        let radius = ((room.sqrt() - 1.0) as usize / 2).min(widest);
+        if radius == 0 || isolated.is_empty() {
+            return false;
+        }
+        let mut enlarged = values.clone();
+        for index in isolated {
+            for (near, distance_squared) in self.around(index, radius) {
+                if values[near] == 0.0 && distance_squared <= radius * (radius + 1) {
+                    enlarged[near] = values[index];
                 }
             }
         }
-        values
+        self.values = enlarged;
+        true
+    }
+
+    /// The index and squared distance of each block within `reach` of `index` on both axes.
+    fn around(&self, index: usize, reach: usize) -> impl Iterator<Item = (usize, usize)> {
+        let (width, height) = (self.width(), self.geometry.y.blocks());
+        let (x, y) = (index % width, index / width);
+        let span =
+            move |centre: usize, end| centre.saturating_sub(reach)..(centre + reach + 1).min(end);
+        span(y, height).flat_map(move |row| {
+            let distance_squared = move |column| x.abs_diff(column).pow(2) + y.abs_diff(row).pow(2);
+            span(x, width).map(move |column| (row * width + column, distance_squared(column)))
+        })
     }
 }
 
-/// The blocks within `reach` of one along each axis, with the squares of their distances.
-fn around(plane: &Plane, index: usize, reach: usize) -> impl Iterator<Item = (usize, usize)> {
-    let (width, height) = (plane.width(), plane.geometry.y.blocks());
-    let (x, y) = (index % width, index / width);
-    let span =
-        move |centre: usize, end| centre.saturating_sub(reach)..(centre + reach + 1).min(end);
-    span(y, height).flat_map(move |row| {
-        let distance_squared = move |column| x.abs_diff(column).pow(2) + y.abs_diff(row).pow(2);
-        span(x, width).map(move |column| (row * width + column, distance_squared(column)))
-    })
+fn append_to(all: &mut Vec<f32>) -> impl Receive {
+    |values: &[f32], _: &[f32]| {
+        all.extend_from_slice(values);
+        Ok(())
+    }
 }

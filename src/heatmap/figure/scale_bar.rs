@@ -1,9 +1,9 @@
-//! A bar of a round length on the ground, under a map.
+//! A map's scale bar.
 
 use super::geometry::Geometry;
 use crate::grid::Ground;
-use crate::heatmap::draw::ticks::distance;
-use crate::heatmap::draw::{Align, Canvas, INK, Pen, Point, Rect, WHITE};
+use crate::heatmap::draw::{Align, Canvas, CanvasPoint, INK, Pen, Rect, WHITE};
+use crate::units::distance;
 
 #[derive(Debug, PartialEq)]
 pub struct ScaleBar {
@@ -12,11 +12,11 @@ pub struct ScaleBar {
 }
 
 impl ScaleBar {
-    /// `None` if the map's unit is no known length, or the plot is too small for one.
+    /// `None` if the map's unit is not a known length, or the plot is too small.
     pub fn new(ground: &Ground, geometry: Geometry) -> Option<Self> {
         let (cell_width, latitude) = ground.cell_width(geometry.y.cells as f64 / 2.0)?;
-        let metres_a_pixel = cell_width / geometry.x.pixels_per_cell();
-        let longest = metres_a_pixel * geometry.x.pixels() as f64 / 3.5;
+        let metres_per_pixel = cell_width / geometry.x.pixels_per_cell();
+        let longest = metres_per_pixel * geometry.x.pixels() as f64 / 3.5;
         let power = 10_f64.powf(longest.log10().floor());
         let metres =
             [5.0, 2.0, 1.0].map(|digit| digit * power).into_iter().find(|&m| m <= longest)?;
@@ -28,7 +28,7 @@ impl ScaleBar {
             Some(north) => label += &format!(" at {}° S", -north),
             None => {}
         }
-        let pixels = (metres / metres_a_pixel) as f32;
+        let pixels = (metres / metres_per_pixel) as f32;
         (pixels >= 6.0).then_some(Self { pixels, label })
     }
 
@@ -36,8 +36,8 @@ impl ScaleBar {
         self.pixels + 0.6 * pen.size + pen.width(&self.label)
     }
 
-    /// `at` is the middle of its left end.
-    pub fn draw(&self, canvas: &mut Canvas, [x, y]: Point, pen: Pen, stroke: f32) {
+    /// `[x, y]` is the middle of the bar's left end.
+    pub fn draw(&self, canvas: &mut Canvas, [x, y]: CanvasPoint, pen: Pen, stroke: f32) {
         let bar = Rect::new([x, y - 0.25 * pen.size], [self.pixels, 0.5 * pen.size]).snapped();
         canvas.fill(bar, INK);
         let half = Rect { left: bar.centre()[0], width: bar.width / 2.0, ..bar };

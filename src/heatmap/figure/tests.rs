@@ -5,54 +5,59 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::*;
 use crate::grid::{BitRows, Extent, GeoTags, Shape, Values, Window};
 use crate::heatmap::Colormap;
-use crate::notes::Notes;
-use crate::output::Quantity;
+use crate::input::InputInfo;
 
 const SIDE: usize = 300;
 
-fn layer(rule: &str, radius: u32) -> Subject {
-    let window = Window::new(radius).unwrap().shape(Shape::Disc).fraction(true);
-    Subject {
-        name: "maps/cover.tif".into(),
-        quantity: Quantity::Counts(window),
-        value_type: window.value_type(),
-        layer_name: String::new(),
-        filter: None,
-        kind: Kind::Board,
-        extent: Extent::new(0, 0, SIDE as u64, SIDE as u64),
-        has_nodata: false,
-        geo: None,
-        rule: Some((rule.to_owned(), false)),
-        notes: Notes::default(),
-    }
+fn layer(rule: &str, radius: u32) -> LayerInfo {
+    layer_of(rule, Window::new(radius).unwrap().shape(Shape::Disc).fraction(true))
 }
 
-/// On a grid with these GeoTIFF keys.
-fn placed([x, a, b, y, c, d]: [f64; 6], keys: &[[u16; 2]]) -> Subject {
-    let entries = keys.iter().flat_map(|&[key, value]| [key, 0, 1, value]);
+fn layer_of(rule: &str, window: Window) -> LayerInfo {
+    let extent = Extent::new(0, 0, SIDE as u64, SIDE as u64);
+    let plain = LayerInfo::example(crate::Sweep::count(window), extent);
+    LayerInfo { name: "maps/cover.tif".into(), rule: Some((rule.to_owned(), false)), ..plain }
+}
+
+/// A layer of a map with this affine transform and these GeoTIFF keys.
+fn map_layer([x, a, b, y, c, d]: [f64; 6], keys: &[[u16; 2]]) -> LayerInfo {
+    let entries = keys.iter().flat_map(|&[legend, value]| [legend, 0, 1, value]);
     let keys = [1, 1, 0, keys.len() as u16].into_iter().chain(entries).collect();
     let transformation = vec![a, b, 0.0, x, c, d, 0.0, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
-    Subject { geo: Some(GeoTags { keys, transformation, ..GeoTags::default() }), ..layer("41", 13) }
+    let extent = Extent::new(0, 0, SIDE as u64, SIDE as u64);
+    let map = InputInfo {
+        geo: Some(GeoTags { keys, transformation, ..GeoTags::default() }),
+        set_rules: vec!["41".to_owned()],
+        ..InputInfo::new("maps/cover.tif", Kind::Board, extent)
+    };
+    let sweep = crate::Sweep::count(Window::new(13).unwrap().shape(Shape::Disc).fraction(true));
+    sweep.job.resolve(&map, extent, extent.height, None).unwrap().layers.remove(0)
 }
 
-struct Drawn(String);
+struct SvgFigure(String);
 
-impl Drawn {
-    /// Each layer has one value all over.
-    fn new(style: Heatmap, layers: &[Subject], values: &[f32]) -> Self {
-        let (mut svg, cells) = (Vec::new(), BitRows::new(SIDE, SIDE / 2, 0));
+impl SvgFigure {
+    /// Draws each layer filled with its entry in `values`.
+    fn new(layers: &[LayerInfo], values: &[f32]) -> Self {
+        Self::styled(Heatmap::new(), layers, values)
+    }
+
+    fn styled(style: Heatmap, layers: &[LayerInfo], values: &[f32]) -> Self {
+        let mut svg = Vec::new();
+        let cells = BitRows::new(SIDE, SIDE / 2, 0);
         let style = style.format(FigureFormat::Svg).colormap(Colormap::Grey);
         let style = style.size(SIDE as u32).unwrap();
-        let mut sink = FigureSink::new(&style, Destination::writer(&mut svg, "figure"), layers);
+        let mut sink =
+            figure_sink(&style, Destination::writer(&mut svg, "figure"), layers).unwrap();
         for top in [0, SIDE as u64 / 2] {
             for (layer, &value) in values.iter().enumerate() {
                 let values = Values::F32(&vec![value; SIDE * SIDE / 2]);
-                let slab =
-                    Slab { top, layer, cells: cells.view(), values, anchors: None, blocks: None };
-                sink.accept(&slab).unwrap();
+                let cells = cells.view();
+                let band = ResultBand { top, layer, cells, values, anchors: None, blocks: None };
+                sink.accept(&band).unwrap();
             }
         }
-        Finished::commit(vec![Box::new(sink).finish().unwrap()]).unwrap();
+        Finished::commit(vec![sink.finish().unwrap()]).unwrap();
         Self(String::from_utf8(svg).unwrap())
     }
 
@@ -90,7 +95,7 @@ fn number(element: &str, attribute: &str) -> f32 {
 #[test]
 fn layers_are_panels_on_one_scale() {
     let layers = [3, 6, 13, 40, 121].map(|radius| layer("41,42", radius));
-    let figure = Drawn::new(Heatmap::new(), &layers, &[0.25, 0.375, 0.5, 0.625, 0.75]);
+    let figure = SvgFigure::new(&layers, &[0.25, 0.375, 0.5, 0.625, 0.75]);
     let (lefts, shades): (Vec<_>, Vec<_>) = figure.plots().into_iter().unzip();
     assert_eq!(shades, [0, 64, 128, 191, 255]);
     assert!(lefts[..3].is_sorted_by(|a, b| a + (SIDE as f32) < *b) && lefts[3..] == lefts[..2]);
@@ -103,35 +108,32 @@ fn layers_are_panels_on_one_scale() {
 
 #[test]
 fn a_caption_says_only_what_sets_its_layer_apart() {
-    let words =
-        Drawn::new(Heatmap::new(), &[layer("11", 3), layer("dark", 3)], &[0.0, 1.0]).words();
+    let words = SvgFigure::new(&[layer("11", 3), layer("dark", 3)], &[0.0, 1.0]).words();
     assert!(words.starts_with("Fraction of set cells in a disc of radius 3|"), "{words}");
     assert!(words.contains("|cells with value 11|") && words.contains("|dark cells|"), "{words}");
 }
 
 #[test]
-fn a_title_words_each_kind_of_rule() {
+fn a_title_describes_each_kind_of_rule() {
     for (rule, is_inverted, words) in [
         ("-5--1,41-43,1e-3", false, "cells with value -5–-1, 41–43, 1e-3"),
         (">=1,<100", true, "cells without value ≥1, <100"),
         ("#00ff00", false, "cells with colour #00ff00"),
         ("light", true, "cells that are not light"),
     ] {
-        let layer = Subject { rule: Some((rule.into(), is_inverted)), ..layer(rule, 3) };
-        let found = Drawn::new(Heatmap::new(), &[layer], &[0.5]).words().replace('|', " ");
-        assert!(
-            found.starts_with(&format!("Fraction of {words} in a disc of radius 3")),
-            "{found}"
-        );
+        let layer = LayerInfo { rule: Some((rule.into(), is_inverted)), ..layer(rule, 3) };
+        let found = SvgFigure::new(&[layer], &[0.5]).words().replace('|', " ");
+        let title = format!("Fraction of {words} in a disc of radius 3");
+        assert!(found.starts_with(&title), "{found}");
     }
 }
 
 #[test]
 fn percentages_at_set_cells_are_named_so() {
     let window = Window::default().percent(true).only_set(true);
-    let layer = Subject { quantity: Quantity::Counts(window), ..layer("41", 1) };
+    let layer = layer_of("41", window);
     let layers = [layer.clone(), layer];
-    let words = Drawn::new(Heatmap::new(), &layers, &[50.0, f32::NAN]).words().replace('|', " ");
+    let words = SvgFigure::new(&layers, &[50.0, f32::NAN]).words().replace('|', " ");
     assert!(words.starts_with("Percentage of cells with value 41"), "{words}");
     for phrase in ["at set cells only", "percentage set", "not set"] {
         assert!(words.contains(phrase), "{words}");
@@ -142,16 +144,17 @@ fn percentages_at_set_cells_are_named_so() {
 fn classes_have_a_name_and_a_colour_each() {
     let layers = [1, 2, 3].map(|radius| layer("1", radius));
     let figure =
-        Drawn::new(Heatmap::new().breaks(&[0.1, 0.4]).unwrap(), &layers, &[0.09, 0.1, 0.9]);
+        SvgFigure::styled(Heatmap::new().breaks(&[0.1, 0.4]).unwrap(), &layers, &[0.09, 0.1, 0.9]);
     assert_eq!(Vec::from_iter(figure.plots().iter().map(|plot| plot.1)), [0, 128, 255]);
     assert!(figure.words().ends_with("|≥ 0.4|0.1 to < 0.4|< 0.1"), "{}", figure.words());
 }
 
 #[test]
 fn a_projected_region_has_axes_and_a_scale_bar_in_metres() {
-    let map = placed([500_000.0, 30.0, 0.0, 4_100_000.0, 0.0, -30.0], &[[1024, 1], [3076, 9001]]);
-    let region = Subject { extent: Extent { x: 100, y: 50, ..map.extent }, ..map };
-    let figure = Drawn::new(Heatmap::new(), &[region], &[0.5]);
+    let map =
+        map_layer([500_000.0, 30.0, 0.0, 4_100_000.0, 0.0, -30.0], &[[1024, 1], [3076, 9001]]);
+    let region = LayerInfo { extent: Extent { x: 100, y: 50, ..map.extent }, ..map };
+    let figure = SvgFigure::new(&[region], &[0.5]);
     let words = figure.words();
     let title = "Fraction of cells with value 41 in a disc of radius 13 (390 m)";
     assert!(words.replace('|', " ").starts_with(title), "{words}");
@@ -163,8 +166,8 @@ fn a_projected_region_has_axes_and_a_scale_bar_in_metres() {
 
 #[test]
 fn degrees_have_hemispheres_and_a_scale_bar_for_one_parallel() {
-    let map = placed([-1.5, 0.01, 0.0, 61.5, 0.0, -0.01], &[[1024, 2]]);
-    let figure = Drawn::new(Heatmap::new(), &[map], &[0.5]);
+    let map = map_layer([-1.5, 0.01, 0.0, 61.5, 0.0, -0.01], &[[1024, 2]]);
+    let figure = SvgFigure::new(&[map], &[0.5]);
     let words = figure.words();
     assert!(words.contains("|1° W|0°|1° E|longitude|58.5° N|59.0° N|"), "{words}");
     assert!(words.contains("|61.5° N|latitude|"), "{words}");
@@ -175,14 +178,13 @@ fn degrees_have_hemispheres_and_a_scale_bar_for_one_parallel() {
 }
 
 #[test]
-fn a_grid_that_is_turned_or_unsound_keeps_its_rows_and_columns() {
+fn a_rotated_or_invalid_map_has_axes_in_cells() {
     for (transform, has_bar) in [
         ([0.0, 30.0, 40.0, 0.0, 40.0, -30.0], true),
         ([f64::NAN, 1.0, 0.0, 0.0, 0.0, -1.0], false),
         ([0.0, 1e308, 0.0, 1e300, 0.0, -1.0], false),
     ] {
-        let words =
-            Drawn::new(Heatmap::new(), &[placed(transform, &[[3076, 9001]])], &[0.5]).words();
+        let words = SvgFigure::new(&[map_layer(transform, &[[3076, 9001]])], &[0.5]).words();
         assert!(words.contains("|column|") && words.contains("|2 km|") == has_bar, "{words}");
     }
 }

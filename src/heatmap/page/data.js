@@ -3,7 +3,7 @@
 
 const RETRY_MS = 3000;
 
-/** Gives the entry for a key, made if need be, and forgets those longest unused. */
+/** A least-recently-used cache: returns the entry for `key`, calling `make` if there is none. */
 function recent(cache, limit, key, make) {
   const entry = cache.get(key) ?? make();
   cache.delete(key);
@@ -18,7 +18,7 @@ const exactTiles = new Map();
 
 const isDueForRetry = (entry) => performance.now() - entry.failedAt >= RETRY_MS;
 
-/** Starts loading into an entry, unless `begin` has nothing to offer yet. */
+/** Starts loading into an entry. `begin` returns a promise, or nothing if the tile is not ready. */
 function load(entry, begin) {
   if (entry.isLoading || ("failedAt" in entry && !isDueForRetry(entry))) return;
   const loading = begin();
@@ -43,25 +43,25 @@ function retry() {
 
 const tileKey = (depth, column, row) => `${depth}/${column}_${row}`;
 
-/** A tile's entry. Its value is {image, url, rows, look}, and stays while a newer one loads. */
+/** Returns a tile's entry. Its value, {image, url, rows, colourKey}, stays while a newer one loads. */
 function picture(depth, column, row) {
   const entry = recent(pictures, 768, tileKey(depth, column, row), () => ({}));
-  const wanted = source.picture(depth, column, row);
-  if (wanted && wanted.url !== entry.value?.url) {
+  const requested = source.picture(depth, column, row);
+  if (requested && requested.url !== entry.value?.url) {
     const fetchImage = (resolve, reject) => {
-      const image = Object.assign(new Image(), { src: wanted.url, onerror: reject });
-      image.onload = () => resolve({ image, ...wanted });
+      const image = Object.assign(new Image(), { src: requested.url, onerror: reject });
+      image.onload = () => resolve({ image, ...requested });
     };
     load(entry, () => new Promise(fetchImage));
   }
   return entry;
 }
 
-/** A tile's entry. Its value has `values` row by row, `width`, `isSet` and `isAnchor`. */
+/** Returns a tile's entry. Its value has `values` row by row, `width`, `isSet` and `isAnchor`. */
 function exactTile(column, row) {
   const entry = recent(exactTiles, 48, tileKey(0, column, row), () => ({}));
   const width = Math.min(grid.tileSide, grid.size[0] - column * grid.tileSide);
-  // A pointer that sweeps across the grid should not load all that it passes.
+  // Limit concurrent loads, so that a moving pointer does not load every tile it passes.
   if (!entry.value && [...exactTiles.values()].filter((other) => other.isLoading).length < 4) {
     load(entry, () => source.cells(column, row)?.then((tile) => decodeTile(tile, width)));
   }
@@ -71,7 +71,9 @@ function exactTile(column, row) {
 async function decodeTile(tile, width) {
   const values = await (tile.floats ? decodeFloats(tile) : decodeIndices(tile, width));
   const marks = await inflate(tile.marks);
-  const [planeBytes, rowBytes] = [grid.tileSide / 8, (marks.length * width) / values.length];
+  const planeBytes = grid.tileSide / 8;
+  const rowBytes = (marks.length * width) / values.length;
+  // Bit x of row y in one of the row's bit planes, lowest bit first.
   const bit = (plane) => (x, y) => (marks[y * rowBytes + plane * planeBytes + (x >> 3)] >> (x & 7)) & 1;
   return { values, width, isSet: bit(0), isAnchor: rowBytes > planeBytes ? bit(1) : () => 0 };
 }
@@ -82,7 +84,7 @@ async function inflate(base64) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-/** From the rows of a PNG, each with the filter None or Up. */
+/** Decodes the rows of a PNG, each with the filter None or Up. */
 async function decodeIndices({ indices, bits, low, bins }, width) {
   const bytes = await inflate(indices);
   const stride = 1 + Math.ceil((width * bits) / 8);

@@ -1,28 +1,28 @@
 
-// Draws the map. What is not yet the exact picture of its cells is hatched.
+// Draws the map. Areas that have not loaded are hatched.
 
 const pen = map.getContext("2d");
 const css = (colour) => `rgb(${colour})`;
 
-/** A blurred stand-in may show this long before it is hatched, so that zooming does not flicker. */
+/** How long a blurred placeholder shows before it is hatched, so that zooming does not flicker. */
 const GRACE_MS = 200;
 
-let isDue = false;
+let isDrawQueued = false;
 let wakeTimer;
 let waitingSince = null;
 
 function redraw() {
-  if (!isDue) requestAnimationFrame(draw);
-  isDue = true;
+  if (!isDrawQueued) requestAnimationFrame(draw);
+  isDrawQueued = true;
 }
 
-/** What one drawing of the map needs to know, and what it finds missing. */
+/** The state of one redraw: its geometry, and the tiles found missing. */
 function newFrame() {
   const [first, last] = [toPlace([0, 0]), toPlace(mapSize())];
   const frame = {
-    // In the screen's own pixels, and whole, so that tiles meet without a seam.
+    // Whole device pixels, so that tiles meet without a seam.
     pixel: (axis, at) => Math.round((at - first[axis]) * view.zoom * devicePixelRatio),
-    /** The visible steps of so many cells, as [first, end]. */
+    /** The [first, end) indices of the visible blocks of `cells` cells. */
     span: (axis, cells) => [
       Math.floor(Math.max(first[axis], 0) / cells),
       Math.ceil(Math.min(last[axis], grid.size[axis]) / cells),
@@ -37,12 +37,12 @@ function newFrame() {
     /** A box as x, y, width and height on the canvas. A very thin grid still gets a few pixels. */
     rect(box) {
       const [[x, width], [y, height]] = box.map(([from, to], a) => {
-        const least = to - from === grid.size[a] ? 4 : 1;
-        return [frame.pixel(a, from), Math.max(frame.pixel(a, to) - frame.pixel(a, from), least)];
+        const minSide = to - from === grid.size[a] ? 4 : 1;
+        return [frame.pixel(a, from), Math.max(frame.pixel(a, to) - frame.pixel(a, from), minSide)];
       });
       return [x, y, width, height];
     },
-    /** The boxes that are not exact yet. */
+    /** The boxes that have not loaded. */
     waiting: [],
     hasFailed: false,
   };
@@ -54,13 +54,13 @@ function newFrame() {
 const numbers = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 
 function draw() {
-  isDue = false;
+  isDrawQueued = false;
   [map.width, map.height] = mapSize().map((side) => Math.round(side * devicePixelRatio));
-  // Stretched by even a part of a pixel, the canvas would blur.
+  // Scaling by even a fraction of a pixel would blur the canvas.
   [map.style.width, map.style.height] = [map.width, map.height].map((side) => `${side / devicePixelRatio}px`);
   const frame = newFrame();
   const read = (view.hover && cellAt(view.hover)) ?? view.chosen;
-  source.look?.(frame, read);
+  source.onDraw?.(frame, read);
 
   for (const tile of frame.tiles(frame.depth)) drawTile(frame, tile);
   if (hasMarks()) drawMarks(frame);
@@ -83,8 +83,8 @@ function draw() {
 function drawTile(frame, { column, row, box }) {
   const { depth } = frame;
   const entry = picture(depth, column, row);
-  // A picture in the colours of an earlier legend is only a stand-in.
-  const isCurrent = entry.value && entry.value.look === source.level(depth)?.look;
+  // A picture in an earlier legend's colours is only a placeholder.
+  const isCurrent = entry.value && entry.value.colourKey === source.level(depth)?.colourKey;
   const [from, to] = isCurrent ? computedRows(entry.value, depth, row) : [box[1][0], box[1][0]];
   if (to - from < box[1][1] - box[1][0]) {
     frame.waiting.push([box[0], from > box[1][0] ? [box[1][0], from] : [to, box[1][1]]]);
@@ -92,13 +92,13 @@ function drawTile(frame, { column, row, box }) {
     pen.fillStyle = "#d9d9de";
     pen.fillRect(...frame.rect(box));
     const coarser = (up) => [depth + up, Math.floor(column / 2 ** up), Math.floor(row / 2 ** up)];
-    const standIn = numbers(1, grid.depths - depth).map(coarser).find((tile) => pictures.get(tileKey(...tile))?.value);
-    if (standIn) drawPicture(frame, standIn, box);
+    const placeholder = numbers(1, grid.depths - depth).map(coarser).find((tile) => pictures.get(tileKey(...tile))?.value);
+    if (placeholder) drawPicture(frame, placeholder, box);
   }
   if (entry.value) drawPicture(frame, [depth, column, row], box);
 }
 
-/** The [first, end] of the rows of cells that a picture has. They are computed from the least y. */
+/** The [first, end) rows of cells that a picture has. Rows are computed from the minimum y. */
 function computedRows({ image, rows = image.height }, depth, row) {
   const pixels = grid.isYUpward ? [image.height - rows, image.height] : [0, rows];
   return pixels.map((at) => Math.min((row * grid.tileSide + at) * 2 ** depth, grid.size[1]));
@@ -119,12 +119,17 @@ function drawPicture(frame, [depth, ...tile], [columns, rows]) {
   pen.drawImage(value.image, x, y, width, height, ...frame.rect(box));
 }
 
-function hatch(frame, boxes) {
-  const pitch = Math.round(12 * devicePixelRatio);
+/** Clips drawing to the boxes until `pen.restore()`. */
+function clipTo(frame, boxes) {
   pen.save();
   pen.beginPath();
   for (const box of boxes) pen.rect(...frame.rect(box));
   pen.clip();
+}
+
+function hatch(frame, boxes) {
+  const pitch = Math.round(12 * devicePixelRatio);
+  clipTo(frame, boxes);
   pen.fillStyle = "#f1f1f399";
   pen.fillRect(0, 0, map.width, map.height);
   pen.beginPath();
@@ -137,11 +142,11 @@ function hatch(frame, boxes) {
   pen.restore();
 }
 
-/** A frame around a cell, at least `least` pixels wide. */
-function outline(frame, cell, least) {
+/** Outlines a cell, at least `minSide` pixels wide. */
+function outline(frame, cell, minSide) {
   const [x, y, width, height] = frame.rect(cell.map((at) => [at, at + 1]));
-  const extra = Math.max(least * devicePixelRatio - width, 0) / 2;
-  for (const [strokeStyle, thickness] of least ? [["#fff", 5], ["#e6006e", 2.5]] : [["#000", 3], ["#fff", 1.5]]) {
+  const extra = Math.max(minSide * devicePixelRatio - width, 0) / 2;
+  for (const [strokeStyle, thickness] of minSide ? [["#fff", 5], ["#e6006e", 2.5]] : [["#000", 3], ["#fff", 1.5]]) {
     Object.assign(pen, { strokeStyle, lineWidth: thickness * devicePixelRatio });
     pen.strokeRect(x - extra, y - extra, width + 2 * extra, height + 2 * extra);
   }

@@ -1,8 +1,8 @@
 
 // The mouse, fingers, keys and the go-to box.
 
-/** A press that strays no more pixels than this is a tap. */
-const TAP_SLACK = 6;
+/** A press that moves at most this many pixels is a tap. */
+const MAX_TAP_MOVEMENT = 6;
 
 const pointOf = (event) => {
   const box = map.getBoundingClientRect();
@@ -41,7 +41,7 @@ map.addEventListener("pointermove", (event) => {
   if (event.pointerType !== "touch") hover(point);
   if (!held.has(event.pointerId)) return;
   const before = grip();
-  isTap &&= Math.hypot(...AXES.map((a) => point[a] - before.point[a])) <= TAP_SLACK;
+  isTap &&= Math.hypot(...AXES.map((a) => point[a] - before.point[a])) <= MAX_TAP_MOVEMENT;
   if (isTap) return;
   held.set(event.pointerId, point);
   const after = grip();
@@ -82,7 +82,7 @@ const zoomBy = (factor) => () => {
 
 const panBy = (direction) => (event) => {
   const times = event.shiftKey ? 5 : 1;
-  // Where cells are large a key moves by just one, so that each can be read out.
+  // When cells are large a key moves by one cell, so that each can be read out.
   const isByCell = view.zoom >= 16;
   const next = isByCell && chosenPoint() && view.chosen.map((at, a) => at + direction[a] * times);
   move(middle().map((at, a) => at + direction[a] * times * (isByCell ? view.zoom : 80)), middle());
@@ -125,9 +125,9 @@ function goTo(event) {
 
 /**
  * Shows the grid from a source. One that computes its tiles may also have:
- *   look(frame, cell): hears of each drawing and of the cell to read out, and may deepen `frame.depth`
+ *   onDraw(frame, cell): called on each redraw with the cell to read out; may increase `frame.depth`
  *   link(), follow(fields): its own fields of the address
- *   progress(), failure(), retry(): the notice's words, and its button
+ *   progress(), failure(), retry(): the notice's text, and its button
  */
 function start(tiles) {
   source = tiles;

@@ -1,22 +1,21 @@
 
 // What a close view draws on its cells, as the figure does: digits, mines, points and unit squares.
 
-/** The fewest pixels along a cell that leave room for a mark, and the smallest text that can be read. */
+/** The minimum pixels per cell for marks, and the minimum legible text size. */
 const MARK_ZOOM = 6;
-const LEAST_TEXT = 9;
+const MIN_TEXT = 9;
 
 const hasMarks = () => view.zoom >= MARK_ZOOM;
 
-/** A fraction has three decimals, or as many more as tell it from 0 and from 1. */
+/** Formats a value. A fraction gets enough digits not to round to 0 or 1. */
 function cellLabel(value) {
-  if (grid.isWhole) return String(value);
-  if (value === 0 || value === 1) return String(value);
+  if (grid.isWhole || value === 0 || value === 1) return String(value);
   if (value < 0.001) return value.toExponential(1);
   if (value < 0.1) return value.toPrecision(2);
   return value.toFixed(Math.max(3, Math.ceil(-Math.log10(1 - value))));
 }
 
-/** A small canvas of `side` screen pixels, painted once about its middle and then stamped. */
+/** Returns a reusable canvas of `side` device pixels. `paint` draws with the origin at its centre. */
 function stamp(side, paint) {
   const canvas = Object.assign(document.createElement("canvas"), { width: Math.ceil(side), height: Math.ceil(side) });
   const pen = canvas.getContext("2d");
@@ -48,7 +47,7 @@ function mineStamp(side, hasSpikes) {
   });
 }
 
-/** Any other set cell has a small dot, which leaves its colour to be seen. */
+/** A set cell that is not a mine gets a small dot, which does not hide its colour. */
 function setCellStamp(radius) {
   const outer = radius + Math.max(radius / 4, 0.6);
   return stamp(2 * outer + 2, (pen) => {
@@ -71,18 +70,18 @@ function fillSquare(pen, x, y, width, height, stroke) {
 }
 
 function drawMarks(frame) {
-  // A square reaches into the cells beside its least corner, so one more cell is visited all round.
+  // A square extends past its anchor cell, so visit a margin of one cell.
   const spans = AXES.map((a) => frame.span(a, 1)).map(([from, to], a) => [Math.max(from - 1, 0), Math.min(to + 1, grid.size[a])]);
-  const parts = [];
+  const loaded = [];
   for (const { column, row, box } of frame.tiles(0)) {
     const entry = exactTile(column, row);
     const shown = box.map(([from, to], a) => [Math.max(from, spans[a][0]), Math.min(to, spans[a][1])]);
-    if (entry.value) parts.push({ tile: entry.value, box, shown });
+    if (entry.value) loaded.push({ tile: entry.value, box, shown });
     else frame.waiting.push(shown);
     frame.hasFailed ||= "failedAt" in entry;
   }
   const eachCell = (visit) => {
-    for (const { tile, box, shown } of parts) {
+    for (const { tile, box, shown } of loaded) {
       for (let row = shown[1][0]; row < shown[1][1]; row++) {
         for (let column = shown[0][0]; column < shown[0][1]; column++) {
           const [x, y] = [column - box[0][0], row - box[1][0]];
@@ -93,10 +92,10 @@ function drawMarks(frame) {
   };
   const ink = {
     eachCell,
-    boxes: parts.map((part) => part.shown),
+    boxes: loaded.map(({ shown }) => shown),
     put: (canvas, column, row) =>
       pen.drawImage(canvas, frame.pixel(0, column + 0.5) - (canvas.width >> 1), frame.pixel(1, row + 0.5) - (canvas.height >> 1)),
-    /** Gives a function that writes in a cell, in text of this size. */
+    /** Returns a function that writes text of this size in a cell. */
     writer(size) {
       Object.assign(pen, { font: `${size * devicePixelRatio}px system-ui, sans-serif`, textAlign: "center" });
       const drop = pen.measureText("0").actualBoundingBoxAscent / 2;
@@ -122,14 +121,14 @@ function drawLattice(frame, boxes, offset, thickness, fillStyle) {
 function drawCounts(frame, { eachCell, boxes, put, writer }) {
   const characters = grid.isWhole ? String(grid.largest).length : 5;
   const size = view.zoom * Math.min(0.45, 1.05 / characters);
-  const inks = size >= LEAST_TEXT && source.level(0)?.inks;
+  const inks = size >= MIN_TEXT && source.level(0)?.inks;
   if (inks) drawLattice(frame, boxes, 0, 1, "#fff5");
   const side = view.zoom * devicePixelRatio;
   const mark = grid.isMinefield ? mineStamp(side, Boolean(inks)) : setCellStamp(Math.max(side * (inks ? 0.07 : 0.14), 1));
-  const aside = inks && !grid.isMinefield ? 0.32 : 0;
+  const offset = inks && !grid.isMinefield ? 0.32 : 0;
   const write = writer(size);
   eachCell((column, row, value, isSet) => {
-    if (isSet) put(mark, column - aside, row - aside);
+    if (isSet) put(mark, column - offset, row - offset);
     if (!inks || Number.isNaN(value)) return;
     const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
     const isMine = isSet && grid.isMinefield;
@@ -140,10 +139,7 @@ function drawCounts(frame, { eachCell, boxes, put, writer }) {
 function drawSquares(frame, { eachCell, boxes, put, writer }) {
   const side = view.zoom * devicePixelRatio;
   const stroke = Math.max(Math.round(side / 32), 1);
-  pen.save();
-  pen.beginPath();
-  for (const box of boxes) pen.rect(...frame.rect(box));
-  pen.clip();
+  clipTo(frame, boxes);
   Object.assign(pen, { fillStyle: "#fff" }).fill();
   drawLattice(frame, boxes, 0.5, stroke, "#e8e8e8");
   eachCell((column, row, _value, _isSet, isAnchor) => {
@@ -157,7 +153,7 @@ function drawSquares(frame, { eachCell, boxes, put, writer }) {
   const write = writer(view.zoom * 0.3);
   eachCell((column, row, corners, isSet) => {
     if (isSet) put(dots[corners], column, row);
-    if (corners && view.zoom * 0.3 >= LEAST_TEXT) write(corners, column, row, isLight[corners], 1);
+    if (corners && view.zoom * 0.3 >= MIN_TEXT) write(corners, column, row, isLight[corners], 1);
   });
   pen.restore();
 }

@@ -1,14 +1,15 @@
 //! The page that shows a pyramid, from a folder of tiles or from the viewer's server.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::caption::{Captions, is_minefield};
 use super::draw::{BLACK, Rgb, ink_on};
 use super::legend::Legend;
 use super::pyramid::{Pyramid, SIDE};
-use super::scale::{Extremes, Range, Scale};
-use super::{Heatmap, Meaning};
-use crate::output::{Quantity, Subject};
+use super::scale::{ColourRange, Extremes, Scale};
+use super::{Heatmap, PixelMeaning};
+use crate::job::LayerInfo;
 
 const STYLE: &str = include_str!("style.css");
 const BODY: &str = include_str!("body.html");
@@ -22,15 +23,15 @@ const SCRIPT: &str = concat!(
     include_str!("input.js"),
 );
 
-/// What the page knows of the grid.
+/// The description of the grid, which the page's script calls `grid`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct About {
+pub struct PageInfo {
     title: String,
     name: String,
     facts: Vec<String>,
     size: [u64; 2],
-    /// As text, since a number in a script has only 53 bits.
+    /// Strings, since a JavaScript number has only 53 bits.
     origin: [String; 2],
     is_y_upward: bool,
     depths: usize,
@@ -40,47 +41,47 @@ pub struct About {
     /// What a set cell is called.
     mark: &'static str,
     is_minefield: bool,
-    /// For `squares`, the colour of a point at which so many meet.
+    /// For `squares`, the colour of a point by its number of corners.
     dots: Option<[Rgb; 5]>,
 }
 
-impl About {
-    pub fn new(style: &Heatmap, subject: &Subject) -> Self {
-        let layers = std::slice::from_ref(subject);
+impl PageInfo {
+    pub fn new(style: &Heatmap, layer: &LayerInfo) -> Self {
+        let layers = std::slice::from_ref(layer);
         let Captions { title, name, facts, mark, .. } = Captions::new(style, layers);
-        let (pyramid, quantity) = (Pyramid::new(subject), subject.quantity);
-        let scale = Scale::new(style, Range::nominal(style, quantity), Scale::ALL_SHADES);
+        let pyramid = Pyramid::new(layer);
+        let quantity = layer.quantity;
+        let scale = Scale::new(style, ColourRange::nominal(style, quantity));
         let dots = [0.0, 1.0, 2.0, 3.0, 4.0].map(|corners| scale.point_colour(corners));
         Self {
             title,
             name,
             facts,
             size: [pyramid.width, pyramid.height],
-            origin: [subject.extent.x, subject.extent.y].map(|at| at.to_string()),
+            origin: [layer.extent.x, layer.extent.y].map(|at| at.to_string()),
             is_y_upward: pyramid.is_y_upward,
             depths: pyramid.levels(),
             tile_side: SIDE,
-            is_whole: Meaning { quantity, reduce: None }.is_whole(),
-            largest: quantity.largest(),
+            is_whole: PixelMeaning { quantity, reduce: None }.is_whole(),
+            largest: quantity.largest,
             mark,
             is_minefield: is_minefield(layers),
-            dots: (quantity == Quantity::Corners).then_some(dots),
+            dots: (quantity.has_squares).then_some(dots),
         }
     }
 }
 
-/// The colours of one level.
 #[derive(Debug, Serialize)]
-pub struct Level {
+pub struct LevelColours {
     legend: Legend,
     /// Along the legend's bar, if it has one.
     shades: Vec<Rgb>,
-    /// Ascending values, each with whether digits are black from there up.
+    /// `(value, is_black)`, ascending: from each value up, digits are black or white.
     inks: Vec<(f32, bool)>,
 }
 
-impl Level {
-    pub fn new(style: &Heatmap, meaning: Meaning, scale: &Scale, extremes: Extremes) -> Self {
+impl LevelColours {
+    pub fn new(style: &Heatmap, meaning: PixelMeaning, scale: &Scale, extremes: Extremes) -> Self {
         let positions = |steps: u16| (0..=steps).map(move |n| f64::from(n) / f64::from(steps));
         let legend = Legend::new(style, meaning, scale, extremes);
         let shades = positions(64).filter(|_| legend.bar.is_some()).map(|at| scale.along(at));
@@ -97,19 +98,10 @@ impl Level {
     }
 }
 
-/// Where a page's tiles come from.
-#[derive(Debug)]
-pub struct Source<'a> {
-    /// It calls `start`, and may read `settings`.
-    pub script: &'a str,
-    pub settings: serde_json::Value,
-    /// Markup for the top of the file, and for the row under the header.
-    pub head: &'a str,
-    pub controls: &'a str,
-}
-
-pub fn html(about: &About, Source { script, settings, head, controls }: &Source<'_>) -> String {
-    // With no `<` in it, no name can end the script. The page shows names only as text.
+/// `script` supplies the tiles: it calls `start`, and may read `settings`. `head` is markup for the
+/// top of the file, and `controls` for the row under the header.
+pub fn html(about: &PageInfo, script: &str, settings: Value, head: &str, controls: &str) -> String {
+    // Escaping `<` stops a file name from closing the script element.
     let data = serde_json::json!([about, settings]).to_string().replace('<', "\\u003c");
     let body = BODY.replace("<!-- controls -->\n", controls);
     format!(

@@ -1,5 +1,5 @@
 
-// The words around the map: the header, the read-out, the legend and the notice.
+// The header, the read-out, the legend and the notice.
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -17,7 +17,7 @@ function showHeader() {
   setText("title", grid.title);
   setText("name", grid.name);
   setText("facts", grid.facts.map((fact) => ` · ${fact}`).join(""));
-  // A narrow window cuts these short.
+  // A narrow window truncates these lines, so add tooltips.
   for (const line of document.querySelectorAll("hgroup > *")) line.title = line.textContent;
 }
 
@@ -56,7 +56,8 @@ function showLegend(depth) {
   const remark = (text) => (text ? [element("div", { className: "remark" }, text)] : []);
   const entry = (symbol, text) => element("div", { className: "swatch" }, symbol, text);
   const side = 20 * devicePixelRatio;
-  let [steps, marks] = [[], []];
+  let steps = [];
+  let marks = [];
   if (hasMarks() && grid.dots) {
     steps = grid.dots.map((colour, corners) => entry(dotStamp(side / 2, colour), corners)).reverse();
     marks = [entry(stamp(side, (pen) => fillSquare(pen, -side / 2, -side / 2, side - 1, side - 1, 1)), "unit square")];
@@ -71,7 +72,7 @@ function showLegend(depth) {
     element("div", { className: "keys" }, element("div", { className: "steps" }, ...steps), ...marks),
   );
 
-  // Along a phone's level bar, a label may run into the one before it.
+  // On a phone the bar is horizontal, and labels may overlap.
   let taken = -Infinity;
   for (const label of byId("legend").querySelectorAll(".bar span")) {
     const { left, right } = label.getBoundingClientRect();

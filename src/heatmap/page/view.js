@@ -1,18 +1,18 @@
 
-// What part of the grid is shown, and the link that keeps it. A place is [column, row] from the
-// picture's top left, and a point is in the map's pixels.
+// The visible area, and the URL fragment that stores it. A place is [column, row] in cells from the
+// picture's top left, and a point is [x, y] in the map's pixels.
 
 const byId = (id) => document.getElementById(id);
 const map = byId("map");
 const AXES = [0, 1];
-const MOST_ZOOM = 96;
+const MAX_ZOOM = 96;
 const CLOSE_ZOOM = 32;
 const MARGIN = 12;
 const ORIGIN = grid.origin.map(BigInt);
 const AXIS_NAMES = grid.isYUpward ? ["x", "y"] : ["column", "row"];
 
 const view = {
-  /** The place at the middle of the map, and the pixels along a cell. */
+  /** The place at the middle of the map, and the pixels per cell. */
   centre: [0, 0],
   zoom: 1,
   isFitted: true,
@@ -23,10 +23,10 @@ const view = {
 
 /**
  * Where tiles come from.
- *   picture(depth, column, row): a tile's {url}, with {rows} if only so many are computed
+ *   picture(depth, column, row): a tile's {url}, and the number of {rows} if it is incomplete
  *   cells(column, row): a promise of a tile's exact cells
  *   level(depth): the colours of a level
- * Each gives nothing for what is not there yet. A source that computes has more: see `start`.
+ * Each returns undefined for what is not ready. See `start` for the optional methods.
  */
 let source;
 
@@ -44,10 +44,10 @@ const cellAt = (point) => inGrid(toPlace(point).map(Math.floor));
 const flipped = (axis, at) => (axis === 1 && grid.isYUpward ? grid.size[1] - at : at);
 const coordinate = (axis, cell) => ORIGIN[axis] + BigInt(Math.floor(flipped(axis, cell + 0.5)));
 
-/** The cell that a text such as `1200, 340` names, even one outside the grid. */
+/** Parses text such as `1200, 340` into a cell, which may be outside the grid. */
 function parseCell(text) {
   const numbers = (text) => text.replaceAll("−", "-").match(/-?\d+(\.\d*)?/g) ?? [];
-  // The read-out's own words can be pasted, with their commas between thousands.
+  // Also accept text pasted from the read-out, which has thousands separators.
   const found = [text, text.split(":")[0].replace(/,(?=\d{3}\b)/g, "")].map(numbers).find((all) => all.length === 2);
   if (!found || found.some((number) => number.includes("."))) return null;
   return found.map((number, a) => Math.floor(flipped(a, Number(BigInt(number) - ORIGIN[a]) + 0.5)));
@@ -63,7 +63,7 @@ function fittedZoom() {
   return Math.min(64, ...mapSize().map((side, a) => Math.max(side - 2 * MARGIN, 1) / grid.size[a]));
 }
 
-const allowedZoom = (zoom) => clamp(zoom, fittedZoom() / 2, MOST_ZOOM);
+const allowedZoom = (zoom) => clamp(zoom, fittedZoom() / 2, MAX_ZOOM);
 
 function setView(centre, zoom, isFitted = false) {
   view.centre = centre.map((at, a) => clamp(at, 0, grid.size[a]));
@@ -76,13 +76,14 @@ function fit() {
   setView(grid.size.map((side) => side / 2), fittedZoom(), true);
 }
 
-/** Zooms, and brings what lay under the point `from` to the point `to`. */
+/** Zooms by `factor`, and moves the place under the point `from` to the point `to`. */
 function move(from, to, factor = 1) {
-  const [place, zoom, centre] = [toPlace(from), allowedZoom(view.zoom * factor), middle()];
-  setView(AXES.map((a) => place[a] - (to[a] - centre[a]) / zoom), zoom);
+  const place = toPlace(from);
+  const zoom = allowedZoom(view.zoom * factor);
+  setView(AXES.map((a) => place[a] - (to[a] - middle()[a]) / zoom), zoom);
 }
 
-/** The link has the input's coordinates, reckoned in whole thousandths to keep all 64 bits. */
+/** Returns the URL fragment. Coordinates are computed in BigInt thousandths to keep all 64 bits. */
 function link() {
   const [x, y] = view.centre.map((at, a) => {
     const offset = flipped(a, at) - 0.5;
@@ -121,7 +122,7 @@ function followLink() {
 let linkTimer;
 let nextLink;
 
-/** Waits for a pause, as browsers limit how often the address may change. */
+/** Debounced, because browsers limit how often the address may change. */
 function updateLink() {
   if (link() === nextLink) return;
   nextLink = link();

@@ -1,5 +1,5 @@
-//! A grid as square tiles at every power of two. `--tiles` writes them all, and the viewer makes
-//! those that are on screen.
+//! A grid as square tiles at every power-of-two scale. `--tiles` writes them all, and the viewer
+//! computes those that are on screen.
 
 mod exact;
 mod layout;
@@ -7,7 +7,7 @@ mod picture;
 mod pixels;
 mod quantizer;
 
-pub use exact::{Exact, MarkRow, mark_row};
-pub use layout::{Pyramid, SIDE, Tile};
+pub use exact::{ExactCells, MarkRow, mark_row};
+pub use layout::{Pyramid, SIDE, TileId};
 pub use picture::Picture;
 pub use pixels::Pixels;

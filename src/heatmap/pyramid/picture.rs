@@ -1,9 +1,9 @@
-//! A tile's compressed pixels, whose colours are yet to be chosen.
+//! A tile's compressed palette indices. The palette's colours are chosen later.
 
 use super::Pixels;
 use super::quantizer::Quantizer;
-use crate::heatmap::scale::{Extremes, Range, Scale, class_of};
-use crate::heatmap::style::Meaning;
+use crate::heatmap::scale::{ColourRange, Extremes, Scale, class_of};
+use crate::heatmap::style::PixelMeaning;
 use crate::heatmap::{ColorScale, Heatmap};
 use crate::output::IndexedPng;
 
@@ -12,13 +12,18 @@ pub struct Picture {
     pub image: IndexedPng,
     /// The value that each index stands for.
     pub values: Vec<f32>,
-    /// Set if the indices are the pixels' very counts, less the least.
+    /// `Some` if the indices are lossless: each is a count minus the minimum count.
     pub(super) counts: Option<Quantizer>,
 }
 
 impl Picture {
     /// `extremes` are those of the pixels that will be shown.
-    pub fn new(style: &Heatmap, meaning: Meaning, pixels: &Pixels, extremes: Extremes) -> Self {
+    pub fn new(
+        style: &Heatmap,
+        meaning: PixelMeaning,
+        pixels: &Pixels,
+        extremes: Extremes,
+    ) -> Self {
         let grain = if meaning.is_whole() { 1.0 } else { 0.0 };
         let whole = Quantizer::new(extremes, grain);
         let counts = (meaning.is_whole() && whole.holds_counts(extremes)).then_some(whole);
@@ -32,13 +37,13 @@ impl Picture {
         } else if !style.breaks.is_empty() {
             by_class(&style.breaks, &pixels.values)
         } else if style.scale == ColorScale::Log && extremes.max > 0.0 {
-            by_ratio([extremes.least_positive, extremes.max].map(clamp), &pixels.values)
+            by_ratio([extremes.min_positive, extremes.max].map(clamp), &pixels.values)
         } else {
             let [min, max] = [extremes.min, extremes.max].map(clamp);
             let ends =
                 if extremes.max > 0.0 { Extremes { min, max, ..extremes } } else { extremes };
             let quantizer = Quantizer::new(ends, grain);
-            let zero_apart = Range::may_set_zero_apart(style, meaning.quantity);
+            let zero_apart = ColourRange::may_set_zero_apart(style, meaning.quantity);
             (quantizer.indices(&pixels.values, zero_apart), quantizer.values())
         };
         values.push(f32::NAN);
@@ -46,7 +51,6 @@ impl Picture {
         Self { image, values, counts }
     }
 
-    /// Puts one together again from its public parts.
     pub fn from_parts(size: [usize; 2], values: Vec<f32>, stream: Vec<u8>) -> Self {
         Self { image: IndexedPng::from_stream(size, values.len(), stream), values, counts: None }
     }
@@ -56,7 +60,7 @@ impl Picture {
     }
 }
 
-/// An index for each class, so that no rounding moves a value over a break.
+/// Returns indices and their values, with one index per class, so rounding cannot cross a break.
 fn by_class(breaks: &[f64], values: &[f32]) -> (Vec<u8>, Vec<f32>) {
     let index =
         |&value: &f32| if value.is_nan() { breaks.len() + 1 } else { class_of(breaks, value) };
@@ -64,7 +68,7 @@ fn by_class(breaks: &[f64], values: &[f32]) -> (Vec<u8>, Vec<f32>) {
     (values.iter().map(|value| index(value) as u8).collect(), starts.collect())
 }
 
-/// Index 0 for 0, and then equal ratios from `low` to `high`.
+/// Returns indices and their values: index 0 for 0, then equal ratios from `low` to `high`.
 fn by_ratio([low, high]: [f32; 2], values: &[f32]) -> (Vec<u8>, Vec<f32>) {
     const STEPS: u8 = 253;
     let step = (high / low).log2().max(f32::MIN_POSITIVE) / f32::from(STEPS);
@@ -80,22 +84,23 @@ fn by_ratio([low, high]: [f32; 2], values: &[f32]) -> (Vec<u8>, Vec<f32>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grid::Window;
     use crate::heatmap::Colormap;
-    use crate::output::Quantity;
+    use crate::job::Quantity;
+    use crate::{Sweep, Window};
 
     /// The shade that each value gets in a tile, and the one that it should get.
     fn shades(style: Heatmap, values: &[f32]) -> [Vec<u8>; 2] {
-        let (style, extremes) = (style.colormap(Colormap::Grey), Extremes::of(values));
-        let quantity = Quantity::Counts(Window::default().fraction(true));
-        let meaning = Meaning { quantity, reduce: None };
-        let range = Range::fit(&style, meaning, extremes, values.to_vec());
-        let scale = Scale::new(&style, range, Scale::ALL_SHADES);
+        let style = style.colormap(Colormap::Grey);
+        let extremes = Extremes::of(values);
+        let quantity = Quantity::of(Sweep::count(Window::default().fraction(true)));
+        let meaning = PixelMeaning { quantity, reduce: None };
+        let range = ColourRange::fit(&style, meaning, extremes, values.to_vec());
+        let scale = Scale::new(&style, range);
         let pixels = Pixels::of_cells(values.len(), values.to_vec());
         let png = Picture::new(&style, meaning, &pixels, extremes).png(&scale);
         let shown = image::load_from_memory(&png).unwrap().into_rgb8();
-        let wanted = values.iter().map(|&value| scale.colour(value)[0]);
-        [shown.pixels().map(|pixel| pixel[0]).collect(), wanted.collect()]
+        let expected = values.iter().map(|&value| scale.colour(value)[0]);
+        [shown.pixels().map(|pixel| pixel[0]).collect(), expected.collect()]
     }
 
     #[test]
@@ -103,18 +108,18 @@ mod tests {
         let log = Heatmap::new().scale(ColorScale::Log).unwrap();
         let values = [0.0, 1e-9, 3e-9, 1e-6, 0.001, 0.5, 1.0, f32::NAN];
         for style in [log.clone(), log.range(1e-7, 0.01).unwrap()] {
-            let [shown, wanted] = shades(style, &values);
-            assert!(shown.iter().zip(&wanted).all(|(a, b)| a.abs_diff(*b) <= 1), "{shown:?}");
+            let [shown, expected] = shades(style, &values);
+            assert!(shown.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 1), "{shown:?}");
         }
     }
 
     #[test]
     fn no_value_is_rounded_into_another_class() {
-        let [shown, wanted] = shades(
+        let [shown, expected] = shades(
             Heatmap::new().breaks(&[0.1, 0.7]).unwrap(),
             &[0.0, 0.0999, 0.1, 0.6999, 0.7, f32::NAN],
         );
-        assert_eq!(shown, wanted);
+        assert_eq!(shown, expected);
         assert_eq!(shown[..5], [0, 0, 128, 128, 255]);
     }
 }

@@ -1,6 +1,6 @@
 //! The values of one tile, and how they are halved for the next level.
 
-use super::layout::{SIDE, Tile};
+use super::layout::{SIDE, TileId};
 use crate::heatmap::Reduce;
 
 #[derive(Debug, Clone)]
@@ -8,7 +8,7 @@ pub struct Pixels {
     pub width: usize,
     /// With NaN for nodata.
     pub values: Vec<f32>,
-    /// How many cells with data each value stands for; empty if that is `even_weight` for all.
+    /// The number of cells with data behind each value. Empty if all equal `even_weight`.
     weights: Vec<f32>,
     even_weight: f32,
 }
@@ -18,9 +18,9 @@ impl Pixels {
         Self { width, values, weights: Vec::new(), even_weight: 1.0 }
     }
 
-    /// Of blocks, each with the number of its cells that have data.
+    /// `weights` has the number of cells with data in each block.
     #[cfg(feature = "view")]
-    pub fn of_blocks(tile: Tile, width: usize, values: Vec<f32>, weights: Vec<f32>) -> Self {
+    pub fn of_blocks(tile: TileId, width: usize, values: Vec<f32>, weights: Vec<f32>) -> Self {
         let even_weight = 4_f32.powi(tile.depth as i32);
         let is_even = weights.iter().all(|&weight| weight == even_weight);
         Self { width, values, weights: if is_even { Vec::new() } else { weights }, even_weight }
@@ -30,19 +30,21 @@ impl Pixels {
         self.values.len() / self.width
     }
 
-    /// The memory that it takes.
     #[cfg(feature = "view")]
     pub fn bytes(&self) -> usize {
         size_of_val(&self.values[..]) + size_of_val(&self.weights[..])
     }
 
-    /// It, halved both ways, as the bytes of one quarter of its parent.
+    /// Halves the tile on both axes, and returns the bytes of that quarter of its parent.
     pub fn quarter(&self, reduce: Reduce, has_nodata: bool) -> Vec<u8> {
-        self.halved(reduce, has_nodata).each_ref().map(|part| bytemuck::cast_slice(part)).concat()
+        self.halved(reduce, has_nodata)
+            .each_ref()
+            .map(|floats| bytemuck::cast_slice(floats))
+            .concat()
     }
 
-    /// Puts a tile together from what [`Self::quarter`] gave for its children.
-    pub fn join(tile: Tile, [width, height]: [usize; 2], quarters: &[(Tile, Vec<u8>)]) -> Self {
+    /// Assembles a tile from the [`Self::quarter`] of each of its children.
+    pub fn join(tile: TileId, [width, height]: [usize; 2], quarters: &[(TileId, Vec<u8>)]) -> Self {
         const HALF: usize = SIDE as usize / 2;
         let even_weight = 4_f32.powi(tile.depth as i32);
         let values = vec![0.0; width * height];
@@ -64,7 +66,7 @@ impl Pixels {
         joined
     }
 
-    /// The values for each 2 × 2 pixels, and their weights unless all are full.
+    /// Reduces each 2 × 2 pixels. Returns the values, and their weights unless all are equal.
     fn halved(&self, reduce: Reduce, has_nodata: bool) -> [Vec<f32>; 2] {
         let Self { width, ref values, .. } = *self;
         let height = self.height();
@@ -85,9 +87,11 @@ impl Pixels {
             }
             return [halved, weights];
         }
-        for (top, left) in every_other(height).flat_map(|y| every_other(width).map(move |x| (y, x)))
-        {
-            let (mut sum, mut weight, mut max) = (0.0, 0.0, f32::NAN);
+        let corners = |y| (0..width).step_by(2).map(move |x| (y, x));
+        for (top, left) in (0..height).step_by(2).flat_map(corners) {
+            let mut sum = 0.0;
+            let mut weight = 0.0;
+            let mut max = f32::NAN;
             let columns = left..width.min(left + 2);
             let indices = (top..height.min(top + 2))
                 .flat_map(|y| columns.clone().map(move |x| y * width + x));
@@ -102,8 +106,4 @@ impl Pixels {
         }
         [halved, weights]
     }
-}
-
-fn every_other(end: usize) -> impl Iterator<Item = usize> {
-    (0..end).step_by(2)
 }

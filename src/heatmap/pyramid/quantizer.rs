@@ -1,4 +1,4 @@
-//! The values that a tile's palette indices stand for, so that its colours can be chosen later.
+//! Rounds a tile's values to palette indices.
 
 use crate::heatmap::scale::Extremes;
 
@@ -12,22 +12,23 @@ pub struct Quantizer {
 }
 
 impl Quantizer {
-    /// The steps that always fit, with both ends rounded outward and an index left for nodata.
+    /// The maximum intervals between bins, leaving room to round both ends outward and for nodata.
     const STEPS: f32 = 253.0;
 
-    /// Spans the values. No step is less than `grain`.
+    /// Spans the extremes, with bins at least `grain` apart.
     pub fn new(Extremes { min, max, .. }: Extremes, grain: f32) -> Self {
         if min >= max {
             return Self { low: min.min(max).max(0.0), step: 1.0, bins: u8::from(min == max) };
         }
-        let least = ((max - min) / Self::STEPS).max(grain).max(max * f32::EPSILON);
-        let least = least.max(f32::MIN_POSITIVE).to_bits();
-        let step = f32::from_bits(least.next_multiple_of(1 << (f32::MANTISSA_DIGITS - 1)));
+        let min_step = ((max - min) / Self::STEPS).max(grain).max(max * f32::EPSILON);
+        // step = the smallest power of two >= min_step: round up to clear the mantissa.
+        let bits = min_step.max(f32::MIN_POSITIVE).to_bits();
+        let step = f32::from_bits(bits.next_multiple_of(1 << (f32::MANTISSA_DIGITS - 1)));
         let low = (min / step).floor() * step;
         Self { low, step, bins: ((max - low) / step).ceil() as u8 + 1 }
     }
 
-    /// Whether it has a bin for each whole number between the extremes.
+    /// Whether there is exactly one bin for each integer between the extremes.
     pub fn holds_counts(self, extremes: Extremes) -> bool {
         let high = self.low + f32::from(self.bins) - 1.0;
         !extremes.has_data() || self.step == 1.0 && [self.low, high] == [extremes.min, extremes.max]
@@ -35,17 +36,19 @@ impl Quantizer {
 
     /// The nearest bin for each value. If `zero_apart`, only a true 0 gets a bin of 0.
     pub fn indices(self, values: &[f32], zero_apart: bool) -> Vec<u8> {
-        // Adding this leaves the nearest whole number in the low bits, faster than a cast does.
+        // `(x + ROUNDER).to_bits() as u8 == round(x)`, and is faster than a cast.
         const ROUNDER: f32 = (1 << 23) as f32;
-        let (Self { low, bins, .. }, per_step) = (self, self.step.recip());
+        let Self { low, bins, .. } = self;
+        let per_step = self.step.recip();
         let last = f32::from(bins.saturating_sub(1));
-        let least_of_positive = f32::from(zero_apart && low == 0.0).min(last);
+        let min_if_positive = f32::from(zero_apart && low == 0.0).min(last);
         let mut indices = vec![0; values.len()];
-        // Written as plain choices between numbers, so that it vectorizes.
+        // `index = if value is NaN { bins } else { round(clamp(bin, min, last)) }`, written as
+        // selects so that it vectorizes.
         for (index, &value) in indices.iter_mut().zip(values) {
-            let least = if value > 0.0 { least_of_positive } else { 0.0 };
+            let min = if value > 0.0 { min_if_positive } else { 0.0 };
             let bin = (value - low) * per_step;
-            let bin = if bin > least { bin } else { least };
+            let bin = if bin > min { bin } else { min };
             let bin = if bin < last { bin } else { last };
             let nodata = if value.is_nan() { u32::from(bins) } else { 0 };
             *index = ((bin + ROUNDER).to_bits() | nodata) as u8;

@@ -1,4 +1,4 @@
-//! The folder that tiles go to. It never holds a mix of two runs, and no other file is lost.
+//! The output folder for tiles. It never mixes two runs, and unrelated files are never deleted.
 
 use std::fs;
 use std::io::{self, Read};
@@ -13,13 +13,13 @@ pub const TILES: &str = "heatmap_files";
 pub const VALUES: &str = "heatmap_values";
 pub const PAGE: &str = "index.html";
 
-/// In the order in which they are put in place, so that a page never lacks its tiles.
+/// In order of installation, so that the page never appears before its tiles.
 const ENTRIES: [&str; 4] = [DESCRIPTOR, TILES, VALUES, PAGE];
 
-/// Near the start of the page and of the descriptor, by which a later run knows them.
+/// Marks the page and the descriptor, so that a later run knows it may replace them.
 pub const SIGNATURE: &str = "<!-- Made by bitsweep, which may replace it. -->";
 
-/// A folder for tiles, and a hidden one in which they are made.
+/// The output folder, and a hidden staging folder in which the tiles are written.
 #[derive(Debug)]
 pub(crate) struct TileFolder {
     path: PathBuf,
@@ -30,12 +30,13 @@ impl TileFolder {
     /// Fails if the folder cannot be written, or holds anything but tiles of an earlier run.
     pub fn create(dir: &Path) -> Result<Self> {
         let failed = |cause: io::Error| Error::io(dir.display(), &cause);
-        check_ours(dir)?;
-        // Staging in the folder itself also serves a mount point, and the current folder.
+        check_replaceable(dir)?;
+        // Stage inside an existing folder: a mount point or the current folder cannot be renamed.
         let absolute = std::path::absolute(dir).map_err(failed)?;
         let home = absolute.parent().filter(|_| !dir.exists()).unwrap_or(&absolute);
         let folder = Self { path: dir.to_owned(), staged: Staged::folder(home).map_err(failed)? };
-        for made in [folder.fresh(), folder.fresh().join(TILES), folder.fresh().join(VALUES)] {
+        for made in [folder.staging(), folder.staging().join(TILES), folder.staging().join(VALUES)]
+        {
             fs::create_dir(made).map_err(failed)?;
         }
         Ok(folder)
@@ -45,13 +46,13 @@ impl TileFolder {
         &self.path
     }
 
-    /// Where the new entries are made.
-    pub(super) fn fresh(&self) -> PathBuf {
-        self.scratch().join("new")
+    /// Where the new entries are staged.
+    pub(super) fn staging(&self) -> PathBuf {
+        self.temp_path().join("new")
     }
 
-    /// For files that vanish with the run.
-    pub(super) fn scratch(&self) -> &Path {
+    /// The folder for temporary files.
+    pub(super) fn temp_path(&self) -> &Path {
         self.staged.path()
     }
 
@@ -61,21 +62,21 @@ impl TileFolder {
 
     pub(super) fn finish(self) -> Result<Finished> {
         // The folder may have changed during the run, so it is checked again.
-        check_ours(&self.path)?;
-        let fresh = self.fresh();
+        check_replaceable(&self.path)?;
+        let staging = self.staging();
         let displaced = ENTRIES.map(|name| self.path.join(name)).to_vec();
         // Without the sync, a power cut could leave neither the earlier tiles nor these.
         if displaced.iter().any(|entry| entry.exists()) {
-            sync_files_in(&fresh).map_err(|cause| self.error(&cause))?;
+            sync_files_in(&staging).map_err(|cause| self.error(&cause))?;
         }
         let Self { path, staged } = self;
-        Ok(Finished::staged(staged, displaced, move |scratch| {
-            install(&fresh, &path, scratch).map_err(|cause| Error::io(path.display(), &cause))
+        Ok(Finished::staged(staged, displaced, move |temp| {
+            install(&staging, &path, temp).map_err(|cause| Error::io(path.display(), &cause))
         }))
     }
 }
 
-/// On all threads, since a file system can then commit many files together.
+/// Syncs in parallel, which lets the file system commit many files together.
 fn sync_files_in(folder: &Path) -> io::Result<()> {
     let sync = |entry: fs::DirEntry| match entry.file_type()?.is_dir() {
         true => sync_files_in(&entry.path()),
@@ -85,13 +86,13 @@ fn sync_files_in(folder: &Path) -> io::Result<()> {
     workers::map(entries, sync).into_iter().collect()
 }
 
-/// Moves all old entries to `bin` before any new one comes in, and undoes that on failure.
-fn install(fresh: &Path, target: &Path, bin: &Path) -> io::Result<()> {
+/// Moves the old entries to `trash`, then the new ones into place. Rolls back on failure.
+fn install(staging: &Path, target: &Path, trash: &Path) -> io::Result<()> {
     if !target.exists() {
-        return fs::rename(fresh, target);
+        return fs::rename(staging, target);
     }
-    let old = ENTRIES.iter().rev().map(|name| (target.join(name), bin.join(name)));
-    let new = ENTRIES.iter().map(|name| (fresh.join(name), target.join(name)));
+    let old = ENTRIES.iter().rev().map(|name| (target.join(name), trash.join(name)));
+    let new = ENTRIES.iter().map(|name| (staging.join(name), target.join(name)));
     let moves: Vec<_> = old.filter(|(from, _)| from.exists()).chain(new).collect();
     for (done, (from, to)) in moves.iter().enumerate() {
         if let Err(cause) = fs::rename(from, to) {
@@ -102,7 +103,7 @@ fn install(fresh: &Path, target: &Path, bin: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn check_ours(dir: &Path) -> Result<()> {
+fn check_replaceable(dir: &Path) -> Result<()> {
     let refuse = |cause: &str| Error::options(format_args!("{}: {cause}", dir.display()));
     if fs::symlink_metadata(dir).is_err() {
         return Ok(());
@@ -110,7 +111,7 @@ fn check_ours(dir: &Path) -> Result<()> {
     if !dir.is_dir() {
         return Err(refuse("is not a folder; name a new or an empty folder for the tiles"));
     }
-    match stranger(dir).map_err(|cause| Error::io(dir.display(), &cause))? {
+    match find_foreign(dir).map_err(|cause| Error::io(dir.display(), &cause))? {
         None => Ok(()),
         Some(path) => Err(refuse(&format!(
             "holds {:?}, which is no part of bitsweep's tiles; name a new or an empty folder",
@@ -119,8 +120,8 @@ fn check_ours(dir: &Path) -> Result<()> {
     }
 }
 
-/// Something in the folder that no earlier run made.
-fn stranger(dir: &Path) -> io::Result<Option<PathBuf>> {
+/// Finds an entry that no earlier run wrote.
+fn find_foreign(dir: &Path) -> io::Result<Option<PathBuf>> {
     let is_signed = |name: &str| {
         let mut start = Vec::new();
         let read = fs::File::open(dir.join(name)).and_then(|f| f.take(256).read_to_end(&mut start));
@@ -129,15 +130,15 @@ fn stranger(dir: &Path) -> io::Result<Option<PathBuf>> {
     find_in(dir, |path, name, kind| match name {
         DESCRIPTOR | PAGE if kind.is_file() && is_signed(name) => Ok(None),
         TILES | VALUES if kind.is_dir() && (is_signed(DESCRIPTOR) || is_signed(PAGE)) => {
-            stranger_among_tiles(&path)
+            find_foreign_in_tiles(&path)
         }
-        // Another output in the making, or what a killed run left.
+        // Another output being staged, or left behind by a killed run.
         _ if name.starts_with(".bitsweep-") => Ok(None),
         _ => Ok(Some(path)),
     })
 }
 
-fn stranger_among_tiles(dir: &Path) -> io::Result<Option<PathBuf>> {
+fn find_foreign_in_tiles(dir: &Path) -> io::Result<Option<PathBuf>> {
     let is_number = |text: &str| text.parse::<u64>().is_ok();
     find_in(dir, |path, name, kind| {
         let stem = name.strip_suffix(".png").or(name.strip_suffix(".js"));
@@ -145,23 +146,23 @@ fn stranger_among_tiles(dir: &Path) -> io::Result<Option<PathBuf>> {
             Some((column, row)) if kind.is_file() && is_number(column) && is_number(row) => {
                 Ok(None)
             }
-            _ if kind.is_dir() && is_number(name) => stranger_among_tiles(&path),
+            _ if kind.is_dir() && is_number(name) => find_foreign_in_tiles(&path),
             _ => Ok(Some(path)),
         }
     })
 }
 
-/// The first path that `judge` gives for an entry. What file managers leave about is passed over.
+/// Returns the first path that `check` returns for an entry. Skips file managers' metadata.
 fn find_in(
     dir: &Path,
-    judge: impl Fn(PathBuf, &str, fs::FileType) -> io::Result<Option<PathBuf>>,
+    check: impl Fn(PathBuf, &str, fs::FileType) -> io::Result<Option<PathBuf>>,
 ) -> io::Result<Option<PathBuf>> {
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
         let name = entry.file_name();
         let name = name.to_string_lossy();
         if ![".DS_Store", "Thumbs.db", "desktop.ini"].contains(&&*name)
-            && let Some(found) = judge(entry.path(), &name, entry.file_type()?)?
+            && let Some(found) = check(entry.path(), &name, entry.file_type()?)?
         {
             return Ok(Some(found));
         }

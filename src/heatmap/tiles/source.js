@@ -1,23 +1,23 @@
 
-// Gives the page its tiles from the folder around it.
+// Loads tiles from the folder that holds the page.
 
-/** The files of exact cells that are loading or were lately loaded, each as a promise of its tiles. */
-const runs = new Map();
+/** A promise of the tiles of each recently requested file of exact cells. */
+const groups = new Map();
 const arrivals = new Map();
 
 /** Each file of exact cells calls this. Scripts are the only data that a page on disk may read. */
-function bitsweepValues(run, row, tiles) {
-  arrivals.set(`${run}_${row}`, tiles);
+function bitsweepValues(group, row, tiles) {
+  arrivals.set(`${group}_${row}`, tiles);
 }
 
-function loadRun(key) {
+function loadGroup(key) {
   return new Promise((resolve, reject) => {
     const script = document.createElement("script");
     script.src = `${settings.valueFolder}/${key}.js`;
     script.onload = script.onerror = () => {
       script.remove();
       if (arrivals.has(key)) resolve(arrivals.get(key));
-      else reject(runs.delete(key));
+      else reject(groups.delete(key));
       arrivals.delete(key);
     };
     document.head.append(script);
@@ -27,8 +27,8 @@ function loadRun(key) {
 start({
   picture: (depth, column, row) => ({ url: `${settings.tileFolder}/${grid.depths - 1 - depth}/${column}_${row}.png` }),
   cells(column, row) {
-    const key = `${Math.floor(column / settings.runTiles)}_${row}`;
-    return recent(runs, 16, key, () => loadRun(key)).then((tiles) => tiles[column % settings.runTiles]);
+    const key = `${Math.floor(column / settings.groupTiles)}_${row}`;
+    return recent(groups, 16, key, () => loadGroup(key)).then((tiles) => tiles[column % settings.groupTiles]);
   },
   level: (depth) => settings.levels[depth],
 });

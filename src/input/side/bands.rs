@@ -1,10 +1,9 @@
-//! What GDAL knows about a band besides its samples.
+//! GDAL's metadata for a raster band.
 
 use std::collections::BTreeMap;
 
-use crate::input::nodata::parse_declared;
-use crate::input::number::Number;
-use crate::input::xml::Element;
+use super::XmlElement;
+use crate::input::cells::{Number, parse_declared};
 
 #[derive(Debug, Clone, Default)]
 pub struct BandInfo {
@@ -18,8 +17,8 @@ pub struct BandInfo {
 impl BandInfo {
     pub const RGB: [&str; 3] = ["red", "green", "blue"];
 
-    /// From a band's element in an `.aux.xml` or a VRT.
-    pub fn read(band: &Element) -> Result<Self, String> {
+    /// Reads a raster band's element in an `.aux.xml` or a VRT.
+    pub fn read(band: &XmlElement) -> Result<Self, String> {
         Ok(Self {
             nodata: band.parsed("NoDataValue", parse_declared)?,
             role: band.value("ColorInterp").map(str::to_ascii_lowercase),
@@ -28,12 +27,13 @@ impl BandInfo {
         })
     }
 
-    /// From the XML in a TIFF's GDAL_METADATA tag, by the bands' indices.
-    pub fn from_items(metadata: &Element) -> BTreeMap<usize, Self> {
+    /// Reads a TIFF's GDAL_METADATA, and returns the raster bands by index.
+    pub fn from_items(metadata: &XmlElement) -> BTreeMap<usize, Self> {
         let mut bands = BTreeMap::<usize, Self>::new();
         for item in metadata.children_named("Item") {
             let Ok(Some(index)) = item.number("sample") else { continue };
-            let (band, text) = (bands.entry(index).or_default(), &item.text);
+            let band = bands.entry(index).or_default();
+            let text = &item.text;
             match item.value("role") {
                 Some("colorinterp") => band.role = Some(text.to_ascii_lowercase()),
                 Some("scale") => band.scale = text.parse().ok(),
@@ -44,12 +44,11 @@ impl BandInfo {
         bands
     }
 
-    /// Whether the first three bands make a colour.
     pub fn are_rgb(bands: &[Self]) -> bool {
         bands.len() >= 3 && bands.iter().zip(Self::RGB).all(|(band, role)| band.has_role(role))
     }
 
-    /// With its gaps filled from `other`.
+    /// Fills the missing fields from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             nodata: self.nodata.or(other.nodata),

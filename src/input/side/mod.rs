@@ -1,67 +1,66 @@
-//! What GDAL keeps in files beside a raster: its position, its nodata and its mask.
+//! The side files in which GDAL stores a raster's position, nodata and mask.
 
 mod bands;
 mod pam;
 mod wkt;
 mod world;
+pub mod xml;
 
 use std::path::{Path, PathBuf};
 
 pub use bands::BandInfo;
 pub use pam::{BOARD_ITEM, Pam};
 pub use wkt::apply as apply_wkt;
+pub use xml::XmlElement;
 
-use super::xml;
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::grid::{GeoTags, GeoTransform};
 
 /// No real side file comes near this.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Default)]
 pub struct SideFiles {
-    /// From `NAME.aux.xml`. It overrides what the file itself says.
+    /// From `NAME.aux.xml`, which overrides the raster's own metadata.
     pub pam: Pam,
     /// `NAME.msk`.
     pub mask: Option<PathBuf>,
-    /// These two only fill in what the file leaves out.
+    /// The world file and `.prj` supply only what the raster lacks.
     world: Option<GeoTransform>,
     prj: Option<String>,
     has_rpcs: bool,
 }
 
 impl SideFiles {
-    /// Reads those that lie beside `path`.
     pub fn find(path: &Path, files: &FilesRead, note: impl Fn(String)) -> Result<Self> {
         let read_text = |path: &Path| read_text(path, files);
         let mut side = Self::own(path, files)?;
         // `map.asc.gz` goes with `map.prj`.
-        let is_packed = path.extension().is_some_and(|last| last == "gz" || last == "zst");
-        let path = if is_packed { path.with_extension("") } else { path.to_owned() };
-        if let Some(path) = world::extensions(&path).iter().find_map(|end| beside(&path, end)) {
+        let is_compressed = path.extension().is_some_and(|last| last == "gz" || last == "zst");
+        let path = if is_compressed { path.with_extension("") } else { path.to_owned() };
+        if let Some(path) = world::extensions(&path).iter().find_map(|end| replaced(&path, end)) {
             side.world = world::parse(&read_text(&path)?);
             if side.world.is_none() {
                 note(format!("{} is no world file, and was not read", path.display()));
             }
         }
-        if let Some(path) = beside(&path, "prj") {
+        if let Some(path) = replaced(&path, "prj") {
             side.prj = Some(read_text(&path)?).filter(|text| wkt::is_wkt(text));
             if side.prj.is_none() {
-                let path = path.display();
-                note(format!("{path} is not WKT, so no output will carry it"));
+                note(format!("{} is not WKT, so no output will carry it", path.display()));
             }
         }
-        side.has_rpcs = beside(&path, "rpb").or_else(|| rpc_text(&path)).is_some();
+        side.has_rpcs = replaced(&path, "rpb").or_else(|| rpc_file(&path)).is_some();
         Ok(side)
     }
 
-    /// Only those that have the file's whole name in theirs, and so can belong to no other.
+    /// Reads only the side files whose names start with the whole name of `path`.
     pub fn own(path: &Path, files: &FilesRead) -> Result<Self> {
-        let mut side = Self::mask_alone(path, files);
+        let mut side = Self::mask_only(path, files);
         if let Some(path) = appended(path, "aux.xml") {
             let text = read_text(&path, files)?;
-            // A full disk or a killed program leaves an empty one, which says nothing.
+            // A full disk or a killed program leaves an empty file.
             if !text.trim_matches(|c: char| c.is_whitespace() || c == '\0').is_empty() {
                 let pam = xml::parse(&text).and_then(|root| Pam::read(&root));
                 side.pam = pam.map_err(|cause| Error::input(path.display(), cause))?;
@@ -70,12 +69,11 @@ impl SideFiles {
         Ok(side)
     }
 
-    /// Only `NAME.msk`.
-    pub fn mask_alone(path: &Path, files: &FilesRead) -> Self {
+    pub fn mask_only(path: &Path, files: &FilesRead) -> Self {
         Self { mask: appended(path, "msk").inspect(|mask| files.add(mask)), ..Self::default() }
     }
 
-    pub fn is_placed(&self) -> bool {
+    pub fn is_map(&self) -> bool {
         self.world.is_some() || self.pam.transform.is_some() || !self.pam.control_points.is_empty()
     }
 
@@ -87,7 +85,7 @@ impl SideFiles {
             geo.set_transform(world);
         }
         self.pam.apply(&mut geo);
-        // Without a grid, a `.prj` more likely belongs to a shapefile of the same name.
+        // Without a position, a `.prj` more likely belongs to a shapefile of the same name.
         if let Some(prj) = &self.prj
             && geo.is_placed()
             && !geo.has_crs_keys()
@@ -100,7 +98,7 @@ impl SideFiles {
     }
 }
 
-/// The side files that have the whole name of `path` in theirs.
+/// The side files whose names start with the whole name of `path`.
 pub fn own_side_files_of(path: &Path) -> Vec<PathBuf> {
     let own = ["aux.xml", "msk", "ovr", "msk.ovr", "msk.aux.xml", "ovr.aux.xml"];
     own.iter().filter_map(|extension| appended(path, extension)).collect()
@@ -113,8 +111,8 @@ pub fn side_files_of(path: &Path) -> Vec<PathBuf> {
     let by_stem = |raster: &Path| -> Vec<PathBuf> {
         let extensions = world::extensions(raster).into_iter().chain(["prj".into(), "rpb".into()]);
         extensions
-            .filter_map(|extension| beside(raster, &extension))
-            .chain(rpc_text(raster))
+            .filter_map(|extension| replaced(raster, &extension))
+            .chain(rpc_file(raster))
             .collect()
     };
     let mut shared = if path.exists() { by_stem(path) } else { Vec::new() };
@@ -140,28 +138,27 @@ fn in_either_case(extension: &str, name: impl Fn(&str) -> PathBuf) -> Option<Pat
     cases.iter().map(|extension| name(extension)).find(|path| path.is_file())
 }
 
-/// The file with one more extension, if it exists.
+/// `path` with one more extension, if that file exists.
 fn appended(path: &Path, extension: &str) -> Option<PathBuf> {
     in_either_case(extension, |extension| path.with_added_extension(extension))
 }
 
-/// The file with another extension, if it exists.
-fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
+/// `path` with another extension, if that file exists.
+fn replaced(path: &Path, extension: &str) -> Option<PathBuf> {
     in_either_case(extension, |extension| path.with_extension(extension))
         .filter(|side| side != path)
 }
 
-fn rpc_text(path: &Path) -> Option<PathBuf> {
-    let name = |end: &str| {
+fn rpc_file(path: &Path) -> Option<PathBuf> {
+    in_either_case("_rpc.txt", |end| {
         let mut name = path.with_extension("").into_os_string();
         name.push(end);
         name.into()
-    };
-    in_either_case("_rpc.txt", name)
+    })
 }
 
 fn read_text(path: &Path, files: &FilesRead) -> Result<String> {
     files.add(path);
-    let text = std::fs::File::open(path).and_then(|file| xml::read_text(file, MOST_BYTES));
+    let text = std::fs::File::open(path).and_then(|file| xml::read_text(file, MAX_BYTES));
     text.map_err(|cause| Error::io(path.display(), &cause))
 }

@@ -2,32 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::{BandInfo, wkt};
+use super::{BandInfo, XmlElement, wkt};
 use crate::grid::{GeoTags, GeoTransform};
-use crate::input::nodata_pixel::{self, NODATA_VALUES};
-use crate::input::number::Number;
-use crate::input::xml::Element;
+use crate::input::cells::{NODATA_VALUES, Number, nodata_pixel};
 
-/// The key of a metadata item by which bitsweep marks a table of its own as a board.
+/// The metadata key that marks a table written by bitsweep as a board.
 pub const BOARD_ITEM: &str = "BITSWEEP_BOARD";
 
 #[derive(Debug, Default)]
 pub struct Pam {
     pub(super) transform: Option<GeoTransform>,
-    /// As GeoTIFF's tie points.
+    /// In the layout of GeoTIFF's tie points.
     pub(super) control_points: Vec<f64>,
     crs: Option<String>,
     has_rpcs: bool,
-    /// Whether it has [`BOARD_ITEM`].
     pub is_board: bool,
     /// From [`NODATA_VALUES`].
     pub nodata_pixel: Option<Vec<Number>>,
-    /// By their numbers, from 1.
+    /// By band number, from 1.
     bands: BTreeMap<usize, BandInfo>,
 }
 
 impl Pam {
-    pub fn read(dataset: &Element) -> Result<Self, String> {
+    pub fn read(dataset: &XmlElement) -> Result<Self, String> {
         let mut pam = Self {
             transform: dataset.parsed("GeoTransform", transform)?,
             crs: dataset.value("SRS").map(str::to_owned),
@@ -68,12 +65,12 @@ impl Pam {
         Ok(pam)
     }
 
-    /// What it says of the band with this index.
+    /// Returns the raster band with this index, from 0.
     pub fn band(&self, index: usize) -> BandInfo {
         self.bands.get(&(index + 1)).cloned().unwrap_or_default()
     }
 
-    /// Overrides those parts of a position that it has.
+    /// Overrides each field of `geo` that this metadata defines.
     pub fn apply(&self, geo: &mut GeoTags) {
         if let Some(transform) = self.transform {
             geo.set_transform(transform);

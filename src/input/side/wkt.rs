@@ -1,4 +1,4 @@
-//! Just enough of well-known text to find a coordinate system's horizontal part and its code.
+//! Parses enough well-known text (WKT) to find a horizontal coordinate system and its code.
 
 use crate::grid::GeoTags;
 
@@ -7,7 +7,7 @@ pub fn is_wkt(text: &str) -> bool {
     split(text).is_some()
 }
 
-/// Makes `text` the coordinate system of `geo`, less any heights.
+/// Makes `text`, without its vertical system, the coordinate system of `geo`.
 pub fn apply(text: &str, geo: &mut GeoTags) {
     let horizontal = match split(text) {
         Some(("COMPD_CS" | "COMPOUNDCRS", parts)) => parts.get(1).copied().unwrap_or(text),
@@ -16,7 +16,7 @@ pub fn apply(text: &str, geo: &mut GeoTags) {
     geo.set_crs(horizontal.trim(), epsg(horizontal));
 }
 
-/// The code that the outermost element gives itself, and whether that is a projection.
+/// Returns the outermost element's EPSG code, and whether it is a projection.
 fn epsg(text: &str) -> Option<(u16, bool)> {
     let (keyword, parts) = split(text)?;
     let is_projected = match keyword {
@@ -31,13 +31,16 @@ fn epsg(text: &str) -> Option<(u16, bool)> {
     Some((code?.trim_matches('"').parse().ok()?, is_projected))
 }
 
-/// The keyword and the parts of the first `KEYWORD[part, part]`.
+/// Splits the first `KEYWORD[part, part]` into its keyword and parts.
 fn split(text: &str) -> Option<(&str, Vec<&str>)> {
     let (keyword, inside) = text.trim_start().split_once(['[', '('])?;
     if keyword.is_empty() || !keyword.chars().all(|c| c.is_ascii_alphabetic() || c == '_') {
         return None;
     }
-    let (mut parts, mut start, mut depth, mut is_quoted) = (Vec::new(), 0, 0, false);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut is_quoted = false;
     for (at, byte) in inside.bytes().enumerate() {
         match byte {
             b'"' => is_quoted = !is_quoted,

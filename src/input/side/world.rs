@@ -1,10 +1,10 @@
-//! ESRI's world files: six numbers that place a picture.
+//! ESRI's world files: six numbers that georeference a picture.
 
 use std::path::Path;
 
 use crate::grid::GeoTransform;
 
-/// Those that a world file of `path` may have: `tfw`, `tifw` and `wld` for a `.tif`.
+/// The possible extensions of a world file: `tfw`, `tifw` and `wld` for a `.tif`.
 pub fn extensions(path: &Path) -> Vec<String> {
     let own = path.extension().unwrap_or_default().to_string_lossy();
     let mut letters = own.chars();
@@ -18,6 +18,6 @@ pub fn parse(text: &str) -> Option<GeoTransform> {
     let number = |word: &str| word.replace(',', ".").parse().ok().filter(|n: &f64| n.is_finite());
     let numbers: Option<Vec<f64>> = text.split_whitespace().take(6).map(number).collect();
     let [a, c, b, d, x, y] = numbers?.try_into().ok()?;
-    // The file gives the first cell's centre, and a transform its corner.
+    // The file has the first cell's centre, but a transform needs its corner.
     (a * d != b * c).then_some([x - (a + b) / 2.0, a, b, y - (c + d) / 2.0, c, d])
 }

@@ -3,33 +3,33 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A symbol's bits, the first to be sent lowest. An unused symbol has none.
+/// A symbol's code, sent from the lowest bit up. An unused symbol has length 0.
 #[derive(Clone, Copy, Default)]
 pub struct Code {
     pub bits: u16,
     pub length: u8,
 }
 
-/// A complete code of at most `longest` bits a symbol, for the symbols that occur.
-pub fn codes<const N: usize>(counts: &[u32; N], longest: u8) -> [Code; N] {
+/// Returns a complete code of at most `max_length` bits per symbol, for the symbols that occur.
+pub fn codes<const N: usize>(counts: &[u32; N], max_length: u8) -> [Code; N] {
     let mut weights = *counts;
     // Decoders refuse a code of one symbol.
     if weights.iter().filter(|&&weight| weight > 0).count() < 2 {
         weights[..2].iter_mut().for_each(|weight| *weight += 1);
     }
     // Only rare symbols get long codes, so their counts are raised until every code is short enough.
-    let mut floor = (weights.iter().sum::<u32>() >> longest).max(1);
+    let mut floor = (weights.iter().sum::<u32>() >> max_length).max(1);
     loop {
         let lengths =
             lengths(&weights.map(|weight| if weight > 0 { weight.max(floor) } else { 0 }));
-        if lengths.iter().all(|&length| length <= longest) {
+        if lengths.iter().all(|&length| length <= max_length) {
             return canonical(&lengths);
         }
         floor *= 2;
     }
 }
 
-/// Each symbol's depth in Huffman's tree. Nodes are numbered from the leaves to the root.
+/// Returns each symbol's depth in the Huffman tree. Nodes are numbered from leaves to root.
 fn lengths<const N: usize>(weights: &[u32; N]) -> [u8; N] {
     let leaves = weights.iter().copied().zip(0..).filter(|&(weight, _)| weight > 0);
     let mut lightest: BinaryHeap<Reverse<(u32, usize)>> = leaves.map(Reverse).collect();
@@ -46,12 +46,12 @@ fn lengths<const N: usize>(weights: &[u32; N]) -> [u8; N] {
     std::array::from_fn(|symbol| depths[symbol])
 }
 
-/// Shorter codes come first, and those of one length are in the order of their symbols.
+/// Assigns canonical codes: in order of length, and then of symbol.
 fn canonical<const N: usize>(lengths: &[u8; N]) -> [Code; N] {
     let mut order: Vec<usize> = (0..N).filter(|&symbol| lengths[symbol] > 0).collect();
     order.sort_by_key(|&symbol| lengths[symbol]);
     let mut codes = [Code::default(); N];
-    // A binary fraction, whose leading digits are the next code.
+    // The next code, left-aligned in 16 bits: `code = next >> (16 - length)`.
     let mut next = 0_u16;
     for symbol in order {
         codes[symbol] = Code { bits: next.reverse_bits(), length: lengths[symbol] };

@@ -1,7 +1,7 @@
 //! Zlib streams, compressed on all threads.
 //!
-//! The input is cut at fixed places, each piece is compressed by itself, and the pieces are
-//! joined. So the bytes depend neither on how the input arrives nor on the number of threads.
+//! The input is split into chunks at fixed offsets, which are compressed independently and joined.
+//! So the output depends neither on how the input arrives nor on the number of threads.
 
 mod huffman;
 mod runs;
@@ -9,41 +9,35 @@ mod runs;
 use zlib_rs::adler32::{adler32, adler32_combine};
 use zlib_rs::{Deflate, DeflateFlush};
 
-use crate::error::Result;
 use crate::workers;
 
 /// The input that one thread compresses at a time.
-pub const PIECE_BYTES: usize = 1 << 18;
+pub const DEFLATE_CHUNK_BYTES: usize = 1 << 18;
 
-const MOST_PIECES: usize = 64;
+const MAX_BATCH_TASKS: usize = 64;
 
 /// Deflate, with a 32 KiB window.
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
 
-/// A part of a stream, compressed by itself.
-pub struct Piece {
+/// A chunk of the input, compressed independently of the others.
+pub struct DeflatedChunk {
     bytes: Vec<u8>,
-    /// The checksum and the length of its input.
+    /// The checksum and length of the uncompressed bytes.
     checksum: u32,
     length: u64,
-    is_last: bool,
+    pub is_last: bool,
 }
 
-impl Piece {
+impl DeflatedChunk {
     pub fn new(search: Search, input: &[u8], is_last: bool) -> Self {
-        let mut bytes = Vec::new();
-        match search {
-            Search::Runs => runs::compress(input, is_last, &mut bytes),
-            Search::Repeats => compress_repeats(input, is_last, &mut bytes),
-        }
+        let bytes = match search {
+            Search::Runs => runs::compress(input, is_last),
+            Search::Repeats => compress_repeats(input, is_last),
+        };
         Self { bytes, checksum: adler32(1, input), length: input.len() as u64, is_last }
     }
 
-    pub fn is_last(&self) -> bool {
-        self.is_last
-    }
-
-    /// Appends it to a stream whose checksum so far is `checksum`, or which has yet to start.
+    /// Appends this chunk to a stream, and updates its `checksum`, which is `None` at the start.
     fn append(&self, checksum: &mut Option<u32>, out: &mut Vec<u8>) {
         if checksum.is_none() {
             out.extend(ZLIB_HEADER);
@@ -57,81 +51,86 @@ impl Piece {
     }
 }
 
-/// One zlib stream from all of its pieces.
-pub fn join(pieces: &[Piece]) -> Vec<u8> {
-    let length: usize = pieces.iter().map(|piece| piece.bytes.len()).sum();
-    let (mut stream, mut checksum) = (Vec::with_capacity(length + 6), None);
-    pieces.iter().for_each(|piece| piece.append(&mut checksum, &mut stream));
+/// Joins all of a stream's chunks into a zlib stream.
+pub fn join(chunks: &[DeflatedChunk]) -> Vec<u8> {
+    let length: usize = chunks.iter().map(|chunk| chunk.bytes.len()).sum();
+    let mut stream = Vec::with_capacity(length + 6);
+    let mut checksum = None;
+    chunks.iter().for_each(|chunk| chunk.append(&mut checksum, &mut stream));
     stream
 }
 
-/// As [`runs::compress`], with zlib's search.
-fn compress_repeats(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
+/// Like [`runs::compress`], but with zlib's search for matches.
+fn compress_repeats(input: &[u8], is_last: bool) -> Vec<u8> {
     const LEVEL: i32 = 2;
     const SYNC_MARK_BYTES: usize = 6;
     let mut deflate = Deflate::new(LEVEL, false, 15);
     let flush = if is_last { DeflateFlush::Finish } else { DeflateFlush::SyncFlush };
-    let start = out.len();
-    out.resize(start + zlib_rs::compress_bound(input.len()) + SYNC_MARK_BYTES, 0);
-    deflate.compress(input, &mut out[start..], flush).expect("a new stream takes any input");
-    out.truncate(start + deflate.total_out() as usize);
+    let mut out = vec![0; zlib_rs::compress_bound(input.len()) + SYNC_MARK_BYTES];
+    deflate.compress(input, &mut out, flush).expect("a new stream takes any input");
+    out.truncate(deflate.total_out() as usize);
+    out
 }
 
-/// What is worth looking for in the input.
+/// Which matches the compressor searches for.
 #[derive(Clone, Copy)]
 pub enum Search {
     /// Runs of one byte. Counts have little else, and longer searches only cost time.
     Runs,
-    /// Any bytes that came before.
+    /// Any repeat of earlier bytes.
     Repeats,
 }
 
-/// One zlib stream from a small input that has little but runs.
+/// Compresses a small input to a zlib stream on this thread, searching only for runs.
 pub fn deflate_runs(input: &[u8]) -> Vec<u8> {
-    in_pieces(Search::Runs, input)
+    deflate_chunks(Search::Runs, input)
 }
 
-fn in_pieces(search: Search, input: &[u8]) -> Vec<u8> {
-    let piece = |start: usize| {
-        let end = input.len().min(start + PIECE_BYTES);
-        Piece::new(search, &input[start..end], end == input.len())
+fn deflate_chunks(search: Search, input: &[u8]) -> Vec<u8> {
+    let chunk = |start: usize| {
+        let end = input.len().min(start + DEFLATE_CHUNK_BYTES);
+        DeflatedChunk::new(search, &input[start..end], end == input.len())
     };
-    join(&Vec::from_iter((0..input.len().max(1)).step_by(PIECE_BYTES).map(piece)))
+    join(&Vec::from_iter((0..input.len().max(1)).step_by(DEFLATE_CHUNK_BYTES).map(chunk)))
 }
 
-/// Compresses an input of known length, which has little but runs, as it arrives.
+/// Compresses an input of known length as it arrives, searching only for runs.
 pub struct Deflater {
-    /// The input that has yet to come, and that which waits for a whole batch of pieces.
-    left: u64,
-    waiting: Vec<u8>,
+    /// The number of input bytes still to come.
+    remaining: u64,
+    /// Input that does not yet fill a batch of chunks.
+    pending: Vec<u8>,
     checksum: Option<u32>,
 }
 
 impl Deflater {
     pub fn new(total_bytes: u64) -> Self {
-        Self { left: total_bytes, waiting: Vec::new(), checksum: None }
+        Self { remaining: total_bytes, pending: Vec::new(), checksum: None }
     }
 
-    /// Takes more input. `emit` gets the stream in order, and has had all of it once the input is
-    /// complete.
-    pub fn push(&mut self, bytes: &[u8], mut emit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        self.left = self.left.checked_sub(bytes.len() as u64).expect("the announced length");
-        self.waiting.extend_from_slice(bytes);
-        let (length, is_end) = (self.waiting.len(), self.left == 0);
-        if length < (4 * workers::threads()).min(MOST_PIECES) * PIECE_BYTES && !is_end {
-            return Ok(());
+    /// Adds input, and returns the stream's next chunks. The last input flushes all of it.
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<Vec<u8>> {
+        self.remaining =
+            self.remaining.checked_sub(bytes.len() as u64).expect("the announced length");
+        self.pending.extend_from_slice(bytes);
+        let length = self.pending.len();
+        let is_end = self.remaining == 0;
+        if length < (4 * workers::threads()).min(MAX_BATCH_TASKS) * DEFLATE_CHUNK_BYTES && !is_end {
+            return Vec::new();
         }
-        let ready = if is_end { length } else { length - length % PIECE_BYTES };
-        let inputs = self.waiting[..ready].chunks(PIECE_BYTES).zip(1..);
-        let pieces = workers::map(inputs, |(input, number)| {
-            Piece::new(Search::Runs, input, is_end && number * PIECE_BYTES >= length)
+        let ready = if is_end { length } else { length - length % DEFLATE_CHUNK_BYTES };
+        let inputs = self.pending[..ready].chunks(DEFLATE_CHUNK_BYTES).zip(1..);
+        let chunks = workers::map(inputs, |(input, number)| {
+            let is_last = is_end && number * DEFLATE_CHUNK_BYTES >= length;
+            DeflatedChunk::new(Search::Runs, input, is_last)
         });
-        self.waiting.drain(..ready);
-        pieces.iter().try_for_each(|piece| {
+        self.pending.drain(..ready);
+        let framed = |chunk: DeflatedChunk| {
             let mut out = Vec::new();
-            piece.append(&mut self.checksum, &mut out);
-            emit(&out)
-        })
+            chunk.append(&mut self.checksum, &mut out);
+            out
+        };
+        chunks.into_iter().map(framed).collect()
     }
 }
 
@@ -145,25 +144,18 @@ mod tests {
 
     use super::*;
 
-    /// The stream from input that arrives `step` bytes at a time.
-    fn streamed(input: &[u8], step: usize) -> Vec<u8> {
-        let (mut deflater, mut stream) = (Deflater::new(input.len() as u64), Vec::new());
-        for part in input.chunks(step) {
-            let collect = |bytes: &[u8]| {
-                stream.extend_from_slice(bytes);
-                Ok(())
-            };
-            deflater.push(part, collect).unwrap();
-        }
-        stream
+    /// Compresses input that arrives `write_size` bytes at a time.
+    fn streamed(input: &[u8], write_size: usize) -> Vec<u8> {
+        let mut deflater = Deflater::new(input.len() as u64);
+        input.chunks(write_size).flat_map(|bytes| deflater.push(bytes)).flatten().collect()
     }
 
     fn assert_round_trip(input: &[u8]) {
         assert!(streamed(input, 777) == deflate_runs(input));
         for search in [Search::Runs, Search::Repeats] {
-            let stream = in_pieces(search, input);
-            let (mut decoder, mut found) =
-                (flate2::bufread::ZlibDecoder::new(&stream[..]), Vec::new());
+            let stream = deflate_chunks(search, input);
+            let mut decoder = flate2::bufread::ZlibDecoder::new(&stream[..]);
+            let mut found = Vec::new();
             decoder.read_to_end(&mut found).unwrap();
             assert!(found == input && decoder.into_inner().is_empty());
         }
@@ -178,9 +170,12 @@ mod tests {
     }
 
     #[test]
-    fn streams_of_several_pieces_round_trip() {
-        let input: Vec<u8> = (0..3 * PIECE_BYTES as u64).map(|n| (n * n / 999_983) as u8).collect();
-        for length in [PIECE_BYTES - 1, PIECE_BYTES, PIECE_BYTES + 1, input.len()] {
+    fn streams_of_several_chunks_round_trip() {
+        let input: Vec<u8> =
+            (0..3 * DEFLATE_CHUNK_BYTES as u64).map(|n| (n * n / 999_983) as u8).collect();
+        for length in
+            [DEFLATE_CHUNK_BYTES - 1, DEFLATE_CHUNK_BYTES, DEFLATE_CHUNK_BYTES + 1, input.len()]
+        {
             assert_round_trip(&input[..length]);
         }
     }
@@ -194,7 +189,7 @@ mod tests {
 
     #[test]
     fn a_constant_input_shrinks_nearly_as_far_as_deflate_can() {
-        let input = vec![7; 4 * PIECE_BYTES];
+        let input = vec![7; 4 * DEFLATE_CHUNK_BYTES];
         assert!(deflate_runs(&input).len() < input.len() / 700);
     }
 

@@ -1,7 +1,7 @@
 //! A deflate block (RFC 1951) of literals and runs of one byte.
 //!
-//! Counts hold little else that deflate can use. zlib's own modes for this take a byte at a time;
-//! this takes eight, which makes it several times as fast at the same size.
+//! Counts hold little else that deflate can use. zlib's own modes for this read one byte at a time;
+//! this reads eight, which makes it several times as fast at the same size.
 
 use std::ops::Range;
 
@@ -11,35 +11,34 @@ use super::huffman::{self, Code};
 
 const END_OF_BLOCK: usize = 256;
 const SYMBOLS: usize = 286;
-const SHORTEST_MATCH: usize = 3;
-const LONGEST_MATCH: usize = 258;
+const MIN_MATCH: usize = 3;
+const MAX_MATCH: usize = 258;
 
 /// One less than deflate allows, so that four codes fit in one store.
-const LONGEST_CODE: u8 = 14;
+const MAX_CODE_BITS: u8 = 14;
 
-/// The order in which a block's header gives the code for its code lengths.
+/// The order in which a block's header lists the code lengths of its code-length alphabet.
 const LENGTH_ORDER: [usize; 19] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
-/// More than a block's header and ending can take.
+/// An upper bound on the size of a block's header and ending.
 const FRAME_BYTES: usize = 512;
 
-/// Appends `input` as one block, which refers to nothing before it and ends on a whole byte.
-pub fn compress(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
-    dispatch!(Level::new(), _ => write_block(input, is_last, out));
+/// Returns `input` as one block, which refers to nothing before it and ends on a whole byte.
+pub fn compress(input: &[u8], is_last: bool) -> Vec<u8> {
+    dispatch!(Level::new(), _ => write_block(input, is_last))
 }
 
 #[inline(always)]
-fn write_block(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
+fn write_block(input: &[u8], is_last: bool) -> Vec<u8> {
     let runs = find_runs(input);
     let counts = count_symbols(input, &runs);
-    let codes = huffman::codes(&counts, LONGEST_CODE);
-    let start = out.len();
-    out.resize(start + FRAME_BYTES + most_bits(&counts, &codes) / 8, 0);
-    let mut writer = BitWriter { room: &mut out[start..], written: 0, bits: 0, count: 0 };
+    let codes = huffman::codes(&counts, MAX_CODE_BITS);
+    let mut out = vec![0; FRAME_BYTES + max_bits(&counts, &codes) / 8];
+    let mut writer = BitWriter { buffer: &mut out, written: 0, bits: 0, count: 0 };
 
     write_header(&codes, is_last, &mut writer);
-    for (literals, run) in stretches(input, &runs) {
+    for (literals, run) in literals_and_runs(input, &runs) {
         let (fours, rest) = literals.as_chunks::<4>();
         for four in fours {
             let [a, b, c, d] = four.map(|byte| BitString::from(codes[usize::from(byte)]));
@@ -63,20 +62,23 @@ fn write_block(input: &[u8], is_last: bool, out: &mut Vec<u8>) {
         writer.pad();
         writer.put(BitString::new(0xFFFF_0000, 32));
     }
-    let end = start + writer.written;
-    out.truncate(end);
+    let length = writer.written;
+    out.truncate(length);
+    out
 }
 
-/// The ranges whose bytes repeat the byte before them. One that is short may be missed.
+/// Returns the ranges in which each byte equals the previous byte. Short runs may be missed.
 #[inline(always)]
 fn find_runs(input: &[u8]) -> Vec<Range<usize>> {
-    // Has a zero byte for each of eight bytes that equals the one before it.
+    // changes(at)[i] = input[at + i] ^ input[at + i - 1] for i in 0..8, so 0 marks a repeat.
+    // A run is one or more zero words, plus the adjacent zero bytes of the words on either side.
     let changes = |at: usize| {
         let nine = input.get(at - 1..at + 8)?;
         Some(u64::from_le_bytes(*nine.first_chunk()?) ^ u64::from_le_bytes(*nine.last_chunk()?))
     };
     let mut runs = Vec::new();
-    let (mut at, mut earlier) = (1, !0_u64);
+    let mut at = 1;
+    let mut earlier = !0_u64;
     while let Some(mut later) = changes(at) {
         if later == 0 {
             let start = at - earlier.leading_zeros() as usize / 8;
@@ -86,14 +88,15 @@ fn find_runs(input: &[u8]) -> Vec<Range<usize>> {
             }
             runs.push(start..at + later.trailing_zeros() as usize / 8);
         }
-        (at, earlier) = (at + 8, later);
+        at += 8;
+        earlier = later;
     }
     runs
 }
 
-/// The input as literals, each with the length of the run that follows them.
+/// Splits the input into pairs of literal bytes and the length of the run that follows them.
 #[inline(always)]
-fn stretches<'a>(
+fn literals_and_runs<'a>(
     input: &'a [u8],
     runs: &'a [Range<usize>],
 ) -> impl Iterator<Item = (&'a [u8], usize)> {
@@ -104,24 +107,24 @@ fn stretches<'a>(
     })
 }
 
-/// Cuts a run into lengths that deflate can code.
+/// Splits a run into match lengths that deflate can encode.
 #[inline(always)]
 fn matches(mut rest: usize) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let length =
-            if rest <= LONGEST_MATCH { rest } else { LONGEST_MATCH.min(rest - SHORTEST_MATCH) };
+        let length = if rest <= MAX_MATCH { rest } else { MAX_MATCH.min(rest - MIN_MATCH) };
         rest -= length;
         (length > 0).then_some(length)
     })
 }
 
-/// The symbol for a match's length, and its extra bits.
+/// Returns the symbol and the extra bits for a match length.
 #[inline(always)]
 fn length_symbol(length: usize) -> (usize, BitString) {
-    if length == LONGEST_MATCH {
+    if length == MAX_MATCH {
         return (SYMBOLS - 1, BitString::new(0, 0));
     }
-    let offset = length - SHORTEST_MATCH;
+    let offset = length - MIN_MATCH;
+    // extra = max(log2(offset) - 2, 0): there are four symbols for each number of extra bits.
     let extra = (offset | 4).ilog2() - 2;
     let symbol = END_OF_BLOCK + 1 + 4 * extra as usize + (offset >> extra);
     (symbol, BitString::new(offset as u64 % (1 << extra), extra))
@@ -129,9 +132,9 @@ fn length_symbol(length: usize) -> (usize, BitString) {
 
 #[inline(always)]
 fn count_symbols(input: &[u8], runs: &[Range<usize>]) -> [u32; SYMBOLS] {
-    // Several tallies, so that a common byte does not wait for its own last increment.
+    // Separate tallies, so that increments for a common byte do not wait for each other.
     let mut tallies = [[0_u32; SYMBOLS]; 8];
-    for (literals, run) in stretches(input, runs) {
+    for (literals, run) in literals_and_runs(input, runs) {
         let (eights, rest) = literals.as_chunks::<8>();
         let mut add = |bytes: &[u8]| {
             for (tally, &byte) in tallies.iter_mut().zip(bytes) {
@@ -148,8 +151,8 @@ fn count_symbols(input: &[u8], runs: &[Range<usize>]) -> [u32; SYMBOLS] {
     std::array::from_fn(|symbol| tallies.iter().map(|tally| tally[symbol]).sum())
 }
 
-/// A bound on the symbols' bits. A match adds at most five extra bits, and one for its distance.
-fn most_bits(counts: &[u32; SYMBOLS], codes: &[Code; SYMBOLS]) -> usize {
+/// Returns an upper bound on the encoded bits. A match adds up to 5 extra bits and 1 for distance.
+fn max_bits(counts: &[u32; SYMBOLS], codes: &[Code; SYMBOLS]) -> usize {
     let each = |symbol: usize| codes[symbol].length + if symbol > END_OF_BLOCK { 6 } else { 0 };
     (0..SYMBOLS).map(|symbol| counts[symbol] as usize * usize::from(each(symbol))).sum()
 }
@@ -176,7 +179,7 @@ fn write_header(codes: &[Code; SYMBOLS], is_last: bool, writer: &mut BitWriter<'
     }
 }
 
-/// At most 56 bits, the first to be sent lowest.
+/// At most 56 bits, sent from the lowest up.
 #[derive(Clone, Copy)]
 struct BitString {
     bits: u64,
@@ -203,7 +206,7 @@ impl From<Code> for BitString {
 }
 
 struct BitWriter<'a> {
-    room: &'a mut [u8],
+    buffer: &'a mut [u8],
     written: usize,
     /// The bits of the unfinished byte.
     bits: u64,
@@ -211,13 +214,14 @@ struct BitWriter<'a> {
 }
 
 impl BitWriter<'_> {
-    /// Stores a whole word and keeps only its finished bytes, which needs no branch.
+    /// Appends without branching: stores a whole word, and advances past its complete bytes only.
     #[inline(always)]
     fn put(&mut self, next: BitString) {
         let BitString { bits, count } = BitString::new(self.bits, self.count).then(next);
-        self.room[self.written..self.written + 8].copy_from_slice(&bits.to_le_bytes());
+        self.buffer[self.written..self.written + 8].copy_from_slice(&bits.to_le_bytes());
         self.written += count as usize / 8;
-        (self.bits, self.count) = (bits >> (count & !7), count % 8);
+        self.bits = bits >> (count / 8 * 8);
+        self.count = count % 8;
     }
 
     #[inline(always)]

@@ -4,4 +4,4 @@ mod chunks;
 pub mod grid;
 pub mod picture;
 
-pub const LONGEST_SIDE: u32 = i32::MAX as u32;
+pub const MAX_SIDE: u32 = i32::MAX as u32;

@@ -8,10 +8,10 @@ use super::chunks::{self, Colours, END, NO_FILTER, UP_FILTER};
 use crate::output::deflate::deflate_runs;
 use crate::output::samples::push_nibbles;
 
-type Rgb = [u8; 3];
+type RgbBytes = [u8; 3];
 
-/// A drawing as a file: indexed if it has few enough colours, and exact either way.
-pub fn encode_png(pixels: &[Rgb], width: usize) -> Vec<u8> {
+/// Encodes a figure losslessly, with a palette if it has few enough colours.
+pub fn encode_png(pixels: &[RgbBytes], width: usize) -> Vec<u8> {
     if let Some((palette, indices)) = to_palette(pixels) {
         return IndexedPng::with(deflate_drawing, &indices, width, palette.len()).file(&palette);
     }
@@ -24,7 +24,7 @@ pub fn encode_png(pixels: &[Rgb], width: usize) -> Vec<u8> {
     file([width, height], 8, Colours::Rgb, &deflate_drawing(&rows))
 }
 
-/// Text and shapes repeat far apart, so they are worth zlib's full search.
+/// Uses zlib's full search, since text and shapes repeat far apart.
 fn deflate_drawing(bytes: &[u8]) -> Vec<u8> {
     let config = DeflateConfig { level: 6, ..DeflateConfig::default() };
     let mut stream = vec![0; zlib_rs::compress_bound(bytes.len())];
@@ -34,29 +34,29 @@ fn deflate_drawing(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn file(size: [usize; 2], depth: u8, colours: Colours<'_>, stream: &[u8]) -> Vec<u8> {
-    let mut file = chunks::head(size.map(|side| side as u32), depth, colours);
-    chunks::push_data(stream, &mut file);
+    let mut file = chunks::header(size.map(|side| side as u32), depth, colours);
+    chunks::push(b"IDAT", stream, &mut file);
     file.extend(END);
     file
 }
 
-/// The compressed pixels of a picture whose palette may yet be chosen.
+/// The compressed palette indices of a picture. The palette can be chosen later.
 #[derive(Debug)]
 pub struct IndexedPng {
     pub size: [usize; 2],
-    /// The bits in an index.
+    /// Bits per index.
     pub depth: u8,
     /// The content of the IDAT chunk. Its rows have the filter None or Up.
     pub stream: Vec<u8>,
 }
 
 impl IndexedPng {
-    /// From the size, the number of colours and the stream of an earlier one.
+    /// Rebuilds a picture from its compressed stream.
     pub fn from_stream(size: [usize; 2], colours: usize, stream: Vec<u8>) -> Self {
         Self { size, depth: depth_for(colours), stream }
     }
 
-    /// From the pixels of a tile, in which only runs are worth looking for.
+    /// Compresses a tile's indices, searching only for runs.
     pub fn new(indices: &[u8], width: usize, colours: usize) -> Self {
         Self::with(deflate_runs, indices, width, colours)
     }
@@ -71,18 +71,15 @@ impl IndexedPng {
                 rows.push(UP_FILTER);
                 let above = &indices[(y - 1) * width..][..width];
                 rows.extend(row.iter().zip(above).map(|(index, above)| index.wrapping_sub(*above)));
-            } else if depth == 4 {
-                rows.push(NO_FILTER);
-                push_nibbles(row, &mut rows);
             } else {
                 rows.push(NO_FILTER);
-                rows.extend_from_slice(row);
+                if depth == 4 { push_nibbles(row, &mut rows) } else { rows.extend_from_slice(row) }
             }
         }
         Self { size: [width, height], depth, stream: deflate(&rows) }
     }
 
-    pub fn file(&self, palette: &[Rgb]) -> Vec<u8> {
+    pub fn file(&self, palette: &[RgbBytes]) -> Vec<u8> {
         file(self.size, self.depth, Colours::Indexed(palette), &self.stream)
     }
 }
@@ -93,7 +90,8 @@ fn depth_for(colours: usize) -> u8 {
 
 /// Whether differences from the row above take fewer bits than the indices do.
 fn is_smooth(indices: &[u8], width: usize) -> bool {
-    let (mut plain, mut differences) = ([0_u32; 256], [0_u32; 256]);
+    let mut plain = [0_u32; 256];
+    let mut differences = [0_u32; 256];
     let pairs = indices.chunks(width).zip(indices.chunks(width).skip(1)).step_by(16);
     for (above, index) in pairs.flat_map(|(above, row)| above.iter().zip(row)) {
         plain[usize::from(*index)] += 1;
@@ -106,14 +104,14 @@ fn is_smooth(indices: &[u8], width: usize) -> bool {
     order(differences) > order(plain)
 }
 
-/// The palette and each pixel's index in it, unless there are over 256 colours.
-fn to_palette(pixels: &[Rgb]) -> Option<(Vec<Rgb>, Vec<u8>)> {
-    let mut known: HashMap<Rgb, u8> = HashMap::new();
-    // A small cache of colours, since a look-up in the map for each pixel would take
-    // most of a figure's time.
-    let mut recent = vec![None::<(Rgb, u8)>; 1 << 12];
+/// Returns the palette and each pixel's index in it, or `None` if there are over 256 colours.
+fn to_palette(pixels: &[RgbBytes]) -> Option<(Vec<RgbBytes>, Vec<u8>)> {
+    let mut known: HashMap<RgbBytes, u8> = HashMap::new();
+    // A direct-mapped cache: a map lookup for each pixel would take most of a figure's time.
+    let mut recent = vec![None::<(RgbBytes, u8)>; 1 << 12];
     let mut indices = Vec::with_capacity(pixels.len());
     for &colour @ [red, green, blue] in pixels {
+        // A 12-bit multiplicative hash.
         let hash = u32::from_le_bytes([red, green, blue, 0]).wrapping_mul(0x9E37_79B1) >> 20;
         let slot = &mut recent[hash as usize];
         let index = match *slot {
@@ -127,16 +125,16 @@ fn to_palette(pixels: &[Rgb]) -> Option<(Vec<Rgb>, Vec<u8>)> {
         };
         indices.push(index);
     }
-    // In order of brightness, greys apart, so that near values get near indices.
+    // Sort by brightness, with greys last, so that similar values get similar indices.
     let mut entries: Vec<_> = known.into_iter().collect();
     entries.sort_by_key(|&(colour, _)| {
         let [red, green, blue] = colour.map(u32::from);
         (red == green && green == blue, 2 * red + 7 * green + blue, colour)
     });
-    let mut moved = [0; 256];
-    for (place, &(_, index)) in entries.iter().enumerate() {
-        moved[usize::from(index)] = place as u8;
+    let mut new_indices = [0; 256];
+    for (position, &(_, index)) in entries.iter().enumerate() {
+        new_indices[usize::from(index)] = position as u8;
     }
-    indices.iter_mut().for_each(|index| *index = moved[usize::from(*index)]);
+    indices.iter_mut().for_each(|index| *index = new_indices[usize::from(*index)]);
     Some((entries.into_iter().map(|entry| entry.0).collect(), indices))
 }

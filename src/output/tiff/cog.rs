@@ -1,25 +1,24 @@
 //! Cloud-optimized GeoTIFF: all directories first, then the tiles of each overview from the
 //! smallest up, and last those of the image.
 //!
-//! That is the reverse of the order in which they become known, so the compressed tiles wait in
-//! temporary files.
-
-use std::ops::Range;
+//! That is the reverse of the order in which they are computed, so the compressed tiles are
+//! buffered in temporary files.
 
 use super::chunks::{Chunker, Chunking, Coding};
-use super::directory::{DirectoryBuilder, Variant};
+use super::directory::{DirectoryBuilder, TiffVariant};
 use super::{annotate, describe, overview};
 use crate::error::Result;
-use crate::grid::{ValueType, Wants};
-use crate::output::{Destination, Finished, Sink, Slab, Subject};
+use crate::grid::ValueType;
+use crate::job::LayerInfo;
+use crate::output::{Destination, Finished, ResultBand, Sink};
 use crate::spill::{self, Spill};
 use crate::tiff_tag::Tag;
 
 const REDUCED_RESOLUTION: u32 = 1;
 const TILE_SIDE: u64 = 512;
 
-pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<dyn Sink + 'a>> {
-    let Subject { extent, value_type, .. } = layers[0];
+pub fn sink<'a>(destination: Destination<'a>, layers: &[LayerInfo]) -> Result<Box<dyn Sink + 'a>> {
+    let LayerInfo { extent, value_type, .. } = layers[0];
     let coding = Coding::of_values(layers);
     let sizes = std::iter::successors(Some([extent.width as u64, extent.height as u64]), |size| {
         size.iter().any(|&side| side > TILE_SIDE).then(|| size.map(|side| side.div_ceil(2)))
@@ -34,43 +33,21 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[Subject]) -> Result<Box<
         }
         let layout = Chunking { coding, size, chunk: [TILE_SIDE; 2], is_tiled: true };
         let chunker = Chunker::new(layout, layers.len(), destination.name())?;
-        Ok(Level {
-            directory,
-            chunker,
-            spill: Spill::new(spill::OUTPUT_BYTES),
-            tiles: Vec::new(),
-            length: 0,
-        })
+        Ok(CogLevel { directory, chunker, spill: Spill::new(spill::OUTPUT_BYTES) })
     };
     let levels = sizes.enumerate().map(level).collect::<Result<_>>()?;
-    Ok(Box::new(Cog { destination, levels, value_type, has_bands: layers.len() > 1 }))
+    Ok(Box::new(Cog { destination, levels, value_type, is_multiband: layers.len() > 1 }))
 }
 
 /// The image, or one overview.
-struct Level {
+struct CogLevel {
     directory: DirectoryBuilder,
     chunker: Chunker,
     spill: Spill,
-    /// Where each lies in `spill`.
-    tiles: Vec<Range<u64>>,
-    length: u64,
 }
 
-impl Level {
-    /// Puts the finished tiles aside, each between its length and a copy of its last four bytes.
-    fn spill_tiles(&mut self) -> Result<()> {
-        self.chunker.drain(|tile| {
-            let framed =
-                [&(tile.len() as u32).to_le_bytes(), tile, &tile[tile.len() - 4..]].concat();
-            self.tiles.push(self.length + 4..self.length + 4 + tile.len() as u64);
-            self.length += framed.len() as u64;
-            self.spill.write(&framed)
-        })
-    }
-}
-
-/// Gives rows to the first level, and what they halve to the next.
-fn push(levels: &mut [Level], layer: usize, rows: &[u8], value_type: ValueType) {
+/// Adds rows to the first level, and recursively adds the halved rows to the coarser levels.
+fn push(levels: &mut [CogLevel], layer: usize, rows: &[u8], value_type: ValueType) {
     let Some((level, coarser)) = levels.split_first_mut() else { return };
     let row_bytes = level.chunker.layout.row_bytes();
     level.chunker.push(layer, rows, |rows| {
@@ -82,16 +59,16 @@ fn push(levels: &mut [Level], layer: usize, rows: &[u8], value_type: ValueType) 
 
 struct Cog<'a> {
     destination: Destination<'a>,
-    /// The image first.
-    levels: Vec<Level>,
+    /// The full-size image, and then ever smaller overviews.
+    levels: Vec<CogLevel>,
     value_type: ValueType,
-    has_bands: bool,
+    is_multiband: bool,
 }
 
 impl Cog<'_> {
-    /// The text after the header by which GDAL knows the layout, and reads a tile in one request.
+    /// Returns the text that tells GDAL the layout, so that it can read a tile in one request.
     fn ghost_area(&self) -> String {
-        let interleave = if self.has_bands { "INTERLEAVE=TILE\n" } else { "" };
+        let interleave = if self.is_multiband { "INTERLEAVE=TILE\n" } else { "" };
         // The space leaves an editor room to change NO to YES.
         let items = format!(
             "LAYOUT=IFDS_BEFORE_DATA\nBLOCK_ORDER=ROW_MAJOR\nBLOCK_LEADER=SIZE_AS_UINT4\n\
@@ -100,44 +77,45 @@ impl Cog<'_> {
         format!("GDAL_STRUCTURAL_METADATA_SIZE={:06} bytes\n{items}", items.len())
     }
 
-    /// All that comes before the tiles, if those start at `tiles_start`.
-    fn head(&mut self, variant: Variant, tiles_start: u64) -> Option<Vec<u8>> {
+    /// Returns the bytes before the tiles, given that the tiles start at `tiles_start`.
+    fn header(&mut self, variant: TiffVariant, tiles_start: u64) -> Option<Vec<u8>> {
         let mut end = tiles_start;
         for level in self.levels.iter_mut().rev() {
-            let (mut offsets, lengths) = level.chunker.by_layer(&level.tiles);
-            offsets.iter_mut().for_each(|offset| *offset += end);
+            let (offsets, lengths) = level.chunker.locate(&mut end, 4);
             level.directory.put_offsets(Tag::TILE_OFFSETS, offsets);
             level.directory.put_offsets(Tag::TILE_BYTE_COUNTS, lengths);
-            end += level.length;
         }
         let ghost_area = self.ghost_area();
         let start = (variant.header(0)?.len() + ghost_area.len()).next_multiple_of(2);
-        let mut head = [variant.header(start as u64)?, ghost_area.into_bytes()].concat();
-        head.resize(start, 0);
+        let mut header = [variant.header(start as u64)?, ghost_area.into_bytes()].concat();
+        header.resize(start, 0);
         let directories = Vec::from_iter(self.levels.iter().map(|level| &level.directory));
-        head.extend(variant.directories(&directories, start as u64)?);
-        variant.reaches(end).then_some(head)
+        header.extend(variant.directories(&directories, start as u64)?);
+        variant.reaches(end).then_some(header)
     }
 }
 
 impl Sink for Cog<'_> {
-    fn wants(&self) -> Wants {
-        Wants { values: true, ..Wants::default() }
-    }
-
-    fn accept(&mut self, slab: &Slab<'_>) -> Result<()> {
-        push(&mut self.levels, slab.layer, slab.values.bytes(), self.value_type);
-        self.levels.iter_mut().try_for_each(Level::spill_tiles)
+    fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        push(&mut self.levels, band.layer, band.values.bytes(), self.value_type);
+        for CogLevel { chunker, spill, .. } in &mut self.levels {
+            // Each tile lies between its length and a copy of its last four bytes.
+            chunker.drain(|tile| {
+                let length = (tile.len() as u32).to_le_bytes();
+                spill.write(&[&length, tile, &tile[tile.len() - 4..]].concat())
+            })?;
+        }
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Finished> {
-        let head = Variant::first_that_fits(|variant| {
-            // Its length does not depend on the offsets in it.
-            let length = self.head(variant, 0)?.len();
-            self.head(variant, length as u64)
+        let header = TiffVariant::first_that_fits(|variant| {
+            // The header's length does not depend on the offsets in it.
+            let length = self.header(variant, 0)?.len();
+            self.header(variant, length as u64)
         });
         let Self { mut destination, levels, .. } = *self;
-        destination.write(&head)?;
+        destination.write(&header)?;
         for level in levels.into_iter().rev() {
             level.spill.drain(|bytes| destination.write(bytes))?;
         }

@@ -8,7 +8,7 @@ use crate::tiff_tag::Tag;
 
 /// A type that a tag's values can have.
 pub trait TagValue: Pod {
-    /// TIFF's number for it.
+    /// TIFF's code for the type.
     const TYPE: u16;
 }
 
@@ -39,7 +39,7 @@ enum TagEntry {
     Offsets(Vec<u64>),
 }
 
-/// Tags and their values, in the order that TIFF asks for.
+/// Tags and their values, in ascending order as TIFF requires.
 #[derive(Default)]
 pub struct DirectoryBuilder(BTreeMap<u16, TagEntry>);
 
@@ -48,10 +48,8 @@ impl DirectoryBuilder {
     pub fn put<T: TagValue>(&mut self, tag: Tag, values: &[T]) {
         if !values.is_empty() {
             let bytes = bytemuck::cast_slice(values).to_vec();
-            self.0.insert(
-                tag.number,
-                TagEntry::Values { field_type: T::TYPE, count: values.len(), bytes },
-            );
+            let entry = TagEntry::Values { field_type: T::TYPE, count: values.len(), bytes };
+            self.0.insert(tag.number, entry);
         }
     }
 
@@ -60,20 +58,17 @@ impl DirectoryBuilder {
     }
 }
 
-/// Whether offsets take 32 bits or 64. A method gives `None` if one does not fit.
+/// Whether offsets have 32 or 64 bits. Methods return `None` if an offset does not fit.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Variant {
+pub enum TiffVariant {
     Classic,
     Big,
 }
 
-impl Variant {
-    /// What `lay_out` gives for classic TIFF, which more programs read, or else for BigTIFF.
-    pub fn first_that_fits<T>(lay_out: impl FnMut(Self) -> Option<T>) -> T {
-        [Self::Classic, Self::Big]
-            .into_iter()
-            .find_map(lay_out)
-            .expect("any offset fits in 64 bits")
+impl TiffVariant {
+    /// Tries `lay_out` for classic TIFF, which more programs read, and then for BigTIFF.
+    pub fn first_that_fits<T>(mut lay_out: impl FnMut(Self) -> Option<T>) -> T {
+        lay_out(Self::Classic).or_else(|| lay_out(Self::Big)).expect("any offset fits in 64 bits")
     }
 
     pub fn reaches(self, offset: u64) -> bool {
@@ -95,21 +90,20 @@ impl Variant {
         self.push(first_directory, &mut header).map(|()| header)
     }
 
-    /// A chain of directories that lies at the even offset `start`, and then the values that are
-    /// too long for their entries.
+    /// Serializes a chain of directories for the even file offset `start`, followed by the values
+    /// that are too long for their entries.
     pub fn directories(self, chain: &[&DirectoryBuilder], start: u64) -> Option<Vec<u8>> {
         const LONG8: u16 = 16;
-        let (word, count_bytes, offset_type) =
-            if self == Self::Big { (8, 8, LONG8) } else { (4, 2, u32::TYPE) };
+        let word = if self == Self::Big { 8 } else { 4 };
+        let count_bytes = if self == Self::Big { 8 } else { 2 };
+        let offset_type = if self == Self::Big { LONG8 } else { u32::TYPE };
         let length =
             |directory: &&DirectoryBuilder| count_bytes + directory.0.len() * (4 + 2 * word) + word;
         let values_start = start + chain.iter().map(length).sum::<usize>() as u64;
-        let (mut entries, mut values) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut values = Vec::new();
         for (index, DirectoryBuilder(tags)) in chain.iter().enumerate() {
-            match self {
-                Self::Classic => entries.extend((tags.len() as u16).to_le_bytes()),
-                Self::Big => entries.extend((tags.len() as u64).to_le_bytes()),
-            }
+            entries.extend(&(tags.len() as u64).to_le_bytes()[..count_bytes]);
             for (tag, entry) in tags {
                 let mut narrowed = Vec::new();
                 let (field_type, count, bytes) = match entry {
@@ -143,14 +137,14 @@ mod tests {
     fn lay_out(offsets: &[u64], start: u64) -> (Vec<u8>, Vec<u8>) {
         let mut directory = DirectoryBuilder::default();
         directory.put_offsets(Tag::STRIP_OFFSETS, offsets.to_vec());
-        Variant::first_that_fits(|variant| {
+        TiffVariant::first_that_fits(|variant| {
             Some((variant.header(start)?, variant.directories(&[&directory], start)?))
         })
     }
 
     #[test]
     fn a_file_is_classic_for_as_long_as_its_directory_fits() {
-        // One entry, its count and the link to no next directory take 18 bytes.
+        // The entry count, one entry and the next directory's offset take 18 bytes.
         let last_start = (1 << 32) - 20;
         assert_eq!(lay_out(&[16], last_start).0, *b"II\x2A\0\xEC\xFF\xFF\xFF");
         assert_eq!(lay_out(&[16], last_start + 2).0[..4], *b"II\x2B\0");

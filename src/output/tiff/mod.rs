@@ -1,4 +1,4 @@
-//! Deflated little-endian TIFF, with a band for each layer.
+//! Deflated little-endian TIFF, with a raster band for each layer.
 
 mod chunks;
 pub mod cog;
@@ -8,13 +8,13 @@ pub mod strips;
 
 use self::chunks::Coding;
 use self::directory::DirectoryBuilder;
-use super::Subject;
 use super::side_file::escaped;
 use crate::grid::ValueType;
+use crate::job::LayerInfo;
 use crate::tiff_tag::Tag;
 
-pub const LONGEST_SIDE: u32 = u32::MAX;
-pub const MOST_BANDS: usize = u16::MAX as usize;
+pub const MAX_SIDE: u32 = u32::MAX;
+pub const MAX_BANDS: usize = u16::MAX as usize;
 
 const DEFLATE: u16 = 8;
 const BLACK_IS_ZERO: u16 = 1;
@@ -25,9 +25,10 @@ const UNSPECIFIED: u16 = 0;
 const UNSIGNED: u16 = 1;
 const FLOAT: u16 = 3;
 
-/// The tags of an image or an overview of this size, but for those of its strips or tiles.
-fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> DirectoryBuilder {
-    let (bands, value_type) = (layers.len(), layers[0].value_type);
+/// Returns the tags of an image or an overview, except those that describe its strips or tiles.
+fn describe(layers: &[LayerInfo], coding: Coding, [width, height]: [u64; 2]) -> DirectoryBuilder {
+    let bands = layers.len();
+    let value_type = layers[0].value_type;
     let is_float = value_type == ValueType::F32;
     let mut directory = DirectoryBuilder::default();
     directory.put(Tag::IMAGE_WIDTH, &[width as u32]);
@@ -51,8 +52,8 @@ fn describe(layers: &[Subject], coding: Coding, [width, height]: [u64; 2]) -> Di
     directory
 }
 
-/// Adds the tags that overviews do without: the position, and the bands' names.
-fn annotate(layers: &[Subject], directory: &mut DirectoryBuilder) {
+/// Adds the tags that only the full-size image has: georeferencing and the raster bands' names.
+fn annotate(layers: &[LayerInfo], directory: &mut DirectoryBuilder) {
     if let Some(geo) = layers[0].own_geo() {
         directory.put(Tag::PIXEL_SCALE, &geo.pixel_scale);
         directory.put(Tag::TIE_POINTS, &geo.tie_points);
@@ -61,7 +62,7 @@ fn annotate(layers: &[Subject], directory: &mut DirectoryBuilder) {
         directory.put(Tag::GEO_DOUBLES, &geo.double_params);
         directory.put(Tag::GEO_TEXT, &geo.ascii_params);
     }
-    let item = |(band, layer): (usize, &Subject)| {
+    let item = |(band, layer): (usize, &LayerInfo)| {
         // GDAL unescapes an item's text once more after it has parsed the XML.
         let name = escaped(&escaped(&layer.layer_name));
         format!(r#"<Item name="DESCRIPTION" sample="{band}" role="description">{name}</Item>"#)

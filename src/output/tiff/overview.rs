@@ -1,21 +1,22 @@
-//! An overview's values: the mean of each 2 × 2 cells, with those that have no data left out.
+//! Computes an overview: the mean of each 2 × 2 block, ignoring cells without data.
 //!
-//! Halves round to even. Rounding them up would raise each level by an eighth of a unit.
+//! Ties round to even. Rounding them up would raise each level by an eighth of a unit.
 
 use fearless_simd::{Level, dispatch};
 
 use crate::grid::ValueType;
 use crate::workers;
 
-/// The bytes that one thread makes at a time.
+/// The output of one thread's task.
 const TASK_BYTES: usize = 1 << 16;
 
-/// Halves whole rows both ways. A last row or column with no partner stands for both.
+/// Halves the width and height of some rows. An odd last row or column is paired with itself.
 pub fn halved(rows: &[u8], row_bytes: usize, value_type: ValueType) -> Vec<u8> {
     let half_bytes = (row_bytes / value_type.size()).div_ceil(2) * value_type.size();
     let mut halved = vec![0; (rows.len() / row_bytes).div_ceil(2) * half_bytes];
-    let step = TASK_BYTES.div_ceil(half_bytes);
-    let tasks = halved.chunks_mut(step * half_bytes).zip(rows.chunks(2 * step * row_bytes));
+    let task_rows = TASK_BYTES.div_ceil(half_bytes);
+    let tasks =
+        halved.chunks_mut(task_rows * half_bytes).zip(rows.chunks(2 * task_rows * row_bytes));
     workers::map(tasks, |(halved, rows)| {
         for (out, pair) in halved.chunks_mut(half_bytes).zip(rows.chunks(2 * row_bytes)) {
             let pair = [&pair[..row_bytes], &pair[pair.len() - row_bytes..]];
@@ -42,8 +43,8 @@ fn halve<const N: usize>(rows: [&[u8]; 2], out: &mut [u8], mean: impl Fn([[u8; N
     }
 }
 
-/// Adding 2^23 to a small `f32`, or 2^52 to an `f64`, leaves it rounded in the low bits. Unlike a
-/// cast, that becomes vector code.
+/// Defines `round_ties_even(sum / valid)`. Adding 2^23 to a small `f32`, or 2^52 to an `f64`,
+/// leaves the rounded integer in the low bits. Unlike a cast, that vectorizes.
 macro_rules! mean_of_counts {
     ($name:ident, $count:ty, $sum:ty, $float:ty) => {
         #[inline(always)]
@@ -73,6 +74,6 @@ fn mean_of_floats(cells: [[u8; 4]; 4]) -> [u8; 4] {
         sum += if value.is_nan() { 0.0 } else { value };
         valid += if value.is_nan() { 0.0 } else { 1.0 };
     }
-    // The sign of the NaN that 0 / 0 gives depends on the processor.
+    // The sign of the NaN from 0 / 0 depends on the processor.
     if valid == 0.0 { f32::NAN } else { sum / valid }.to_ne_bytes()
 }

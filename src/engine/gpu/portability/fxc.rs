@@ -1,5 +1,5 @@
-//! DirectX's older compiler, FXC, stores to a vector by an index only if it can unroll the loop
-//! around that. No compiler that runs on Linux shows it, so this looks for such stores.
+//! DirectX's older compiler, FXC, rejects `vector[index] = value` unless it can unroll the
+//! enclosing loop. FXC does not run on Linux, so this test searches the shaders for such stores.
 
 use naga::{Expression, Function, TypeInner};
 
@@ -23,7 +23,8 @@ fn stores_to_a_vector_by_index(source: &str) -> bool {
 
 fn stores(function: &Function) -> Vec<naga::Handle<Expression>> {
     use naga::Statement::{Block, If, Loop, Store, Switch};
-    let (mut blocks, mut pointers) = (vec![&function.body], Vec::new());
+    let mut blocks = vec![&function.body];
+    let mut pointers = Vec::new();
     while let Some(block) = blocks.pop() {
         for statement in block {
             match statement {

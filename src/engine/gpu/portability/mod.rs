@@ -1,4 +1,4 @@
-//! Tests that the shaders suit the APIs which cannot run here.
+//! Tests that the shaders are valid for Metal and DirectX, which do not run on Linux.
 
 mod fxc;
 mod translations;

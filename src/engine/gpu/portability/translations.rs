@@ -1,5 +1,5 @@
 //! Translates every pipeline for Metal and DirectX, with the options that wgpu-hal passes to naga.
-//! Neither API runs on Linux, so `.ci/shaders` hands the translations to other compilers.
+//! `.ci/shaders` passes the translations to other compilers.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::engine::gpu::shaders::Shader;
 
 const ENTRY_POINT: &str = "main";
-/// That of macOS 15.
+/// The version in macOS 15.
 const METAL_VERSION: (u8, u8) = (3, 2);
 /// Must match the profile in `.ci/shaders/dxc.c`.
 const SHADER_MODEL: hlsl::ShaderModel = hlsl::ShaderModel::V6_0;
@@ -42,7 +42,7 @@ fn translate(module: &Module, info: &ModuleInfo, constants: &[(&str, f64)]) -> (
     (to_msl(&module, &info, &layout), to_hlsl(&module, &info, &layout))
 }
 
-/// With `BITSWEEP_PIPELINES` set, it also writes them to that folder.
+/// If `BITSWEEP_PIPELINES` names a folder, also writes the translations there.
 #[test]
 fn every_pipeline_translates_for_metal_and_directx() {
     let folder = std::env::var_os("BITSWEEP_PIPELINES").map(PathBuf::from);
@@ -77,8 +77,7 @@ fn every_pipeline_translates_for_metal_and_directx() {
 enum Resource {
     Uniform,
     Storage { writable: bool },
-    Texture,
-    StorageTexture { writable: bool },
+    Texture { writable: bool },
 }
 
 /// Returns the resources that the entry point uses, in binding order.
@@ -93,10 +92,9 @@ fn derive_layout(module: &Module, info: &ModuleInfo) -> Vec<(ResourceBinding, Re
             (AddressSpace::Storage { access }, _) => {
                 Resource::Storage { writable: access.contains(StorageAccess::STORE) }
             }
-            (_, TypeInner::Image { class: ImageClass::Storage { access, .. }, .. }) => {
-                Resource::StorageTexture { writable: access.contains(StorageAccess::STORE) }
+            (_, TypeInner::Image { class, .. }) => {
+                Resource::Texture { writable: matches!(class, ImageClass::Storage { .. }) }
             }
-            (_, TypeInner::Image { .. }) => Resource::Texture,
             _ => panic!("{:?} is neither a buffer nor a texture", global.name),
         };
         layout.push((binding, resource));
@@ -113,22 +111,18 @@ fn next_slot(counter: &mut u8) -> u8 {
 
 /// Follows `create_pipeline_layout` and `load_shader` in wgpu-hal's `metal/device.rs`.
 fn to_msl(module: &Module, info: &ModuleInfo, layout: &[(ResourceBinding, Resource)]) -> String {
-    let (mut buffers, mut textures) = (0, 0);
+    let mut buffers = 0;
+    let mut textures = 0;
     let mut resources = msl::EntryPointResources::default();
     for &(binding, resource) in layout {
         let mut target = msl::BindTarget::default();
         match resource {
-            Resource::Uniform | Resource::Storage { .. } => {
-                target.buffer = Some(next_slot(&mut buffers));
-            }
-            Resource::Texture | Resource::StorageTexture { .. } => {
-                target.texture = Some(next_slot(&mut textures));
-            }
+            Resource::Texture { .. } => target.texture = Some(next_slot(&mut textures)),
+            _ => target.buffer = Some(next_slot(&mut buffers)),
         }
-        target.mutable = matches!(
-            resource,
-            Resource::Storage { writable: true } | Resource::StorageTexture { writable: true }
-        );
+        if let Resource::Storage { writable } | Resource::Texture { writable } = resource {
+            target.mutable = writable;
+        }
         resources.resources.insert(binding, target);
     }
     if layout.iter().any(|(_, resource)| matches!(resource, Resource::Storage { .. })) {
@@ -163,7 +157,7 @@ fn to_msl(module: &Module, info: &ModuleInfo, layout: &[(ResourceBinding, Resour
 
 /// Follows `create_pipeline_layout` and `load_shader` in wgpu-hal's `dx12/device.rs`.
 fn to_hlsl(module: &Module, info: &ModuleInfo, layout: &[(ResourceBinding, Resource)]) -> String {
-    let (mut constant_buffers, mut read_only, mut read_write) = (0, 0, 0);
+    let [mut constant_buffers, mut read_only, mut read_write] = [0; 3];
     let next_register = |counter: &mut u8| hlsl::BindTarget {
         register: next_slot(counter).into(),
         ..Default::default()
@@ -172,10 +166,10 @@ fn to_hlsl(module: &Module, info: &ModuleInfo, layout: &[(ResourceBinding, Resou
     for &(binding, resource) in layout {
         let counter = match resource {
             Resource::Uniform => &mut constant_buffers,
-            Resource::Storage { writable: false } | Resource::Texture => &mut read_only,
-            Resource::Storage { writable: true } | Resource::StorageTexture { .. } => {
+            Resource::Storage { writable: true } | Resource::Texture { writable: true } => {
                 &mut read_write
             }
+            _ => &mut read_only,
         };
         binding_map.insert(binding, next_register(counter));
     }

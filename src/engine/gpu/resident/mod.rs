@@ -1,4 +1,4 @@
-//! The public way to run the kernels on a caller's own device, where its board already lies.
+//! The public API for running the kernels on a board that is already on the caller's device.
 
 mod job;
 mod layout;
@@ -9,28 +9,28 @@ mod timed;
 use std::fmt;
 
 pub use layout::{GpuBoard, GpuTarget};
-pub(crate) use timed::{ResidentJob, ResidentRun};
+pub(crate) use timed::{ResidentJob, ResidentTimer};
 use wgpu::{BufferUsages, CommandEncoder};
 
-use self::job::{Job, SOURCE, TARGET};
-use self::layout::{Storage, refusal};
+use self::job::{JobRecordings, SOURCE, TARGET};
+use self::layout::{Storage, invalid};
 use super::compute::Compute;
-use super::recording::Load;
+use super::recording::Cost;
 use super::shared::{GRID, TOTALS};
-use super::submission::{Encoder, Sections};
+use super::submission::{StagingLayout, SubmissionEncoder};
 use super::workspace::Workspace;
 use crate::engine::Steps;
 use crate::error::{Error, Result};
 use crate::grid::{Rule, Window};
 
-/// Each step of a wide rule is a dispatch, which the encoder must hold.
-const MOST_STEPS: u64 = 1 << 16;
+/// Bounds the size of the command encoder, since each step of a wide rule is a dispatch.
+const MAX_STEPS: u64 = 1 << 16;
 
 /// Records bitsweep's kernels into a wgpu program's own command encoder.
 ///
-/// The board and the results stay on the device. It submits nothing, waits for nothing and needs no
-/// optional feature or raised limit. Keep one for many calls, since it holds the compiled pipelines
-/// and its working buffers. Results are the same as those of a [`Sweep`](crate::Sweep).
+/// The board and the results stay on the device. The recorder submits nothing, waits for nothing
+/// and needs no optional feature or raised limit. Reuse it, since it caches compiled pipelines and
+/// working buffers. Results are the same as those of a [`Sweep`](crate::Sweep).
 ///
 /// ```no_run
 /// use bitsweep::{GpuBoard, GpuRecorder, GpuTarget, Window, wgpu};
@@ -44,28 +44,30 @@ const MOST_STEPS: u64 = 1 << 16;
 /// let mut encoder = device.create_command_encoder(&Default::default());
 /// recorder.filter(&mut encoder, board, Window::default(), &life, 10, GpuTarget::buffer(bits))?;
 /// recorder.count(&mut encoder, board, Window::default(), GpuTarget::texture(counts))?;
+/// // Only a filter can run in place.
+/// assert!(recorder.corners(&mut encoder, board, GpuTarget::buffer(bits)).is_err());
 /// queue.submit([encoder.finish()]);
 /// # Ok(())
 /// # }
 /// ```
 ///
-/// `examples/own_device.rs` is a whole program.
+/// See `examples/own_device.rs` for a complete program.
 pub struct GpuRecorder {
     compute: Compute,
     workspace: Workspace,
 }
 
 impl GpuRecorder {
-    /// Pipelines are compiled when they are first needed.
+    /// Creates a recorder. Pipelines are compiled on first use.
     pub fn new(device: &wgpu::Device) -> Self {
         Self { compute: Compute::new(device.clone()), workspace: Workspace::default() }
     }
 
-    /// For each cell, how many cells of its window are set, as [`Window::value_type`].
+    /// Records a count of the set cells in each cell's window, as [`Window::value_type`].
     ///
     /// # Errors
-    /// If a buffer or a texture does not suit, or the job is beyond the device's limits. Nothing
-    /// has then been recorded.
+    /// If a buffer or texture has the wrong size, usage or format, or the job exceeds the device's
+    /// limits. Nothing is recorded in that case.
     pub fn count(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -73,10 +75,12 @@ impl GpuRecorder {
         window: Window,
         target: GpuTarget<'_>,
     ) -> Result<()> {
-        self.record(encoder, board, Some(target), |job| job.count(window, target))
+        self.record(encoder, board, Some(target), |job| {
+            job.count(window, window.footprint(), target)
+        })
     }
 
-    /// For each cell, how many unit squares have a corner there, as a byte.
+    /// Records a count of the unit squares that have a corner at each cell, as a byte.
     ///
     /// # Errors
     /// As for [`Self::count`].
@@ -89,7 +93,7 @@ impl GpuRecorder {
         self.record(encoder, board, Some(target), |job| job.corners(target))
     }
 
-    /// The number of unit squares, as a `u32` at the start of a buffer with `COPY_DST` usage.
+    /// Records a count of all unit squares, as a `u32` at the start of a `COPY_DST` buffer.
     ///
     /// # Errors
     /// As for [`Self::count`]; also if the board is larger than 65,536².
@@ -100,15 +104,15 @@ impl GpuRecorder {
         total: &wgpu::Buffer,
     ) -> Result<()> {
         if total.size() < 4 || !total.usage().contains(BufferUsages::COPY_DST) {
-            return Err(refusal("total", "its buffer needs 4 bytes, and the usage COPY_DST"));
+            return Err(invalid("total", "its buffer needs 4 bytes, and the usage COPY_DST"));
         }
         self.record(encoder, board, None, |job| job.squares())?;
         encoder.copy_buffer_to_buffer(self.workspace.fit(&self.compute, TOTALS, 0), 0, total, 0, 4);
         Ok(())
     }
 
-    /// The board that comes of applying these rules in turn, and all of that `steps` times, as in
-    /// [`Sweep::filter`](crate::Sweep::filter). The target may be the board's own buffer or texture.
+    /// Records `steps` repetitions of these rules, applied in order, as in
+    /// [`Sweep::filter`](crate::Sweep::filter). The target may be the board itself.
     ///
     /// # Errors
     /// As for [`Self::count`]; also if there is no rule, or more than 65,536 steps in all.
@@ -122,44 +126,43 @@ impl GpuRecorder {
         target: GpuTarget<'_>,
     ) -> Result<()> {
         let steps = Steps::new(rules, window.footprint(), steps, window.edge)?;
-        if steps.len() > MOST_STEPS {
-            return Err(Error::options(format_args!(
-                "one call records at most {MOST_STEPS} steps, not {}",
-                steps.len()
-            )));
+        if steps.len() > MAX_STEPS {
+            let cause = format!("one call records at most {MAX_STEPS} steps, not {}", steps.len());
+            return Err(Error::options(cause));
         }
         self.record(encoder, board, Some(target), |job| job.filter(&steps, target))
     }
 
-    /// Has `describe` write down a job, checks all of it, and only then encodes it.
+    /// Builds a job with `describe`, and encodes it only once all of it is known to be valid.
     fn record(
         &mut self,
         encoder: &mut CommandEncoder,
         board: GpuBoard<'_>,
         target: Option<GpuTarget<'_>>,
-        describe: impl FnOnce(&mut Job<'_>) -> Result<()>,
+        describe: impl FnOnce(&mut JobRecordings<'_>) -> Result<()>,
     ) -> Result<()> {
         let Self { compute, workspace } = self;
-        let mut job = Job::new(compute, board)?;
+        let mut job = JobRecordings::new(compute, board)?;
         describe(&mut job)?;
-        let load = job.recordings.iter().fold(Load::default(), |all, one| all + one.load);
-        if !load.fits(compute) || !job.recordings.iter().all(|recording| recording.fits(compute)) {
+        let cost =
+            job.recordings.iter().fold(Cost::default(), |sum, recording| sum + recording.cost);
+        if !cost.fits(compute) || !job.recordings.iter().all(|recording| recording.fits(compute)) {
             let cause = "this job's working buffers would pass the device's limits; ask for the \
                 adapter's own when you request the device";
-            return Err(refusal("board", cause));
+            return Err(invalid("board", cause));
         }
 
         match board.storage {
-            Storage::Buffer(buffer, _) => workspace.borrow(SOURCE, buffer),
+            Storage::Buffer(rows) => workspace.borrow(SOURCE, rows.buffer),
             Storage::Texture(texture) => workspace.use_texture(texture.clone()),
         }
-        if let Some(GpuTarget(Storage::Buffer(buffer, _))) = target {
-            workspace.borrow(TARGET, buffer);
+        if let Some(GpuTarget(Storage::Buffer(rows))) = target {
+            workspace.borrow(TARGET, rows.buffer);
         }
-        let sections = Sections::of(compute, &job.recordings);
-        let upload = &compute.buffer(load.up, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+        let sections = StagingLayout::of(compute, &job.recordings);
+        let upload = &compute.buffer(cost.up, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
         sections.fill(upload)?;
-        let mut commands = Encoder { compute, workspace, upload, readback: None };
+        let mut commands = SubmissionEncoder { compute, workspace, upload, readback: None };
         commands.upload_parameters(encoder, &sections);
         commands.encode(encoder, &sections.commands, None);
         workspace.release(&[SOURCE, TARGET]);

@@ -1,4 +1,4 @@
-//! A job on a board that stays on bitsweep's own device, for the benchmark to time.
+//! Times a job for the benchmark, on a board that stays on the device.
 
 use std::time::Instant;
 
@@ -10,9 +10,9 @@ use crate::engine::gpu::Device;
 use crate::error::Result;
 use crate::grid::{Board, Rule, Window};
 
-/// A submission repeats the job until it takes this long, so that waiting for it costs little.
+/// A submission repeats the job for about this long, to hide the latency of submitting.
 const BATCH_SECONDS: f64 = 0.02;
-const MOST_REPEATS: f64 = 64.0;
+const MAX_REPEATS: f64 = 64.0;
 
 #[derive(Debug, Clone)]
 pub(crate) enum ResidentJob {
@@ -22,7 +22,7 @@ pub(crate) enum ResidentJob {
     Filter { window: Window, rules: Vec<Rule>, steps: u64 },
 }
 
-pub(crate) struct ResidentRun<'a> {
+pub(crate) struct ResidentTimer<'a> {
     device: &'a Device,
     recorder: GpuRecorder,
     job: ResidentJob,
@@ -34,8 +34,8 @@ pub(crate) struct ResidentRun<'a> {
     repeats: u32,
 }
 
-impl<'a> ResidentRun<'a> {
-    /// Uploads the board, and compiles the job. `None` if it is too large for the device.
+impl<'a> ResidentTimer<'a> {
+    /// Uploads the board and compiles the job. Returns `None` if it is too large for the device.
     pub fn new(device: &'a Device, board: &Board, job: ResidentJob) -> Result<Option<Self>> {
         let (width, height) = (board.width(), board.height());
         let (row_bytes, rows) = match &job {
@@ -82,12 +82,12 @@ impl<'a> ResidentRun<'a> {
         }
     }
 
-    /// What the job must read and write.
+    /// Returns the number of bytes that the job must read and write.
     pub fn bytes(&self) -> u64 {
         self.bits.size() + self.results.size()
     }
 
-    /// The time from submitting the job until it is done. Recording it is left out.
+    /// Returns the time from submission to completion, per repeat. Recording is not timed.
     pub fn seconds(&mut self) -> Result<f64> {
         let device = self.device;
         device.guarded(|| {
@@ -97,12 +97,12 @@ impl<'a> ResidentRun<'a> {
             let start = Instant::now();
             device.wait(device.queue.submit([commands]))?;
             let seconds = start.elapsed().as_secs_f64().max(1e-9) / f64::from(self.repeats);
-            self.repeats = (BATCH_SECONDS / seconds).clamp(1.0, MOST_REPEATS) as u32;
+            self.repeats = (BATCH_SECONDS / seconds).clamp(1.0, MAX_REPEATS) as u32;
             Ok(seconds)
         })
     }
 
-    /// Its rows of results, end to end.
+    /// Returns the rows of results, without their padding.
     pub fn results(&self) -> Result<Vec<u8>> {
         let padded = self.device.guarded(|| self.device.read(&self.results))?;
         let rows = padded.chunks(self.row_bytes.next_multiple_of(16));

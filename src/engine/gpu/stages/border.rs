@@ -1,23 +1,23 @@
-//! Fills in the part of a tile's halo that lies beyond the board.
+//! Applies the edge rule to the cells of a tile's halo that lie outside the board.
 
 use crate::engine::gpu::recording::Recording;
 use crate::engine::gpu::shaders::Shader;
 use crate::engine::gpu::shared::{
     Buffer, CELLS, EDGE_MIRROR, EDGE_NEAREST, EDGE_REFLECT, EDGE_WRAP, Parameters,
 };
-use crate::engine::gpu::tile::{QUAD, Rectangle, Tile};
+use crate::engine::gpu::tile::{DeviceTile, QUAD, Rectangle};
 use crate::grid::Edge;
 
-/// For a tile that is a whole board.
-pub fn fill_halo(recording: &mut Recording<'_>, buffer: Buffer, tile: &Tile, edge: Edge) {
+/// Fills the halo of a tile that is a whole board.
+pub fn fill_halo(recording: &mut Recording<'_>, buffer: Buffer, tile: &DeviceTile, edge: Edge) {
     fill(recording, buffer, tile, edge, &Rectangle::of_size(tile.width, tile.height));
 }
 
-/// `board` is in the grid's coordinates. Its rows are the tile's own, or those and their halo.
+/// `board` is in grid coordinates. Its rows must be the tile's, with or without the halo.
 pub fn fill(
     recording: &mut Recording<'_>,
     buffer: Buffer,
-    tile: &Tile,
+    tile: &DeviceTile,
     edge: Edge,
     board: &Rectangle,
 ) {
@@ -39,11 +39,6 @@ pub fn fill(
     let whole_words = (parameters.valid_right / 32).saturating_sub(within.valid_left.div_ceil(32));
     let untouched = u64::from(whole_words) * u64::from(within.valid_bottom - within.valid_top);
     recording.reserve(buffer, tile.bytes());
-    recording.dispatch(
-        Shader::Border.with(0),
-        &[buffer.bound_as(CELLS)],
-        parameters,
-        tile.bytes() / 4 - untouched,
-        100,
-    );
+    let threads = tile.bytes() / 4 - untouched;
+    recording.dispatch(Shader::Border.with(0), &[buffer.bound_as(CELLS)], parameters, threads, 100);
 }

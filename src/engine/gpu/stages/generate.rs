@@ -1,7 +1,7 @@
-//! Draws a generated board on the device. Twin of `engine/generated.rs`.
+//! Generates a random board on the device. Twin of `src/engine/generate.rs`.
 //!
-//! A row can only be drawn from its start, so a thread takes a row, and a strip of many rows is
-//! drawn a tile at a time from left to right.
+//! A row can only be generated from its start, so each thread takes one row, and the tiles are
+//! generated from left to right.
 
 use std::ops::Range;
 
@@ -10,101 +10,105 @@ use crate::engine::gpu::recording::{Recording, Upload};
 use crate::engine::gpu::ring::Ring;
 use crate::engine::gpu::shaders::Shader;
 use crate::engine::gpu::shared::{
-    CELLS, IS_MENDED, IS_SHIFTED, Parameters, RECIPE, ROW_WORDS, STATES, TEXTURE, flags,
+    CELLS, HAS_FLIPS, IS_SHIFTED, Parameters, RECIPE, ROW_WORDS, STATES, TEXTURE, flags,
 };
-use crate::engine::gpu::tile::{QUAD, Rectangle, Tile};
-use crate::engine::{Generated, Plan};
+use crate::engine::gpu::tile::{DeviceTile, QUAD, Rectangle};
+use crate::engine::{GeneratedArea, Plan};
 use crate::error::Result;
 use crate::grid::Edge;
 
-/// The rows of a band that give a large GPU enough threads, and still fit one texture.
-pub(crate) const GENERATED_ROWS: u64 = 32_000;
+/// A band height that gives a large GPU enough threads, and still fits one texture.
+pub(crate) const GENERATED_BAND_ROWS: u64 = 32_000;
 /// The width of a tile.
 pub const COLUMNS: usize = 1 << 15;
 
-/// The cells that a thread draws together.
-const BLOCK: usize = 512;
-/// What one dispatch draws of each row, or a little more. It keeps the shader's loops short.
-const MOST_BLOCKS: usize = 128;
-/// What the shader spends on a cell, roughly.
+/// The number of cells that a thread generates at once.
+const SEGMENT_CELLS: usize = 512;
+/// The approximate maximum per row in one dispatch, which keeps the shader's loops short.
+const MAX_SEGMENTS: usize = 128;
+/// The approximate number of instructions per cell.
 const CELL_OPERATIONS: u64 = 8;
-/// `State` in generate/rows.wgsl.
+/// The size of `State` in `shaders/generate/rows.wgsl`.
 const STATE_BYTES: u64 = 288;
-/// A region further right than this is left to the host, since so few rows are drawn faster there.
-const MOST_SKIPPED_COLUMNS: i64 = 1 << 22;
+/// The host generates a region that starts further right, since it is faster on few long rows.
+const MAX_SKIPPED_COLUMNS: i64 = 1 << 22;
 
-pub fn is_worth_drawing(recipe: &Generated) -> bool {
-    recipe.area.x <= MOST_SKIPPED_COLUMNS
+pub fn is_worth_generating(recipe: &GeneratedArea) -> bool {
+    recipe.area.x <= MAX_SKIPPED_COLUMNS
 }
 
-/// Whether a tile must span the board; `None` if the device should not draw this area.
-pub fn needs_whole_rows(plan: &Plan, recipe: &Generated) -> Option<bool> {
-    let Generated { sampler, area } = recipe;
+/// Returns whether a tile must span the board, or `None` if the host should generate this area.
+pub fn needs_whole_rows(plan: &Plan, recipe: &GeneratedArea) -> Option<bool> {
+    let GeneratedArea { sampler, area } = recipe;
     let halo = plan.halo().columns as u128;
     let is_inner =
         area.x as u128 >= halo && area.x as u128 + area.width + halo <= sampler.width as u128;
     let wraps = plan.edge.wraps_columns() && !is_inner;
-    (is_worth_drawing(recipe) && (!wraps || area.width == sampler.width as u128)).then_some(wraps)
+    (is_worth_generating(recipe) && (!wraps || area.width == sampler.width as u128))
+        .then_some(wraps)
 }
 
-pub struct Strip<'a> {
-    recipe: &'a Generated,
+pub struct RowGenerator<'a> {
+    recipe: &'a GeneratedArea,
     /// The board's row for each row of a tile with its halo; `None` for an empty one.
     rows: Vec<Option<u64>>,
-    /// What lies beyond the board's sides.
+    /// The edge rule for the left and right sides.
     edge: Edge,
-    /// Whether a texture's cells must be in a buffer too, to be sent back.
+    /// Whether a texture's cells are also needed in a buffer, to be downloaded.
     keeps_cells: bool,
-    /// The block that the rows' states are ready to draw; `None` before the first tile.
+    /// The segment at which the saved states resume; `None` before the first tile.
     position: Option<usize>,
 }
 
-impl<'a> Strip<'a> {
-    /// With empty cells beyond the board's sides.
-    pub fn of_rows(recipe: &'a Generated, rows: Vec<Option<u64>>) -> Self {
+impl<'a> RowGenerator<'a> {
+    /// Creates a generator for the given rows, with empty cells beyond the board's sides.
+    pub fn of_rows(recipe: &'a GeneratedArea, rows: Vec<Option<u64>>) -> Self {
         Self { recipe, rows, edge: Edge::Zero, keeps_cells: true, position: None }
     }
 
-    /// Some rows of the band that starts at the grid's row `top`.
-    pub fn of_band(plan: &Plan, recipe: &'a Generated, top: u64, rows: Range<usize>) -> Self {
+    /// Creates a generator for some rows of the band that starts at grid row `top`.
+    pub fn of_band(plan: &Plan, recipe: &'a GeneratedArea, top: u64, rows: Range<usize>) -> Self {
         let halo = plan.halo().rows;
         let first = recipe.area.y + (top + rows.start as u64) as i64 - halo as i64;
         let board_row = |y| Some(plan.edge.row(y, recipe.sampler.height as i64)? as u64);
         let rows = (first..).take(rows.len() + 2 * halo).map(board_row).collect();
-        Self { edge: plan.edge, keeps_cells: plan.wants.cells, ..Self::of_rows(recipe, rows) }
+        Self { edge: plan.edge, keeps_cells: plan.requested.cells, ..Self::of_rows(recipe, rows) }
     }
 
-    pub fn draw(&mut self, ring: &mut Ring<'a>, tile: &Tile) -> Result<()> {
+    pub fn generate(&mut self, ring: &mut Ring<'a>, tile: &DeviceTile) -> Result<()> {
         if self.position.is_none() {
             ring.push(self.upload_rows())?;
         }
-        let (left, reach) = (self.left(tile), tile.halo.columns);
-        // A shifted quad is stored only when the one after it has been drawn.
-        let lag = if left % QUAD == 0 { 0 } else { QUAD };
-        let end = (self.recipe.sampler.width.min(left + tile.width + reach) + lag).div_ceil(BLOCK);
-        // The next tile's halo reaches back into this one, so it resumes where that starts.
-        let resumed = (left + tile.width).saturating_sub(reach) / BLOCK;
+        let left = self.left(tile);
+        let reach = tile.halo.columns;
+        // A shifted quad is stored only after the next quad has been generated.
+        let lag = if left.is_multiple_of(QUAD) { 0 } else { QUAD };
+        let end = (self.recipe.sampler.width.min(left + tile.width + reach) + lag)
+            .div_ceil(SEGMENT_CELLS);
+        // The next tile's halo overlaps this tile, so resume at the start of that halo.
+        let resumed = (left + tile.width).saturating_sub(reach) / SEGMENT_CELLS;
         let mut start = self.position.replace(resumed).unwrap_or(0);
-        while resumed > start + MOST_BLOCKS {
-            let next = start + MOST_BLOCKS;
-            ring.push(self.draw_blocks(tile, start..next, next))?;
+        while resumed > start + MAX_SEGMENTS {
+            let next = start + MAX_SEGMENTS;
+            ring.push(self.generate_segments(tile, start..next, next))?;
             start = next;
         }
-        let mut recording = self.draw_blocks(tile, start..end, resumed);
+        let mut recording = self.generate_segments(tile, start..end, resumed);
         self.finish(&mut recording, tile);
         ring.push(recording)
     }
 
-    /// The board's column in which a tile starts.
-    fn left(&self, tile: &Tile) -> usize {
+    /// Returns the tile's first column in the board.
+    fn left(&self, tile: &DeviceTile) -> usize {
         self.recipe.area.x as usize + tile.corner[0] as usize
     }
 
-    /// Each row's seed, knots and flips.
+    /// Uploads each row's seed, knots and flips, as `recipe` in `rows.wgsl` describes.
     fn upload_rows(&self) -> Recording<'a> {
         let sampler = &self.recipe.sampler;
         let mut words = vec![0; ROW_WORDS as usize * self.rows.len()];
-        let (knots_at, mut first_knots) = (words.len(), 0);
+        let knots_at = words.len();
+        let mut first_knots = 0;
         if let Some(field) = &sampler.field {
             let uppers = self.rows.iter().flatten().map(|&y| field.locate_row(y).0);
             first_knots = uppers.clone().min().unwrap_or(0);
@@ -116,8 +120,9 @@ impl<'a> Strip<'a> {
                 let (upper, share) = field.locate_row(y);
                 (knots_at + (upper - first_knots) * field.columns, share)
             });
-            let (seed, flips_at) = (sampler.seeds(y).0, words.len());
-            words.extend(sampler.mending.ranks(y));
+            let flips_at = words.len();
+            words.extend(sampler.flips.ranks(y));
+            let seed = sampler.seeds(y).0;
             let entry = [
                 seed as u32,
                 (seed >> 32) as u32,
@@ -133,16 +138,22 @@ impl<'a> Strip<'a> {
         recording
     }
 
-    /// Draws some blocks of each row, and saves its state as it is before the block `saved`.
-    fn draw_blocks(&self, tile: &Tile, blocks: Range<usize>, saved: usize) -> Recording<'a> {
-        let (sampler, left) = (&self.recipe.sampler, self.left(tile));
-        let is_shifted = left % QUAD != 0;
+    /// Generates some segments of each row, and saves the row's state before segment `saved`.
+    fn generate_segments(
+        &self,
+        tile: &DeviceTile,
+        segments: Range<usize>,
+        saved: usize,
+    ) -> Recording<'a> {
+        let sampler = &self.recipe.sampler;
+        let left = self.left(tile);
+        let is_shifted = !left.is_multiple_of(QUAD);
         let all_ones_if = |condition: bool| if condition { u32::MAX } else { 0 };
         let parameters = Parameters {
             board_width: sampler.width as u32,
-            first_block: blocks.start as u32,
-            end_block: blocks.end as u32,
-            saved_block: saved as u32,
+            first_segment: segments.start as u32,
+            end_segment: segments.end as u32,
+            saved_segment: saved as u32,
             quad_offset: (tile.margin() as u32).wrapping_sub(left.div_ceil(QUAD) as u32),
             shift: (left % QUAD) as u32,
             chance_low: sampler.chance as u32,
@@ -150,7 +161,7 @@ impl<'a> Strip<'a> {
             spacing: sampler.field.as_ref().map_or(0, |field| field.spacing),
             knot_columns: sampler.field.as_ref().map_or(0, |field| field.columns as u32),
             inversion_mask: all_ones_if(sampler.is_inverted),
-            flipped_kind_mask: all_ones_if(!sampler.mending.flips_set),
+            flipped_kind_mask: all_ones_if(!sampler.flips.flips_set),
             ..tile.parameters()
         };
         let (to_buffer, to_texture) = match sampler.field {
@@ -167,19 +178,17 @@ impl<'a> Strip<'a> {
         };
         let rows = tile.texels().size[1] as u64;
         recording.reserve(STATES, STATE_BYTES * rows);
-        recording.dispatch(
-            shader.with(flags([(IS_MENDED, sampler.mending.len() > 0), (IS_SHIFTED, is_shifted)])),
-            &[RECIPE, STATES, target],
-            parameters,
-            rows,
-            CELL_OPERATIONS * (BLOCK * blocks.len()) as u64,
-        );
+        let enabled = flags([(HAS_FLIPS, sampler.flips.len() > 0), (IS_SHIFTED, is_shifted)]);
+        let operations = CELL_OPERATIONS * (SEGMENT_CELLS * segments.len()) as u64;
+        let buffers = [RECIPE, STATES, target];
+        recording.dispatch(shader.with(enabled), &buffers, parameters, rows, operations);
         recording
     }
 
-    /// What is left to do once a tile's rows are drawn.
-    fn finish(&self, recording: &mut Recording<'_>, tile: &Tile) {
-        let (left, width) = (self.left(tile), self.recipe.sampler.width);
+    /// Applies the edge rule, and copies the cells to the texture if they are not there yet.
+    fn finish(&self, recording: &mut Recording<'_>, tile: &DeviceTile) {
+        let left = self.left(tile);
+        let width = self.recipe.sampler.width;
         let passes_side = left < tile.halo.columns || left + tile.width + tile.halo.columns > width;
         if passes_side && self.edge != Edge::Zero {
             let x = i128::from(self.recipe.area.x);
@@ -195,23 +204,21 @@ impl<'a> Strip<'a> {
         }
     }
 
-    /// A recording as large as any that draws a tile of this size.
-    pub fn largest(&self, tile: &Tile) -> Recording<'a> {
+    /// Returns an upper bound on the recordings that generate a tile of this size.
+    pub fn largest(&self, tile: &DeviceTile) -> Recording<'a> {
         let sampler = &self.recipe.sampler;
-        let mut recording = self.draw_blocks(tile, 0..1, 0);
+        let mut recording = self.generate_segments(tile, 0..1, 0);
         // A small board's rows may each be in the halo many times.
         let rows = tile.texels().size[1];
-        let flips = sampler.mending.len() * (2 * rows).div_ceil(sampler.height as usize).max(2);
+        let flips = sampler.flips.len() * (2 * rows).div_ceil(sampler.height as usize).max(2);
         let knots = sampler.field.as_ref().map_or(0, |field| field.len());
         let words = ROW_WORDS as usize * rows + flips + knots;
-        recording.upload(
-            RECIPE,
-            0,
-            Upload { rows: words, row_bytes: 4, fill: Box::new(|_, _| ()) },
-        );
-        // The halo of a tile that is the whole board is no smaller than that at its sides.
+        let placeholder = Upload { rows: words, row_bytes: 4, fill: Box::new(|_, _| ()) };
+        recording.upload(RECIPE, 0, placeholder);
+        // Filling the whole halo costs at least as much as filling its sides.
         if self.edge != Edge::Zero {
-            border::fill_halo(&mut recording, CELLS, &Tile { corner: [0, 0], ..*tile }, self.edge);
+            let whole = DeviceTile { corner: [0, 0], ..*tile };
+            border::fill_halo(&mut recording, CELLS, &whole, self.edge);
         }
         if tile.is_texture {
             recording.texture_size = tile.texels().size;

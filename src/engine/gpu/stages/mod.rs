@@ -1,12 +1,14 @@
-//! A file for each stage: its buffers, its dispatches, and how its results are read.
+//! Each stage's buffers, its dispatches and the unpacking of its results.
 
 mod blocks;
 pub mod border;
-pub mod count;
 pub mod generate;
 pub mod load;
 pub mod planes;
 pub mod rule;
+pub mod slider;
+mod squares;
+pub mod stencil;
 pub mod totals;
 pub mod valid;
 pub mod window;
@@ -14,15 +16,20 @@ pub mod window;
 use std::sync::Mutex;
 
 use self::valid::Validity;
+use self::window::WindowStage;
 use super::Kernel;
 use super::recording::Recording;
-use super::shared::{Buffer, CELLS, Flags, MASK, VALID, WANT_BLOCKS, WANT_STATS, flags};
-use super::tile::Tile;
-use crate::engine::pieces::Piece;
-use crate::engine::{Band, Mask, Plan, Reductions, Stage};
-use crate::grid::Footprint;
+use super::ring::Ring;
+use super::shared::{Buffer, CELLS, Flags, MASK, OUTPUT_BLOCKS, OUTPUT_STATS, VALID, flags};
+use super::tile::DeviceTile;
+use crate::engine::tiles::BandTile;
+use crate::engine::{Band, Plan, Reductions, ResultMask, Stage, Stencil};
+use crate::error::Result;
+use crate::grid::{Footprint, RowFootprints};
 
-/// One band's work.
+/// The number of cells that one host thread unpacks at a time.
+const UNPACK_CELLS: usize = 1 << 19;
+
 #[derive(Clone, Copy)]
 pub struct BandWork<'a> {
     pub plan: &'a Plan,
@@ -32,75 +39,105 @@ pub struct BandWork<'a> {
 }
 
 impl BandWork<'_> {
-    pub fn tile(&self, corner: [u64; 2], size: [usize; 2]) -> Tile {
-        Tile::new(corner, size, self.plan.halo(), self.plan.stages == [Stage::Corners])
-    }
-
-    pub fn slides(&self) -> bool {
-        self.plan.stages.iter().any(|stage| matches!(stage, Stage::Slide(_)))
-    }
-
-    /// The cells of a board that get a result, unless all do.
-    fn mask(&self, board: usize) -> Option<Buffer> {
-        match self.plan.mask {
-            Some(Mask::Set) => Some(CELLS.nth(board).bound_as(MASK)),
-            _ => self.validity.bits().map(|_| VALID.bound_as(MASK)),
-        }
+    pub fn tile(&self, corner: [u64; 2], size: [usize; 2]) -> DeviceTile {
+        let reads_texture = |stage: &Stage| match stage {
+            Stage::Squares => true,
+            Stage::Cells | Stage::Stencil { .. } | Stage::Window { .. } => false,
+        };
+        DeviceTile::new(corner, size, self.plan.halo(), self.plan.stages.iter().any(reads_texture))
     }
 }
 
-/// The sums that a kernel makes as it goes.
+/// Returns the flags for the reductions that the plan requests.
 fn reductions(plan: &Plan) -> Flags {
-    flags([(WANT_STATS, plan.stats), (WANT_BLOCKS, plan.wants.blocks.is_some())])
+    flags([(OUTPUT_STATS, plan.stats), (OUTPUT_BLOCKS, plan.requested.blocks.is_some())])
 }
 
 /// One stage on some rows of a tile.
-#[derive(Clone, Copy)]
 pub struct TileStage<'a> {
     pub task: BandWork<'a>,
     pub stage: &'a Stage,
-    /// For a stage that slides one.
-    pub footprint: Option<&'a Footprint>,
-    pub tile: Tile,
+    pub tile: DeviceTile,
+    board: usize,
+    kernel: StageKernel,
+}
+
+/// The kernel that runs a stage on one tile.
+enum StageKernel {
+    /// Without a stencil, a cell's value is the cell itself.
+    Stencil(Option<Stencil>),
+    Squares,
+    Window(Footprint),
 }
 
 impl<'a> TileStage<'a> {
-    /// All the tile's rows have the same footprint.
-    pub fn new(task: BandWork<'a>, stage: &'a Stage, tile: Tile) -> Self {
-        let footprint = match stage {
-            Stage::Slide(slide) => Some(slide.cut(tile.corner[1], 0..1)[0].1),
-            _ => None,
-        };
-        Self { task, stage, footprint, tile }
+    /// All the tile's rows must have the same footprint.
+    pub fn new(task: BandWork<'a>, stage: &'a Stage, tile: DeviceTile) -> Self {
+        Self::with_footprint(task, stage, tile, |footprints| footprints.at(tile.corner[1]))
     }
 
-    /// One dispatch, and the downloads of its blocks and its grid.
-    pub fn record(&self, board: usize) -> Recording<'a> {
-        let mut recording = count::CountPart::of(self)
-            .map_or_else(|| planes::record(self, board), |window| window.record(board));
-        recording.kernel_bytes = self.tile.padded_cells() / 8 + recording.load.back;
+    /// Uses the stage's widest footprint, to find the maximum cost of a tile of this size.
+    pub fn costliest(task: BandWork<'a>, stage: &'a Stage, tile: DeviceTile) -> Self {
+        Self::with_footprint(task, stage, tile, RowFootprints::widest)
+    }
+
+    fn with_footprint(
+        task: BandWork<'a>,
+        stage: &'a Stage,
+        tile: DeviceTile,
+        choose: impl FnOnce(&RowFootprints) -> Footprint,
+    ) -> Self {
+        let kernel = match stage {
+            Stage::Cells => StageKernel::Stencil(None),
+            Stage::Squares => StageKernel::Squares,
+            Stage::Stencil { stencil, .. } => StageKernel::Stencil(Some(*stencil)),
+            Stage::Window { footprints, .. } => StageKernel::Window(choose(footprints)),
+        };
+        Self { task, stage, tile, board: 0, kernel }
+    }
+
+    /// Returns the buffer of the cells that get a result, or `None` if all cells do.
+    fn mask(&self) -> Option<Buffer> {
+        match self.task.plan.mask {
+            Some(ResultMask::Set) => Some(CELLS.nth(self.board).bound_as(MASK)),
+            _ => self.task.validity.bits.map(|_| VALID.bound_as(MASK)),
+        }
+    }
+
+    /// Records one dispatch, and the downloads of its blocks and its grid.
+    pub fn record(&self) -> Recording<'a> {
+        let mut recording = match &self.kernel {
+            StageKernel::Stencil(stencil) => stencil::record(self, *stencil),
+            StageKernel::Squares => squares::record(self),
+            StageKernel::Window(footprint) => WindowStage::new(self, footprint).record(),
+        };
+        recording.kernel_bytes = self.tile.padded_cells() / 8 + recording.cost.back;
         recording
     }
 
-    pub fn unpack(
-        &self,
+    /// Queues the work on one board. Its values go to `output`, and its blocks to `sum`.
+    pub fn push(
+        mut self,
+        ring: &mut Ring<'a>,
         board: usize,
-        sections: &[&[u8]],
-        piece: Piece<'_>,
-        sum: &Mutex<Reductions>,
-    ) {
-        blocks::unpack(self.task.plan, &self.tile, sections[0], sum);
-        match count::CountPart::of(self) {
-            Some(window) => window.unpack(board, &sections[1..], piece),
-            None => planes::unpack(self, sections[1], piece),
+        output: BandTile<'a>,
+        sum: &'a Mutex<Reductions>,
+    ) -> Result<()> {
+        self.board = board;
+        if let StageKernel::Window(footprint) = &self.kernel {
+            WindowStage::new(&self, footprint)
+                .extra_passes()
+                .try_for_each(|pass| ring.push(pass))?;
         }
-    }
-}
-
-/// The footprint that costs the most, among those of a stage that slides.
-pub fn widest(stage: &Stage) -> Option<&Footprint> {
-    match stage {
-        Stage::Slide(slide) => slide.footprints().max_by_key(|footprint| footprint.radii().columns),
-        _ => None,
+        ring.push_then(self.record(), move |sections| {
+            blocks::unpack(self.task.plan, &self.tile, sections[0], sum);
+            match &self.kernel {
+                StageKernel::Stencil(_) => planes::unpack(&self, sections[1], 4, output),
+                StageKernel::Squares => planes::unpack(&self, sections[1], 3, output),
+                StageKernel::Window(footprint) => {
+                    WindowStage::new(&self, footprint).unpack(&sections[1..], output)
+                }
+            }
+        })
     }
 }

@@ -1,66 +1,62 @@
-//! The steps of a rule, on a board that moves between two of the device's buffers.
+//! Applies a rule's steps to a board, which alternates between two device buffers.
 
 use std::ops::Range;
 
 use super::border;
-use super::window::{Purpose, Slider, footprint_list};
+use super::slider::{CountConsumer, TileSlider, footprint_list};
 use crate::engine::gpu::Kernel;
 use crate::engine::gpu::compute::Compute;
 use crate::engine::gpu::recording::{Recording, Upload, buffer_bytes};
 use crate::engine::gpu::shaders::Shader;
 use crate::engine::gpu::shared::{
-    Buffer, CELLS, COUNTS_CORNERS, COUNTS_VALID, HAS_NODATA, IS_LIFE, LIST, NEXT, Parameters,
-    RULE_GROUP_COLUMNS, RULE_GROUP_ROWS, TABLE, VALID, flags,
+    Buffer, CELLS, COUNTS_CORNERS, COUNTS_VALID, Flags, HAS_NODATA, IS_LIFE, LIST, NEXT,
+    Parameters, RULE_GROUP_COLUMNS, RULE_GROUP_ROWS, TABLE, VALID, flags,
 };
-use crate::engine::gpu::tile::{Rectangle, Tile, most_rows};
-use crate::engine::pieces::spans;
+use crate::engine::gpu::tile::{DeviceTile, Rectangle, halve_until};
+use crate::engine::tiles::split_range;
 use crate::engine::{Stencil, Step, Steps};
 use crate::grid::{Condition, Edge, Halo};
 
-/// The steps that the kernel for 3×3 cells takes in one dispatch: half a word to each side.
-const MOST_PACKED_STEPS: u64 = 16;
+/// The maximum steps in one dispatch of the 3×3 kernel, which holds 16 extra columns on each side.
+const MAX_PACKED_STEPS: u64 = 16;
 
-/// Records a board's steps. It starts in `CELLS`, and its valid bits are in `VALID`.
+/// Records a board's steps. The board starts in `CELLS`, and its valid cells are in `VALID`.
 #[derive(Clone, Copy)]
 pub struct Stepper<'a> {
     steps: &'a Steps,
-    pub tile: Tile,
+    pub tile: DeviceTile,
     kernel: Kernel,
     has_nodata: bool,
-    /// The neighbours that every step counts, if the kernel for 3×3 cells takes them.
+    /// The neighbours that every step counts, or `None` if the 3×3 kernel cannot be used.
     stencil: Option<Stencil>,
 }
 
 impl<'a> Stepper<'a> {
     pub fn new(steps: &'a Steps, size: [usize; 2], kernel: Kernel, has_nodata: bool) -> Self {
-        // A step's formula has taken in whether its window holds the cell itself.
+        // A step's formula already accounts for the centre cell.
         let neighbours = |step: &Step| Some(Stencil { center: false, ..step.stencil()? });
         let stencil = neighbours(&steps.sequence[0]).filter(|&first| {
             kernel == Kernel::Packed
                 && steps.sequence.iter().all(|step| neighbours(step) == Some(first))
         });
         let halo = match stencil {
-            Some(_) => Halo::from(steps.len().clamp(1, MOST_PACKED_STEPS) as usize),
+            Some(_) => Halo::from(steps.len().clamp(1, MAX_PACKED_STEPS) as usize),
             None => steps.radii(),
         };
-        Self { steps, tile: Tile::new([0, 0], size, halo, false), kernel, has_nodata, stencil }
+        let tile = DeviceTile::new([0, 0], size, halo, false);
+        Self { steps, tile, kernel, has_nodata, stencil }
     }
 
-    /// The steps of each dispatch.
-    fn turns(&self) -> impl Iterator<Item = Steps> + use<'a> {
-        self.steps.runs(self.turn_steps())
+    fn steps_per_dispatch(&self) -> u64 {
+        if self.stencil.is_some() { MAX_PACKED_STEPS } else { 1 }
     }
 
-    fn turn_steps(&self) -> u64 {
-        if self.stencil.is_some() { MOST_PACKED_STEPS } else { 1 }
-    }
-
-    /// The number of the `CELLS` buffer in which the board ends up.
+    /// Returns the index of the `CELLS` buffer that holds the final board.
     pub fn last_board(&self) -> usize {
-        (self.steps.len().div_ceil(self.turn_steps()) % 2) as usize
+        (self.steps.len().div_ceil(self.steps_per_dispatch()) % 2) as usize
     }
 
-    /// One cell deep, `nearest` is the same as `reflect`, and only that stays right for many steps.
+    /// At radius 1, `nearest` equals `reflect`, and only a reflected halo stays correct over steps.
     fn edge(&self) -> Edge {
         match self.steps.edge {
             Edge::Nearest if self.stencil.is_some() => Edge::Reflect,
@@ -68,37 +64,36 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// The device memory that the steps take; `None` if they are beyond one of its limits.
+    /// Returns the device memory needed, or `None` if the steps exceed a limit of the device.
     pub fn bytes(&self, compute: &Compute) -> Option<u64> {
         let first = self.steps.first(1);
         let recordings = [self.prepare(), self.fill_halo(0), self.record(&first, 0..1, 0)];
-        recordings
-            .iter()
-            .all(|recording| recording.fits(compute))
-            .then(|| buffer_bytes(&recordings))
+        let fits = recordings.iter().all(|recording| recording.fits(compute));
+        fits.then(|| buffer_bytes(&recordings))
     }
 
-    /// All the work in order, each recording with the number of steps that it completes.
-    /// `live_rows` are those that still matter when so many steps are left.
+    /// Returns all the recordings in order, each with the number of steps that it completes.
+    /// `live_rows(n)` must return the rows that can affect the result when `n` steps remain.
     pub fn recordings<'r>(
         self,
         compute: &Compute,
         live_rows: impl Fn(u64) -> Range<usize>,
     ) -> impl Iterator<Item = (Recording<'r>, u64)> {
-        let longest = self.steps.first(self.turn_steps());
-        let part_rows = most_rows(self.tile.height, |rows| {
-            let recording = self.record(&longest, 0..rows, 0);
-            recording.fits(compute) && recording.load.is_brief(compute)
+        let longest = self.steps.first(self.steps_per_dispatch());
+        let dispatch_rows = halve_until(self.tile.height, |rows| {
+            self.record(&longest, 0..rows, 0).suits_one_dispatch(compute)
         });
-        let turns = self.turns().zip([0, 1].into_iter().cycle()).flat_map(move |(turn, board)| {
-            let rows = live_rows(self.steps.numbers.end - turn.numbers.end);
-            let parts = spans(rows.clone(), part_rows).map(move |part| {
-                let completed = if part.end == rows.end { turn.len() } else { 0 };
-                (self.record(&turn, part, board), completed)
+        let rounds = self.steps.rounds(self.steps_per_dispatch());
+        let recordings = rounds.zip([0, 1].into_iter().cycle()).flat_map(move |(round, board)| {
+            let rows = live_rows(self.steps.numbers.end - round.numbers.end);
+            let dispatches = split_range(rows.clone(), dispatch_rows).flat_map(move |range| {
+                let completed = if range.end == rows.end { round.len() } else { 0 };
+                let passes = self.extra_passes(&round, range.clone(), board).map(|pass| (pass, 0));
+                passes.chain([(self.record(&round, range, board), completed)])
             });
-            std::iter::once((self.fill_halo(board), 0)).chain(parts)
+            std::iter::once((self.fill_halo(board), 0)).chain(dispatches)
         });
-        std::iter::once((self.prepare(), 0)).chain(turns)
+        std::iter::once((self.prepare(), 0)).chain(recordings)
     }
 
     fn prepare<'r>(&self) -> Recording<'r> {
@@ -114,49 +109,71 @@ impl<'a> Stepper<'a> {
             recording.upload(TABLE, 0, Upload::words(formulas.collect()));
             return recording;
         }
-        for (place, step) in sequence.enumerate() {
+        for (index, step) in sequence.enumerate() {
             let table = conditions(&step.transition.conditions);
-            recording.upload(TABLE.nth(place), 0, Upload::words(table));
-            recording.upload(LIST.nth(place), 0, footprint_list(&step.footprint, &[]));
+            recording.upload(TABLE.nth(index), 0, Upload::words(table));
+            recording.upload(LIST.nth(index), 0, footprint_list(&step.footprint, &[]));
         }
         recording
     }
 
     fn fill_halo<'r>(&self, board: usize) -> Recording<'r> {
         let mut recording = Recording::default();
-        // The kernel for 3×3 cells clears what lies beyond a `zero` edge itself.
+        // The 3×3 kernel clears the cells beyond a `zero` edge itself.
         if self.stencil.is_none() || self.edge() != Edge::Zero {
             border::fill_halo(&mut recording, CELLS.nth(board), &self.tile, self.edge());
         }
         recording
     }
 
-    /// Takes some rows through one dispatch's steps, from one of the two boards to the other.
-    fn record<'r>(&self, turn: &Steps, rows: Range<usize>, board: usize) -> Recording<'r> {
-        let part = self.tile.part(rows);
+    fn parameters(&self, tile: &DeviceTile) -> Parameters {
         let valid = Rectangle::of_size(self.tile.width, self.tile.height).extended(self.edge());
-        let parameters = part.parameters_within(&valid);
-        let place = (turn.numbers.start % turn.sequence.len() as u64) as usize;
+        tile.parameters_within(&valid)
+    }
+
+    /// Returns the recordings that must run before [`Self::record`]'s, for a very long outline.
+    fn extra_passes<'r>(
+        &self,
+        round: &Steps,
+        rows: Range<usize>,
+        board: usize,
+    ) -> impl Iterator<Item = Recording<'r>> + use<'r> {
+        let tile = self.tile.rows(rows);
+        let step = &round.sequence[round.first_index()];
+        let slider = self.slider(step, tile);
+        slider.extra_passes(self.window_flags(step), CELLS.nth(board), self.parameters(&tile))
+    }
+
+    /// Records one dispatch, which reads `rows` of buffer `board` and writes the other buffer.
+    fn record<'r>(&self, round: &Steps, rows: Range<usize>, board: usize) -> Recording<'r> {
+        let tile = self.tile.rows(rows);
+        let parameters = self.parameters(&tile);
+        let index = round.first_index();
         let buffers = [CELLS.nth(board), VALID, CELLS.nth(1 - board).bound_as(NEXT)];
         let mut recording =
-            Recording { kernel_bytes: part.padded_cells() / 4, ..Recording::default() };
+            Recording { kernel_bytes: tile.padded_cells() / 4, ..Recording::default() };
         match self.stencil {
             Some(stencil) => {
                 let parameters = Parameters {
                     window_cells: stencil.cells(),
-                    steps: turn.len() as u32,
-                    first_step: place as u32,
-                    sequence_steps: turn.sequence.len() as u32,
+                    steps: round.len() as u32,
+                    first_step: index as u32,
+                    sequence_steps: round.sequence.len() as u32,
                     ..parameters
                 };
                 self.dispatch_packed(&mut recording, stencil, &buffers, parameters);
             }
-            None => self.dispatch_window(&mut recording, place, part, &buffers, parameters),
+            None => {
+                let step = &round.sequence[index];
+                let buffers = [&buffers[..], &[TABLE.nth(index), LIST.nth(index)]].concat();
+                let requested = self.window_flags(step);
+                self.slider(step, tile).dispatch(&mut recording, requested, &buffers, parameters);
+            }
         }
         recording
     }
 
-    /// Whether a step must count the valid cells, and cannot take all of its window to be valid.
+    /// Whether a step must count the valid cells, because its windows may hold invalid ones.
     fn counts_valid(&self, step: &Step) -> bool {
         step.transition.needs_valid() && (self.has_nodata || self.steps.edge.ends_rows())
     }
@@ -188,34 +205,25 @@ impl<'a> Stepper<'a> {
         recording.dispatch(variant, &[buffers, &[TABLE]].concat(), parameters, threads, operations);
     }
 
-    fn dispatch_window(
-        &self,
-        recording: &mut Recording<'_>,
-        place: usize,
-        part: Tile,
-        buffers: &[Buffer],
-        parameters: Parameters,
-    ) {
-        let step = &self.steps.sequence[place];
+    fn window_flags(&self, step: &Step) -> Flags {
+        flags([(HAS_NODATA, self.has_nodata), (COUNTS_VALID, self.counts_valid(step))])
+    }
+
+    fn slider(&self, step: &Step, tile: DeviceTile) -> TileSlider {
         let ranges = step.transition.conditions.iter().map(|condition| match condition {
             Condition::Counts(ranges) => ranges.len(),
             Condition::Share(_) => 0,
         });
-        let purpose = Purpose {
+        let consumer = CountConsumer {
             shaders: [Shader::RuleCell, Shader::RuleBox, Shader::RuleOutline],
             row_iterations: 4 + ranges.sum::<usize>(),
-            least_run_rows: 0,
+            min_thread_rows: 0,
         };
-        let slider =
-            Slider { footprint: &step.footprint, tile: part, kernel: self.kernel, purpose };
-        let wanted =
-            flags([(HAS_NODATA, self.has_nodata), (COUNTS_VALID, self.counts_valid(step))]);
-        let buffers = [buffers, &[TABLE.nth(place), LIST.nth(place)]].concat();
-        slider.dispatch(recording, wanted, &buffers, parameters);
+        TileSlider { footprint: step.footprint.clone(), tile, kernel: self.kernel, consumer }
     }
 }
 
-/// The table that `window/rule.wgsl` reads.
+/// Returns the table that `shaders/rule/window.wgsl` reads.
 fn conditions(conditions: &[Condition; 2]) -> Vec<u32> {
     let mut table = vec![0; 10];
     for (own, condition) in conditions.iter().enumerate() {
@@ -259,7 +267,7 @@ mod tests {
             ring.finish().unwrap();
             let declared = stepper.bytes(&device.compute).unwrap();
             assert_eq!(declared / stepper.tile.bytes(), 2 + u64::from(has_nodata));
-            // The parameters and the receipt are the rest.
+            // The parameters and the receipt account for the difference.
             assert!((declared..declared + 4096).contains(&resources.workspace.bytes()));
         }
     }

@@ -1,5 +1,5 @@
-//! A layer's totals over one tile, which its parts add up on the device: a few sums, then the
-//! histogram's bins, and then the classes of fractions.
+//! A layer's totals over one tile, accumulated on the device. The buffer holds a few sums, then
+//! the histogram's bins, then the classes of fractions.
 
 use std::sync::Mutex;
 
@@ -8,14 +8,12 @@ use crate::engine::gpu::shared::{FIRST_BIN, GROUP_TOTALS, TOTALS};
 use crate::engine::{Histogram, Plan, Reductions, Stage, Totals};
 use crate::workers::lock;
 
-/// How many bins and how many classes.
+/// Returns the numbers of bins and of classes.
 fn lengths(plan: &Plan, stage: &Stage) -> (usize, usize) {
-    match stage {
-        Stage::Stencil(_) | Stage::Slide(_) if plan.stats => {
-            (stage.bins(), if plan.breaks.is_empty() { 0 } else { plan.breaks.len() + 1 })
-        }
-        _ => (0, 0),
+    if !(plan.stats && stage.has_histogram()) {
+        return (0, 0);
     }
+    (stage.bins(), if plan.breaks.is_empty() { 0 } else { plan.breaks.len() + 1 })
 }
 
 fn bytes(plan: &Plan, stage: &Stage) -> u64 {

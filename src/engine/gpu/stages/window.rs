@@ -1,140 +1,165 @@
-//! Slides a window of any size over a tile, for counts or for a rule. `shaders/window/slide.wgsl`
-//! explains how.
+//! The stage for the counts, fractions and percentages of any window.
+//!
+//! Totals and blocks are reduced in the kernel. Counts wider than a byte are downloaded as deltas
+//! from the row above, which take half the bytes or less, and the host adds them up.
 
-use crate::engine::gpu::Kernel;
-use crate::engine::gpu::recording::{Recording, Upload};
+use super::slider::{CountConsumer, TileSlider, footprint_list, passes};
+use super::{TileStage, UNPACK_CELLS, blocks, load, reductions};
+use crate::engine::CellSource;
+use crate::engine::cpu::{GpuDeltas, counts_from_deltas};
+use crate::engine::gpu::recording::Recording;
 use crate::engine::gpu::shaders::Shader;
-use crate::engine::gpu::shared::{Buffer, COUNTS_VALID, Flags, IS_WIDE, Parameters, flags};
-use crate::engine::gpu::tile::Tile;
-use crate::grid::Footprint;
+use crate::engine::gpu::shared::{
+    BLOCKS, CELLS, COUNTS_VALID, Flags, GRID, HAS_MASK, HAS_NODATA, IS_FRACTION, IS_PERCENT, LIST,
+    MASK, OUTPUT_DELTAS, OUTPUT_VALUES, Parameters, SAVED_COUNTS, TOTALS, VALID, flags,
+};
+use crate::engine::tiles::{BandTile, TileSize};
+use crate::grid::{BitRows, Footprint, MAX_BREAKS, Measure};
+use crate::workers;
 
-const BATCH_ROWS: usize = 8;
-/// Enough to keep a large GPU busy.
-const WANTED_GROUPS: usize = 4096;
-/// Lavapipe ends a thread's loops after 65,535 iterations in all. The first row takes up to 6,000.
-const MOST_ITERATIONS: usize = 50_000;
+pub const COUNTING: CountConsumer = CountConsumer {
+    shaders: [Shader::WindowCell, Shader::WindowBox, Shader::WindowOutline],
+    row_iterations: MAX_BREAKS + 20,
+    min_thread_rows: 0,
+};
 
-/// How a thread finds its cells' deltas.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Method {
-    Cell,
-    Box,
-    Outline,
+pub fn measure_flags(measure: Measure) -> Flags {
+    match measure {
+        Measure::Count => 0,
+        Measure::Fraction => COUNTS_VALID | IS_FRACTION,
+        Measure::Percent => COUNTS_VALID | IS_PERCENT,
+    }
 }
 
-/// What is made of the counts.
-#[derive(Debug, Clone, Copy)]
-pub struct Purpose {
-    /// For each [`Method`].
-    pub shaders: [Shader; 3],
-    /// The most loop iterations for a row, and the fewest rows in a run.
-    pub row_iterations: usize,
-    pub least_run_rows: usize,
+/// A window stage on one tile.
+pub struct WindowStage<'p, 'a> {
+    work: &'p TileStage<'a>,
+    slider: TileSlider,
+    /// The size of a delta, or `None` if deltas are not downloaded.
+    delta_bytes: Option<usize>,
 }
 
-/// A footprint on some rows of a tile.
-#[derive(Clone, Copy)]
-pub struct Slider<'a> {
-    pub footprint: &'a Footprint,
-    pub tile: Tile,
-    pub kernel: Kernel,
-    pub purpose: Purpose,
-}
-
-/// The outline's kernel takes four at a time. A pair that is only padding enters and leaves at once.
-fn pairs(footprint: &Footprint) -> usize {
-    (2 * footprint.radii().columns + 1).next_multiple_of(4)
-}
-
-/// The list that `slide.wgsl` calls `footprint`, with the breaks between classes after it.
-pub fn footprint_list<'a>(footprint: &Footprint, breaks: &[f32]) -> Upload<'a> {
-    let radii = footprint.radii();
-    let rows = footprint.row_reaches().zip(-(radii.rows as i32)..);
-    let spans = rows.map(|(reach, dy)| [-(reach as i32), reach as i32 + 1, dy, 0]);
-    let columns = footprint.column_reaches().zip(-(radii.columns as i32)..);
-    let mut outline: Vec<_> =
-        columns.map(|(reach, dx)| [dx, reach as i32, -(reach as i32) - 1, 0]).collect();
-    // Pairs in the same rows follow one another, so that their words are still in the cache.
-    outline.sort_by_key(|&[_, entering, ..]| entering);
-    outline.resize(pairs(footprint), [0; 4]);
-    let breaks = breaks.iter().map(|limit| [limit.to_bits().cast_signed().max(0), 0, 0, 0]);
-    Upload::words(spans.chain(outline).chain(breaks).flatten().map(i32::cast_unsigned).collect())
-}
-
-impl Slider<'_> {
-    fn method(&self) -> Method {
-        match self.kernel {
-            Kernel::Cell => Method::Cell,
-            Kernel::Packed if self.footprint.is_rectangle() => Method::Box,
-            Kernel::Packed => Method::Outline,
-        }
+impl<'p, 'a> WindowStage<'p, 'a> {
+    pub fn new(work: &'p TileStage<'a>, footprint: &Footprint) -> Self {
+        let plan = work.task.plan;
+        let largest_delta = footprint.outline().columns.len();
+        let delta_bytes = if largest_delta <= i8::MAX as usize { 1 } else { 2 };
+        let is_smaller = !work.stage.divides() && delta_bytes < plan.value_type.size();
+        // With extra passes, the main pass knows only some terms of each delta.
+        let has_deltas = plan.requested.values && is_smaller && passes(footprint) == 1;
+        let delta_bytes = has_deltas.then_some(delta_bytes);
+        // Each workgroup's first row is downloaded in full, so keep such rows rare.
+        let consumer =
+            CountConsumer { min_thread_rows: delta_bytes.map_or(0, |_| 128), ..COUNTING };
+        let footprint = footprint.clone();
+        let slider = TileSlider { footprint, tile: work.tile, kernel: work.task.kernel, consumer };
+        Self { work, slider, delta_bytes }
     }
 
-    fn shader(&self) -> Shader {
-        self.purpose.shaders[self.method() as usize]
+    /// Returns the number of bytes downloaded per cell.
+    fn cell_bytes(&self) -> usize {
+        let plan = self.work.task.plan;
+        self.delta_bytes.unwrap_or(if plan.requested.values { plan.value_type.size() } else { 0 })
     }
 
-    fn groups_across(&self) -> usize {
-        let threads = self.shader().threads() as usize;
-        let columns =
-            if self.method() == Method::Cell { threads / BATCH_ROWS } else { 4 * threads };
-        self.tile.width.div_ceil(columns)
+    fn flags(&self) -> Flags {
+        let TileStage { task, stage, .. } = *self.work;
+        let has_deltas = self.delta_bytes.is_some();
+        reductions(task.plan)
+            | measure_flags(stage.measure())
+            | flags([
+                (OUTPUT_VALUES, task.plan.requested.values && !has_deltas),
+                (OUTPUT_DELTAS, has_deltas),
+                (HAS_MASK, self.work.mask().is_some()),
+                (HAS_NODATA, stage.divides() && task.validity.bits.is_some()),
+            ])
     }
 
-    /// A thread's loop iterations for one bitmap's deltas in a batch, and its instructions in each.
-    fn batch_cost(&self) -> (usize, usize) {
-        let pairs = pairs(self.footprint);
-        match self.method() {
-            Method::Cell => (pairs, 16),
-            Method::Box => (2 * pairs.div_ceil(128), 50),
-            Method::Outline => (pairs / 4, 100),
-        }
+    pub fn extra_passes(&self) -> impl Iterator<Item = Recording<'a>> + use<'a> {
+        let parameters = self.work.tile.parameters_within(&self.work.task.validity.rectangle);
+        self.slider.clone().extra_passes(self.flags(), CELLS.nth(self.work.board), parameters)
     }
 
-    /// Short runs make more workgroups, and long ones repay counting their first row outright.
-    pub fn run_rows(&self) -> usize {
-        let mut rows = (self.tile.height * self.groups_across() / WANTED_GROUPS).clamp(32, 256);
-        if self.method() == Method::Box {
-            rows = rows.max(self.footprint.radii().rows);
-        }
-        let iterations = 2 * self.batch_cost().0 + BATCH_ROWS * self.purpose.row_iterations + 20;
-        let batches = rows.max(self.purpose.least_run_rows).div_ceil(BATCH_ROWS);
-        BATCH_ROWS * batches.min(MOST_ITERATIONS / iterations).max(1)
-    }
-
-    pub fn runs(&self) -> usize {
-        self.tile.height.div_ceil(self.run_rows())
-    }
-
-    /// `parameters` are the tile's, and those that the purpose needs.
-    pub fn dispatch(
-        &self,
-        recording: &mut Recording<'_>,
-        wanted: Flags,
-        buffers: &[Buffer],
-        parameters: Parameters,
-    ) {
-        let (footprint, radii) = (self.footprint, self.footprint.radii());
-        let omits_center = u32::from(!footprint.center);
+    pub fn record(&self) -> Recording<'a> {
+        let TileStage { task, tile, stage, board, .. } = *self.work;
+        let plan = task.plan;
+        let has_deltas = self.delta_bytes.is_some();
         let parameters = Parameters {
-            radius_x: radii.columns as u32,
-            radius_y: radii.rows as u32,
-            window_cells: footprint.cells() + omits_center,
-            omits_center,
-            pairs: pairs(footprint) as u32,
-            run_rows: self.run_rows() as u32,
-            ..parameters
+            grid_stride: (tile.padded_width() * self.cell_bytes() / 16) as u32,
+            value_bytes: self.cell_bytes() as u32,
+            bins: stage.bins() as u32,
+            breaks: plan.breaks.len() as u32,
+            ..tile.parameters_within(&task.validity.rectangle)
         };
-        let is_wide = self.method() == Method::Outline && 2 * pairs(footprint) > 255;
-        let variant = self.shader().with(wanted | flags([(IS_WIDE, is_wide)]));
-        let threads =
-            (self.groups_across() * self.runs()) as u64 * u64::from(self.shader().threads());
+        let grid_bytes = tile.padded_cells() * self.cell_bytes() as u64;
+        let first_rows = if has_deltas { self.slider.groups_down() } else { 0 };
+        let first_bytes = 4 * tile.padded_width() as u64 * first_rows as u64;
 
-        let (iterations, instructions) = self.batch_cost();
-        let bitmaps = if wanted & COUNTS_VALID == 0 { 1 } else { 2 };
-        let batches = self.run_rows().min(self.tile.height).div_ceil(BATCH_ROWS);
-        let first_row = 45 * (2 * radii.rows + 1);
-        let operations = bitmaps * (first_row + batches * (iterations * instructions + 800));
-        recording.dispatch(variant, buffers, parameters, threads, operations as u64);
+        let mut recording = Recording::default();
+        recording.upload(LIST, 0, footprint_list(&self.slider.footprint, &plan.breaks));
+        recording.reserve(GRID, grid_bytes);
+        recording.reserve(SAVED_COUNTS, first_bytes);
+        let parameters = blocks::clear(&mut recording, plan, &tile, parameters);
+        let mask = self.work.mask().unwrap_or(MASK);
+        let buffers = [CELLS.nth(board), VALID, mask, LIST, GRID, TOTALS.nth(board), BLOCKS];
+        self.slider.dispatch(&mut recording, self.flags(), &buffers, parameters);
+
+        recording.download(BLOCKS, 0..blocks::bytes(plan, &tile));
+        recording.download(GRID, 0..grid_bytes);
+        recording.download(SAVED_COUNTS, 0..first_bytes);
+        // The host subtracts each cell from its own count, so it needs the generated cells.
+        let needs_cells = has_deltas && matches!(task.band.source, CellSource::Generator(_));
+        recording.download(CELLS, if needs_cells { tile.own_bytes() } else { 0..0 });
+        recording
+    }
+
+    /// `sections` are the downloads that follow the blocks.
+    pub fn unpack(&self, sections: &[&[u8]], mut output: BandTile<'_>) {
+        if self.delta_bytes.is_some() {
+            return self.add_deltas(sections, output);
+        }
+        let row_bytes = (self.work.tile.padded_width() * self.cell_bytes()).max(1);
+        let chunk_rows = UNPACK_CELLS.div_ceil(output.width());
+        let chunks = sections[0].chunks(chunk_rows * row_bytes);
+        workers::map(output.values.chunks_mut(chunk_rows).zip(chunks), |(targets, chunk)| {
+            for (target, row) in targets.iter_mut().zip(chunk.chunks(row_bytes)) {
+                target.copy_from_slice(&row[..target.len()]);
+            }
+        });
+    }
+
+    fn add_deltas(&self, sections: &[&[u8]], output: BandTile<'_>) {
+        let TileStage { task, tile, board, .. } = *self.work;
+        let deltas = sections[0];
+        let first_counts: &[u32] = bytemuck::cast_slice(sections[1]);
+        let mut generated;
+        let (cells, mask) = match task.band.source {
+            CellSource::BandBits(bits) => {
+                let mask = bits.mask(task.plan, board).map(|mask| output.view(mask));
+                (output.view(bits.boards[board]), mask)
+            }
+            CellSource::Generator(_) => {
+                generated = BitRows::new(tile.width, tile.height, 0);
+                load::unpack(&tile, sections[2], 0, generated.inner_mut().into_rows().collect());
+                (generated.view(), task.plan.mask.map(|_| generated.view()))
+            }
+        };
+        let (left, top) = (output.columns.start, output.rows.start);
+        let rows = self.slider.thread_rows();
+        let stride = tile.padded_width();
+        let size = TileSize { columns: (UNPACK_CELLS / rows).next_multiple_of(1024), rows };
+        workers::map(output.split(size, task.plan.value_type.size()), |output| {
+            let (x, y) = (output.columns.start - left, output.rows.start - top);
+            let given = GpuDeltas {
+                first_row: &first_counts[y / size.rows * stride + x..],
+                deltas: &deltas[y * self.cell_bytes() * stride + x..],
+                stride: self.cell_bytes() * stride,
+                high_bytes: (self.cell_bytes() == 2).then_some(stride),
+            };
+            let (columns, rows) = (x..x + output.width(), y..y + output.height());
+            let cells = cells.tile(&columns, &rows);
+            let mask = mask.map(|mask| mask.tile(&columns, &rows));
+            counts_from_deltas(task.plan, &self.slider.footprint, given, cells, mask, output);
+        });
     }
 }

@@ -1,8 +1,0 @@
-// A tile's cells, in a buffer.
-
-@group(0) @binding(CELLS) var<storage, read> cells: array<vec4<u32>>;
-
-// By its place in the rows with their halo.
-fn quad_at(quad: u32, row: u32) -> vec4<u32> {
-    return cells[row * tile.stride + quad];
-}

@@ -1,0 +1,15 @@
+//! What a caller of the library sees: a [`Sweep`] from an [`Input`] to [`Output`]s.
+
+mod array;
+mod input;
+mod layout;
+mod output;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub use array::{Array, Element};
+pub use input::Input;
+pub use layout::{BlockSums, GridLayout};
+pub use output::{Output, Rows};
+pub use sweep::{Sweep, corners, count, squares};

@@ -1,0 +1,4 @@
+//! Block sums and maxima, which each stage computes as it goes.
+
+pub mod columns;
+pub mod planes;

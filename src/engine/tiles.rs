@@ -1,0 +1,127 @@
+//! Cuts a band into tiles, which threads process one at a time.
+
+use std::ops::Range;
+
+use super::{Band, Plan, Reductions, Totals};
+use crate::grid::{BitView, BlockRows, RowsMut};
+
+/// A tile of a band, with its slices of one layer's output buffers.
+#[derive(Debug, Default)]
+pub struct BandTile<'a> {
+    /// The index in the grid of the band's first row.
+    pub top: u64,
+    pub rows: Range<usize>,
+    /// Starts at a multiple of 64.
+    pub columns: Range<usize>,
+    /// One slice per row. Empty if values are not requested.
+    pub values: Vec<&'a mut [u8]>,
+    /// One slice per row. Empty if anchors are not requested.
+    pub anchors: Vec<&'a mut [u64]>,
+}
+
+impl<'a> BandTile<'a> {
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Returns its rows as indices in the whole grid.
+    pub fn grid_rows(&self) -> Range<u64> {
+        self.top + self.rows.start as u64..self.top + self.rows.end as u64
+    }
+
+    /// Crops one of the band's bit planes to the tile.
+    pub fn view<'v>(&self, plane: BitView<'v>) -> BitView<'v> {
+        plane.tile(&self.columns, &self.rows)
+    }
+
+    /// Splits it into smaller tiles, which have no anchors.
+    pub fn split(self, size: TileSize, value_bytes: usize) -> Vec<Self> {
+        let rows = split_range(self.rows, size.rows);
+        let values = self.values.into_iter();
+        deal(self.top, rows, self.columns, size.columns, value_bytes, values, std::iter::empty())
+    }
+
+    /// Returns empty reductions that cover the tile's blocks.
+    pub fn empty_reductions(&self, plan: &Plan) -> Reductions {
+        let blocks = |size| BlockRows::covering_tile(size, self.columns.clone(), self.grid_rows());
+        Reductions { totals: Totals::default(), blocks: plan.requested.blocks.map(blocks) }
+    }
+}
+
+/// A tile's maximum size. `columns` is a multiple of 64.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TileSize {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl TileSize {
+    /// Chooses a height that divides a `width` × `height` area evenly among the threads.
+    /// Tiles keep at least `min_cells` cells, since a smaller one is not worth waking a thread for.
+    pub fn shared(self, [width, height]: [usize; 2], threads: usize, min_cells: usize) -> Self {
+        let across = width.div_ceil(self.columns);
+        let min_rows = min_cells.div_ceil(width.max(256).min(self.columns));
+        let tiles = (across * height.div_ceil(self.rows)).next_multiple_of(threads);
+        Self { rows: height.div_ceil(tiles.div_ceil(across)).max(min_rows), ..self }
+    }
+}
+
+/// Splits `whole` into ranges of at most `length`.
+pub fn split_range(
+    whole: Range<usize>,
+    length: usize,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    whole.clone().step_by(length).map(move |start| start..whole.end.min(start + length))
+}
+
+/// Cuts one layer's buffers into tiles, in row-major order.
+/// The ranges in `rows` must be consecutive, and start at the band's first row.
+pub fn cut<'a>(
+    plan: &Plan,
+    band: &Band<'_>,
+    values: Option<&'a mut [u8]>,
+    anchors: Option<RowsMut<'a>>,
+    rows: impl Iterator<Item = Range<usize>>,
+    tile_width: usize,
+) -> Vec<BandTile<'a>> {
+    let size = plan.value_type.size();
+    let values = values.unwrap_or_default().chunks_mut(band.width * size);
+    let anchors = anchors.into_iter().flat_map(RowsMut::into_rows);
+    deal(band.top, rows, 0..band.width, tile_width, size, values, anchors)
+}
+
+/// Makes the tiles of a rectangle, and hands each its slice of every row of values and anchors.
+fn deal<'a>(
+    top: u64,
+    rows: impl Iterator<Item = Range<usize>>,
+    columns: Range<usize>,
+    tile_width: usize,
+    value_bytes: usize,
+    mut values: impl ExactSizeIterator<Item = &'a mut [u8]>,
+    mut anchors: impl Iterator<Item = &'a mut [u64]>,
+) -> Vec<BandTile<'a>> {
+    let mut tiles = Vec::new();
+    for rows in rows {
+        let first = tiles.len();
+        tiles.extend(split_range(columns.clone(), tile_width).map(|columns| BandTile {
+            top,
+            rows: rows.clone(),
+            columns,
+            values: Vec::with_capacity(values.len().min(rows.len())),
+            anchors: Vec::new(),
+        }));
+        for row in values.by_ref().take(rows.len()) {
+            let slices = row.chunks_mut(tile_width * value_bytes).zip(&mut tiles[first..]);
+            slices.for_each(|(slice, tile)| tile.values.push(slice));
+        }
+        for row in anchors.by_ref().take(rows.len()) {
+            let slices = row.chunks_mut(tile_width / 64).zip(&mut tiles[first..]);
+            slices.for_each(|(slice, tile)| tile.anchors.push(slice));
+        }
+    }
+    tiles
+}

@@ -1,0 +1,186 @@
+//! Converts decimal coordinates to cell indices exactly, with no floating-point rounding.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+use crate::grid::GeoTags;
+use crate::message::{Message, flag, message};
+
+/// The side of a cell: `digits` × 10^`exponent`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct CellSize {
+    side: f64,
+    digits: u64,
+    exponent: i64,
+}
+
+impl FromStr for CellSize {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.parse().ok().and_then(Self::new).ok_or_else(|| {
+            Error::options(format_args!("a cell's size must be a positive number, not {text}"))
+        })
+    }
+}
+
+impl fmt::Display for CellSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.side.fmt(f)
+    }
+}
+
+crate::options::serde_as_text!(CellSize);
+
+impl CellSize {
+    /// Uses the shortest decimal that parses to `side`. `None` if it is not positive and finite.
+    pub fn new(side: f64) -> Option<Self> {
+        let text = format!("{side:e}");
+        let decimal = Decimal::parse(text.as_bytes(), false).filter(|_| side > 0.0)?;
+        let digits = decimal.digits().fold(0, |sum, digit| sum * 10 + u64::from(digit));
+        Some(Self { side, digits, exponent: decimal.exponent? - decimal.fraction.len() as i64 })
+    }
+
+    /// The grid's position in the points' units. Its y grows with the row.
+    pub fn geo(self) -> GeoTags {
+        GeoTags::from_transform([0.0, self.side, 0.0, 0.0, 0.0, self.side])
+    }
+}
+
+/// A number's text, split at its decimal point and exponent.
+pub struct Decimal<'a> {
+    is_negative: bool,
+    integer: &'a [u8],
+    fraction: &'a [u8],
+    exponent: Option<i64>,
+}
+
+fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, text),
+    }
+}
+
+fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+}
+
+impl<'a> Decimal<'a> {
+    pub fn parse(text: &'a [u8], decimal_comma: bool) -> Option<Self> {
+        let (is_negative, text) = split_sign(text);
+        let (integer, rest) = split_digits(text);
+        let (fraction, rest) = match rest {
+            [b'.', rest @ ..] => split_digits(rest),
+            [b',', rest @ ..] if decimal_comma => split_digits(rest),
+            _ => (&[][..], rest),
+        };
+        let exponent = match rest {
+            [] => None,
+            [b'e' | b'E', rest @ ..] => {
+                let (is_negative, rest) = split_sign(rest);
+                let (digits @ [_, ..], []) = split_digits(rest) else { return None };
+                let add = |sum: i64, digit: &u8| (sum * 10 + i64::from(digit - b'0')).min(1 << 40);
+                Some(digits.iter().fold(0, add) * if is_negative { -1 } else { 1 })
+            }
+            _ => return None,
+        };
+        (integer.len() + fraction.len() > 0).then_some(Self {
+            is_negative,
+            integer,
+            fraction,
+            exponent,
+        })
+    }
+
+    /// Whether the point may separate thousands, as in `1.000`.
+    pub fn may_be_grouped(&self) -> bool {
+        matches!(self.integer, [b'1'..=b'9', rest @ ..] if rest.len() < 3)
+            && self.fraction.len() == 3
+            && self.exponent.is_none()
+    }
+
+    /// Returns the index of the cell that contains it. Without a size it must be an integer.
+    pub fn cell(&self, size: Option<CellSize>) -> Result<i64, Message> {
+        const TOO_LARGE: &str = "is outside the range of a 64-bit integer";
+        let (digits, exponent) = size.map_or((1, 0), |size| (size.digits, size.exponent));
+        let (floor, is_exact) = self.floor_in_units(exponent).ok_or(TOO_LARGE)?;
+        if size.is_none() && !is_exact {
+            return Err(message![
+                "is not a whole number";
+                "for decimals, give a cell's size with ", flag("cell")
+            ]);
+        }
+        // For an integer n, ⌊⌊x⌋ / n⌋ is ⌊x / n⌋, so dividing twice is exact.
+        match i64::try_from(floor) {
+            Ok(floor) => Ok(floor.div_euclid(digits as i64)),
+            Err(_) => floor.div_euclid(digits.into()).try_into().map_err(|_| TOO_LARGE.into()),
+        }
+    }
+
+    fn digits(&self) -> impl Iterator<Item = u8> {
+        self.integer.iter().chain(self.fraction).map(|digit| digit - b'0')
+    }
+
+    /// Returns ⌊value / 10^`exponent`⌋, and whether the remainder is 0.
+    fn floor_in_units(&self, exponent: i64) -> Option<(i128, bool)> {
+        let mut digits = self.digits();
+        let mut magnitude = 0_i128;
+        for _ in 0..self.integer.len() as i64 + self.exponent.unwrap_or(0) - exponent {
+            let digit = digits.next();
+            if digit.is_none() && magnitude == 0 {
+                break;
+            }
+            if magnitude >= i128::MAX / 10 {
+                return None;
+            }
+            magnitude = magnitude * 10 + i128::from(digit.unwrap_or(0));
+        }
+        let is_exact = digits.all(|digit| digit == 0);
+        let floor = if self.is_negative { -magnitude - i128::from(!is_exact) } else { magnitude };
+        Some((floor, is_exact))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn cell(text: &str, side: f64) -> Result<i64, Message> {
+        Decimal::parse(text.as_bytes(), false).unwrap().cell(CellSize::new(side))
+    }
+
+    #[test]
+    fn a_boundary_belongs_to_the_cell_above_it() {
+        for (text, side, expected) in [
+            ("0.3", 0.1, 3),
+            ("0.29999999999999999999", 0.1, 2),
+            ("-0.3", 0.1, -3),
+            ("-1e-999", 30.0, -1),
+            ("0e999", 0.25, 0),
+            ("92233720368547758070", 10.0, i64::MAX),
+        ] {
+            assert_eq!(cell(text, side), Ok(expected), "{text} / {side}");
+        }
+        assert!(cell("1e19", 1.0).is_err() && cell("1", 1e-300).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn agrees_with_whole_numbers(value: i32, places in 0..9_u32, side in 1..5000_i64, shift in 0..6_u32) {
+            let expected = (i64::from(value) * 10_i64.pow(shift)).div_euclid(side * 10_i64.pow(places));
+            let side = format!("{side}e-{shift}").parse().unwrap();
+            prop_assert_eq!(cell(&format!("{value}e-{places}"), side), Ok(expected));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Runs a planned job: cuts the board into bands, divides them between the CPU and a GPU, verifies
+//! them, and passes them to the outputs in order. Start reading at `run.rs`.
+
+mod budget;
+mod buffers;
+mod context;
+mod engines;
+mod host_blocks;
+mod load_balancer;
+mod pass;
+mod plane;
+mod points;
+mod processor;
+mod report;
+mod run;
+mod scheduler;
+mod sinks;
+mod step_monitor;
+mod steps;
+mod totals;
+mod verify;
+mod whole_board;
+mod worker;
+
+pub(crate) use engines::{Engines, MakeEngine};
+pub use report::Event;
+pub(crate) use report::{EventObserver, Reporter};
+pub(crate) use run::{PreparedRun, Request};
+pub(crate) use sinks::{Render, Sinks};

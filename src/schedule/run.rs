@@ -1,0 +1,285 @@
+//! One run of a job, from its input to its summary.
+
+use std::borrow::Cow;
+
+use super::context::Context;
+use super::engines::Engines;
+use super::pass::{BandSource, BoardPass};
+use super::plane;
+use super::points::{self, scattered};
+use super::processor::{PerProcessor, Processor};
+use super::report::Reporter;
+use super::scheduler::{self, BandQueue};
+use super::sinks::Sinks;
+use super::steps::{self, Remaining};
+use super::totals::RunTotals;
+use crate::engine::{GeneratedArea, Plan, Stage};
+use crate::error::Result;
+use crate::generate::{Generator, Sampler};
+use crate::grid::{
+    BitRows, BitView, BlockSize, Board, Edge, Extent, Raster, Requested, ValueType, Values,
+};
+use crate::input::{InputCells, OpenedInput, PointInput, ShareCheck};
+use crate::job::{Backend, Bounds, Demand, Job, LayerInfo, Resolved, RunOptions, Summary};
+use crate::output::ResultBand;
+use crate::workers::{self, lock};
+
+/// A caller's buffer of this size is too large for the caches.
+const MIN_UNCACHED_BYTES: usize = 64 << 20;
+
+/// A job, and what the caller needs from it.
+pub struct Request {
+    pub job: Job,
+    pub stats: bool,
+    pub demand: Demand,
+    /// The type of the caller's buffer, if the values go to one.
+    pub target_type: Option<ValueType>,
+}
+
+/// A run whose plan and layers are known, so that its outputs can be created.
+pub struct PreparedRun<'a> {
+    pub plan: Plan,
+    pub layers: Vec<LayerInfo>,
+    request: Request,
+    input: OpenedInput<'a>,
+    bounds: Bounds,
+    share_check: Option<ShareCheck>,
+    engines: Engines,
+    reporter: Reporter,
+}
+
+impl<'a> PreparedRun<'a> {
+    /// A pattern on a plane without bounds is filtered here, since the result determines its size.
+    pub fn prepare(
+        mut request: Request,
+        mut input: OpenedInput<'a>,
+        engines: Engines,
+        reporter: Reporter,
+    ) -> Result<Self> {
+        let job = &mut request.job;
+        job.operation.check()?;
+        job.operation.take_defaults_from(&input.info)?;
+        let is_unbounded = job.operation.is_unbounded(&input.info);
+        if is_unbounded {
+            engines.start()?;
+            let context =
+                Context { engines: &engines, memory: job.options.memory, reporter: &reporter };
+            input = plane::evolve(job, input, context)?;
+            job.options.region = None;
+        }
+        let takes_shares = job.operation.properties().takes_shares;
+        let (input, share_check) = if takes_shares { input.for_shares() } else { (input, None) };
+        let bounds = Bounds::new(&input, job, request.demand)?;
+        let Resolved { mut plan, layers } =
+            job.resolve(&input.info, bounds.area, bounds.frame.height, request.target_type)?;
+        if is_unbounded {
+            plan.steps = plan.steps.map(|steps| steps.first(0));
+        }
+        Ok(Self { plan, layers, request, input, bounds, share_check, engines, reporter })
+    }
+
+    /// Computes the results for the sinks, and writes the values to `target`, layer after layer.
+    pub fn execute(self, sinks: Sinks<'_>, target: Option<&mut [u8]>) -> Result<Summary> {
+        let Self { mut plan, layers, request, input, bounds, share_check, engines, reporter } =
+            self;
+        let Request { job, stats, demand, .. } = request;
+        // A filter's board is verified as bits, and every other result as values.
+        let verifies_values = job.options.verify && plan.steps.is_none();
+        let values = sinks.requested.values || target.is_some() || verifies_values;
+        let target = target.unwrap_or_default();
+        let uncached = target.len() >= MIN_UNCACHED_BYTES;
+        plan.requested = Requested { values, uncached, ..sinks.requested };
+        plan.stats = stats;
+
+        // A GPU is slow to start, so it is opened only after everything else has been checked.
+        engines.start()?;
+        let layer_bytes = (target.len() / plan.layers()).max(1);
+        let mut computation = Computation {
+            context: Context { engines: &engines, memory: job.options.memory, reporter: &reporter },
+            bounds,
+            sinks,
+            target: target.chunks_mut(layer_bytes).collect(),
+            totals: RunTotals::new(&plan, &layers, job.operation.properties().breaks),
+        };
+        let name = &input.info.name;
+        reporter.flush_notes()?;
+        match input.cells {
+            InputCells::Board(board) => computation.board(&plan, board),
+            InputCells::Raster(raster) => computation.raster(&plan, raster),
+            InputCells::Generator(generator) => computation.generated(&plan, &generator),
+            InputCells::Points(input) => computation.points(&plan, input, name, demand),
+        }?;
+        share_check.map_or(Ok(()), |check| check.finish(name))?;
+
+        let Computation { sinks, totals, .. } = computation;
+        sinks.finish(&input.files, || {
+            let (backend, device) = engines.describe();
+            let valid =
+                if plan.has_nodata { totals.valid_cells.into() } else { bounds.area.cells() };
+            let bus_bytes = lock(&engines.usage).bus_bytes;
+            let mut summary = Summary {
+                extent: bounds.area,
+                backend,
+                device,
+                seconds: input.opened_at.elapsed().as_secs_f64(),
+                verified: job.options.verify,
+                valid: stats.then_some(valid),
+                gpu_share: engines.gpu_share(),
+                bus_bytes,
+                ..Summary::default()
+            };
+            job.operation.summarize(&totals.by_layer(), &mut summary);
+            summary
+        })
+    }
+}
+
+/// Chooses the passes that suit the input, and collects their results.
+struct Computation<'a, 'sinks, 'target> {
+    context: Context<'a>,
+    bounds: Bounds,
+    sinks: Sinks<'sinks>,
+    /// The caller's buffer for each layer. It is empty if there is none.
+    target: Vec<&'target mut [u8]>,
+    totals: RunTotals<'a>,
+}
+
+impl Computation<'_, '_, '_> {
+    fn points(&mut self, plan: &Plan, input: PointInput, name: &str, demand: Demand) -> Result<()> {
+        let Context { engines, reporter, .. } = self.context;
+        let Bounds { area, frame } = self.bounds;
+        let note_duplicates = |count| {
+            points::note_duplicates(count, name, &reporter.notes);
+            reporter.flush_notes()
+        };
+        let is_squares = plan.stages == [Stage::Squares] && !input.invert;
+        // For `squares`, a GPU takes a list of points and rasterizes it itself.
+        let as_list = is_squares && engines.first_processor() == Processor::Gpu;
+        let is_dense = points::is_dense(&input.points, frame);
+        if is_dense && !input.invert && !as_list {
+            let (board, duplicates) = Board::from_points(&input.points, frame)?;
+            note_duplicates(duplicates)?;
+            return self.board(plan, Cow::Owned(board));
+        }
+        let (sorted, duplicates) = points::sort(input.points, frame);
+        note_duplicates(duplicates)?;
+        if is_squares && demand == Demand::Totals && !is_dense {
+            self.totals.layers[0] =
+                scattered::run(self.context, plan, area, &mut self.sinks, &sorted)?;
+            return Ok(());
+        }
+        self.raster(plan, points::raster(sorted, frame, input.invert, as_list))
+    }
+
+    fn board(&mut self, plan: &Plan, board: Cow<'_, Board>) -> Result<()> {
+        let Bounds { area, frame } = self.bounds;
+        // A board in memory has a halo of one empty cell. If that is enough, it needs no copy.
+        let is_used_in_place = plan.halo() == 1.into()
+            && plan.edge == Edge::Zero
+            && !plan.needs_valid()
+            && plan.steps.is_none()
+            && area == frame
+            && area.cells() > 0;
+        match is_used_in_place {
+            true => self.pass(self.context, plan, BandSource::InPlace(board.view())),
+            false => self.raster(plan, Board::raster(board)),
+        }
+    }
+
+    fn raster(&mut self, plan: &Plan, mut raster: Raster<'_>) -> Result<()> {
+        let area = self.bounds.area_in_frame();
+        match plan.steps {
+            _ if area.cells() == 0 && raster.height == 0 => raster.rows.finish(),
+            _ if area.cells() == 0 => self.no_cells(plan),
+            Some(_) => self.filter(plan, raster, None),
+            None => self.pass(self.context, plan, BandSource::Raster(Box::new(raster), area)),
+        }
+    }
+
+    fn generated(&mut self, plan: &Plan, generator: &Generator) -> Result<()> {
+        let area = self.bounds.area;
+        if area.cells() == 0 {
+            return self.no_cells(plan);
+        }
+        let sampler = self.sampler(generator)?;
+        if plan.steps.is_some() {
+            return self.filter(plan, sampler.raster(workers::threads()), Some(sampler));
+        }
+        self.pass(self.context, plan, BandSource::Generator(&GeneratedArea { sampler, area }))
+    }
+
+    /// A board without columns may still have rows, which a text format shows as empty lines.
+    fn no_cells(&mut self, plan: &Plan) -> Result<()> {
+        let rows = BitRows::new(0, self.bounds.area.height as usize, 0);
+        let band = ResultBand { anchors: Some(rows.view()), ..without_values(plan, rows.view()) };
+        let layers = if self.bounds.area.height > 0 { plan.layers() } else { 0 };
+        (0..layers).try_for_each(|layer| self.sinks.accept(&ResultBand { layer, ..band }))
+    }
+
+    fn pass(&mut self, context: Context<'_>, plan: &Plan, source: BandSource<'_>) -> Result<()> {
+        let (pass, reader) = BoardPass::new(plan, self.bounds.area, source)?;
+        let boundaries = &self.totals.band_boundaries();
+        let queue = BandQueue { reader, target: std::mem::take(&mut self.target), boundaries };
+        scheduler::run(context, &pass, queue, |band| {
+            self.totals.add(band.rows.start, &band.sums, band.valid_cells);
+            (0..plan.layers()).try_for_each(|layer| self.sinks.accept(&pass.results(band, layer)))
+        })
+    }
+
+    fn filter(&mut self, plan: &Plan, raster: Raster<'_>, sampler: Option<Sampler>) -> Result<()> {
+        match steps::run(self.context, plan, self.bounds, raster, sampler.as_ref())? {
+            Remaining::Sums { sums, valid_cells } => {
+                self.totals.add(0, &sums, valid_cells);
+                let Extent { width, height, .. } = self.bounds.area_in_frame();
+                let band = without_values(plan, BitView::absent(width as usize, height as usize));
+                self.sinks.accept(&ResultBand { blocks: sums[0].blocks.as_ref(), ..band })
+            }
+            Remaining::Pass { raster, area, steps: Some(steps) } => {
+                // An engine can generate the board only if no step has changed it yet.
+                let sampler = sampler.filter(|_| steps.numbers.start == 0);
+                let generated = sampler.map(|sampler| GeneratedArea { sampler, area });
+                let source = generated
+                    .as_ref()
+                    .map_or(BandSource::Raster(raster, area), BandSource::Generator);
+                self.pass(self.context, &Plan { steps: Some(steps), ..plan.clone() }, source)
+            }
+            // The result only needs copying. Separate engines keep that out of the reported work.
+            Remaining::Pass { raster, area, steps: None } => {
+                let on_cpu = RunOptions { backend: Backend::Cpu, ..RunOptions::default() };
+                let engines = &Engines::new(&on_cpu, &self.context.reporter.notes);
+                let context = Context { engines, ..self.context };
+                let plan = Plan { steps: None, edge: Edge::Zero, ..plan.clone() };
+                self.pass(context, &plan, BandSource::Raster(raster, area))
+            }
+        }
+    }
+
+    /// An exact number of mines needs extra passes, which count the mines in each row of a draft.
+    fn sampler(&self, generator: &Generator) -> Result<Sampler> {
+        let Context { engines, reporter, .. } = self.context;
+        let mut passes = 0;
+        let sampler = generator.sampler(|draft, receive| {
+            reporter.set_passes(passes, passes + 2);
+            passes += 1;
+            let area = Extent::new(0, 0, draft.width as u64, draft.height);
+            let mut plan = Plan::of(Stage::Cells, ValueType::U8);
+            plan.requested.blocks = Some(BlockSize { width: draft.width, height: 1 });
+            let generated = GeneratedArea { sampler: draft.clone(), area };
+            let (pass, reader) = BoardPass::new(&plan, area, BandSource::Generator(&generated))?;
+            let queue = BandQueue { reader, ..BandQueue::default() };
+            scheduler::run(self.context, &pass, queue, |band| {
+                let rows = band.sums[0].blocks.iter().flat_map(|rows| &rows.blocks);
+                receive(&rows.map(|row| row.sum as u32).collect::<Vec<_>>());
+                Ok(())
+            })
+        })?;
+        reporter.set_passes(passes, passes + 1);
+        lock(&engines.usage).cells = PerProcessor::default();
+        Ok(sampler)
+    }
+}
+
+fn without_values<'a>(plan: &Plan, cells: BitView<'a>) -> ResultBand<'a> {
+    let values = Values::from_bytes(plan.value_type, &[]);
+    ResultBand { top: 0, layer: 0, cells, values, anchors: None, blocks: None }
+}

@@ -1,0 +1,3 @@
+<PAMDataset>
+  <SRS>LOCAL_CS[&quot;Site grid&quot;,UNIT[&quot;metre&quot;,1]]</SRS>
+</PAMDataset>
