@@ -19,6 +19,10 @@ pub fn to_map(options: &impl Serialize) -> OptionMap {
     }
 }
 
+pub fn to_json(options: &impl Serialize) -> String {
+    Value::from(to_map(options)).to_string()
+}
+
 pub fn parse_json(json: &str) -> Result<OptionMap> {
     serde_json::from_str(json)
         .map_err(|cause| Error::options(format_args!("expected a JSON object of options: {cause}")))

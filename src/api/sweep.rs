@@ -136,7 +136,7 @@ impl Sweep {
 
     /// Returns its job as [`Self::from_json`] reads it, with every option.
     pub fn to_json(&self) -> String {
-        serde_json::Value::from(options::to_map(&self.job)).to_string()
+        options::to_json(&self.job)
     }
 
     pub(crate) fn of(job: Job) -> Self {

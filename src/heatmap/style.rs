@@ -120,7 +120,7 @@ impl Heatmap {
 
     /// Returns every option, in the form that [`Self::from_json`] reads.
     pub fn to_json(&self) -> String {
-        serde_json::Value::from(options::to_map(self)).to_string()
+        options::to_json(self)
     }
 
     /// Sets the maximum length of the plot's longer side, in pixels.

@@ -9,7 +9,7 @@ use super::operation::{OperationSpec, Planned, Planning, Properties};
 use super::summary::{LayerTotals, Summary, SummaryLine};
 use crate::engine::{Plan, Stage};
 use crate::error::Result;
-use crate::grid::{Edge, ValueType};
+use crate::grid::ValueType;
 
 /// A board's own cells.
 pub const CELLS: Quantity = Quantity {
@@ -35,26 +35,8 @@ pub const CELLS: Quantity = Quantity {
 pub struct Convert {}
 
 impl OperationSpec for Convert {
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-
     fn properties(&self) -> Properties<'_> {
-        Properties {
-            value_type: CELLS.value_type,
-            reach: 1,
-            edge: Edge::Zero,
-            iterations: 1,
-            breaks: &[],
-            layers_per_board: 1,
-            takes_several_boards: false,
-            makes_board: true,
-            needs_board: false,
-            takes_shares: false,
-            suits_points: false,
-            headline_key: None,
-            list_help: None,
-        }
+        Properties { makes_board: true, ..Properties::PLAIN }
     }
 
     fn plan(&self, _planning: &Planning<'_>) -> Result<Planned> {

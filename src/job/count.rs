@@ -185,16 +185,12 @@ impl OperationSpec for Count {
             value_type: self.measure().value_type(largest_count),
             reach: self.window.reach(),
             edge: self.window.edge(),
-            iterations: 1,
             breaks: &self.breaks,
             layers_per_board: self.window.radius.len(),
             takes_several_boards: true,
-            makes_board: false,
             needs_board: takes_shares || self.window.edge() != Edge::Zero,
             takes_shares,
-            suits_points: false,
-            headline_key: None,
-            list_help: None,
+            ..Properties::PLAIN
         }
     }
 

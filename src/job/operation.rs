@@ -29,7 +29,9 @@ pub enum Operation {
 /// Everything that the rest of the crate asks of an operation.
 pub trait OperationSpec {
     /// Checks the options on their own, before any input is read.
-    fn check(&self) -> Result<()>;
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 
     fn properties(&self) -> Properties<'_>;
 
@@ -97,6 +99,25 @@ pub struct Properties<'a> {
     pub headline_key: Option<&'static str>,
     /// The help of `--list`, if it has that output.
     pub list_help: Option<&'static str>,
+}
+
+impl Properties<'_> {
+    /// Those of an operation that visits each cell once, and looks no further than its neighbours.
+    pub const PLAIN: Self = Self {
+        value_type: ValueType::U8,
+        reach: 1,
+        edge: Edge::Zero,
+        iterations: 1,
+        breaks: &[],
+        layers_per_board: 1,
+        takes_several_boards: false,
+        makes_board: false,
+        needs_board: false,
+        takes_shares: false,
+        suits_points: false,
+        headline_key: None,
+        list_help: None,
+    };
 }
 
 /// The input and the area that an operation is planned for.

@@ -9,7 +9,7 @@ use super::operation::{OperationSpec, Planned, Planning, Properties};
 use super::summary::{LayerTotals, Summary, SummaryLine};
 use crate::engine::{Plan, Stage};
 use crate::error::Result;
-use crate::grid::{Edge, ValueType, bits};
+use crate::grid::{ValueType, bits};
 use crate::units::grouped;
 
 /// For each cell, how many unit squares have a corner there.
@@ -71,25 +71,12 @@ pub struct SquareStats {
 }
 
 impl OperationSpec for Squares {
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-
     fn properties(&self) -> Properties<'_> {
         Properties {
-            value_type: CORNERS.value_type,
-            reach: 1,
-            edge: Edge::Zero,
-            iterations: 1,
-            breaks: &[],
-            layers_per_board: 1,
-            takes_several_boards: false,
-            makes_board: false,
-            needs_board: false,
-            takes_shares: false,
             suits_points: true,
             headline_key: Some("squares"),
             list_help: Some("Write each square's least corner as CSV; - is standard output"),
+            ..Properties::PLAIN
         }
     }
 

@@ -1,7 +1,7 @@
 //! A page for exploring a board of any size, whose tiles are computed when they are looked at.
 //!
 //! The page polls the server with what it shows. Three worker threads compute the missing tiles,
-//! each with an ordinary [`Sweep`](crate::Sweep) over a region: the cell to read out, the screen,
+//! each with an ordinary [`Sweep`] over a region: the cell to read out, the screen,
 //! and the overview. A sweep that no page needs is cancelled.
 
 mod builder;
@@ -20,17 +20,16 @@ use std::sync::Arc;
 
 pub(crate) use self::setup::{OPERATIONS, Setup};
 use self::state::State;
-use crate::api::Input;
+use crate::api::{Input, Sweep};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::{Length, Window};
 use crate::heatmap::Heatmap;
-use crate::job::Backend;
+use crate::job::{Job, Operation, RunOptions};
 
 /// Serves a page on which an input is explored in a browser. It needs the feature `view`.
 ///
 /// ```
 /// let board = bitsweep::Generator::new(1_000_000, 1_000_000)?;
-/// let server = bitsweep::Viewer::new(&board).squares(true).listen(0)?;
+/// let server = bitsweep::Viewer::new(&board).sweep(bitsweep::Sweep::squares()).listen(0)?;
 /// assert!(server.url().starts_with("http://127.0.0.1:"));
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
@@ -47,21 +46,15 @@ impl Viewer {
         Self { input: input.into(), setup: Setup::default() }
     }
 
-    /// Sets the window of the counts.
-    pub fn window(mut self, window: Window) -> Self {
-        self.setup.count = window.into();
-        self
-    }
-
-    /// Replaces the window's radius. On a map it may be a distance on the ground.
-    pub fn radius(mut self, radius: impl Into<Length>) -> Self {
-        self.setup.count.window.radius = vec![radius.into()];
-        self
-    }
-
-    /// Initially shows unit squares instead of counts.
-    pub fn squares(mut self, squares: bool) -> Self {
-        self.setup.operation = if squares { "squares" } else { "count" }.to_owned();
+    /// Initially shows this sweep's results. It must be a sweep of counts or of squares. Only its
+    /// job and where it runs are used.
+    pub fn sweep(mut self, sweep: Sweep) -> Self {
+        let Job { operation, options } = sweep.job;
+        self.setup.operation = operation.name();
+        self.setup.options = RunOptions { region: None, ..options };
+        if let Operation::Count(count) = operation {
+            self.setup.count = count;
+        }
         self
     }
 
@@ -71,16 +64,10 @@ impl Viewer {
         self
     }
 
-    /// Sets where its sweeps run.
-    pub fn backend(mut self, backend: Backend) -> Self {
-        self.setup.options.backend = backend;
-        self
-    }
-
     /// Binds a port on the loopback address; 0 picks a free one.
     ///
     /// # Errors
-    /// If the port is unavailable, the input is empty or too large, or the radius does not suit it.
+    /// If the port is unavailable, the input is empty or too large, or the job does not suit it.
     pub fn listen(self, port: u16) -> Result<ViewServer> {
         let state = State::new(self.input.0, self.setup)?;
         let failed = |cause: std::io::Error| match cause.kind() {
