@@ -82,7 +82,8 @@ mod view;
 mod workers;
 
 pub use api::{
-    Array, BlockSums, Element, GridLayout, Input, Output, Rows, Sweep, corners, count, squares,
+    Array, BlockSums, Chunk, ChunkedComponents, Element, GridLayout, Input, Output, Rows, Sweep,
+    corners, count, squares,
 };
 #[cfg(feature = "bench")]
 pub use bench::{Bench, BenchFormat, BenchReport, BenchResult};
@@ -95,11 +96,12 @@ pub use engine::{BusBytes, simd_level};
 pub use error::{Error, ErrorKind, Result};
 pub use generate::{Generator, Pattern};
 pub use grid::{
-    Board, Edge, Extent, Grid, Kind, Length, Points, Rule, Shape, Value, ValueType, Values, Window,
+    Board, Component, ComponentValue, Connectivity, Edge, Extent, Grid, Kind, Length, Points, Rule,
+    Shape, Value, ValueType, Values, Window,
 };
 pub use heatmap::{ColorScale, Colormap, FigureFormat, Heatmap, Reduce};
 pub use input::{Nodata, ReadOptions, SetRule};
-pub use job::{Backend, CountStats, LayerStats, SquareStats, Summary};
+pub use job::{Backend, ComponentStats, CountStats, LayerStats, SquareStats, Summary};
 pub use message::Spelling;
 pub use output::{Destination, Format};
 pub use schedule::Event;

@@ -2,6 +2,7 @@
 //! everything else is derived from that: JSON, a command line and the fields of an address.
 
 use std::fmt::Display;
+use std::str::FromStr;
 
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -94,6 +95,17 @@ where
         item => Value::Array(vec![item]),
     };
     serde_json::from_value(list).map_err(de::Error::custom)
+}
+
+/// Deserializes a value from its text, which may be given as a number.
+pub fn number_or_text<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => text.parse(),
+        number => number.to_string().parse(),
+    }
+    .map_err(de::Error::custom)
 }
 
 /// Implements serde for a type through its `Display` and `FromStr`.

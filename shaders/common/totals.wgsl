@@ -7,6 +7,7 @@ const CORNERS = 2u;
 const PAIRS_AHEAD = 3u;
 const PAIRS_BEHIND = 4u;
 const DIAGONALS = 5u;
+const ISOLATED = 6u;
 
 @group(0) @binding(TOTALS) var<storage, read_write> totals: array<atomic<u32>>;
 var<workgroup> group_totals: array<atomic<u32>, GROUP_TOTALS>;

@@ -2,14 +2,15 @@
 
 use std::io;
 
-use super::Output;
+use super::{ChunkedComponents, Output};
+use crate::engine::Plan;
 use crate::error::{Error, Result};
 use crate::grid::{
     BitView, Block, BlockRows, BlockSize, Extent, Length, Requested, ValueType, Values,
 };
 use crate::heatmap::{Heatmap, Reduce, figure_sink};
 use crate::input::OpenedInput;
-use crate::job::{Bounds, Demand, Job, LayerInfo, Resolved};
+use crate::job::{Bounds, Demand, Job, LayerInfo, Resolved, RunOptions};
 use crate::message::Spelling;
 use crate::output::{CallbackSink, Destination, Finished, ResultBand, block_sink, block_size};
 
@@ -55,6 +56,11 @@ pub struct GridLayout {
     pub value_type: ValueType,
     /// How far away a cell can affect a result. For a filter, in one application of its rules.
     pub reach: [usize; 2],
+    /// Whether a result can depend on any cell, as with components and the rules on them. A halo is
+    /// then not enough; see [`Self::in_chunks`].
+    pub is_global: bool,
+    plan: Plan,
+    options: RunOptions,
     layers: Vec<LayerInfo>,
     spelling: Spelling,
 }
@@ -74,7 +80,27 @@ impl GridLayout {
         let steps = plan.steps.as_ref().map(|steps| steps.reach(steps.sequence.len() as u64));
         let reach = steps.unwrap_or(plan.halo());
         let reach = [reach.rows, reach.columns];
-        Ok(Self { extent, value_type: plan.value_type, reach, layers, spelling })
+        let is_global = plan.passes.is_some() || plan.labelling().is_some();
+        let Job { options, .. } = job;
+        Ok(Self {
+            extent,
+            value_type: plan.value_type,
+            reach,
+            is_global,
+            plan,
+            options,
+            layers,
+            spelling,
+        })
+    }
+
+    /// Prepares to find its components chunk by chunk: for their list if `is_listed`, and else for
+    /// each cell's value.
+    ///
+    /// # Errors
+    /// Unless the sweep finds components, or applies one rule on components once.
+    pub fn in_chunks(&self, is_listed: bool) -> Result<ChunkedComponents> {
+        ChunkedComponents::new(self.plan.clone(), &self.layers[0], self.options.clone(), is_listed)
     }
 
     /// Returns the number of layers, rows and columns of the results, in blocks of this size.
@@ -87,6 +113,11 @@ impl GridLayout {
     /// Returns the name of each layer, such as "41-43, radius 3".
     pub fn layer_names(&self) -> Vec<String> {
         self.layers.iter().map(|layer| layer.layer_name.clone()).collect()
+    }
+
+    /// Whether the input is a map whose cells have known areas, so that its components have one.
+    pub fn has_areas(&self) -> bool {
+        self.layers[0].cell_areas().is_some()
     }
 
     /// Removes and returns the notes that no run has reported yet.
@@ -143,7 +174,7 @@ impl GridLayout {
             for ([sum, cells, max], block) in sums[start..].iter_mut().zip(blocks) {
                 *sum += block.sum;
                 *cells += block.cells;
-                *max = (*max).max(block.max.into());
+                *max = (*max).max(block.max);
             }
         })))
     }
@@ -166,7 +197,7 @@ impl GridLayout {
                 let mut reduced = BlockRows::covering(size, width as usize, top..top + 1);
                 let start = ((layer as u64 * rows + row) * columns) as usize;
                 for (block, &[sum, cells, max]) in reduced.blocks.iter_mut().zip(&sums[start..]) {
-                    *block = Block { sum, cells, max: max as u32 };
+                    *block = Block { sum, cells, max };
                 }
                 let blocks = Some(&reduced);
                 sink.accept(&ResultBand { top, layer, cells, values, anchors: None, blocks })?;

@@ -1,6 +1,7 @@
 //! What a caller of the library sees: a [`Sweep`] from an [`Input`] to [`Output`]s.
 
 mod array;
+mod chunks;
 mod input;
 mod layout;
 mod output;
@@ -9,6 +10,7 @@ mod sweep;
 mod tests;
 
 pub use array::{Array, Element};
+pub use chunks::{Chunk, ChunkedComponents};
 pub use input::Input;
 pub use layout::{BlockSums, GridLayout};
 pub use output::{Output, Rows};

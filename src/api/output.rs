@@ -4,13 +4,13 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
-use crate::grid::{Length, Requested, Values};
+use crate::grid::{Component, Length, Requested, Values};
 use crate::heatmap::{Heatmap, TileFolder, figure_sink, palette, tiles_sink};
 use crate::job::{Demand, LayerInfo, Summary};
 use crate::message::{flag, message};
 use crate::output::{
-    CallbackSink, Destination, Format, ResultBand, Sink, block_sink, block_size,
-    check_distinct_files, grid_sink, list_sink,
+    CallbackSink, ComponentCallback, Destination, Format, ResultBand, Sink, block_sink, block_size,
+    check_distinct_files, component_list_sink, grid_sink, list_sink,
 };
 use crate::schedule::{Render, Sinks};
 
@@ -78,7 +78,7 @@ impl<'a> Output<'a> {
         Self::new(OutputKind::Grid(destination, format))
     }
 
-    /// The minimum x and y of each unit square, as CSV under the header `x,y`.
+    /// A CSV list: the minimum x and y of each unit square, or each [`Component`].
     pub fn list(destination: Destination<'a>) -> Self {
         Self::new(OutputKind::List(destination))
     }
@@ -103,6 +103,11 @@ impl<'a> Output<'a> {
             receive(Rows { top, layer, width: cells.width(), values });
         };
         Self::sink(Box::new(CallbackSink(requested, accept)))
+    }
+
+    /// The connected components, passed to `receive` some at a time, in the order of their labels.
+    pub fn components(receive: impl FnMut(&[Component]) + Send + 'a) -> Self {
+        Self::sink(Box::new(ComponentCallback(receive)))
     }
 
     /// The run's summary, formatted by `render`. It is written before any file is renamed into
@@ -169,7 +174,13 @@ impl<'a> Output<'a> {
     pub(super) fn add_to(self, sinks: &mut Sinks<'a>, layers: &[LayerInfo]) -> Result<()> {
         let Self { kind, style, block } = self;
         style.check()?;
+        let is_picture =
+            block.is_some() || matches!(kind, OutputKind::Heatmap(_) | OutputKind::Tiles(_));
+        let pictured =
+            is_picture.then(|| Vec::from_iter(layers.iter().map(LayerInfo::for_pictures)));
+        let layers = pictured.as_deref().unwrap_or(layers);
         let layer = &layers[0];
+        let style = style.for_quantity(layer.quantity);
         let sink = match kind {
             OutputKind::Grid(destination, format) => {
                 let palette = palette(&style, layer);
@@ -182,7 +193,10 @@ impl<'a> Output<'a> {
             OutputKind::List(destination) if layer.quantity.has_squares => {
                 list_sink(destination, layer)
             }
-            OutputKind::List(_) => Err(Error::options("only squares can be listed")),
+            OutputKind::List(destination) if layer.quantity.is_size => {
+                component_list_sink(destination, layer)
+            }
+            OutputKind::List(_) => Err(Error::options("only squares and components can be listed")),
             OutputKind::Heatmap(destination) => figure_sink(&style, destination, layers),
             OutputKind::Tiles(folder) if layers.len() > 1 => Err(Error::options(format_args!(
                 "{}: tiles show one layer, and this run has {}; a figure shows them all",
@@ -190,6 +204,9 @@ impl<'a> Output<'a> {
                 layers.len()
             ))),
             OutputKind::Tiles(folder) => tiles_sink(&style, folder, layer),
+            OutputKind::Sink(sink) if sink.requested().components && !layer.quantity.is_size => {
+                Err(Error::options("only a sweep of components has components"))
+            }
             OutputKind::Sink(sink) => Ok(sink),
             OutputKind::Summary(destination, render) => {
                 sinks.add_summary(destination, render);

@@ -6,8 +6,12 @@ use std::sync::Arc;
 use super::{GridLayout, Input, Output, output};
 use crate::engine::gpu::Kernel;
 use crate::error::{Error, Result};
-use crate::grid::{Board, Extent, Grid, Length, Rule, Value, ValueType, Window};
-use crate::job::{Backend, Convert, Demand, Filter, Job, Operation, RuleOptions, Squares, Summary};
+use crate::grid::{
+    Board, ComponentValue, Connectivity, Edge, Extent, Grid, Length, Rule, Value, ValueType, Window,
+};
+use crate::job::{
+    Backend, Components, Convert, Demand, Filter, Job, Operation, RuleOptions, Squares, Summary,
+};
 use crate::message::{FLAGS, Spelling};
 use crate::options;
 use crate::output::BoardSink;
@@ -92,6 +96,28 @@ impl Sweep {
         Self::of(Job::new(Operation::Squares(Squares {})))
     }
 
+    /// Finds the connected components of the set cells. A [region](Self::region) is a board of its
+    /// own. Totals take one pass, and other outputs two, in memory that follows the board's width.
+    ///
+    /// ```
+    /// use bitsweep::{Board, Sweep};
+    ///
+    /// let board = Board::from_rows(&[[true, false, true], [false, false, true]])?;
+    /// assert_eq!(Sweep::components().grid::<u32>(&board)?.values(), [1, 0, 2, 0, 0, 2]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    pub fn components() -> Self {
+        Self::of(Job::new(Operation::Components(Components::default())))
+    }
+
+    /// Finds the components of Minesweeper's blank cells: those with no set cell in their 3×3.
+    pub fn openings() -> Self {
+        Self::of(Job::new(Operation::Components(Components {
+            openings: true,
+            ..Default::default()
+        })))
+    }
+
     /// Copies the board, as 0 and 1: to save a generated one, or to change its format.
     pub fn cells() -> Self {
         Self::of(Job::new(Operation::Convert(Convert {})))
@@ -113,7 +139,8 @@ impl Sweep {
     /// # Ok::<(), bitsweep::Error>(())
     /// ```
     pub fn filter(window: Window, rules: impl IntoIterator<Item = Rule>, steps: u64) -> Self {
-        let rules = RuleOptions { rule: rules.into_iter().collect(), steps };
+        let rules =
+            RuleOptions { rule: rules.into_iter().collect(), steps, ..RuleOptions::default() };
         Self::of(Job::new(Operation::Filter(Filter { rules, window: window.into() })))
     }
 
@@ -149,6 +176,34 @@ impl Sweep {
     pub fn radii(mut self, radii: impl IntoIterator<Item = impl Into<Length>>) -> Self {
         if let Some(window) = self.job.operation.window_mut() {
             window.radius = radii.into_iter().map(Into::into).collect();
+        }
+        self
+    }
+
+    /// Sets when cells touch, for components and for the rules `sieve` and `fill`.
+    pub fn connectivity(mut self, connectivity: Connectivity) -> Self {
+        match &mut self.job.operation {
+            Operation::Components(components) => components.connectivity = connectivity,
+            Operation::Filter(filter) => filter.rules.connectivity = connectivity,
+            Operation::Count(_) | Operation::Squares(_) | Operation::Convert(_) => {}
+        }
+        self
+    }
+
+    /// Replaces the window's edge rule. Components join across [`Edge::Wrap`] and [`Edge::WrapX`].
+    pub fn edge(mut self, edge: Edge) -> Self {
+        if let Operation::Components(components) = &mut self.job.operation {
+            components.edge = edge;
+        } else if let Some(window) = self.job.operation.window_mut() {
+            window.edge = Some(edge);
+        }
+        self
+    }
+
+    /// Sets what a grid of components holds.
+    pub fn value(mut self, value: ComponentValue) -> Self {
+        if let Operation::Components(components) = &mut self.job.operation {
+            components.value = value;
         }
         self
     }
@@ -205,7 +260,8 @@ impl Sweep {
         self
     }
 
-    /// Also adds up the [`CountStats`](crate::CountStats) or [`SquareStats`](crate::SquareStats).
+    /// Also adds up the [`CountStats`](crate::CountStats), [`SquareStats`](crate::SquareStats) or
+    /// [`ComponentStats`](crate::ComponentStats).
     pub fn stats(self, stats: bool) -> Self {
         Self { stats, ..self }
     }

@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex};
 use super::source::StoredInput;
 use super::work::{RunResult, Workload};
 use crate::api::Sweep;
+use crate::engine::components::{LabelledTile, Labelling};
 use crate::engine::gpu::{Device, Gpu, Kernel, PhaseTimes};
 use crate::engine::{
-    Band, BusBytes, Cpu, Engine, FilterTask, GridBuffers, Plan, Reductions, SimdLevel, StepTask,
+    Band, BandBits, BusBytes, Cpu, Engine, FilterTask, GridBuffers, Plan, Reductions, SimdLevel,
+    StepTask,
 };
 use crate::error::Result;
 use crate::grid::{BitRows, RowsMut};
@@ -164,6 +166,15 @@ impl Engine for SharedGpu {
         result: &mut BitRows,
     ) -> Result<Option<Vec<Reductions>>> {
         lock(&self.0).filter(filtering, result)
+    }
+
+    fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+    ) -> Result<()> {
+        lock(&self.0).label(labelling, band, tiles)
     }
 
     fn take_bus_bytes(&mut self) -> BusBytes {

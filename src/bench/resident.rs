@@ -23,12 +23,13 @@ fn job(work: &Workload) -> Option<ResidentJob> {
             let window = window(&count.window)?.fraction(count.fraction).percent(count.percent);
             Some(ResidentJob::Count(window.only_set(count.only_set)))
         }
+        Operation::Filter(filter) if filter.has_component_rule() => None,
         Operation::Filter(filter) => Some(ResidentJob::Filter {
             window: window(&filter.window)?,
             rules: filter.rules.rule.clone(),
             steps: filter.rules.steps,
         }),
-        Operation::Convert(_) => None,
+        Operation::Components(_) | Operation::Convert(_) => None,
     }
 }
 

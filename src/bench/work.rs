@@ -7,7 +7,7 @@ use super::source::StoredInput;
 use crate::api::{Output, Sweep};
 use crate::error::{Error, Result};
 use crate::grid::{Board, Extent};
-use crate::job::{LayerStats, Operation, SquareStats, Summary};
+use crate::job::{ComponentStats, LayerStats, Operation, SquareStats, Summary};
 use crate::keyword::keyword_enum;
 use crate::output::{BoardSink, Destination};
 use crate::schedule::MakeEngine;
@@ -103,6 +103,8 @@ pub struct RunResult {
     figure: Vec<u8>,
     squares: Option<u64>,
     square_stats: Option<SquareStats>,
+    components: Option<u64>,
+    component_stats: Option<ComponentStats>,
     set: Option<u64>,
     layers: Vec<LayerStats>,
 }
@@ -173,6 +175,8 @@ impl RunResult {
 
         self.squares = summary.squares;
         self.square_stats = summary.square_stats;
+        self.components = summary.components;
+        self.component_stats.clone_from(&summary.component_stats);
         self.set = summary.count_stats.as_ref().map(|stats| stats.set);
         self.layers.clone_from(&summary.layers);
         Ok((seconds, summary))

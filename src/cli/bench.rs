@@ -11,7 +11,9 @@ use super::args::ProcessArgs;
 use super::input_args::InputArgs;
 use super::{console, files, process};
 use crate::error::{Error, Result};
-use crate::job::{Count, Filter, Operation, RuleOptions, Squares};
+use crate::job::{
+    Components, Count, Filter, Operation, OperationSpec, RuleOptions, Squares, WindowOptions,
+};
 use crate::{Bench, BenchFormat, BenchResult, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -19,6 +21,7 @@ enum BenchJob {
     Count,
     Squares,
     Filter,
+    Components,
 }
 
 #[derive(Debug, clap::Args)]
@@ -30,7 +33,7 @@ pub struct BenchArgs {
     /// One job only [default: count for an INPUT, and otherwise six kinds of work]
     #[arg(long)]
     job: Option<BenchJob>,
-    /// What each row must produce [default: the number of squares, or the grid]
+    /// What each row must produce [default: the number of squares or components, or else the grid]
     #[arg(long)]
     result: Option<BenchResult>,
     /// Which adapter, of those that `devices` lists
@@ -62,6 +65,9 @@ pub struct BenchArgs {
     count: Count,
     #[command(flatten)]
     rules: RuleOptions,
+    /// With --job components: those of Minesweeper's blank cells
+    #[arg(long)]
+    openings: bool,
     #[command(flatten)]
     process: ProcessArgs,
 }
@@ -74,7 +80,14 @@ impl BenchArgs {
         let window = self.count.window.clone();
         let count = Operation::Count(self.count.clone());
         count.check()?;
-        match self.job.or(has_rules.then_some(BenchJob::Filter)) {
+        let implied =
+            has_rules.then_some(BenchJob::Filter).or(self.openings.then_some(BenchJob::Components));
+        let job = self.job.or(implied);
+        if self.openings && job != Some(BenchJob::Components) {
+            return Err(Error::options("--openings is for --job components"));
+        }
+        let only_edge = WindowOptions { edge: window.edge, ..WindowOptions::default() };
+        match job {
             Some(BenchJob::Filter)
                 if self.count != (Count { window: window.clone(), ..Count::default() }) =>
             {
@@ -86,6 +99,17 @@ impl BenchArgs {
                 Ok(vec![Operation::Filter(Filter { rules: self.rules.clone(), window })])
             }
             Some(_) if has_rules => Err(Error::options("--rule and --steps are for --job filter")),
+            Some(BenchJob::Components)
+                if self.count != (Count { window: only_edge, ..Count::default() }) =>
+            {
+                Err(Error::options("of the window's options, --job components takes just --edge"))
+            }
+            Some(BenchJob::Components) => {
+                let RuleOptions { connectivity, .. } = self.rules;
+                let (edge, openings) = (window.edge(), self.openings);
+                let components = Components { connectivity, edge, openings, ..Default::default() };
+                components.check().map(|()| vec![Operation::Components(components)])
+            }
             Some(BenchJob::Squares) => Ok(vec![Operation::Squares(Squares {})]),
             Some(BenchJob::Count) => Ok(vec![count]),
             None if self.path.is_some() => Ok(vec![count]),

@@ -1,4 +1,4 @@
-//! The subcommand of each operation: `count`, `squares` and `filter`.
+//! The subcommand of each operation: `count`, `squares`, `filter` and `components`.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};

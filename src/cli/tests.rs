@@ -31,17 +31,18 @@ fn values(name: &str) -> BoxedStrategy<Value> {
     let ascending = prop::collection::btree_set(-1000..1000, 1..5)
         .prop_map(|limits| limits.into_iter().map(|limit| f64::from(limit) / 1003.0).collect());
     match name {
-        "include_center" | "fraction" | "percent" | "only_set" | "verify" | "invert" => {
-            one_of(&[true])
-        }
+        "include_center" | "fraction" | "percent" | "only_set" | "verify" | "invert"
+        | "openings" => one_of(&[true]),
         "radius" => {
             list_of(one_of(&[json!(0), json!(7), json!(1000), json!("250m"), json!("1.5km")]))
         }
         "shape" => one_of(Shape::ALL),
         "edge" => one_of(Edge::ALL),
+        "connectivity" => one_of(&[4, 8]),
+        "value" => one_of(&["label", "size"]),
         "breaks" => ascending.boxed(),
         "rule" => {
-            list_of(one_of(&[">=40%", "2,3", "B3/S23", "open", "R5,C0,M1,S34..58,B34..45,NM"]))
+            list_of(one_of(&[">=40%", "2,3", "B3/S23", "sieve:5ha", "R5,C0,M1,S34..58,B34..45,NM"]))
         }
         "steps" => any::<u64>().prop_map(Value::from).boxed(),
         "region" => one_of(&["0,0,1,1", "-5,-9223372036854775808,3,40"]),
@@ -82,7 +83,7 @@ fn jobs() -> impl Strategy<Value = Job> {
     let names = Vec::from_iter(subcommands.get_subcommands().map(|own| own.get_name().to_owned()));
     select(names)
         .prop_flat_map(|name| changed(Job::new(Operation::named(&name).unwrap()), &["job"]))
-        .prop_filter("fraction excludes percent", |job| job.operation.check().is_ok())
+        .prop_filter("some options exclude others", |job| job.operation.check().is_ok())
 }
 
 proptest! {

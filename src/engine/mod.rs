@@ -2,6 +2,7 @@
 //!
 //! A band arrives with its halo filled in, so no kernel handles seams, regions or edge rules.
 
+pub(crate) mod components;
 pub(crate) mod cpu;
 mod filtering;
 pub(crate) mod generate;
@@ -16,10 +17,13 @@ mod totals;
 pub(crate) use cpu::{Cpu, SimdLevel};
 pub(crate) use filtering::{FilterTask, InitialBoard, RequestedSums};
 pub(crate) use generate::GeneratedArea;
-pub(crate) use plan::{Plan, ResultMask, Stage, Stencil};
+pub(crate) use plan::{
+    ComponentFilter, FilterPass, FilterPasses, Plan, ResultMask, Stage, Stencil,
+};
 pub(crate) use steps::{Progress, Step, StepTask, Steps};
 pub(crate) use totals::{Histogram, Reductions, Totals};
 
+use self::components::{LabelledTile, Labelling};
 use crate::error::Result;
 use crate::grid::{BitRows, BitView, RowsMut};
 
@@ -155,6 +159,16 @@ pub trait Engine: Send {
         result: &mut BitRows,
     ) -> Result<Option<Vec<Reductions>>> {
         filtering.on_host(self, result).map(|()| None)
+    }
+
+    /// Labels the components of some tiles of a band. By default the CPU does it.
+    fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+    ) -> Result<()> {
+        Cpu::best().label(labelling, band, tiles)
     }
 
     /// Returns the bytes transferred since the previous call.

@@ -7,10 +7,12 @@
 
 use std::ops::Range;
 
+use super::components::{Labelling, Merger};
 use super::steps::Steps;
 use super::tiles::split_range;
 use crate::grid::{
-    Edge, Footprint, Halo, Measure, OutlineKind, Requested, RowFootprints, ValueType,
+    CellAreas, ComponentValue, Edge, Footprint, Halo, Measure, OutlineKind, Requested,
+    RowFootprints, ValueType,
 };
 
 /// What to compute for each band, and which outputs are requested.
@@ -18,6 +20,8 @@ use crate::grid::{
 pub struct Plan {
     /// Rules to apply to the board before the stages run.
     pub steps: Option<Steps>,
+    /// These replace `steps` if a rule works on components, which no halo can cover.
+    pub passes: Option<FilterPasses>,
     pub stages: Vec<Stage>,
     /// The number of boards in the source.
     pub boards: usize,
@@ -35,6 +39,37 @@ pub struct Plan {
     pub breaks: Vec<f32>,
 }
 
+/// A filter as a repeating sequence of passes over the whole board.
+#[derive(Debug, Clone)]
+pub struct FilterPasses {
+    pub sequence: Vec<FilterPass>,
+    pub times: u64,
+}
+
+#[derive(Debug, Clone)]
+pub enum FilterPass {
+    Steps(Steps),
+    Components(ComponentFilter),
+}
+
+/// Inverts the cells of small components. Unset cells that touch the edge, or that include a cell
+/// without data, are no hole and stay.
+#[derive(Debug, Clone)]
+pub struct ComponentFilter {
+    pub labelling: Labelling,
+    /// Only wrapping joins components across the edge.
+    pub edge: Edge,
+    /// In the units of `areas` if there are any, and otherwise in cells.
+    pub below: u64,
+    pub areas: Option<CellAreas>,
+}
+
+impl FilterPasses {
+    pub fn iter(&self) -> impl Iterator<Item = &FilterPass> {
+        (0..self.times).flat_map(|_| &self.sequence)
+    }
+}
+
 /// An operation, with the kernel that suits its footprint.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Stage {
@@ -47,6 +82,9 @@ pub enum Stage {
     Stencil { stencil: Stencil, footprint: Footprint },
     /// A count in any other footprint, updated as the window slides.
     Window { footprints: RowFootprints, measure: Measure },
+    /// Connected components. An engine reduces each tile to its border; `schedule/components/`
+    /// makes the values.
+    Components { labelling: Labelling, value: ComponentValue },
 }
 
 /// A 3×3 footprint: the four side neighbours, and optionally the corners and the center.
@@ -68,6 +106,7 @@ impl Plan {
     pub fn of(stage: Stage, value_type: ValueType) -> Self {
         Self {
             steps: None,
+            passes: None,
             stages: vec![stage],
             boards: 1,
             edge: Edge::Zero,
@@ -99,7 +138,22 @@ impl Plan {
 
     /// Whether the stages need a band's valid bits.
     pub fn needs_valid(&self) -> bool {
-        self.mask == Some(ResultMask::Valid) || self.stages.iter().any(Stage::divides)
+        self.mask == Some(ResultMask::Valid)
+            || self.stages.iter().any(Stage::divides)
+            || self.labelling().is_some_and(Labelling::needs_valid)
+    }
+
+    /// Returns `None` unless its stage finds components.
+    pub fn labelling(&self) -> Option<Labelling> {
+        match self.stages[0] {
+            Stage::Components { labelling, .. } => Some(labelling),
+            Stage::Cells | Stage::Squares | Stage::Stencil { .. } | Stage::Window { .. } => None,
+        }
+    }
+
+    /// Returns a merger for its components, if it finds any.
+    pub fn merger(&self, width: usize) -> Option<Merger> {
+        Some(Merger::new(width, self.labelling()?.connectivity, self.edge))
     }
 
     pub fn layers(&self) -> usize {
@@ -138,13 +192,14 @@ impl Stage {
             Self::Cells => Halo::default(),
             Self::Squares | Self::Stencil { .. } => 1.into(),
             Self::Window { footprints, .. } => footprints.radii(),
+            Self::Components { labelling, .. } => labelling.halo(),
         }
     }
 
     /// Returns the footprints of a stage that slides a window.
     pub fn sliding_footprints(&self) -> Option<&RowFootprints> {
         match self {
-            Self::Cells | Self::Squares | Self::Stencil { .. } => None,
+            Self::Cells | Self::Squares | Self::Stencil { .. } | Self::Components { .. } => None,
             Self::Window { footprints, .. } => Some(footprints),
         }
     }
@@ -157,7 +212,9 @@ impl Stage {
 
     pub fn measure(&self) -> Measure {
         match self {
-            Self::Cells | Self::Squares | Self::Stencil { .. } => Measure::Count,
+            Self::Cells | Self::Squares | Self::Stencil { .. } | Self::Components { .. } => {
+                Measure::Count
+            }
             Self::Window { measure, .. } => *measure,
         }
     }
@@ -170,7 +227,7 @@ impl Stage {
     /// Whether it computes a total even if the plan requests no statistics.
     fn always_has_totals(&self) -> bool {
         match self {
-            Self::Squares => true,
+            Self::Squares | Self::Components { .. } => true,
             Self::Cells | Self::Stencil { .. } | Self::Window { .. } => false,
         }
     }
@@ -178,7 +235,7 @@ impl Stage {
     /// Whether its statistics include a histogram.
     pub fn has_histogram(&self) -> bool {
         match self {
-            Self::Cells | Self::Squares => false,
+            Self::Cells | Self::Squares | Self::Components { .. } => false,
             Self::Stencil { .. } | Self::Window { .. } => true,
         }
     }
@@ -186,7 +243,7 @@ impl Stage {
     /// Returns the number of bins in its histogram: one for each count, or each percentage.
     pub fn bins(&self) -> usize {
         1 + match self {
-            Self::Cells | Self::Squares => 1,
+            Self::Cells | Self::Squares | Self::Components { .. } => 1,
             Self::Stencil { footprint, .. } => footprint.cells(),
             Self::Window { measure: Measure::Percent, .. } => 100,
             Self::Window { footprints, .. } => footprints.max_cells(),

@@ -76,6 +76,11 @@ impl Steps {
         if rules.is_empty() {
             return Err(Error::options("a filter needs a rule"));
         }
+        if let Some(rule) = rules.iter().find(|rule| rule.on_components.is_some()) {
+            return Err(Error::options(format_args!(
+                "{rule} works on whole components, so only a sweep can run it"
+            )));
+        }
         let with_center = footprint.with_center();
         let step = |transition: &Transition| {
             let footprint = if transition.needs_center { &with_center } else { &footprint };

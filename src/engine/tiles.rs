@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Band, Plan, Reductions, Totals};
+use super::{Band, Plan, Reductions};
 use crate::grid::{BitView, BlockRows, RowsMut};
 
 /// A tile of a band, with its slices of one layer's output buffers.
@@ -48,7 +48,7 @@ impl<'a> BandTile<'a> {
     /// Returns empty reductions that cover the tile's blocks.
     pub fn empty_reductions(&self, plan: &Plan) -> Reductions {
         let blocks = |size| BlockRows::covering_tile(size, self.columns.clone(), self.grid_rows());
-        Reductions { totals: Totals::default(), blocks: plan.requested.blocks.map(blocks) }
+        Reductions { blocks: plan.requested.blocks.map(blocks), ..Reductions::default() }
     }
 }
 
@@ -60,6 +60,12 @@ pub struct TileSize {
 }
 
 impl TileSize {
+    /// Makes the tile taller on a board that is narrower than it, up to the same number of words.
+    pub fn for_width(self, width: usize) -> Self {
+        let columns = self.columns.min(width.next_multiple_of(64));
+        Self { columns, rows: self.rows * (self.columns / columns) }
+    }
+
     /// Chooses a height that divides a `width` × `height` area evenly among the threads.
     /// Tiles keep at least `min_cells` cells, since a smaller one is not worth waking a thread for.
     pub fn shared(self, [width, height]: [usize; 2], threads: usize, min_cells: usize) -> Self {
@@ -95,7 +101,7 @@ pub fn cut<'a>(
 }
 
 /// Makes the tiles of a rectangle, and hands each its slice of every row of values and anchors.
-fn deal<'a>(
+pub fn deal<'a>(
     top: u64,
     rows: impl Iterator<Item = Range<usize>>,
     columns: Range<usize>,

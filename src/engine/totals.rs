@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::components::{ComponentTotals, TileBorder};
 use super::{Band, Plan};
 use crate::grid::BlockRows;
 
@@ -76,6 +77,8 @@ pub struct Totals {
     pub histogram: Histogram,
     /// The number of fractions in each class that the plan's breaks define.
     pub classes: Histogram,
+    /// For `components`. The merge fills this in, and not an engine.
+    pub components: ComponentTotals,
     /// This field and the following ones are for `squares`.
     pub squares: u64,
     /// Cells that are a corner of at least one square.
@@ -142,6 +145,8 @@ impl Totals {
 pub struct Reductions {
     pub totals: Totals,
     pub blocks: Option<BlockRows>,
+    /// For `components`: its tiles, in any order.
+    pub borders: Vec<TileBorder>,
 }
 
 impl Reductions {
@@ -151,7 +156,7 @@ impl Reductions {
         let blocks = || {
             plan.requested.blocks.map(|size| BlockRows::covering(size, band.width, rows.clone()))
         };
-        (0..plan.layers()).map(|_| Self { totals: Totals::default(), blocks: blocks() }).collect()
+        (0..plan.layers()).map(|_| Self { blocks: blocks(), ..Self::default() }).collect()
     }
 
     pub fn merge_layers(sums: &mut [Self], others: &[Self]) {
@@ -160,6 +165,7 @@ impl Reductions {
 
     pub fn merge(&mut self, other: &Self) {
         self.totals.merge(&other.totals);
+        self.borders.extend_from_slice(&other.borders);
         if let (Some(blocks), Some(other)) = (&mut self.blocks, &other.blocks) {
             blocks.merge(other);
         }

@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::{
-    BitRows, BitView, Edge, Extent, Halo, PerPlane, PlaneRect, Raster, RasterReader, bits,
+    BitRows, BitView, Edge, Extent, Halo, PerPlane, PlaneRect, Raster, RasterReader, RowSource,
+    Targets, bits,
 };
 use crate::error::Result;
 
@@ -209,6 +210,36 @@ impl<'a> Bands<'a> {
             top += count as isize;
         }
         Ok(())
+    }
+}
+
+impl<'a> Raster<'a> {
+    /// Returns a non-empty region as a board of its own.
+    pub fn cropped(self, area: Extent) -> Self {
+        let Self { has_nodata, ref rules, .. } = self;
+        let rules = rules.clone();
+        let can_seek = self.rows.can_seek();
+        let bands = Bands::new(self, area, Halo { columns: 1, rows: 0 }, Edge::Zero, has_nodata);
+        let rows = CroppedRows { bands, band: Planes::default(), can_seek };
+        Self { has_nodata, rules, ..Self::plain(area.width as usize, area.height as u64, rows) }
+    }
+}
+
+struct CroppedRows<'a> {
+    bands: Bands<'a>,
+    band: Planes,
+    can_seek: bool,
+}
+
+impl RowSource for CroppedRows<'_> {
+    fn read(&mut self, top: u64, targets: Targets<'_>) -> Result<()> {
+        self.bands.fill(&mut self.band, top..top + targets.height() as u64)?;
+        targets.copy_from(&self.band.planes.views(), 0);
+        Ok(())
+    }
+
+    fn can_seek(&self) -> bool {
+        self.can_seek
     }
 }
 

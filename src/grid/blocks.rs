@@ -18,10 +18,16 @@ pub struct BlockSize {
 pub struct Block {
     pub sum: u64,
     pub cells: u64,
-    pub max: u32,
+    pub max: u64,
 }
 
 impl Block {
+    /// Returns the block of one cell.
+    #[inline]
+    pub fn of_cell(value: u32) -> Self {
+        Self { sum: value.into(), cells: 1, max: value.into() }
+    }
+
     #[inline]
     pub fn merge(&mut self, other: Self) {
         self.sum = self.sum.saturating_add(other.sum);

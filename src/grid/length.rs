@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, Result};
+use crate::options::number_or_text;
 
 /// A radius or a block's side: a number of cells, or a distance on the ground of a map.
 ///
@@ -93,11 +93,7 @@ impl Serialize for Length {
 
 impl<'de> Deserialize<'de> for Length {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::String(text) => text.parse(),
-            number => number.to_string().parse(),
-        }
-        .map_err(de::Error::custom)
+        number_or_text(deserializer)
     }
 }
 

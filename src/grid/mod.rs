@@ -1,9 +1,11 @@
 //! The data types that the other modules share: sizes, packed rows, values, windows and points.
 
+mod area;
 mod bands;
 pub(crate) mod bits;
 mod blocks;
 mod board;
+mod components;
 mod extent;
 mod footprint;
 mod geo;
@@ -19,9 +21,12 @@ mod source;
 mod values;
 mod window;
 
+pub(crate) use area::{Area, CellAreas};
 pub(crate) use bands::{Bands, EdgeColumns, Planes};
 pub(crate) use blocks::{Block, BlockRows, BlockSize, FRACTION_ONE};
 pub use board::Board;
+pub(crate) use components::Foreground;
+pub use components::{Component, ComponentValue, Connectivity};
 pub use extent::{Extent, Kind};
 pub(crate) use extent::{MAX_HEIGHT, MAX_WIDTH, check_size};
 pub(crate) use footprint::{ColumnSpan, Footprint, OutlineKind, RowSpan, ScaledShape};
@@ -34,7 +39,7 @@ pub(crate) use requested::Requested;
 pub(crate) use row_footprints::{RowFootprints, on_ground};
 pub(crate) use rows::{BitRows, BitView, Halo, RowsMut};
 pub use rule::Rule;
-pub(crate) use rule::{Condition, LIFE, Neighbourhood, Transition};
+pub(crate) use rule::{ComponentRule, Condition, LIFE, Neighbourhood, Transition};
 pub(crate) use source::{Raster, RasterReader, RleHeader, RowSource};
 pub use values::{Grid, Value, ValueType, Values};
 pub(crate) use values::{MAX_BREAKS, ValueBuffer, check_breaks};

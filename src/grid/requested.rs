@@ -15,6 +15,8 @@ pub struct Requested {
     pub anchors: bool,
     /// The values reduced to blocks of this size.
     pub blocks: Option<BlockSize>,
+    /// The list of connected components.
+    pub components: bool,
 }
 
 impl Requested {

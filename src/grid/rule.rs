@@ -4,12 +4,13 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::{Footprint, Shape, Window};
+use super::{Area, Footprint, Shape, Window};
 use crate::error::{Error, Result};
 
 const FORMS: &str = "a rule is a count such as '>=5', '<3', 2,3 or 4-8; a share such as '>=40%'; \
     births and survivals such as B3/S23 or B34-45/S33-57; Golly's B13/S012V or \
-    R5,C0,M1,S34..58,B34..45,NM; or dilate, erode, open, close or majority";
+    R5,C0,M1,S34..58,B34..45,NM; dilate, erode, open, close, majority or outline; or \
+    sieve:N, fill or fill:N, where N is cells or an area such as 50ha";
 
 /// The default rule of an RLE file.
 pub(crate) const LIFE: &str = "B3/S23";
@@ -28,6 +29,9 @@ const MAX_DECIMALS: usize = 7;
 /// | `dilate`, `erode` | any, or every, valid cell of its window is set |
 /// | `open`, `close` | `erode` then `dilate`; `dilate` then `erode` |
 /// | `majority` | over half of its window's valid cells are set; on a tie it stays as it was |
+/// | `outline` | it was set, and a valid cell of its window is empty |
+/// | `sieve:20`, `sieve:50ha` | it was set, in a connected component of at least that size |
+/// | `fill`, `fill:20` | it was set, or lies in a hole: any, or one below that size |
 ///
 /// The named rules always count the cell itself, and the others do if the window includes it.
 ///
@@ -39,12 +43,32 @@ const MAX_DECIMALS: usize = 7;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rule {
     text: String,
-    /// Two for `open` and `close`; otherwise one.
+    /// Two for `open` and `close`, none for a rule on components, and otherwise one.
     pub(crate) transitions: Vec<Transition>,
     pub(crate) neighbourhood: Option<Neighbourhood>,
+    pub(crate) on_components: Option<ComponentRule>,
 }
 
 crate::options::serde_as_text!(Rule);
+
+/// A rule that removes whole connected components, or fills whole holes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ComponentRule {
+    pub fills_holes: bool,
+    /// Only those that are smaller than this change.
+    pub below: Area,
+}
+
+impl ComponentRule {
+    fn parse(text: &str) -> Option<Self> {
+        let (name, below) = match text.split_once(':') {
+            Some((name @ ("sieve" | "fill"), size)) => (name, Area::parse(size)?),
+            None if text == "fill" => (text, Area::Cells(u64::MAX)),
+            _ => return None,
+        };
+        Some(Self { fills_holes: name == "fill", below })
+    }
+}
 
 /// The window that is part of a rule in Golly's notation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -180,12 +204,14 @@ impl FromStr for Rule {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let compact = text.to_ascii_lowercase().replace(' ', "");
+        let on_components = ComponentRule::parse(&compact);
         let (transitions, neighbourhood) = von_neumann(&compact)
             .or_else(|| larger_than_life(&compact))
             .map(|(transition, neighbourhood)| (vec![transition], Some(neighbourhood)))
             .or_else(|| Some((transitions(&compact)?, None)))
+            .or(on_components.map(|_| (Vec::new(), None)))
             .ok_or_else(|| Error::options(format_args!("{text:?} is no rule; {FORMS}")))?;
-        Ok(Self { text: text.to_owned(), transitions, neighbourhood })
+        Ok(Self { text: text.to_owned(), transitions, neighbourhood, on_components })
     }
 }
 
@@ -209,6 +235,12 @@ fn transitions(text: &str) -> Option<Vec<Transition>> {
         "open" => return Some(vec![erode, dilate]),
         "close" => return Some(vec![dilate, erode]),
         "majority" => return Some(vec![named([share(2, false), share(2, true)])]),
+        "outline" => {
+            return Some(vec![named([
+                Condition::Counts(Vec::new()),
+                Condition::Share(percentage("<100")?),
+            ])]);
+        }
         _ if text.contains('/') => births_and_survivals(text)?,
         _ => for_both(match text.strip_suffix('%') {
             Some(comparison) => Condition::Share(percentage(comparison)?),

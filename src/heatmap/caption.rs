@@ -73,7 +73,8 @@ fn is_plain(layer: &LayerInfo) -> bool {
 pub fn is_minefield(layers: &[LayerInfo]) -> bool {
     let is_short =
         |quantity: Quantity| quantity.value_type == ValueType::U8 && quantity.largest < 100;
-    layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
+    layers[0].quantity.minefield_edge.is_some()
+        || layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
 }
 
 /// Such as `dark cells`, or `cells with value 41–43`.

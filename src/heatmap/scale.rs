@@ -1,9 +1,9 @@
 //! Maps values to colours.
 
 use super::colormap::MINESWEEPER;
-use super::draw::Rgb;
+use super::draw::{Rgb, WHITE, mix};
 use super::style::PixelMeaning;
-use super::{ColorScale, Colormap, Heatmap};
+use super::{Colormap, Heatmap};
 use crate::grid::ValueType;
 use crate::job::{LayerInfo, Quantity};
 
@@ -102,7 +102,7 @@ impl ColourRange {
             }
             _ => quantity.largest.max(1),
         };
-        if style.scale == ColorScale::Log {
+        if style.is_log() {
             let [low, high] = style.range.unwrap_or([quantity.smallest_positive, max.into()]);
             return Self::log(low, high);
         }
@@ -120,7 +120,7 @@ impl ColourRange {
         let (min, max) = (f64::from(extremes.min), f64::from(extremes.max));
         let last_digit = (MINESWEEPER.len() - 1) as f64;
         let is_game = style.colormap == Colormap::Minesweeper && max <= last_digit;
-        if style.range.is_none() && style.scale == ColorScale::Log && max > 0.0 {
+        if style.range.is_none() && style.is_log() && max > 0.0 {
             let ends = [extremes.min_positive, extremes.max];
             let logs = sample.into_iter().filter(|&value| value > 0.0).map(f32::ln);
             let bulk = without_outliers(logs.collect(), ends.map(f32::ln));
@@ -208,6 +208,14 @@ impl Scale {
         let shades = if breaks.is_empty() { shades } else { breaks.len() + 1 };
         let colours = (0..shades).map(|n| colormap.at(n as f64 / (shades - 1) as f64)).collect();
         Self { range, breaks: breaks.clone(), colormap: *colormap, colours }
+    }
+
+    /// Lightens the colours to tints, beside which dark digits stand out.
+    pub fn paled(self) -> Self {
+        Self {
+            colours: self.colours.iter().map(|&colour| mix(colour, WHITE, 0.6)).collect(),
+            ..self
+        }
     }
 
     pub fn colour(&self, value: f32) -> Rgb {

@@ -80,9 +80,9 @@ pub struct Heatmap {
     #[cfg_attr(feature = "cli", arg(value_parser = <[f64; 2] as options::OptionText>::from_text))]
     #[serde(with = "options::as_text")]
     pub(crate) range: Option<[f64; 2]>,
-    /// How values are spread over the colours
-    #[cfg_attr(feature = "cli", arg(long, default_value_t))]
-    pub(crate) scale: ColorScale,
+    /// How values are spread over the colours [default: linear; log for the sizes of components]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub(crate) scale: Option<ColorScale>,
     /// The title [default: what was counted]
     #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", allow_hyphen_values = true))]
     pub(crate) title: Option<String>,
@@ -151,12 +151,13 @@ impl Heatmap {
         Self { range: Some([low, high]), ..self }.checked()
     }
 
-    /// Sets how values are spread over the colormap.
+    /// Sets how values are spread over the colormap. The default is linear, and logarithmic for the
+    /// sizes of components.
     ///
     /// # Errors
     /// If it is logarithmic, and the range does not start above 0.
     pub fn scale(self, scale: ColorScale) -> Result<Self> {
-        Self { scale, ..self }.checked()
+        Self { scale: Some(scale), ..self }.checked()
     }
 
     /// Replaces the default title, which names what was counted. An empty title is omitted.
@@ -192,6 +193,16 @@ impl Heatmap {
         Self { bare, ..self }
     }
 
+    pub(crate) fn is_log(&self) -> bool {
+        self.scale == Some(ColorScale::Log)
+    }
+
+    /// Fills in the default scale for these values.
+    pub(crate) fn for_quantity(self, quantity: Quantity) -> Self {
+        let suits_log = quantity.is_size && self.range.is_none_or(|[low, _]| low > 0.0);
+        Self { scale: self.scale.or(suits_log.then_some(ColorScale::Log)), ..self }
+    }
+
     fn checked(self) -> Result<Self> {
         self.check().map(|()| self)
     }
@@ -210,11 +221,9 @@ impl Heatmap {
                     "a colour range needs two finite numbers, the lower first, not {low:?}:{high:?}"
                 )))
             }
-            Some([low, _]) if self.scale == ColorScale::Log && low <= 0.0 => {
-                Err(Error::options(format_args!(
-                    "a logarithmic scale needs a colour range that starts above 0, not at {low}"
-                )))
-            }
+            Some([low, _]) if self.is_log() && low <= 0.0 => Err(Error::options(format_args!(
+                "a logarithmic scale needs a colour range that starts above 0, not at {low}"
+            ))),
             _ => Ok(()),
         }
     }

@@ -12,23 +12,16 @@ use crate::error::Result;
 use crate::grid::ValueType;
 
 /// A board's own cells.
-pub const CELLS: Quantity = Quantity {
-    value_type: ValueType::U8,
-    largest: 1,
-    smallest_positive: 1.0,
-    bins: 2,
-    is_board: true,
-    has_squares: false,
-    is_nonzero_notable: false,
-    is_smooth: false,
-    words: Words {
-        values: "cells",
-        title: "Set cells",
-        title_start: "Map of",
-        legend: "set",
-        block_legend: "set",
-        no_data: "no data",
-    },
+pub const CELLS: Quantity =
+    Quantity { bins: 2, is_board: true, ..Quantity::new(ValueType::U8, 1, WORDS) };
+
+const WORDS: Words = Words {
+    values: "cells",
+    title: "Set cells",
+    title_start: "Map of",
+    legend: "set",
+    block_legend: "set",
+    no_data: "no data",
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +37,7 @@ impl OperationSpec for Convert {
             plan: Plan::of(Stage::Cells, CELLS.value_type),
             layers: vec![(CELLS, LayerCaptions::default())],
             has_nodata: false,
+            pictured: None,
         })
     }
 

@@ -119,23 +119,14 @@ impl Count {
         };
         let no_data = if self.only_set { "not set" } else { "no data" };
         let largest_bin = if self.percent { 100 } else { window.cells };
+        let largest = if self.fraction { 1 } else { largest_bin };
+        let words =
+            Words { values: "counts", title, title_start, legend, block_legend: legend, no_data };
         Quantity {
-            value_type: self.measure().value_type(window.cells),
-            largest: if self.fraction { 1 } else { largest_bin },
             smallest_positive: if self.fraction { 1.0 / f64::from(window.cells) } else { 1.0 },
             bins: largest_bin as usize + 1,
-            is_board: false,
-            has_squares: false,
-            is_nonzero_notable: false,
             is_smooth: window.reach > 1,
-            words: Words {
-                values: "counts",
-                title,
-                title_start,
-                legend,
-                block_legend: legend,
-                no_data,
-            },
+            ..Quantity::new(self.measure().value_type(window.cells), largest, words)
         }
     }
 
@@ -228,7 +219,7 @@ impl OperationSpec for Count {
             breaks: breaks.collect(),
             ..Plan::of(Stage::Cells, value_type)
         };
-        Ok(Planned { plan, layers, has_nodata: mask.is_some() || divides_by_zero })
+        Ok(Planned { plan, layers, has_nodata: mask.is_some() || divides_by_zero, pictured: None })
     }
 
     fn summarize(&self, layers: &[LayerTotals<'_>], summary: &mut Summary) {

@@ -10,15 +10,16 @@ use super::layer::LayerCaptions;
 use super::operation::{OperationSpec, Planned, Planning, Properties};
 use super::summary::{LayerTotals, Summary, SummaryLine};
 use super::window::WindowOptions;
-use crate::engine::{Plan, ResultMask, Stage, Steps};
+use crate::engine::components::Labelling;
+use crate::engine::{ComponentFilter, FilterPass, FilterPasses, Plan, ResultMask, Stage, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Condition, Footprint, LIFE, Length, Neighbourhood, RleHeader, RowFootprints, Rule, Shape,
-    Transition,
+    Area, CellAreas, ComponentRule, Condition, Connectivity, Edge, Footprint, Foreground, Ground,
+    LIFE, Length, Neighbourhood, RleHeader, RowFootprints, Rule, Shape, Transition,
 };
 use crate::input::InputInfo;
 use crate::message::{flag, flag_with, message};
-use crate::options::one_or_many;
+use crate::options::{number_or_text, one_or_many};
 use crate::units::grouped;
 
 /// Turn each cell's count into a new board, once or many times
@@ -30,6 +31,7 @@ use crate::units::grouped;
 Examples:
   bitsweep filter landcover.tif --set 41-43 --radius 13 --shape disc --rule '>=40%' -o forest.tif
   bitsweep filter random:80x40,density=0.45 --rule '>=5' --include-center --steps 4
+  bitsweep filter mask.png --rule sieve:20 --rule fill -o clean.png
   bitsweep filter soup.rle --steps 1000 -o later.rle")
 )]
 pub struct Filter {
@@ -45,18 +47,22 @@ pub struct Filter {
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Rules"))]
 #[serde(default)]
 pub struct RuleOptions {
-    /// When a cell is set: '>=5', 2,3, '>=40%', B3/S23, dilate, erode, open, close or majority; may be given several times [default: an RLE input's own]
+    /// When a cell is set: '>=5', 2,3, '>=40%', B3/S23, dilate, erode, open, close, majority, outline, sieve:N, fill or fill:N; may be given several times [default: an RLE input's own]
     #[cfg_attr(feature = "cli", arg(long, value_name = "RULE"))]
     #[serde(deserialize_with = "one_or_many")]
     pub rule: Vec<Rule>,
     /// How many times the rules are applied, one after the other
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = 1))]
     pub steps: u64,
+    /// For sieve, cells touch by sides and corners, or by sides alone; for fill, holes take the other
+    #[cfg_attr(feature = "cli", arg(long, value_name = "8|4", default_value_t))]
+    #[serde(deserialize_with = "number_or_text")]
+    pub connectivity: Connectivity,
 }
 
 impl Default for RuleOptions {
     fn default() -> Self {
-        Self { rule: Vec::new(), steps: 1 }
+        Self { rule: Vec::new(), steps: 1, connectivity: Connectivity::default() }
     }
 }
 
@@ -82,6 +88,50 @@ impl Filter {
             1 => Some(self.rule_names() + &window),
             steps => Some(format!("{} steps of {}{window}", grouped(steps), self.rule_names())),
         }
+    }
+
+    pub fn has_component_rule(&self) -> bool {
+        self.rules.rule.iter().any(|rule| rule.on_components.is_some())
+    }
+
+    /// Makes a pass of each rule on components, and one of each sequence of the other rules.
+    fn passes(&self, footprint: &Footprint, input: &InputInfo) -> Result<FilterPasses> {
+        let are_steps = |a: &Rule, b: &Rule| a.on_components.is_none() && b.on_components.is_none();
+        let pass = |rules: &[Rule]| match rules[0].on_components {
+            Some(rule) => self.component_filter(rule, input).map(FilterPass::Components),
+            None => {
+                Steps::new(rules, footprint.clone(), 1, self.window.edge()).map(FilterPass::Steps)
+            }
+        };
+        let sequence = self.rules.rule.chunk_by(are_steps).map(pass).collect::<Result<_>>()?;
+        Ok(FilterPasses { sequence, times: self.rules.steps })
+    }
+
+    fn component_filter(&self, rule: ComponentRule, input: &InputInfo) -> Result<ComponentFilter> {
+        let connectivity = self.rules.connectivity;
+        let labelling = match rule.fills_holes {
+            true => Labelling { foreground: Foreground::Unset, connectivity: connectivity.other() },
+            false => Labelling { foreground: Foreground::Set, connectivity },
+        };
+        let edge =
+            Some(self.window.edge()).filter(|edge| edge.wraps_columns()).unwrap_or(Edge::Zero);
+        let (below, areas) = match rule.below {
+            Area::Cells(cells) => (cells, None),
+            Area::SquareMillimetres(area) => {
+                let ground = input.geo.as_ref().and_then(|geo| Ground::new(geo, input.extent));
+                let areas = ground
+                    .ok_or("has no position on the Earth")
+                    .and_then(|ground| CellAreas::new(&ground, input.extent.height as u64))
+                    .map_err(|cause| {
+                        let name = &input.name;
+                        Error::options(format_args!(
+                            "{name}: {cause}, so its cells have no area; give the rule's size in cells"
+                        ))
+                    })?;
+                (areas.units_covering(area as f64 / 1e6), Some(areas))
+            }
+        };
+        Ok(ComponentFilter { labelling, edge, below, areas })
     }
 
     /// Fails if the caller or another rule asks for a window other than `own`.
@@ -127,12 +177,17 @@ impl OperationSpec for Filter {
     }
 
     fn properties(&self) -> Properties<'_> {
-        let RuleOptions { rule: rules, steps } = &self.rules;
+        let RuleOptions { rule: rules, steps, .. } = &self.rules;
         let radius = self.neighbourhood().map_or(self.window.reach(), |own| own.radius as usize);
         // `open` and `close` take two steps each.
         let max_steps = steps.saturating_mul(2 * rules.len().max(1) as u64);
+        let reach = if self.has_component_rule() {
+            u64::MAX
+        } else {
+            max_steps.saturating_mul(radius as u64)
+        };
         Properties {
-            reach: max_steps.saturating_mul(radius as u64).min(1 << 60) as usize,
+            reach: reach.min(1 << 60) as usize,
             edge: self.window.edge(),
             iterations: (*steps).max(1),
             needs_board: true,
@@ -151,7 +206,7 @@ impl OperationSpec for Filter {
     }
 
     fn plan(&self, planning: &Planning<'_>) -> Result<Planned> {
-        let RuleOptions { rule: rules, steps } = &self.rules;
+        let RuleOptions { rule: rules, steps, .. } = &self.rules;
         let name = &planning.input.name;
         let [radius] = self.window.radius[..] else {
             return Err(Error::options("a filter takes one radius"));
@@ -179,13 +234,14 @@ impl OperationSpec for Filter {
             ));
         }
         let has_nodata = planning.input.has_nodata;
-        let plan = Plan {
-            steps: Some(Steps::new(rules, footprint, *steps, self.window.edge())?),
-            mask: has_nodata.then_some(ResultMask::Valid),
-            ..Plan::of(Stage::Cells, CELLS.value_type)
-        };
+        let mask = has_nodata.then_some(ResultMask::Valid);
+        let mut plan = Plan { mask, ..Plan::of(Stage::Cells, CELLS.value_type) };
+        match self.has_component_rule() {
+            true => plan.passes = Some(self.passes(&footprint, planning.input)?),
+            false => plan.steps = Some(Steps::new(rules, footprint, *steps, self.window.edge())?),
+        }
         let captions = LayerCaptions { history: self.history(radius), ..LayerCaptions::default() };
-        Ok(Planned { plan, layers: vec![(CELLS, captions)], has_nodata })
+        Ok(Planned { plan, layers: vec![(CELLS, captions)], has_nodata, pictured: None })
     }
 
     fn rle_header(&self, input: &InputInfo) -> RleHeader {

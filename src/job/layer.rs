@@ -1,7 +1,7 @@
 //! What the outputs are told about a layer. They read these fields, and never ask which operation
 //! produced it.
 
-use crate::grid::{Extent, GeoTags, Ground, Kind, Length, RleHeader, ValueType};
+use crate::grid::{CellAreas, Edge, Extent, GeoTags, Ground, Kind, Length, RleHeader, ValueType};
 use crate::notes::Notes;
 
 /// What a layer's values mean.
@@ -23,7 +23,33 @@ pub struct Quantity {
     pub is_nonzero_notable: bool,
     /// Whether neighbouring values are so alike that their differences compress better.
     pub is_smooth: bool,
+    /// Whether they name components, so that a mean of them means nothing.
+    pub is_label: bool,
+    /// Whether they belong to components, with 0 between those. Such sizes span many decades.
+    pub is_size: bool,
+    /// For the openings of a minefield: its edge rule, on which the digits around them depend.
+    pub minefield_edge: Option<Edge>,
     pub words: Words,
+}
+
+impl Quantity {
+    /// Whole numbers with no histogram, and none of the special properties.
+    pub const fn new(value_type: ValueType, largest: u32, words: Words) -> Self {
+        Self {
+            value_type,
+            largest,
+            smallest_positive: 1.0,
+            bins: 0,
+            is_board: false,
+            has_squares: false,
+            is_nonzero_notable: false,
+            is_smooth: false,
+            is_label: false,
+            is_size: false,
+            minefield_edge: None,
+            words,
+        }
+    }
 }
 
 /// What figures and messages call a [`Quantity`].
@@ -80,6 +106,8 @@ pub struct LayerInfo {
     pub rule: Option<(String, bool)>,
     pub rle: RleHeader,
     pub notes: Notes,
+    /// What figures, tiles and blocks show, if that is not this layer.
+    pub pictured: Option<Box<LayerInfo>>,
 }
 
 impl LayerInfo {
@@ -99,6 +127,15 @@ impl LayerInfo {
 
     pub fn ground(&self) -> Option<Ground> {
         Ground::new(self.geo.as_ref()?, self.extent)
+    }
+
+    /// Returns `None` unless it is a map whose cells have known areas.
+    pub fn cell_areas(&self) -> Option<CellAreas> {
+        CellAreas::new(&self.ground()?, self.extent.height as u64).ok()
+    }
+
+    pub fn for_pictures(&self) -> Self {
+        self.pictured.as_deref().unwrap_or(self).clone()
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod bounds;
 mod byte_cells;
+mod components;
 mod convert;
 mod count;
 mod filter;
@@ -20,6 +21,8 @@ mod window;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::bounds::{Bounds, Demand};
+pub use self::components::ComponentStats;
+pub(crate) use self::components::Components;
 pub(crate) use self::convert::Convert;
 pub(crate) use self::count::Count;
 #[cfg(test)]
@@ -97,7 +100,7 @@ impl Job {
                 "give one ", flag("set"), ", with all the values that are set"
             ]));
         }
-        let Planned { plan, layers, has_nodata } =
+        let Planned { plan, layers, has_nodata, pictured } =
             self.operation.plan(&Planning { input, area, board_height, target_type })?;
         let plan = Plan {
             boards: input.boards(),
@@ -113,7 +116,7 @@ impl Job {
                 let negation = if input.is_inverted { "not " } else { "" };
                 let rule_name = rule.iter().map(|rule| format!("{negation}{rule}"));
                 let radius_name = captions.radius.map(|radius| format!("radius {radius}"));
-                infos.push(LayerInfo {
+                let layer = LayerInfo {
                     name: input.name.clone(),
                     layer_name: Vec::from_iter(rule_name.chain(radius_name)).join(", "),
                     quantity: *quantity,
@@ -126,7 +129,12 @@ impl Job {
                     rule: rule.clone().map(|rule| (rule, input.is_inverted)),
                     rle: rle.clone(),
                     notes: input.notes.clone(),
+                    pictured: None,
+                };
+                let pictured = pictured.map(|quantity| {
+                    Box::new(LayerInfo { quantity, has_nodata: input.has_nodata, ..layer.clone() })
                 });
+                infos.push(LayerInfo { pictured, ..layer });
             }
         }
         Ok(Resolved { plan, layers: infos })

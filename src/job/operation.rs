@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::layer::{LayerCaptions, Quantity};
 use super::summary::{LayerTotals, Summary, SummaryLine};
-use super::{Convert, Count, Filter, Squares, WindowOptions};
+use super::{Components, Convert, Count, Filter, Squares, WindowOptions};
 use crate::engine::Plan;
 use crate::error::{Error, Result};
 use crate::grid::{Edge, Extent, RleHeader, ValueType};
@@ -22,6 +22,7 @@ pub enum Operation {
     Count(Count),
     Squares(Squares),
     Filter(Filter),
+    Components(Components),
     #[cfg_attr(feature = "cli", command(skip))]
     Convert(Convert),
 }
@@ -136,6 +137,8 @@ pub struct Planned {
     pub layers: Vec<(Quantity, LayerCaptions)>,
     /// Whether a result can be nodata.
     pub has_nodata: bool,
+    /// What figures, tiles and blocks show, if that is not the grid's own values.
+    pub pictured: Option<Quantity>,
 }
 
 impl Operation {
@@ -153,7 +156,7 @@ impl Operation {
     pub fn window_mut(&mut self) -> Option<&mut WindowOptions> {
         match self {
             Self::Count(Count { window, .. }) | Self::Filter(Filter { window, .. }) => Some(window),
-            Self::Squares(_) | Self::Convert(_) => None,
+            Self::Squares(_) | Self::Components(_) | Self::Convert(_) => None,
         }
     }
 }
@@ -166,6 +169,7 @@ impl Deref for Operation {
             Self::Count(count) => count,
             Self::Squares(squares) => squares,
             Self::Filter(filter) => filter,
+            Self::Components(components) => components,
             Self::Convert(convert) => convert,
         }
     }
@@ -177,6 +181,7 @@ impl DerefMut for Operation {
             Self::Count(count) => count,
             Self::Squares(squares) => squares,
             Self::Filter(filter) => filter,
+            Self::Components(components) => components,
             Self::Convert(convert) => convert,
         }
     }

@@ -14,22 +14,18 @@ use crate::units::grouped;
 
 /// For each cell, how many unit squares have a corner there.
 const CORNERS: Quantity = Quantity {
-    value_type: ValueType::U8,
-    largest: 4,
-    smallest_positive: 1.0,
-    bins: 0,
-    is_board: false,
     has_squares: true,
     is_nonzero_notable: true,
-    is_smooth: false,
-    words: Words {
-        values: "squares' corners",
-        title: "Corners of unit squares",
-        title_start: "Corners of unit squares of",
-        legend: "squares with a corner here",
-        block_legend: "corners per cell",
-        no_data: "no data",
-    },
+    ..Quantity::new(ValueType::U8, 4, WORDS)
+};
+
+const WORDS: Words = Words {
+    values: "squares' corners",
+    title: "Corners of unit squares",
+    title_start: "Corners of unit squares of",
+    legend: "squares with a corner here",
+    block_legend: "corners per cell",
+    no_data: "no data",
 };
 
 /// Count the unit squares that the set cells form, and mark their corners
@@ -86,6 +82,7 @@ impl OperationSpec for Squares {
             layers: vec![(CORNERS, LayerCaptions::default())],
             // A cell without data is just an empty one.
             has_nodata: false,
+            pictured: None,
         })
     }
 

@@ -1,6 +1,6 @@
 //! What a run reports when it ends.
 
-use super::{Backend, CountStats, LayerInfo, LayerStats, SquareStats};
+use super::{Backend, ComponentStats, CountStats, LayerInfo, LayerStats, SquareStats};
 use crate::engine::{BusBytes, Totals};
 use crate::grid::Extent;
 use crate::units::grouped;
@@ -36,6 +36,10 @@ pub struct Summary {
     pub count_stats: Option<CountStats>,
     /// For a sweep of squares with [`stats`](crate::Sweep::stats).
     pub square_stats: Option<SquareStats>,
+    /// The number of connected components, for a sweep of components.
+    pub components: Option<u64>,
+    /// For a sweep of components with [`stats`](crate::Sweep::stats).
+    pub component_stats: Option<ComponentStats>,
     /// With [`stats`](crate::Sweep::stats): how many cells have data.
     pub valid: Option<u128>,
     /// For a sweep of counts with [`stats`](crate::Sweep::stats): each layer, in order.

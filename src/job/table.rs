@@ -39,6 +39,15 @@ pub fn histogram(heading: &'static str, bins: &[u64]) -> Vec<SummaryLine> {
     table(heading, &Vec::from_iter(ranges.map(row)), &[])
 }
 
+/// Returns a line for each range from a power of two to just below the next.
+pub fn powers_of_two(heading: &'static str, bins: &[u64]) -> Vec<SummaryLine> {
+    let row = |(power, &count): (usize, &u64)| match power {
+        0 => ("1".to_owned(), count),
+        _ => (format!("{}–{}", grouped(1_u64 << power), grouped(u64::MAX >> (63 - power))), count),
+    };
+    table(heading, &Vec::from_iter(bins.iter().enumerate().map(row)), &[])
+}
+
 /// Shows each label with its cells, their share, their area if that is known, and a bar.
 fn table(heading: &'static str, rows: &[(String, u64)], square_metres: &[f64]) -> Vec<SummaryLine> {
     let total = rows.iter().map(|row| row.1).sum::<u64>().max(1) as f64;

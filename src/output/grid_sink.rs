@@ -59,7 +59,7 @@ impl Format {
             Self::Tif | Self::Cog => tiff::MAX_BANDS,
             _ => 1,
         };
-        let counts_above = |max: u32| format!("counts above {}", grouped(max));
+        let above = |max: u32| format!("{} above {}", quantity.words.values, grouped(max));
         let sides_within = |max: u32| {
             let fits = |side| (1..=max.into()).contains(&side);
             (!fits(width) || !fits(height))
@@ -70,13 +70,15 @@ impl Format {
             (Self::Game | Self::Pgm | Self::Pbm | Self::Png | Self::Rle, ValueType::F32) => {
                 Some(if quantity.value_type == value_type { "fractions" } else { "blocks" }.into())
             }
-            (Self::Pgm | Self::Png, ValueType::U32) => Some(counts_above(u16::MAX.into())),
+            (Self::Pgm | Self::Png, ValueType::U32) => Some(above(u16::MAX.into())),
             (Self::Pbm, _) if !quantity.is_board && !quantity.is_nonzero_notable => {
                 Some(quantity.words.values.into())
             }
             (Self::Rle, _) if !quantity.is_board => Some(quantity.words.values.into()),
             (Self::Game, _) if quantity.has_squares => Some(quantity.words.values.into()),
-            (Self::Game, _) if quantity.largest > 9 => Some(counts_above(9)),
+            (Self::Game, _) if quantity.largest > 9 || value_type != ValueType::U8 => {
+                Some(above(9))
+            }
             (Self::Game | Self::Pbm | Self::Rle, _) if layer.has_nodata => {
                 Some("cells without data".into())
             }

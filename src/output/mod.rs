@@ -1,6 +1,7 @@
 //! Writers for the grid formats, and output files that appear whole or not at all.
 
 mod blocks;
+mod component_list;
 mod deflate;
 mod destination;
 mod encoder;
@@ -26,6 +27,7 @@ mod text;
 mod tiff;
 
 pub(crate) use blocks::{block_sink, block_size};
+pub(crate) use component_list::{ComponentCallback, component_list_sink};
 pub(crate) use deflate::deflate_runs;
 pub use destination::Destination;
 pub(crate) use destination::check_distinct_files;

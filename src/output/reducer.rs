@@ -97,7 +97,7 @@ impl Reducer {
                 let value = match self.reduce {
                     _ if cells == 0.0 => f64::NAN,
                     Reduce::Mean => block.sum as f64 / cells,
-                    Reduce::Max => block.max.into(),
+                    Reduce::Max => block.max as f64,
                 };
                 ((value / self.unit) as f32, cells as f32)
             };

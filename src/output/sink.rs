@@ -2,7 +2,7 @@
 
 use super::Finished;
 use crate::error::{Error, Result};
-use crate::grid::{BitView, BlockRows, Board, Requested, Values};
+use crate::grid::{BitView, BlockRows, Board, Component, Requested, Values};
 
 /// One layer's results for a band. It holds at least what the sink requested.
 #[derive(Debug, Clone, Copy)]
@@ -37,7 +37,17 @@ pub trait Sink: Send {
         Requested { values: true, ..Requested::default() }
     }
 
+    /// Whether it shows [`LayerInfo::pictured`](crate::job::LayerInfo::pictured) values.
+    fn is_picture(&self) -> bool {
+        self.requested().blocks.is_some()
+    }
+
     fn accept(&mut self, band: &ResultBand<'_>) -> Result<()>;
+
+    /// Receives the next connected components, if any sink has requested them.
+    fn accept_components(&mut self, _components: &[Component]) -> Result<()> {
+        Ok(())
+    }
 
     /// Receives the set cells of a sparse input; all other cells are 0. The default, for sinks that
     /// need every cell's value, fails.

@@ -74,7 +74,7 @@ fn feed(mut sink: Box<dyn Sink + '_>, layers: &[LayerInfo], band_height: usize) 
                 let mut blocks = BlockRows::covering(side, width, top as u64..rows.end as u64);
                 for (x, y, value) in values.clone().filter(|cell| !cell.2.is_nan()) {
                     let max = (value * unit) as u32;
-                    let block = Block { sum: max.into(), cells: 1, max };
+                    let block = Block::of_cell(max);
                     blocks.row_mut(y as u64 / side.height)[x / side.width].merge(block);
                 }
                 blocks

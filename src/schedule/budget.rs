@@ -4,7 +4,7 @@ use super::engines::Engines;
 use super::pass::{band_halo, reads_valid};
 use super::processor::Processor::{self, Cpu, Gpu};
 use crate::engine::gpu::GENERATED_BAND_ROWS;
-use crate::engine::{Plan, Stage};
+use crate::engine::{Plan, Stage, components};
 use crate::error::{Error, Result};
 use crate::grid::{BitRows, Block, Extent, Halo, Requested};
 use crate::message::{flag, message};
@@ -24,6 +24,8 @@ const OUTLINE_CELLS_PER_THREAD: u64 = 1 << 34;
 const GPU_BAND_BYTES: u64 = 96 << 20;
 /// Limits a generated band of a filter, all of which is in GPU memory at once.
 const GPU_FILTER_BYTES: u64 = 512 << 20;
+/// Limits a band of components on a very wide board.
+const MAX_LABELLED_CELLS: u64 = 1 << 28;
 /// A filter's band is this many times as tall as its halo, so that the halo adds little work.
 const ROWS_PER_HALO_ROW: u64 = 16;
 
@@ -88,7 +90,8 @@ impl<'a> BandMemory<'a> {
     pub fn has_large_results(&self) -> bool {
         let Requested { cells, anchors, blocks, .. } = self.plan.requested;
         let small_blocks = blocks.is_some_and(|size| size.width < 64);
-        self.holds_values() || cells || anchors || small_blocks || self.large_histogram_bins() > 0
+        let has_large_totals = self.large_histogram_bins() > 0 || self.plan.labelling().is_some();
+        self.holds_values() || cells || anchors || small_blocks || has_large_totals
     }
 
     /// The total size of all working buffers.
@@ -160,8 +163,12 @@ impl<'a> BandMemory<'a> {
         let largest = BandSize::single((max_cells / width).clamp(1, 1 << 17));
         let rows = self.rows_within(self.bytes(BandSize::single(0)) + band_bytes, largest);
         // The halo is extra work for every band, so bands grow with it.
-        let min_rows =
-            if plan.steps.is_some() { ROWS_PER_HALO_ROW * halo } else { halo.div_ceil(2) };
+        let min_rows = match plan.labelling() {
+            // Likewise for the seam that each band adds to the merge.
+            Some(_) => (MAX_LABELLED_CELLS / width).clamp(1, components::TILE.rows as u64),
+            None if plan.steps.is_some() => ROWS_PER_HALO_ROW * halo,
+            None => halo.div_ceil(2),
+        };
         if is_hardware_gpu || !plan.stages.iter().any(Stage::slides_outline) {
             return rows.max(min_rows);
         }

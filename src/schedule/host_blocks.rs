@@ -38,7 +38,7 @@ fn reduce<T: Copy + Sync>(
             let row_blocks = blocks.row_mut(y / size.height);
             for (block, cells) in row_blocks.iter_mut().zip(row.chunks(size.width)) {
                 let integers = cells.iter().filter_map(|&value| to_integer(value));
-                integers.for_each(|max| block.merge(Block { sum: max.into(), cells: 1, max }));
+                integers.for_each(|value| block.merge(Block::of_cell(value)));
             }
         }
         blocks

@@ -3,8 +3,10 @@
 
 mod budget;
 mod buffers;
+mod components;
 mod context;
 mod engines;
+mod filter_passes;
 mod host_blocks;
 mod load_balancer;
 mod pass;
@@ -22,6 +24,8 @@ mod verify;
 mod whole_board;
 mod worker;
 
+pub(crate) use components::{ChunkJob, ChunkResult};
+pub(crate) use context::Context;
 pub(crate) use engines::{Engines, MakeEngine};
 pub use report::Event;
 pub(crate) use report::{EventObserver, Reporter};

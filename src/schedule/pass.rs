@@ -66,7 +66,7 @@ impl<'a> BoardPass<'a> {
         };
         // Wrapping reads the last rows first, so the raster must support seeking.
         if plan.edge == Edge::Wrap && !raster.rows.can_seek() {
-            make_seekable(&mut raster, |_| ())?;
+            make_seekable(&mut raster, |_| Ok(()))?;
         }
         Ok((pass, Some(Bands::new(raster, area, band_halo(plan), plan.edge, reads_valid(plan)))))
     }
@@ -78,7 +78,9 @@ impl<'a> BoardPass<'a> {
     /// Whether this processor's engine generates the cells itself. On the CPU, that is faster only
     /// if they never leave the cache.
     pub fn generates(&self, processor: Processor) -> bool {
-        let stays_in_cache = !self.plan.requested.grids() && self.plan.steps.is_none();
+        let plan = self.plan;
+        let stays_in_cache =
+            !plan.requested.grids() && plan.steps.is_none() && plan.labelling().is_none();
         self.generated.is_some() && (processor == Processor::Gpu || stays_in_cache)
     }
 

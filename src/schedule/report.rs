@@ -53,12 +53,15 @@ pub struct Reporter {
     spelling: Spelling,
     passes_done: AtomicU64,
     total_passes: AtomicU64,
+    parts_done: AtomicU64,
+    total_parts: AtomicU64,
 }
 
 impl Reporter {
     pub fn new(notes: &Notes, observer: Option<EventObserver>, spelling: Spelling) -> Self {
         let notes = notes.clone();
-        Self { notes, observer, spelling, passes_done: 0.into(), total_passes: 1.into() }
+        let [passes_done, total_passes, parts_done, total_parts] = [0, 1, 0, 1].map(AtomicU64::new);
+        Self { notes, observer, spelling, passes_done, total_passes, parts_done, total_parts }
     }
 
     /// Records how many passes over the area are complete. Each step of a filter counts as one.
@@ -67,11 +70,20 @@ impl Reporter {
         self.total_passes.store(total, Relaxed);
     }
 
+    /// Divides the run into equal parts, each of which has passes of its own.
+    pub fn set_parts(&self, done: u64, total: u64) {
+        self.parts_done.store(done, Relaxed);
+        self.total_parts.store(total, Relaxed);
+    }
+
     /// Reports that `rows` rows of `area` are done, in addition to the complete passes.
     pub fn progress_in(&self, area: Extent, rows: u64) -> Result<()> {
         let cells = |passes: &AtomicU64| area.cells().saturating_mul(passes.load(Relaxed).into());
         let total = cells(&self.total_passes);
         let done = cells(&self.passes_done).saturating_add(area.width * u128::from(rows));
+        let parts = |count: &AtomicU64| total.saturating_mul(count.load(Relaxed).into());
+        let done = parts(&self.parts_done).saturating_add(done.min(total));
+        let total = parts(&self.total_parts);
         // Halve both numbers until the total fits in 64 bits.
         let shift = 64_u32.saturating_sub(total.leading_zeros());
         self.progress((done.min(total) >> shift) as u64, (total >> shift) as u64)

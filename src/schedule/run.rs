@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::components::{self, CellResults};
 use super::context::Context;
 use super::engines::Engines;
 use super::pass::{BandSource, BoardPass};
-use super::plane;
 use super::points::{self, scattered};
 use super::processor::{PerProcessor, Processor};
 use super::report::Reporter;
@@ -13,13 +13,14 @@ use super::scheduler::{self, BandQueue};
 use super::sinks::Sinks;
 use super::steps::{self, Remaining};
 use super::totals::RunTotals;
+use super::{filter_passes, plane};
 use crate::engine::{GeneratedArea, Plan, Stage};
 use crate::error::Result;
 use crate::generate::{Generator, Sampler};
 use crate::grid::{
     BitRows, BitView, BlockSize, Board, Edge, Extent, Raster, Requested, ValueType, Values,
 };
-use crate::input::{InputCells, OpenedInput, PointInput, ShareCheck};
+use crate::input::{InputCells, OpenedInput, PointInput, ShareCheck, make_seekable};
 use crate::job::{Backend, Bounds, Demand, Job, LayerInfo, Resolved, RunOptions, Summary};
 use crate::output::ResultBand;
 use crate::workers::{self, lock};
@@ -74,6 +75,7 @@ impl<'a> PreparedRun<'a> {
             job.resolve(&input.info, bounds.area, bounds.frame.height, request.target_type)?;
         if is_unbounded {
             plan.steps = plan.steps.map(|steps| steps.first(0));
+            plan.passes = None;
         }
         Ok(Self { plan, layers, request, input, bounds, share_check, engines, reporter })
     }
@@ -83,8 +85,12 @@ impl<'a> PreparedRun<'a> {
         let Self { mut plan, layers, request, input, bounds, share_check, engines, reporter } =
             self;
         let Request { job, stats, demand, .. } = request;
-        // A filter's board is verified as bits, and every other result as values.
-        let verifies_values = job.options.verify && plan.steps.is_none();
+        // A filter's board is verified as bits, components as tiles, and the rest as values.
+        let verifies_values = job.options.verify
+            && plan.steps.is_none()
+            && plan.passes.is_none()
+            && plan.labelling().is_none();
+        let has_cell_results = !sinks.is_empty() || target.is_some();
         let values = sinks.requested.values || target.is_some() || verifies_values;
         let target = target.unwrap_or_default();
         let uncached = target.len() >= MIN_UNCACHED_BYTES;
@@ -97,6 +103,9 @@ impl<'a> PreparedRun<'a> {
         let mut computation = Computation {
             context: Context { engines: &engines, memory: job.options.memory, reporter: &reporter },
             bounds,
+            layer: &layers[0],
+            has_cell_results,
+            is_file: matches!(input.cells, InputCells::Raster(_)),
             sinks,
             target: target.chunks_mut(layer_bytes).collect(),
             totals: RunTotals::new(&plan, &layers, job.operation.properties().breaks),
@@ -111,7 +120,7 @@ impl<'a> PreparedRun<'a> {
         }?;
         share_check.map_or(Ok(()), |check| check.finish(name))?;
 
-        let Computation { sinks, totals, .. } = computation;
+        let Computation { sinks, mut totals, .. } = computation;
         sinks.finish(&input.files, || {
             let (backend, device) = engines.describe();
             let valid =
@@ -128,7 +137,7 @@ impl<'a> PreparedRun<'a> {
                 bus_bytes,
                 ..Summary::default()
             };
-            job.operation.summarize(&totals.by_layer(), &mut summary);
+            job.operation.summarize(&totals.finish(), &mut summary);
             summary
         })
     }
@@ -138,6 +147,12 @@ impl<'a> PreparedRun<'a> {
 struct Computation<'a, 'sinks, 'target> {
     context: Context<'a>,
     bounds: Bounds,
+    /// The first layer.
+    layer: &'a LayerInfo,
+    /// Whether anything but totals is requested.
+    has_cell_results: bool,
+    /// Whether reading the input again would be slow or impossible.
+    is_file: bool,
     sinks: Sinks<'sinks>,
     /// The caller's buffer for each layer. It is empty if there is none.
     target: Vec<&'target mut [u8]>,
@@ -178,6 +193,7 @@ impl Computation<'_, '_, '_> {
             && plan.edge == Edge::Zero
             && !plan.needs_valid()
             && plan.steps.is_none()
+            && !self.needs_raster(plan)
             && area == frame
             && area.cells() > 0;
         match is_used_in_place {
@@ -188,12 +204,59 @@ impl Computation<'_, '_, '_> {
 
     fn raster(&mut self, plan: &Plan, mut raster: Raster<'_>) -> Result<()> {
         let area = self.bounds.area_in_frame();
-        match plan.steps {
+        match (&plan.steps, &plan.passes, &plan.stages[0]) {
             _ if area.cells() == 0 && raster.height == 0 => raster.rows.finish(),
             _ if area.cells() == 0 => self.no_cells(plan),
-            Some(_) => self.filter(plan, raster, None),
-            None => self.pass(self.context, plan, BandSource::Raster(Box::new(raster), area)),
+            (Some(_), ..) => self.filter(plan, raster, None),
+            (_, Some(passes), _) => {
+                self.buffer_file(&mut raster)?;
+                let raster =
+                    filter_passes::run(self.context, plan, passes, self.bounds.frame, raster)?;
+                self.copy(plan, Box::new(raster), area)
+            }
+            (.., &Stage::Components { labelling, value }) => {
+                // For components, a region is the board.
+                if self.bounds.area != self.bounds.frame {
+                    raster = raster.cropped(area);
+                }
+                if !self.has_cell_results {
+                    let whole = Extent { x: 0, y: 0, ..area };
+                    return self.pass(
+                        self.context,
+                        plan,
+                        BandSource::Raster(Box::new(raster), whole),
+                    );
+                }
+                self.buffer_file(&mut raster)?;
+                let Self { layer, sinks, target, .. } = self;
+                let results = CellResults {
+                    labelling,
+                    edge: plan.edge,
+                    value,
+                    layer,
+                    sinks,
+                    target: target.pop(),
+                };
+                (self.totals.layers[0].components, self.totals.valid_cells) =
+                    components::run(self.context, results, raster)?;
+                Ok(())
+            }
+            _ => self.pass(self.context, plan, BandSource::Raster(Box::new(raster), area)),
         }
+    }
+
+    /// Whether the host must read the board as a raster, to crop it or to make several passes.
+    fn needs_raster(&self, plan: &Plan) -> bool {
+        let is_region = self.bounds.area != self.bounds.frame;
+        plan.passes.is_some() || plan.labelling().is_some() && (self.has_cell_results || is_region)
+    }
+
+    /// Copies a file's bits to a temporary file, so that it is decoded only once.
+    fn buffer_file(&self, raster: &mut Raster<'_>) -> Result<()> {
+        let reporter = self.context.reporter;
+        // Nothing counts as done yet, but the observer can stop the run.
+        let progress = |_| reporter.progress_in(self.bounds.area, 0);
+        if self.is_file { make_seekable(raster, progress) } else { Ok(()) }
     }
 
     fn generated(&mut self, plan: &Plan, generator: &Generator) -> Result<()> {
@@ -202,6 +265,9 @@ impl Computation<'_, '_, '_> {
             return self.no_cells(plan);
         }
         let sampler = self.sampler(generator)?;
+        if self.needs_raster(plan) {
+            return self.raster(plan, sampler.raster(workers::threads()));
+        }
         if plan.steps.is_some() {
             return self.filter(plan, sampler.raster(workers::threads()), Some(sampler));
         }
@@ -243,15 +309,16 @@ impl Computation<'_, '_, '_> {
                     .map_or(BandSource::Raster(raster, area), BandSource::Generator);
                 self.pass(self.context, &Plan { steps: Some(steps), ..plan.clone() }, source)
             }
-            // The result only needs copying. Separate engines keep that out of the reported work.
-            Remaining::Pass { raster, area, steps: None } => {
-                let on_cpu = RunOptions { backend: Backend::Cpu, ..RunOptions::default() };
-                let engines = &Engines::new(&on_cpu, &self.context.reporter.notes);
-                let context = Context { engines, ..self.context };
-                let plan = Plan { steps: None, edge: Edge::Zero, ..plan.clone() };
-                self.pass(context, &plan, BandSource::Raster(raster, area))
-            }
+            Remaining::Pass { raster, area, steps: None } => self.copy(plan, raster, area),
         }
+    }
+
+    /// Passes a filter's result to the outputs. Separate engines keep that out of the reported work.
+    fn copy(&mut self, plan: &Plan, raster: Box<Raster<'_>>, area: Extent) -> Result<()> {
+        let on_cpu = RunOptions { backend: Backend::Cpu, ..RunOptions::default() };
+        let engines = &Engines::new(&on_cpu, &self.context.reporter.notes);
+        let plan = Plan { steps: None, edge: Edge::Zero, ..plan.clone() };
+        self.pass(Context { engines, ..self.context }, &plan, BandSource::Raster(raster, area))
     }
 
     /// An exact number of mines needs extra passes, which count the mines in each row of a draft.

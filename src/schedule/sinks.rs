@@ -30,6 +30,7 @@ impl<'a> Sinks<'a> {
         // Any sink may read the cells, except one that requests only the engine's blocks.
         all.cells |= one.grids() || one.blocks.is_none() || needs_host_blocks;
         all.anchors |= one.anchors;
+        all.components |= one.components;
         self.open.push(sink);
     }
 
@@ -41,9 +42,26 @@ impl<'a> Sinks<'a> {
         self.open.is_empty()
     }
 
+    /// Whether any of the pictures, or any of the other sinks, needs every cell's value.
+    pub fn needs_values(&self, is_picture: bool) -> bool {
+        self.open.iter().filter(|sink| sink.is_picture() == is_picture).any(|sink| {
+            let Requested { values, blocks, .. } = sink.requested();
+            values || blocks.is_some() && blocks != self.requested.blocks
+        })
+    }
+
     pub fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
+        self.accept_where(band, |_| true)
+    }
+
+    pub fn accept_where(
+        &mut self,
+        band: &ResultBand<'_>,
+        is_for: impl Fn(&dyn Sink) -> bool,
+    ) -> Result<()> {
         let engine_size = self.requested.blocks;
         self.for_each(|sink| match sink.requested().blocks {
+            _ if !is_for(sink) => Ok(()),
             Some(size) if Some(size) != engine_size => {
                 let blocks = host_blocks::of_band(band, size);
                 sink.accept(&ResultBand { blocks: blocks.as_ref(), ..*band })

@@ -41,6 +41,8 @@ struct StepRunner<'a> {
     input_frame: Extent,
     /// The cells that get results, relative to the frame.
     area: Extent,
+    /// Whether the last steps may be left to the caller's pass.
+    leaves_steps: bool,
 }
 
 /// Runs those of the plan's steps that cannot be streamed straight to the outputs. With the
@@ -60,11 +62,42 @@ pub fn run<'a>(
     let [x, y] = [bounds.frame.x.wrapping_add(frame.x), bounds.frame.y.wrapping_add(frame.y)];
     let area = Extent { x: area.x - frame.x, y: area.y - frame.y, ..area };
     let input_frame = Extent { x, y, ..frame };
-    let runner = StepRunner { context, plan, steps, frame, input_frame, area };
-    if runner.prefers_memory() { runner.in_memory(raster, sampler) } else { runner.stream(raster) }
+    let runner = StepRunner { context, plan, steps, frame, input_frame, area, leaves_steps: true };
+    runner.run(raster, sampler)
+}
+
+/// Runs all of `steps` on a whole board, and returns the result.
+pub fn to_raster<'a>(
+    context: Context<'_>,
+    plan: &Plan,
+    steps: &Steps,
+    input_frame: Extent,
+    raster: Raster<'a>,
+) -> Result<Raster<'a>> {
+    let plan = &cells_only(plan);
+    let frame = Extent { x: 0, y: 0, ..input_frame };
+    let steps = steps.clone();
+    let runner =
+        StepRunner { context, plan, steps, frame, input_frame, area: frame, leaves_steps: false };
+    match runner.run(raster, None)? {
+        Remaining::Pass { raster, .. } => Ok(*raster),
+        Remaining::Sums { .. } => unreachable!("the plan requests cells"),
+    }
+}
+
+fn cells_only(plan: &Plan) -> Plan {
+    Plan {
+        stats: false,
+        requested: Requested { cells: true, ..Requested::default() },
+        ..plan.clone()
+    }
 }
 
 impl StepRunner<'_> {
+    fn run<'a>(self, raster: Raster<'a>, sampler: Option<&Sampler>) -> Result<Remaining<'a>> {
+        if self.prefers_memory() { self.in_memory(raster, sampler) } else { self.stream(raster) }
+    }
+
     /// How many times each step runs. Verification repeats it.
     fn repeats(&self) -> u64 {
         1 + u64::from(self.context.engines.options.verify)
@@ -113,14 +146,13 @@ impl StepRunner<'_> {
 
     /// Streams steps to temporary files, until the remaining steps fit in the last pass.
     fn stream(mut self, mut raster: Raster<'_>) -> Result<Remaining<'_>> {
-        let requested = Requested { cells: true, ..Requested::default() };
-        let cells_only = Plan { stats: false, requested, ..self.plan.clone() };
+        let cells_only = cells_only(self.plan);
         // If the area is smaller, the last pass would not cover the frame, so it can have no steps.
-        let is_whole = self.area.cells() == self.frame.cells();
+        let may_leave = self.leaves_steps && self.area.cells() == self.frame.cells();
         loop {
             self.set_progress(&self.steps);
             let left = self.steps.len();
-            if left == 0 || is_whole && (left == 1 || self.fits_in_one_pass(self.plan, left)) {
+            if left == 0 || may_leave && (left == 1 || self.fits_in_one_pass(self.plan, left)) {
                 let Self { area, frame, steps, .. } = self;
                 let area = Extent { x: area.x + frame.x, y: area.y + frame.y, ..area };
                 let steps = (left > 0).then_some(steps);

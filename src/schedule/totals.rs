@@ -1,5 +1,6 @@
 //! Adds up the totals of a run's bands.
 
+use crate::engine::components::Merger;
 use crate::engine::{Plan, Reductions, Totals};
 use crate::grid::{Ground, ValueType};
 use crate::job::{LayerInfo, LayerTotals};
@@ -15,6 +16,8 @@ pub struct RunTotals<'a> {
     breaks: &'a [f64],
     /// Empty unless the classes of a map are requested.
     row_groups: Vec<EqualAreaRows>,
+    /// Joins the components of the bands.
+    merger: Option<Merger>,
 }
 
 /// Consecutive rows of a map whose cells have about the same area on the ground.
@@ -37,7 +40,8 @@ impl<'a> RunTotals<'a> {
         };
         let row_groups = areas.into_iter().flatten().map(row_group).collect();
         let layers = vec![Totals::default(); infos.len()];
-        Self { layers, valid_cells: 0, infos, breaks, row_groups }
+        let merger = plan.merger(infos[0].extent.width as usize);
+        Self { layers, valid_cells: 0, infos, breaks, row_groups, merger }
     }
 
     /// Returns the rows at which a band must end.
@@ -48,6 +52,9 @@ impl<'a> RunTotals<'a> {
     /// Adds a band that starts at row `top`.
     pub fn add(&mut self, top: u64, sums: &[Reductions], valid_cells: u64) {
         self.valid_cells += valid_cells;
+        if let Some(merger) = &mut self.merger {
+            merger.add_band(&sums[0].borders);
+        }
         let group = self.row_groups.partition_point(|rows| rows.end_row <= top);
         for (layer, Reductions { totals, .. }) in sums.iter().enumerate() {
             self.layers[layer].merge(totals);
@@ -59,7 +66,11 @@ impl<'a> RunTotals<'a> {
         }
     }
 
-    pub fn by_layer(&self) -> Vec<LayerTotals<'_>> {
+    pub fn finish(&mut self) -> Vec<LayerTotals<'_>> {
+        if let Some(mut merger) = self.merger.take() {
+            merger.finish();
+            self.layers[0].components.merge(&merger.totals);
+        }
         let layer_totals = |layer: usize| {
             let class_area = |class: usize| {
                 let area =

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::buffers::ResultBuffers;
 use super::processor::Processor;
+use crate::engine::components::{LabelledTile, Labelling};
 use crate::engine::{Band, BandBits, Cpu, Engine, FilterTask, GridBuffers, Plan, Reductions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grid::{BitRows, Extent, RowsMut, Values, bits};
@@ -66,7 +67,39 @@ impl Verifier {
             let cause = format_args!("only one of {checked} and {checker} found a square");
             return Err(mismatch(locate, cell, cause));
         }
-        self.check_sums(sums, &expected_sums, locate)
+        // Engines cut a band into different tiles, so components are compared once merged.
+        let merged = |sums: &[Reductions]| {
+            let mut merger = plan.merger(band.width)?;
+            merger.add_band(&sums[0].borders);
+            Some(merger)
+        };
+        match (merged(sums), merged(&expected_sums)) {
+            (Some(got), Some(expected)) => self.check_sums(&got, &expected, locate),
+            _ => self.check_sums(sums, &expected_sums, locate),
+        }
+    }
+
+    pub fn check_labels(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        got: &[LabelledTile],
+        locate: Locate<'_>,
+    ) -> Result<()> {
+        let mut expected = Vec::from_iter(got.iter().map(|tile| {
+            let mut same_place = LabelledTile::default();
+            same_place.reset(tile.columns.clone(), tile.rows.clone());
+            same_place
+        }));
+        self.engine.label(labelling, band, &mut expected)?;
+        let [checked, checker] = self.names;
+        for (got, expected) in got.iter().zip(&expected) {
+            if let Some([x, y]) = got.first_difference(expected) {
+                let cause = format_args!("{checked} and {checker} found different components");
+                return Err(mismatch(locate, [got.columns.start + x, got.rows.start + y], cause));
+            }
+        }
+        Ok(())
     }
 
     /// Checks a filtered board, and its sums if the engine computed any.
@@ -96,10 +129,10 @@ impl Verifier {
         self.check_sums(sums, &expected_sums, locate)
     }
 
-    fn check_sums(
+    fn check_sums<T: PartialEq + ?Sized>(
         &self,
-        got: &[Reductions],
-        expected: &[Reductions],
+        got: &T,
+        expected: &T,
         locate: Locate<'_>,
     ) -> Result<()> {
         if got == expected {

@@ -3,7 +3,8 @@
 use super::engines::Engines;
 use super::processor::Processor;
 use super::verify::{Locate, Verifier};
-use crate::engine::{Band, Engine, FilterTask, GridBuffers, Plan, Reductions};
+use crate::engine::components::{LabelledTile, Labelling};
+use crate::engine::{Band, BandBits, Engine, FilterTask, GridBuffers, Plan, Reductions};
 use crate::error::{ErrorKind, Result};
 use crate::grid::BitRows;
 use crate::workers::lock;
@@ -52,6 +53,19 @@ impl<'a> Worker<'a> {
             verifier.check_filter(filtering, result, sums.as_deref(), locate)?;
         }
         Ok(sums)
+    }
+
+    pub fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+        locate: Locate<'_>,
+    ) -> Result<()> {
+        let cells = band.boards[0].width() as u128 * band.boards[0].height() as u128;
+        self.with_fallback(cells, |engine| engine.label(labelling, band, tiles))?;
+        let Some(verifier) = &mut self.verifier else { return Ok(()) };
+        verifier.check_labels(labelling, band, tiles, locate)
     }
 
     fn with_fallback<T>(

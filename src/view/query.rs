@@ -8,9 +8,9 @@ use super::schedule::{Area, Viewport};
 use super::setup::{COUNT_CONTROLS, STYLE_CONTROLS, Setup, TileSpec};
 use super::state::State;
 use crate::error::{Error, Result};
+use crate::heatmap::Heatmap;
 use crate::heatmap::pyramid::{Pyramid, TileId};
 use crate::heatmap::scale::ColourRange;
-use crate::heatmap::{ColorScale, Heatmap};
 use crate::options::{self, OptionMap};
 
 /// The maximum tiles on one screen: enough for 4K at any zoom.
@@ -66,7 +66,7 @@ impl Query {
     pub fn range(&self, style: &Heatmap) -> Result<ColourRange> {
         let [low, high] = self.numbers("ends")?.ok_or_else(|| refused("ends", "is missing"))?;
         style.clone().range(low, high)?;
-        let is_log = style.scale == ColorScale::Log;
+        let is_log = style.is_log();
         Ok(ColourRange { low, high, zero_apart: self.required("apart")?, is_log })
     }
 

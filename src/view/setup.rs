@@ -76,7 +76,8 @@ impl Setup {
     /// Returns the value that each control starts with, as text.
     pub fn control_values(&self) -> OptionMap {
         let mut values = options::to_map(&self.count);
-        values.extend(options::to_map(&self.style));
+        let scale = Some(self.style.scale.unwrap_or_default());
+        values.extend(options::to_map(&Heatmap { scale, ..self.style.clone() }));
         let text = |name: &str| Value::from(options::value_texts(&values[name]).concat());
         let controls = COUNT_CONTROLS.into_iter().chain(STYLE_CONTROLS);
         let job = ("job".to_owned(), self.operation.as_str().into());
@@ -96,8 +97,9 @@ impl ViewedJob {
     /// Returns the command line that draws this job in `style`, without a region or an output.
     pub fn command(&self, input: &InputInfo, style: &Heatmap) -> String {
         let operation = &self.job.operation;
+        let scale = style.scale.filter(|_| style.is_log());
         let style =
-            Heatmap { size: None, bare: false, format: Default::default(), ..style.clone() };
+            Heatmap { scale, size: None, bare: false, format: Default::default(), ..style.clone() };
         let words = [
             vec!["bitsweep".to_owned(), operation.name()],
             input.arguments(),

@@ -57,7 +57,13 @@ impl ViewedBoard {
     pub fn prepare(&self, progress: impl Fn(f64)) -> Result<()> {
         let SharedCells::Raster(reader) = &self.cells else { return Ok(()) };
         let raster = &mut *lock(reader);
-        if raster.rows.can_seek() { Ok(()) } else { make_seekable(raster, progress) }
+        if raster.rows.can_seek() {
+            return Ok(());
+        }
+        make_seekable(raster, |fraction| {
+            progress(fraction);
+            Ok(())
+        })
     }
 
     /// An input for one sweep of this operation over this region.

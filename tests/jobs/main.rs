@@ -6,6 +6,7 @@ mod common;
 mod arrays;
 mod bench;
 mod command_line;
+mod components;
 mod filter;
 mod generated;
 mod generator;

@@ -56,7 +56,7 @@ fn count_blocks(plan: &Plan, LayerTile { cells, mask, tile, .. }: &LayerTile<'_>
                 Some(mask) => bits::count(mask.row(y), columns),
                 None => columns.len() as u64,
             };
-            block.merge(Block { sum, cells, max: u32::from(sum > 0) });
+            block.merge(Block { sum, cells, max: u64::from(sum > 0) });
         }
     }
     reductions

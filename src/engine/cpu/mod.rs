@@ -7,6 +7,7 @@
 mod blocks;
 mod cells;
 mod common;
+mod components;
 mod rule;
 mod squares;
 mod stencil;
@@ -24,6 +25,7 @@ pub use window::{diagonals::MIN_DIAGONAL_RADIUS, outline::MIN_GROUPED_PAIRS};
 
 use self::common::planes::TILE_COLUMNS;
 use self::window::count_type::with_count_type;
+use super::components::{LabelledTile, Labelling, TILE};
 use super::tiles::{self, BandTile, TileSize};
 use super::{Band, BandBits, Engine, GridBuffers, Plan, Reductions, Stage, StepTask, generate};
 use crate::error::Result;
@@ -71,6 +73,19 @@ impl Engine for Cpu {
 
     fn evolve(&mut self, evolution: &StepTask<'_>, result: RowsMut<'_>) -> Result<()> {
         rule::run(self.level, self.threads, evolution, result, &mut self.scratch)
+    }
+
+    fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+    ) -> Result<()> {
+        let level = self.level;
+        workers::map_on(self.threads, tiles, |tile| {
+            components::label(level, labelling, band, tile)
+        });
+        Ok(())
     }
 }
 
@@ -131,6 +146,9 @@ fn run_stages(
                 window::run::<_, T>(simd, plan, measure, &footprint, valid, layers)
             }));
         }
+        Stage::Components { labelling, .. } => {
+            for_each_layer(layers, |layer| components::run(level, labelling, bits, &layer.tile));
+        }
     });
     sums.iter().map(|sum| std::mem::take(&mut *lock(sum))).collect()
 }
@@ -141,6 +159,7 @@ fn tile_size(stage: &Stage, band: &Band<'_>, threads: usize) -> TileSize {
             (TileSize { columns: TILE_COLUMNS, rows: 256 }, 1 << 20)
         }
         Stage::Window { footprints, .. } => (window::tile_size(&footprints.at(band.top)), 1 << 17),
+        Stage::Components { .. } => (TILE.for_width(band.width), 1 << 17),
     };
     size.shared([band.width, band.height], threads, min_cells)
 }

@@ -20,7 +20,7 @@ pub fn run<S: Simd>(simd: S, plan: &Plan, layer: LayerTile<'_>) -> Reductions {
         || plan.stats)
     {
         let totals = Totals { squares: count_only(simd, cells), ..Totals::default() };
-        return Reductions { totals, blocks: None };
+        return Reductions { totals, ..Reductions::default() };
     }
     let inside = RowPlane::inside(tile.width());
     let mut planes = [RowPlane::EMPTY; 4];

@@ -98,7 +98,7 @@ impl Compute {
                 force_loop_bounding: false,
                 ..wgpu::ShaderRuntimeChecks::checked()
             };
-            // SAFETY: the shaders are our own, and each of their loops counts up or down to a bound
+            // SAFETY: the shaders are our own, and each of their loops moves up or down to a bound
             // that a tile's size keeps far from overflow. Every other check stays on.
             #[allow(unsafe_code)]
             unsafe {

@@ -40,6 +40,7 @@ use self::ring::{Resources, Ring};
 use self::stages::BandWork;
 use self::stages::valid::Validity;
 use self::step_tiles::DeviceStepTile;
+use super::components::{LabelledTile, Labelling};
 use super::steps::StepTile;
 use super::tiles::split_range;
 use super::{
@@ -222,6 +223,21 @@ impl Engine for Gpu {
             ring.finish()
         })?;
         Ok(sum.map(|sum| vec![std::mem::take(&mut *lock(&sum))]))
+    }
+
+    fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+    ) -> Result<()> {
+        self.device.guarded(|| {
+            let mut ring = Ring::new(&self.device, &mut self.resources);
+            for tile in tiles {
+                stages::components::push_labels(&mut ring, labelling, band, tile)?;
+            }
+            ring.finish()
+        })
     }
 
     fn take_bus_bytes(&mut self) -> BusBytes {

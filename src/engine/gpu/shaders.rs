@@ -78,6 +78,12 @@ shaders! {
     RulePacked(RULE_GROUP_COLUMNS / 96 * RULE_GROUP_ROWS / 8): "common/words" "common/adders"
         "rule/stencil",
 
+    ComponentsStart(256): "common/words" "common/totals" "components/nodes" "components/start",
+    ComponentsJoin(256): "components/nodes" "components/find" "components/join",
+    ComponentsFlatten(256): "components/nodes" "components/find" "components/flatten",
+    ComponentsBorder(256): "components/nodes" "components/border",
+    ComponentsCount(256): "components/nodes" "components/count",
+
     Receipt(1): "common/receipt",
     Copy(256): "common/copy",
 }
@@ -129,8 +135,13 @@ impl Shader {
             | Self::CopyRows
             | Self::PackIntegers
             | Self::PackFloats
+            | Self::ComponentsFlatten
+            | Self::ComponentsBorder
+            | Self::ComponentsCount
             | Self::Receipt
             | Self::Copy => vec![0],
+            Self::ComponentsStart => vec![0, FINDS_UNSET, FINDS_BLANK, FINDS_BLANK | HAS_NODATA],
+            Self::ComponentsJoin => vec![0, COUNTS_CORNERS],
             Self::UniformToBuffer
             | Self::UniformToTexture
             | Self::ClusteredToBuffer

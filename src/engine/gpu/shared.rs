@@ -90,6 +90,11 @@ shared! {
         /// The state of each row's random number generators.
         STATES = 13,
         RECEIPT = 14,
+        /// The cells that form components, without a halo.
+        FOREGROUND = 15,
+        /// For each run of those cells, its parent in a union-find, and the cells of its set.
+        PARENTS = 16,
+        SIZES = 17,
     }
     constants {
         /// The index of the histogram in `TOTALS`.
@@ -102,6 +107,8 @@ shared! {
         /// The cells that a workgroup holds for a 3×3 rule, 96 columns by 8 rows for each thread.
         RULE_GROUP_COLUMNS = 768,
         RULE_GROUP_ROWS = 256,
+        /// Components are counted by the logarithm of their size.
+        SIZE_CLASSES = 32,
 
         EDGE_NEAREST = 1,
         EDGE_REFLECT = 2,
@@ -132,6 +139,9 @@ shared! {
         HAS_FLIPS = 15,
         /// The tile's first column is not a multiple of 128.
         IS_SHIFTED = 16,
+        /// The cells that form components, if not the set ones.
+        FINDS_UNSET = 17,
+        FINDS_BLANK = 18,
     }
     parameters {
         groups_across,

@@ -8,7 +8,7 @@ use super::recording::Cost;
 use super::ring::Ring;
 use super::shared::CELLS;
 use super::stages::generate::RowGenerator;
-use super::stages::{BandWork, TileStage, generate, load, totals};
+use super::stages::{BandWork, TileStage, components, generate, load, totals};
 use super::tile::{DeviceTile, QUAD, halve_until};
 use crate::engine::tiles::{self, BandTile, TileSize, split_range};
 use crate::engine::{BandBits, CellSource, GridBuffers, Plan, Reductions, Stage};
@@ -32,6 +32,7 @@ pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<TileSize> {
     let whole = band.width.next_multiple_of(QUAD);
     let slides = plan.stages.iter().any(|stage| stage.sliding_footprints().is_some());
     let widest = match (slides, plan.requested.values) {
+        _ if plan.labelling().is_some() => components::COLUMNS,
         (true, true) => MAX_WINDOW_COLUMNS / 4,
         (true, false) => MAX_WINDOW_COLUMNS,
         (false, _) => MAX_COLUMNS,

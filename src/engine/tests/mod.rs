@@ -1,5 +1,6 @@
 //! Seeded property suites: every engine, kernel and SIMD level against the reference.
 
+mod components;
 mod drawn;
 mod generated;
 mod stages;
@@ -125,6 +126,11 @@ fn agree<C: Debug>(
     run: Run<C>,
 ) {
     let engines = RefCell::new(engines);
+    for_all(count, cases, |case| check(case, &mut engines.borrow_mut(), run));
+}
+
+/// Calls `check` with `count` cases, which are the same in every run.
+fn for_all<C: Debug>(count: u32, cases: impl Strategy<Value = C>, check: impl Fn(&C)) {
     let config = Config {
         cases: count,
         failure_persistence: None,
@@ -134,7 +140,7 @@ fn agree<C: Debug>(
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let checked = runner.run(&cases, |case| {
-        check(&case, &mut engines.borrow_mut(), run);
+        check(&case);
         Ok(())
     });
     checked.unwrap_or_else(|failure| panic!("{failure}"));
@@ -211,7 +217,14 @@ fn with_random_outputs(
             let has_breaks = breaks && plan.value_type == ValueType::F32;
             let anchors = anchors && is_squares;
             Plan {
-                requested: Requested { values, uncached, cells: false, anchors, blocks },
+                requested: Requested {
+                    values,
+                    uncached,
+                    cells: false,
+                    anchors,
+                    blocks,
+                    components: false,
+                },
                 stats: stats || !values && !is_squares,
                 mask: mask.filter(|&mask| !(is_squares || is_cells && mask == ResultMask::Set)),
                 breaks: if has_breaks { vec![0.0, 0.2, 0.5, 1.0] } else { Vec::new() },

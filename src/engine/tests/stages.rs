@@ -189,7 +189,7 @@ fn all_variants(plans: Vec<Plan>) -> Vec<StageCase> {
         let blocks = (outputs & 1 != 0).then_some(BlockSize { width: 45, height: 11 });
         let requested = Requested { values: outputs & 2 != 0, blocks, ..Requested::default() };
         let masks = match plan.stages[0] {
-            Stage::Squares => &[(None, 2)][..],
+            Stage::Squares | Stage::Components { .. } => &[(None, 2)][..],
             Stage::Cells => &[(None, 2), (Some(ResultMask::Valid), 0)],
             Stage::Stencil { .. } | Stage::Window { .. } => {
                 &[(None, 2), (Some(ResultMask::Set), 2), (Some(ResultMask::Valid), 0)]

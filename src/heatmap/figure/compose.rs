@@ -49,7 +49,10 @@ impl Figure<'_> {
             return draw_bare(style.format, plots, &Scale::new(style, range));
         }
 
-        let scale = Scale::with_shades(style, range, SHADES);
+        let mut scale = Scale::with_shades(style, range, SHADES);
+        if let Some(Marks::Openings(_)) = marks {
+            scale = scale.paled();
+        }
         let mut legend = LegendBox::new(Legend::new(style, meaning, &scale, extremes), &scale);
         match marks {
             Some(marks) => {

@@ -4,8 +4,10 @@ use super::geometry::Geometry;
 use super::legend_box::{LegendBox, Symbol};
 use super::plot::Plot;
 use super::symbols::{draw_dot, draw_mine, draw_set_cell, draw_square};
+use crate::grid::Edge;
 use crate::heatmap::caption::is_minefield;
-use crate::heatmap::draw::{Align, Canvas, INK, MUTED, Pen, Rect, Rgb, WHITE, ink_on, mix};
+use crate::heatmap::colormap::MINESWEEPER;
+use crate::heatmap::draw::{Align, Canvas, INK, Pen, Rect, Rgb, WHITE, ink_on, mix};
 use crate::heatmap::scale::Scale;
 use crate::heatmap::{Colormap, Heatmap};
 use crate::job::LayerInfo;
@@ -29,6 +31,10 @@ pub enum Marks {
     Dots,
     /// Points, the unit squares between them, and their corners.
     Squares,
+    /// Each cell of a component with its size.
+    Sizes,
+    /// A game of Minesweeper with this edge rule, whose blank cells are tinted by their size.
+    Openings(Edge),
 }
 
 impl Marks {
@@ -38,6 +44,8 @@ impl Marks {
             None
         } else if quantity.has_squares {
             Some(Self::Squares)
+        } else if quantity.is_size {
+            Some(quantity.minefield_edge.map_or(Self::Sizes, Self::Openings))
         } else {
             Some(if is_minefield(layers) { Self::Mines } else { Self::Dots })
         }
@@ -50,7 +58,9 @@ impl Marks {
             format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
         };
         match self {
-            Self::Mines | Self::Dots => vec![tally(&plot.set, noun)],
+            Self::Mines | Self::Dots | Self::Sizes | Self::Openings(_) => {
+                vec![tally(&plot.set, noun)]
+            }
             Self::Squares => vec![tally(&plot.set, noun), tally(&plot.anchors, "unit square")],
         }
     }
@@ -58,6 +68,12 @@ impl Marks {
     pub fn add_to_legend(self, legend: &mut LegendBox<'_>, noun: &str) {
         match self {
             Self::Mines => legend.entries.push((Symbol::Mine, noun.into())),
+            Self::Openings(_) => {
+                // The cells of size 0 show the game's digits, and not that colour.
+                legend.entries.retain(|(_, label)| label != "0");
+                legend.entries.push((Symbol::Mine, noun.into()));
+            }
+            Self::Sizes => {}
             Self::Dots => legend.entries.push((Symbol::SetCell, noun.into())),
             Self::Squares => {
                 legend.bar = None;
@@ -70,29 +86,34 @@ impl Marks {
     }
 }
 
-/// With the Minesweeper colormap, the digits are coloured and the cells are grey.
+/// Openings and the Minesweeper colormap look like the game: the cells are grey, the digits are
+/// coloured, and neither a 0 nor a mine has a digit.
 pub fn draw_cells(canvas: &mut Canvas, area: Rect, plot: &Plot, scale: &Scale, marks: Marks) {
-    let is_game = scale.colormap == Colormap::Minesweeper;
+    let mines_around =
+        if let Marks::Openings(edge) = marks { Some(mines_around(plot, edge)) } else { None };
+    let is_openings = mines_around.is_some();
+    let numbers = mines_around.as_ref().unwrap_or(&plot.values);
+    let is_game = is_openings || scale.colormap == Colormap::Minesweeper;
     let zoom = plot.geometry.zoom() as f32;
-    let is_whole = plot.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
-    let label = |value: f32| if is_whole { value.to_string() } else { fraction_label(value) };
-    let labels = plot.values.iter().filter(|value| !value.is_nan()).map(|&value| label(value));
+    let is_whole = numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0);
+    let label = |number: f32| if is_whole { number.to_string() } else { fraction_label(number) };
+    let labels = numbers.iter().filter(|number| !number.is_nan()).map(|&number| label(number));
     let widest = Pen::new(1.0, INK).widest(labels);
     let size = (zoom * if is_game { 0.46 } else { 0.42 })
         .max(MIN_TEXT + 1.0)
         .min(zoom * 0.62)
-        .min(zoom * 0.55 / widest);
+        .min(zoom * if marks == Marks::Sizes { 0.8 } else { 0.55 } / widest);
     let has_digits = size >= MIN_TEXT;
-    let is_game = is_game && has_digits;
+    let is_game = is_openings || is_game && has_digits;
 
     plot.paint(canvas, area, scale);
-    for (index, &value) in plot.values.iter().enumerate() {
+    for (index, (&value, &number)) in plot.values.iter().zip(numbers).enumerate() {
         let cell = plot.block_rect(area, index);
         let mut colour = scale.colour(value);
         let mut ink = ink_on(colour);
-        if is_game && !value.is_nan() {
-            // The game leaves 0 blank, so its colour is too pale for a digit.
-            ink = if value == 0.0 { MUTED } else { colour };
+        let keeps_colour = value.is_nan() || is_openings && value > 0.0;
+        if is_game && !keeps_colour {
+            ink = if is_openings { MINESWEEPER[number as usize] } else { colour };
             colour = GAME_CELL;
             canvas.fill(cell, colour);
         }
@@ -102,18 +123,35 @@ pub fn draw_cells(canvas: &mut Canvas, area: Rect, plot: &Plot, scale: &Scale, m
             canvas.fill(Rect { top: cell.bottom() - 1.0, height: 1.0, ..cell }, line);
         }
         let centre = cell.centre().map(|at| if has_digits { at - 0.5 } else { at });
-        if plot.set[index] && marks == Marks::Mines {
+        let is_mine = plot.set[index] && (is_openings || marks == Marks::Mines);
+        if is_mine {
             draw_mine(canvas, centre, zoom * if has_digits { 1.0 } else { 0.62 });
             ink = WHITE;
-        } else if plot.set[index] {
+        } else if plot.set[index] && marks == Marks::Dots {
             let offset = if has_digits { 0.32 * zoom } else { 0.0 };
             let radius = zoom * if has_digits { 0.07 } else { 0.14 };
             draw_set_cell(canvas, centre.map(|at| at - offset), radius.max(1.0));
         }
-        if has_digits && !value.is_nan() {
-            Pen::new(size, ink).write(canvas, &label(value), centre, Align::Middle);
+        let is_blank = is_game && is_mine || number == 0.0 && (is_game || marks == Marks::Sizes);
+        if has_digits && !value.is_nan() && !is_blank {
+            Pen::new(size, ink).write(canvas, &label(number), centre, Align::Middle);
         }
     }
+}
+
+/// Returns the number of mines among each cell's 8 neighbours.
+fn mines_around(plot: &Plot, edge: Edge) -> Vec<f32> {
+    let width = plot.width() as i64;
+    let height = plot.set.len() as i64 / width;
+    let is_mine = |x, y| {
+        let cell = edge.column(x, width).zip(edge.row(y, height));
+        cell.is_some_and(|(x, y)| plot.set[(y * width + x) as usize])
+    };
+    let count = |cell: i64| {
+        let neighbours = (0..9).filter(|&n| n != 4);
+        neighbours.filter(|n| is_mine(cell % width + n % 3 - 1, cell / width + n / 3 - 1)).count()
+    };
+    (0..width * height).map(|cell| count(cell) as f32).collect()
 }
 
 /// Formats with two decimals, or more if it would otherwise round to 0 or 1.

@@ -82,6 +82,10 @@ impl Sink for Figure<'_> {
         self.requested
     }
 
+    fn is_picture(&self) -> bool {
+        true
+    }
+
     fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
         let Some(plot) = self.plots.get_mut(band.layer) else { return Ok(()) };
         plot.add_band(band, self.marks.is_some())

@@ -127,11 +127,12 @@ function drawCounts(frame, { eachCell, boxes, put, writer }) {
   const mark = grid.isMinefield ? mineStamp(side, Boolean(inks)) : setCellStamp(Math.max(side * (inks ? 0.07 : 0.14), 1));
   const offset = inks && !grid.isMinefield ? 0.32 : 0;
   const write = writer(size);
+  const skipsBlanks = grid.isSize || source.level(0)?.isGame;
   eachCell((column, row, value, isSet) => {
-    if (isSet) put(mark, column - offset, row - offset);
-    if (!inks || Number.isNaN(value)) return;
-    const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
     const isMine = isSet && grid.isMinefield;
+    if (isMine || (isSet && !grid.isSize)) put(mark, column - offset, row - offset);
+    if (!inks || Number.isNaN(value) || (skipsBlanks && (isMine || value === 0))) return;
+    const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
     write(cellLabel(value), column, row, isBlack && !isMine, isMine ? 0.62 : 0.9);
   });
 }

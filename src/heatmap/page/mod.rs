@@ -8,7 +8,7 @@ use super::draw::{BLACK, Rgb, ink_on};
 use super::legend::Legend;
 use super::pyramid::{Pyramid, SIDE};
 use super::scale::{ColourRange, Extremes, Scale};
-use super::{Heatmap, PixelMeaning};
+use super::{Colormap, Heatmap, PixelMeaning};
 use crate::job::LayerInfo;
 
 const STYLE: &str = include_str!("style.css");
@@ -41,6 +41,8 @@ pub struct PageInfo {
     /// What a set cell is called.
     mark: &'static str,
     is_minefield: bool,
+    /// Whether the values are sizes of components, which show the set cells by themselves.
+    is_size: bool,
     /// For `squares`, the colour of a point by its number of corners.
     dots: Option<[Rgb; 5]>,
 }
@@ -66,18 +68,22 @@ impl PageInfo {
             largest: quantity.largest,
             mark,
             is_minefield: is_minefield(layers),
+            is_size: quantity.is_size,
             dots: (quantity.has_squares).then_some(dots),
         }
     }
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LevelColours {
     legend: Legend,
     /// Along the legend's bar, if it has one.
     shades: Vec<Rgb>,
     /// `(value, is_black)`, ascending: from each value up, digits are black or white.
     inks: Vec<(f32, bool)>,
+    /// Whether, as in Minesweeper, neither a 0 nor a mine has a digit.
+    is_game: bool,
 }
 
 impl LevelColours {
@@ -94,7 +100,8 @@ impl LevelColours {
         let mut inks: Vec<_> =
             steps.into_iter().filter(|value| value.is_finite()).map(ink).collect();
         inks.dedup_by_key(|ink| ink.1);
-        Self { shades: shades.collect(), legend, inks }
+        let is_game = style.colormap == Colormap::Minesweeper;
+        Self { shades: shades.collect(), legend, inks, is_game }
     }
 }
 

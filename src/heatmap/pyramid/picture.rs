@@ -2,9 +2,9 @@
 
 use super::Pixels;
 use super::quantizer::Quantizer;
+use crate::heatmap::Heatmap;
 use crate::heatmap::scale::{ColourRange, Extremes, Scale, class_of};
 use crate::heatmap::style::PixelMeaning;
-use crate::heatmap::{ColorScale, Heatmap};
 use crate::output::IndexedPng;
 
 #[derive(Debug)]
@@ -36,7 +36,7 @@ impl Picture {
             (whole.indices(&pixels.values, false), whole.values())
         } else if !style.breaks.is_empty() {
             by_class(&style.breaks, &pixels.values)
-        } else if style.scale == ColorScale::Log && extremes.max > 0.0 {
+        } else if style.is_log() && extremes.max > 0.0 {
             by_ratio([extremes.min_positive, extremes.max].map(clamp), &pixels.values)
         } else {
             let [min, max] = [extremes.min, extremes.max].map(clamp);
@@ -84,7 +84,7 @@ fn by_ratio([low, high]: [f32; 2], values: &[f32]) -> (Vec<u8>, Vec<f32>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::heatmap::Colormap;
+    use crate::heatmap::{ColorScale, Colormap};
     use crate::job::Quantity;
     use crate::{Sweep, Window};
 

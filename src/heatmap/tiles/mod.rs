@@ -64,6 +64,10 @@ impl Sink for TileSink {
         Requested { values: true, anchors, ..Requested::default() }
     }
 
+    fn is_picture(&self) -> bool {
+        true
+    }
+
     fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
         self.add_rows(band).map_err(|cause| self.folder.error(&cause))
     }

@@ -61,8 +61,8 @@ impl RowSpill {
 }
 
 /// Reads a raster to its end, and replaces its source with spills, which support seeking.
-/// `progress` receives the fraction that is done.
-pub fn make_seekable(raster: &mut Raster<'_>, progress: impl Fn(f64)) -> Result<()> {
+/// `progress` receives the fraction that is done, and can stop it.
+pub fn make_seekable(raster: &mut Raster<'_>, progress: impl Fn(f64) -> Result<()>) -> Result<()> {
     let Raster { width, height, has_nodata, .. } = *raster;
     // The first board keeps the valid bits.
     let mut spills: Vec<_> = (0..raster.rules.len().max(1))
@@ -71,7 +71,7 @@ pub fn make_seekable(raster: &mut Raster<'_>, progress: impl Fn(f64)) -> Result<
     let mut planes = PlaneRect::default();
     let band = BAND_BYTES.div_ceil(8 * bits::words_for(width).max(1));
     for top in (0..height).step_by(band) {
-        progress(top as f64 / height as f64);
+        progress(top as f64 / height as f64)?;
         let count = (height - top).min(band as u64) as usize;
         planes.reshape(&PerPlane::of(raster), width, count, Halo::default())?;
         raster.rows.read(top, planes.rows_mut(0..count))?;

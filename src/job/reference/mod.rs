@@ -8,9 +8,11 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use super::byte_cells::ByteCells;
+use super::components::{reference_first_cells, reference_foreground};
 use super::count::reference_counts;
 use super::filter::reference_step;
 use super::squares::reference_corners;
+use crate::engine::components::{LabelledTile, Labelling};
 use crate::engine::tiles::{self, BandTile, TileSize, split_range};
 use crate::engine::{
     Band, BandBits, Engine, GridBuffers, Plan, Reductions, Stage, Step, StepTask, Totals, generate,
@@ -58,6 +60,35 @@ impl Engine for Reference {
         result.copy_from(board.view().rows(kept.start as isize..kept.end as isize));
         Ok(())
     }
+
+    fn label(
+        &mut self,
+        labelling: Labelling,
+        band: BandBits<'_>,
+        tiles: &mut [LabelledTile],
+    ) -> Result<()> {
+        workers::map_on(self.threads, tiles, |tile| label_tile(labelling, &band, tile));
+        Ok(())
+    }
+}
+
+fn label_tile(labelling: Labelling, band: &BandBits<'_>, tile: &mut LabelledTile) {
+    let to_bytes = |plane: BitView<'_>| {
+        ByteCells::new(&tile.columns, &tile.rows, labelling.halo(), |x, y| plane.get(x, y))
+    };
+    let cells = to_bytes(band.boards[0]);
+    let valid = band.valid.map(to_bytes);
+    let (foreground, isolated) = reference_foreground(labelling.foreground, &cells, valid.as_ref());
+    let first_cells = reference_first_cells(&foreground, cells.width, labelling.connectivity);
+    tile.clear();
+    tile.set = cells.inner().map(u64::from).sum();
+    tile.isolated = isolated;
+    for (row, cells) in tile.foreground.inner_mut().into_rows().zip(foreground.chunks(cells.width))
+    {
+        row.fill(0);
+        cells.iter().enumerate().for_each(|(x, &is_in)| bits::put(row, x, is_in));
+    }
+    tile.number_by_keys(foreground.len(), |x, y| first_cells[y * cells.width + x]);
 }
 
 fn run_layers(
@@ -113,6 +144,15 @@ fn run_tile(
                 valid_counts = reference_counts(footprint, &to_bytes(valid));
             }
             reference_counts(footprint, &cells)
+        }
+        &Stage::Components { labelling, .. } => {
+            let mut labelled = LabelledTile::default();
+            labelled.reset(tile.columns, tile.rows);
+            label_tile(labelling, bits, &mut labelled);
+            return Reductions {
+                borders: vec![labelled.border(tile.top).0],
+                ..Reductions::default()
+            };
         }
     };
     let mut sums =

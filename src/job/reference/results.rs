@@ -45,7 +45,7 @@ pub fn store(
         if let (Some(size), Some(blocks)) = (plan.requested.blocks, &mut sums.blocks) {
             let column = x / size.width - blocks.first_column;
             let block = &mut blocks.row_mut((tile.top + y as u64) / size.height)[column];
-            block.merge(Block { sum: value.into(), cells: 1, max: value });
+            block.merge(Block::of_cell(value));
         }
     }
     sums.totals.histogram.add_counts(&binned);

@@ -8,7 +8,6 @@ use super::chunks::{Chunker, Chunking, Coding};
 use super::directory::{DirectoryBuilder, TiffVariant};
 use super::{annotate, describe, overview};
 use crate::error::Result;
-use crate::grid::ValueType;
 use crate::job::LayerInfo;
 use crate::output::{Destination, Finished, ResultBand, Sink};
 use crate::spill::{self, Spill};
@@ -18,7 +17,7 @@ const REDUCED_RESOLUTION: u32 = 1;
 const TILE_SIDE: u64 = 512;
 
 pub fn sink<'a>(destination: Destination<'a>, layers: &[LayerInfo]) -> Result<Box<dyn Sink + 'a>> {
-    let LayerInfo { extent, value_type, .. } = layers[0];
+    let extent = layers[0].extent;
     let coding = Coding::of_values(layers);
     let sizes = std::iter::successors(Some([extent.width as u64, extent.height as u64]), |size| {
         size.iter().any(|&side| side > TILE_SIDE).then(|| size.map(|side| side.div_ceil(2)))
@@ -36,7 +35,12 @@ pub fn sink<'a>(destination: Destination<'a>, layers: &[LayerInfo]) -> Result<Bo
         Ok(CogLevel { directory, chunker, spill: Spill::new(spill::OUTPUT_BYTES) })
     };
     let levels = sizes.enumerate().map(level).collect::<Result<_>>()?;
-    Ok(Box::new(Cog { destination, levels, value_type, is_multiband: layers.len() > 1 }))
+    Ok(Box::new(Cog {
+        destination,
+        levels,
+        info: layers[0].clone(),
+        is_multiband: layers.len() > 1,
+    }))
 }
 
 /// The image, or one overview.
@@ -47,12 +51,12 @@ struct CogLevel {
 }
 
 /// Adds rows to the first level, and recursively adds the halved rows to the coarser levels.
-fn push(levels: &mut [CogLevel], layer: usize, rows: &[u8], value_type: ValueType) {
+fn push(levels: &mut [CogLevel], layer: usize, rows: &[u8], info: &LayerInfo) {
     let Some((level, coarser)) = levels.split_first_mut() else { return };
     let row_bytes = level.chunker.layout.row_bytes();
     level.chunker.push(layer, rows, |rows| {
         if !coarser.is_empty() {
-            push(coarser, layer, &overview::halved(rows, row_bytes, value_type), value_type);
+            push(coarser, layer, &overview::halved(rows, row_bytes, info), info);
         }
     });
 }
@@ -61,7 +65,8 @@ struct Cog<'a> {
     destination: Destination<'a>,
     /// The full-size image, and then ever smaller overviews.
     levels: Vec<CogLevel>,
-    value_type: ValueType,
+    /// The first layer's.
+    info: LayerInfo,
     is_multiband: bool,
 }
 
@@ -97,7 +102,7 @@ impl Cog<'_> {
 
 impl Sink for Cog<'_> {
     fn accept(&mut self, band: &ResultBand<'_>) -> Result<()> {
-        push(&mut self.levels, band.layer, band.values.bytes(), self.value_type);
+        push(&mut self.levels, band.layer, band.values.bytes(), &self.info);
         for CogLevel { chunker, spill, .. } in &mut self.levels {
             // Each tile lies between its length and a copy of its last four bytes.
             chunker.drain(|tile| {

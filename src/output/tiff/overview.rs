@@ -5,13 +5,15 @@
 use fearless_simd::{Level, dispatch};
 
 use crate::grid::ValueType;
+use crate::job::LayerInfo;
 use crate::workers;
 
 /// The output of one thread's task.
 const TASK_BYTES: usize = 1 << 16;
 
 /// Halves the width and height of some rows. An odd last row or column is paired with itself.
-pub fn halved(rows: &[u8], row_bytes: usize, value_type: ValueType) -> Vec<u8> {
+pub fn halved(rows: &[u8], row_bytes: usize, layer: &LayerInfo) -> Vec<u8> {
+    let LayerInfo { value_type, quantity, .. } = *layer;
     let half_bytes = (row_bytes / value_type.size()).div_ceil(2) * value_type.size();
     let mut halved = vec![0; (rows.len() / row_bytes).div_ceil(2) * half_bytes];
     let task_rows = TASK_BYTES.div_ceil(half_bytes);
@@ -23,6 +25,7 @@ pub fn halved(rows: &[u8], row_bytes: usize, value_type: ValueType) -> Vec<u8> {
             dispatch!(Level::new(), _ => match value_type {
                 ValueType::U8 => halve(pair, out, mean_of_bytes),
                 ValueType::U16 => halve(pair, out, mean_of_shorts),
+                ValueType::U32 if quantity.is_label => halve(pair, out, greatest_label),
                 ValueType::U32 => halve(pair, out, mean_of_longs),
                 ValueType::F32 => halve(pair, out, mean_of_floats),
             });
@@ -65,6 +68,12 @@ macro_rules! mean_of_counts {
 mean_of_counts!(mean_of_bytes, u8, i16, f32);
 mean_of_counts!(mean_of_shorts, u16, i32, f32);
 mean_of_counts!(mean_of_longs, u32, i64, f64);
+
+/// A mean of labels would name some other component.
+#[inline(always)]
+fn greatest_label(cells: [[u8; 4]; 4]) -> [u8; 4] {
+    cells.map(u32::from_ne_bytes).into_iter().fold(0, u32::max).to_ne_bytes()
+}
 
 #[inline(always)]
 fn mean_of_floats(cells: [[u8; 4]; 4]) -> [u8; 4] {

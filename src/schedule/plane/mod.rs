@@ -14,10 +14,11 @@ mod atlas;
 mod pattern;
 
 use self::atlas::Atlas;
-use self::pattern::SparsePattern;
+use self::pattern::{SIDE, SparsePattern};
+use super::components;
 use super::context::Context;
 use super::whole_board::WholeBoard;
-use crate::engine::Steps;
+use crate::engine::{ComponentFilter, FilterPass, FilterPasses, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{Board, Edge, Extent, check_size};
 use crate::input::{InputCells, OpenedInput};
@@ -33,11 +34,23 @@ pub fn evolve<'a>(
 ) -> Result<OpenedInput<'a>> {
     let mut info = input.info;
     let plan = job.resolve(&info, info.extent, u128::MAX, None)?.plan;
-    let (Some(steps), InputCells::Raster(raster)) = (plan.steps, input.cells) else {
+    let InputCells::Raster(raster) = input.cells else {
         unreachable!("only a filter of an RLE file is unbounded")
     };
-    let has_steps = steps.len() > 0;
-    let pattern = run_steps(SparsePattern::read(raster)?, steps, context, &info.name)?;
+    let one_pass = |steps| FilterPasses { sequence: vec![FilterPass::Steps(steps)], times: 1 };
+    let steps = plan.steps.filter(|steps| steps.len() > 0);
+    let passes = steps.map(one_pass).or(plan.passes);
+    let mut pattern = SparsePattern::read(raster, [0, 0])?;
+    for pass in passes.iter().flat_map(FilterPasses::iter) {
+        pattern = match pass {
+            _ if pattern.is_empty() => break,
+            FilterPass::Steps(steps) => run_steps(pattern, steps.clone(), context, &info.name)?,
+            FilterPass::Components(filter) => {
+                filter_components(pattern, filter, context, &info.name)?
+            }
+        };
+    }
+    let has_steps = passes.is_some_and(|passes| passes.times > 0);
     let bounds = if has_steps { pattern.bounds() } else { info.extent };
     info.extent = job.options.region.unwrap_or(bounds);
     check_size(info.extent.width, info.extent.height).map_err(|cause| {
@@ -46,6 +59,22 @@ pub fn evolve<'a>(
     })?;
     context.reporter.set_passes(0, 1);
     Ok(OpenedInput { cells: InputCells::Raster(pattern.into_raster(info.extent)), info, ..input })
+}
+
+/// Applies `sieve` or `fill` within the pattern's box, beyond which nothing changes.
+fn filter_components(
+    pattern: SparsePattern,
+    filter: &ComponentFilter,
+    context: Context<'_>,
+    name: &str,
+) -> Result<SparsePattern> {
+    let side = SIDE as i128;
+    let spans =
+        pattern.bounds().spans().map(|cells| cells.start.div_euclid(side) * side..cells.end);
+    let board = Extent::from_ranges(spans);
+    check_size(board.width, board.height).map_err(|cause| Error::input(name, cause))?;
+    let raster = components::filter(context, filter, board, pattern.into_raster(board))?;
+    SparsePattern::read(raster, [board.x, board.y].map(|cell| cell / SIDE as i64))
 }
 
 fn run_steps(

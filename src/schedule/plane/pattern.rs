@@ -18,19 +18,19 @@ pub struct SparsePattern {
 }
 
 impl SparsePattern {
-    /// Reads a raster, placing its first cell at the origin.
-    pub fn read(mut raster: Raster<'_>) -> Result<Self> {
+    /// Reads a raster, placing its first cell at the start of this tile.
+    pub fn read(mut raster: Raster<'_>, [left, first_row]: [i64; 2]) -> Result<Self> {
         let mut pattern = Self::default();
         let mut band = BitRows::default();
         band.reshape(raster.width, SIDE, 0)?;
         let height = if raster.width == 0 { 0 } else { raster.height };
-        for (top, row) in (0..height).step_by(SIDE).zip(0..) {
+        for (top, row) in (0..height).step_by(SIDE).zip(first_row..) {
             let count = (height - top).min(SIDE as u64) as isize;
             raster.rows.read(top, Targets::single(band.rows_mut(0..count)))?;
             band.rows_mut(0..count).into_rows().for_each(|row| bits::clear_from(row, raster.width));
             band.rows_mut(count..SIDE as isize).into_rows().for_each(|row| row.fill(0));
             for word in 0..bits::words_for(raster.width) {
-                pattern.insert([word as i64, row], band.view(), [word, 0]);
+                pattern.insert([left + word as i64, row], band.view(), [word, 0]);
             }
         }
         raster.rows.finish()?;

@@ -73,7 +73,7 @@ impl ColumnBlocks {
             block.merge(Block {
                 sum: self.sums[columns.clone()].iter().copied().map(u64::from).sum(),
                 cells: self.cells[columns.clone()].iter().copied().map(u64::from).sum(),
-                max: self.maxima[columns].iter().copied().fold(0, u32::max),
+                max: self.maxima[columns].iter().copied().fold(0, u32::max).into(),
             });
             (start, end) = (end, end.saturating_add(self.size.width));
         }

@@ -121,7 +121,7 @@ impl PlaneBlocks {
                 for maximum in self.maxima.iter().rev() {
                     let with_bit = maximum.0[word] & mask;
                     mask = if with_bit == 0 { mask } else { with_bit };
-                    max = 2 * max + u32::from(with_bit != 0);
+                    max = 2 * max + u64::from(with_bit != 0);
                 }
                 added_block.max = added_block.max.max(max);
                 x += length;

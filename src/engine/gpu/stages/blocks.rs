@@ -80,7 +80,7 @@ pub fn unpack(plan: &Plan, tile: &DeviceTile, bytes: &[u8], sum: &Mutex<Reductio
     let sums = bytemuck::cast_slice::<u8, [u32; 4]>(bytes);
     for ((block, &[low, high, missing, max]), area) in rows.blocks.iter_mut().zip(sums).zip(areas) {
         let sum = u64::from(high) << 32 | u64::from(low);
-        *block = Block { sum, cells: area - u64::from(missing), max };
+        *block = Block { sum, cells: area - u64::from(missing), max: max.into() };
     }
     lock(sum).merge(&Reductions { blocks: Some(rows), ..Reductions::default() });
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 pub mod border;
+pub mod components;
 pub mod generate;
 pub mod load;
 pub mod planes;
@@ -22,6 +23,7 @@ use super::recording::Recording;
 use super::ring::Ring;
 use super::shared::{Buffer, CELLS, Flags, MASK, OUTPUT_BLOCKS, OUTPUT_STATS, VALID, flags};
 use super::tile::DeviceTile;
+use crate::engine::components::Labelling;
 use crate::engine::tiles::BandTile;
 use crate::engine::{Band, Plan, Reductions, ResultMask, Stage, Stencil};
 use crate::error::Result;
@@ -42,7 +44,10 @@ impl BandWork<'_> {
     pub fn tile(&self, corner: [u64; 2], size: [usize; 2]) -> DeviceTile {
         let reads_texture = |stage: &Stage| match stage {
             Stage::Squares => true,
-            Stage::Cells | Stage::Stencil { .. } | Stage::Window { .. } => false,
+            Stage::Cells
+            | Stage::Stencil { .. }
+            | Stage::Window { .. }
+            | Stage::Components { .. } => false,
         };
         DeviceTile::new(corner, size, self.plan.halo(), self.plan.stages.iter().any(reads_texture))
     }
@@ -68,6 +73,7 @@ enum StageKernel {
     Stencil(Option<Stencil>),
     Squares,
     Window(Footprint),
+    Components(Labelling),
 }
 
 impl<'a> TileStage<'a> {
@@ -92,6 +98,7 @@ impl<'a> TileStage<'a> {
             Stage::Squares => StageKernel::Squares,
             Stage::Stencil { stencil, .. } => StageKernel::Stencil(Some(*stencil)),
             Stage::Window { footprints, .. } => StageKernel::Window(choose(footprints)),
+            Stage::Components { labelling, .. } => StageKernel::Components(*labelling),
         };
         Self { task, stage, tile, board: 0, kernel }
     }
@@ -110,6 +117,9 @@ impl<'a> TileStage<'a> {
             StageKernel::Stencil(stencil) => stencil::record(self, *stencil),
             StageKernel::Squares => squares::record(self),
             StageKernel::Window(footprint) => WindowStage::new(self, footprint).record(),
+            StageKernel::Components(labelling) => {
+                components::record(*labelling, self.task.validity, &self.tile)
+            }
         };
         recording.kernel_bytes = self.tile.padded_cells() / 8 + recording.cost.back;
         recording
@@ -137,6 +147,7 @@ impl<'a> TileStage<'a> {
                 StageKernel::Window(footprint) => {
                     WindowStage::new(&self, footprint).unpack(&sections[1..], output)
                 }
+                StageKernel::Components(_) => components::unpack(&self.tile, sections, sum),
             }
         })
     }
