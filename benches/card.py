@@ -131,6 +131,9 @@ class Card:
             f"filter {board} --rule B3/S23 --steps 70 --edge wrap",
             f"filter {board} --rule open --rule majority {DISC} 4",
             f"filter {random} --rule majority --steps 40 {FIGURE}",
+            f"components {random} --openings --edge wrap-x",
+            f"components {random},density=0.6 --connectivity 4",
+            f"filter {board} --rule sieve:5 --rule fill",
             f"count {random},pattern=clustered {FIGURE}",
             f"squares {random},mines={self.side(20_001) ** 2 // 3}",
         ]
@@ -168,12 +171,14 @@ class Card:
         board = self.board(65_536)
         small = self.board(8192)
         huge = self.random(1_000_000)
+        wide = f"random:{self.side(1_000_000)}x{self.side(100_000)}"
         steps = 20 if self.is_rehearsal else 1000
         life = f"filter {self.random(65_536)} --rule B3/S23 --steps {steps} --stats=json"
         jobs: dict[str, float | None] = {
             f"count {huge} --stats=json {FIGURE}": 10,
             f"squares {huge} --stats=json {FIGURE}": 10,
             life: 8,
+            f"components {wide} --openings --stats=json": 4,
             f"count {board} {FIVE_DISCS} --stats=json": 4,
             f"squares {board}": None,
             f"count {board} --stats=json": None,

@@ -25,6 +25,7 @@ import cv2
 import numpy as np
 import scipy.ndimage
 from cuda_kernels import cuda_peers
+from peer_components import components
 from peer_filters import life, morphology
 from peer_harness import Harness, check, cpu_row, seconds, show, verdict
 from peer_kernels import (
@@ -223,6 +224,7 @@ def main() -> None:
             windows,
             life,
             morphology,
+            components,
             maps,
             python,
             seeking,

@@ -24,7 +24,7 @@ from ._points import check_points
 _HALO_SHARE = 1 / 8
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
     """The chunks along one axis, and the halo that each gets from its neighbours.
 
     A chunk has no halo where the board ends, or where it is alone on its axis. There the
@@ -48,7 +48,7 @@ class _Axis(NamedTuple):
         return tuple(map(len, self.blocks(block)))
 
 
-_Axes = tuple[_Axis, _Axis]
+Axes = tuple[Axis, Axis]
 
 
 def grid(plan: Plan, board: da.Array) -> da.Array:
@@ -58,10 +58,10 @@ def grid(plan: Plan, board: da.Array) -> da.Array:
         shape = [-(-cells // side) for cells, side in zip(board.shape, block, strict=True)]
         empty: da.Array = da.zeros((*map(sum, layers), *shape), dtype=plan.dtype, chunks=-1)
         return empty if plan.block else empty.rechunk(layers + board.chunks)
-    axes = _axes(plan.job, board, plan.reach, block)
+    axes = chunk_axes(plan.job, board, plan.reach, block)
     chunks = layers + tuple(axis.sizes(side) for axis, side in zip(axes, block, strict=True))
     like = (np.ma.empty if np.ma.isMaskedArray(board._meta) else np.empty)(0, plan.dtype)
-    values = _map_chunks(_chunk_grid, plan, board, axes, chunks, like)
+    values = map_chunks(_chunk_grid, plan, board, axes, chunks, like)
     return values if plan.block else values.rechunk(layers + board.chunks)
 
 
@@ -81,12 +81,12 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
     while True:
         steps = min(remaining, max(max_steps, 1))
         plan = replace(plan, job=plan.job.changed(steps=steps))
-        axes = _axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
+        axes = chunk_axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
         sizes = tuple(axis.sizes() for axis in axes)
         if remaining > steps and not is_masked and board.dtype.kind in "fO":
-            board = _map_chunks(_chunk_keeping_nan, plan, board, axes, sizes, np.empty(0, "f2"))
+            board = map_chunks(_chunk_keeping_nan, plan, board, axes, sizes, np.empty(0, "f2"))
         else:
-            board = _map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
+            board = map_chunks(_chunk_filtered, plan, board, axes, sizes, like)
         if (remaining := remaining - steps) == 0:
             rechunked: da.Array = board.rechunk(chunks)
             return rechunked
@@ -97,8 +97,8 @@ def squares(plan: Plan, board: da.Array) -> da.Array:
     if board.size == 0:
         partials = da.zeros(1, dtype=np.int64)
     else:
-        axes = _axes(plan.job, board, plan.reach)
-        partials = _map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
+        axes = chunk_axes(plan.job, board, plan.reach)
+        partials = map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
     total: da.Array = partials.sum()
     return total
 
@@ -108,20 +108,18 @@ def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
     block = _plans.layout(job, board.reading, array.shape).figure_block(figure.style())
     if block is None:
         # The figure has a pixel for each cell, so the board is small enough for one task.
-        return _delayed(_board_heatmap, array, job=job, figure=figure, reading=board.reading)
+        return delayed(_board_heatmap, array, job=job, figure=figure, reading=board.reading)
     plan = replace(Plan.of(job, board), block=block)
-    axes = _axes(job, array, plan.reach)
+    axes = chunk_axes(job, array, plan.reach)
     sizes = (axis.sizes(side) for axis, side in zip(axes, block, strict=True))
     chunks = ((len(plan.layers),), *sizes)
-    sums = _map_chunks(_chunk_sums, plan, array, axes, chunks, np.empty(0, BLOCK_SUMS))
-    return _delayed(
-        _draw, sums, figure=figure, plan=replace(plan, reading=board.reading), axes=axes
-    )
+    sums = map_chunks(_chunk_sums, plan, array, axes, chunks, np.empty(0, BLOCK_SUMS))
+    return delayed(_draw, sums, figure=figure, plan=replace(plan, reading=board.reading), axes=axes)
 
 
 def squares_of_points(job: Job, points: da.Array) -> da.Array:
     check_points(points)
-    return _on_whole_array(_points_squares, points, np.empty((), np.int64), job=job)
+    return on_whole_array(_points_squares, points, np.empty((), np.int64), job=job)
 
 
 def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Array:
@@ -132,17 +130,17 @@ def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Arra
             "planning cannot compute such an array; pass points.compute()"
         )
     like = np.empty((0, 0), np.uint8 if blocks is None else np.float32)
-    return _on_whole_array(_points_grid, points, like, job=job, blocks=blocks)
+    return on_whole_array(_points_grid, points, like, job=job, blocks=blocks)
 
 
 def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
     check_points(points)
-    return _delayed(_points_heatmap, points, job=job, figure=figure)
+    return delayed(_points_heatmap, points, job=job, figure=figure)
 
 
-def _axes(
+def chunk_axes(
     job: Job, board: da.Array, reach: tuple[int, int], block: tuple[int, int] = (1, 1)
-) -> _Axes:
+) -> Axes:
     edge = job.options.get("edge", "zero").lower()
     return (
         _axis(board.chunks[0], reach[0], block[0], wraps=edge == "wrap"),
@@ -150,7 +148,7 @@ def _axes(
     )
 
 
-def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> _Axis:
+def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> Axis:
     """Moves chunk boundaries onto block boundaries, and merges chunks thinner than the halo."""
     cuts = [0]
     end = int(sum(sizes))
@@ -159,25 +157,30 @@ def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> _Axis:
         if cut < end and min(nearest - cuts[-1], end - nearest) >= max(reach, 1):
             cuts.append(nearest)
     depth = reach if len(cuts) > 1 else 0
-    return _Axis((*cuts, end), depth, wraps and depth > 0)
+    return Axis((*cuts, end), depth, wraps and depth > 0)
 
 
-def _map_chunks(
-    task: Callable[..., object],
-    plan: Plan,
-    board: da.Array,
-    axes: _Axes,
-    chunks: tuple[int | tuple[int, ...], ...],
-    like: NDArray[Any],
-) -> da.Array:
-    """Runs `task` on each chunk with its halo. If `chunks` has three axes, the first is new."""
-    padded = da.overlap.overlap(
+def with_halos(board: da.Array, axes: Axes) -> da.Array:
+    padded: da.Array = da.overlap.overlap(
         board.rechunk(tuple(axis.sizes() for axis in axes)),
         depth={number: axis.depth for number, axis in enumerate(axes)},
         boundary={number: "periodic" if axis.wraps else "none" for number, axis in enumerate(axes)},
         allow_rechunk=False,
     )
-    mapped: da.Array = padded.map_blocks(
+    return padded
+
+
+def map_chunks(
+    task: Callable[..., object],
+    plan: Plan,
+    board: da.Array,
+    axes: Axes,
+    chunks: tuple[int | tuple[int, ...], ...],
+    like: NDArray[Any],
+    **options: object,
+) -> da.Array:
+    """Runs `task` on each chunk with its halo. If `chunks` has three axes, the first is new."""
+    mapped: da.Array = with_halos(board, axes).map_blocks(
         task,
         plan=plan,
         axes=axes,
@@ -185,42 +188,43 @@ def _map_chunks(
         new_axis=[0] if len(chunks) == 3 else None,
         dtype=like.dtype,
         meta=like.reshape([0] * len(chunks)),
+        **options,
     )
     return mapped
 
 
-def _spans(axes: _Axes, block_id: tuple[int, ...]) -> tuple[Span, Span]:
+def chunk_spans(axes: Axes, block_id: tuple[int, ...]) -> tuple[Span, Span]:
     return axes[0].span(block_id[-2]), axes[1].span(block_id[-1])
 
 
 def _chunk_grid(
-    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
-    return plan.grid(chunk, _spans(axes, block_id))
+    return plan.grid(chunk, chunk_spans(axes, block_id))
 
 
 def _chunk_filtered(
-    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
-    return plan.filtered(chunk, _spans(axes, block_id))
+    return plan.filtered(chunk, chunk_spans(axes, block_id))
 
 
 def _chunk_keeping_nan(
-    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.float16]:
     """Keeps NaN in the result, because a rule on shares treats it as nodata in the next round."""
-    cells = plan.grid(chunk, _spans(axes, block_id))
+    cells = plan.grid(chunk, chunk_spans(axes, block_id))
     return np.where(cells == MISSING, np.float16("nan"), cells)
 
 
 def _chunk_squares(
-    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.int64]:
-    return np.full((1, 1), plan.squares(chunk, _spans(axes, block_id)), np.int64)
+    return np.full((1, 1), plan.squares(chunk, chunk_spans(axes, block_id)), np.int64)
 
 
 def _chunk_sums(
-    chunk: NDArray[Any], plan: Plan, axes: _Axes, block_id: tuple[int, ...]
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.void]:
     """Returns the chunk's block sums.
 
@@ -228,7 +232,7 @@ def _chunk_sums(
     needs two runs per axis: to the end of that block, and the remainder.
     """
     assert plan.block is not None
-    spans = _spans(axes, block_id)
+    spans = chunk_spans(axes, block_id)
     rows, columns = map(_runs, spans, plan.block, plan.reach)
     partials = [
         [plan.sums(chunk[ys, xs], (down, across), plan.block) for xs, across in columns]
@@ -248,7 +252,7 @@ def _runs(span: Span, block: int, reach: int) -> list[tuple[slice, Span]]:
     return runs
 
 
-def _draw(partials: NDArray[np.void], figure: Figure, plan: Plan, axes: _Axes) -> Picture | None:
+def _draw(partials: NDArray[np.void], figure: Figure, plan: Plan, axes: Axes) -> Picture | None:
     """Draws the figure, after merging the adjacent partial sums of blocks that cross chunks."""
     assert plan.block is not None
     numbers = (np.concatenate(a.blocks(side)) for a, side in zip(axes, plan.block, strict=True))
@@ -263,7 +267,7 @@ def _draw(partials: NDArray[np.void], figure: Figure, plan: Plan, axes: _Axes) -
     return figure.result(whole.draw(figure.style(), sums, figure.path))
 
 
-def _on_whole_array(
+def on_whole_array(
     task: Callable[..., object], array: da.Array, like: NDArray[Any], **options: object
 ) -> da.Array:
     """Runs one task on the whole array. The result has `like.ndim` axes of unknown size."""
@@ -283,9 +287,9 @@ def _on_whole_array(
     return result
 
 
-def _delayed(task: Callable[..., object], array: da.Array, **options: object) -> Delayed:
+def delayed(task: Callable[..., object], array: da.Array, **options: object) -> Delayed:
     """Like `dask.delayed`, but avoids materializing the graph: seconds for 10,000 chunks."""
-    result = _on_whole_array(task, array, np.empty((), object), **options)
+    result = on_whole_array(task, array, np.empty((), object), **options)
     [key] = cast(list[tuple[str]], result.__dask_keys__())
     return Delayed(key, result.__dask_graph__(), layer=key[0])
 

@@ -5,6 +5,7 @@ Dask and xarray are optional, so the modules that need them are imported on firs
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -37,8 +38,16 @@ def grid(
         raise ValueError(
             "a filter makes one board; give one set=, with all the values that are set"
         )
+    if job.operation == "components":
+        plan = replace(plan, has_layers=False)
     values: NDArray[Any] | Array
-    if is_lazy(board.array):
+    if is_lazy(board.array) and plan.is_global and board.array.size > 0:
+        from . import _dask_components
+
+        values = (_dask_components.filtered if is_filter else _dask_components.grid)(
+            plan, board.array
+        )
+    elif is_lazy(board.array):
         from . import _dask
 
         values = (_dask.filtered if is_filter else _dask.grid)(plan, board.array)
@@ -60,6 +69,28 @@ def squares(job: Job, data: object, set: object, nodata: object) -> int | Array:
         total = _dask.squares(plan, board.array)
         return int(total.compute()) if is_labelled(data) else total
     return plan.squares(board.array)
+
+
+def components(
+    job: Job, data: object, set: object, nodata: object
+) -> dict[str, NDArray[Any]] | Delayed:
+    board = _board(data, set, nodata)
+    if not is_lazy(board.array):
+        return job.sweep().components(board.reading.source(board.array))
+    from . import _dask_components
+
+    table = _dask_components.table(replace(Plan.of(job, board), reading=board.reading), board.array)
+    return table.compute() if is_labelled(data) else table
+
+
+def three_bv(job: Job, data: object, set: object, nodata: object) -> int | Array:
+    board = _board(data, set, nodata)
+    if not is_lazy(board.array):
+        return job.sweep().three_bv(board.reading.source(board.array)) or 0
+    from . import _dask_components
+
+    clicks = _dask_components.three_bv(Plan.of(job, board), board.array)
+    return int(clicks.compute()) if is_labelled(data) else clicks
 
 
 def heatmap(

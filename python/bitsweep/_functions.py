@@ -98,6 +98,7 @@ def filter(
     rule: str | Iterable[str],
     *,
     steps: int = 1,
+    connectivity: int = 8,
     set: object = None,
     nodata: object = None,
     radius: Length = 1,
@@ -113,10 +114,13 @@ def filter(
     ----------
     rule
         When a cell is set afterwards: a count such as ">=5" or "2,3", a share such as ">=40%",
-        births and survivals such as "B3/S23", or "dilate", "erode", "open", "close" or "majority".
-        The rules of a list are applied in turn.
+        births and survivals such as "B3/S23", or "dilate", "erode", "open", "close", "majority" or
+        "outline". "sieve:N" removes the components of fewer than N cells, and "fill" or "fill:N"
+        sets the holes. The rules of a list are applied in turn.
     steps
         How many times all of that is done.
+    connectivity
+        As for `label`. Holes take the other one.
     board, set, nodata, radius, shape, edge, include_center, backend, verify
         As for `count`, with no layers.
 
@@ -141,6 +145,108 @@ def filter(
         raise ValueError(f"steps must be from 0 to below 2**64, not {steps}")
     radius = length("radius", radius)
     return _dispatch.grid(Job.of("filter", locals()), board, set, nodata)
+
+
+def label(
+    board: object,
+    *,
+    connectivity: int = 8,
+    edge: str = "zero",
+    openings: bool = False,
+    value: str = "label",
+    set: object = None,
+    nodata: object = None,
+    backend: str = "auto",
+    verify: bool = False,
+) -> NDArray[Any] | Array | DataArray:
+    """Label the connected components: the largest groups of set cells that touch.
+
+    Parameters
+    ----------
+    connectivity
+        Cells touch by sides and corners (8), or by sides alone (4).
+    edge
+        Whether components join across the board's edges: "zero", "wrap" or "wrap-x".
+    openings
+        Label Minesweeper's blank cells instead: those with no set cell in their 3×3.
+    value
+        What a component's cells hold: its "label" or its "size".
+    board, set, nodata, backend, verify
+        As for `count`, with no layers.
+
+    Returns
+    -------
+    A uint32 array of the board's kind and shape. Labels run from 1, in the order of each
+    component's first cell, as those of `scipy.ndimage.label` do. Other cells are 0.
+
+    Examples
+    --------
+    >>> label([[1, 0, 1], [0, 1, 0]], connectivity=4)
+    array([[1, 0, 2],
+           [0, 3, 0]], dtype=uint32)
+    """
+    return _dispatch.grid(Job.of("components", locals()), board, set, nodata)
+
+
+def components(
+    board: object,
+    *,
+    connectivity: int = 8,
+    edge: str = "zero",
+    openings: bool = False,
+    set: object = None,
+    nodata: object = None,
+    backend: str = "auto",
+    verify: bool = False,
+) -> dict[str, NDArray[Any]] | Delayed:
+    """List the connected components, in the order of their labels.
+
+    Parameters
+    ----------
+    board, connectivity, edge, openings, set, nodata, backend, verify
+        As for `label`.
+
+    Returns
+    -------
+    A dict of arrays, which `pandas.DataFrame` takes: "label", "cells", and the bounds "x_min",
+    "y_min", "x_max" and "y_max", with both ends included. A map adds "area", in square metres.
+    A Dask array gives a `Delayed` of the same, but a `DataArray` is listed now.
+
+    Examples
+    --------
+    >>> components([[1, 1, 0, 1]])["cells"]
+    array([2, 1])
+    """
+    return _dispatch.components(Job.of("components", locals()), board, set, nodata)
+
+
+def three_bv(
+    board: object,
+    *,
+    edge: str = "zero",
+    set: object = None,
+    nodata: object = None,
+    backend: str = "auto",
+    verify: bool = False,
+) -> int | Array:
+    """Count the fewest clicks that clear a Minesweeper board, whose set cells are the mines.
+
+    Parameters
+    ----------
+    board, edge, set, nodata, backend, verify
+        As for `label`.
+
+    Returns
+    -------
+    The number. A Dask array gives a Dask array of no dimensions, but a `DataArray` is counted now.
+
+    Examples
+    --------
+    >>> three_bv([[0, 1, 0, 0, 0]])
+    2
+    """
+    job = Job.of("components", locals()).changed(openings=True)
+    return _dispatch.three_bv(job, board, set, nodata)
 
 
 @marks_named_board

@@ -54,6 +54,17 @@ class _Footprint(TypedDict, total=False):
 class _Filter(_Squares, _Footprint, total=False):
     radius: _Length
     steps: int
+    connectivity: Literal[4, 8]
+
+class _Game(_Squares, total=False):
+    edge: Literal["zero", "wrap", "wrap-x"]
+
+class _Components(_Game, total=False):
+    connectivity: Literal[4, 8]
+    openings: bool
+
+class _Label(_Components, total=False):
+    value: Literal["label", "size"]
 
 class _Layers(_Run, _Footprint, total=False):
     set: _Rule | Iterable[_Rule] | None
@@ -101,6 +112,20 @@ def filter(board: _Lazy, rule: _Rules, **options: Unpack[_Filter]) -> Array: ...
 def filter(board: _DataArray, rule: _Rules, **options: Unpack[_Filter]) -> _DataArray: ...
 @overload
 def filter(board: ArrayLike, rule: _Rules, **options: Unpack[_Filter]) -> NDArray[np.bool_]: ...
+@overload
+def label(board: _Lazy, **options: Unpack[_Label]) -> Array: ...
+@overload
+def label(board: _DataArray, **options: Unpack[_Label]) -> _DataArray: ...
+@overload
+def label(board: ArrayLike, **options: Unpack[_Label]) -> NDArray[np.uint32]: ...
+@overload
+def components(board: _Lazy, **options: Unpack[_Components]) -> Delayed: ...
+@overload
+def components(board: ArrayLike, **options: Unpack[_Components]) -> dict[str, NDArray[Any]]: ...
+@overload
+def three_bv(board: _Lazy, **options: Unpack[_Game]) -> Array: ...
+@overload
+def three_bv(board: ArrayLike, **options: Unpack[_Game]) -> int: ...
 @overload
 def squares(board: _Lazy, *, points: None = None, **options: Unpack[_Squares]) -> Array: ...
 @overload

@@ -98,8 +98,14 @@ class Job:
         return all(self.options[name] == usual[name] for name in names)
 
     def is_on_the_ground(self) -> bool:
-        """Whether a radius is a length such as "250m", so that the window depends on the map."""
-        return any(str(radius).strip().endswith("m") for radius in self.options.get("radius", ()))
+        """Whether an option is a length or an area, so that the results depend on the map."""
+        sizes = (*self.options.get("radius", ()), *self.options.get("rule", ()))
+        units = ("m", "m2", "m²", "ha")
+        return any(str(size).strip().lower().endswith(units) for size in sizes)
+
+    def has_nodata_results(self) -> bool:
+        """To squares and components, a cell without data is just an empty one."""
+        return self.operation not in ("squares", "components")
 
 
 @dataclass(frozen=True, repr=False)

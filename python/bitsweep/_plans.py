@@ -68,6 +68,8 @@ class Plan:
     has_layers: bool
     # How many rows and columns away a result depends on.
     reach: tuple[int, int]
+    # Whether a result can depend on any cell, so that no halo is enough.
+    is_global: bool
     # The rows and columns of a block, if results are of blocks.
     block: tuple[int, int] | None
     reduce: str
@@ -89,17 +91,21 @@ class Plan:
             tuple(whole.layers),
             has_layers or board.has_layers,
             whole.reach,
+            whole.is_global,
             block,
             "mean" if blocks is None else blocks.reduce,
         )
 
     def grid(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
         """Masked if the chunk is."""
-        values = self._values(chunk, spans)
+        return self.masked(self._values(chunk, spans), chunk, spans)
+
+    def masked(
+        self, values: NDArray[Any], chunk: NDArray[Any], spans: tuple[Span, Span] | None
+    ) -> NDArray[Any]:
         if not np.ma.isMaskedArray(chunk):
             return values
-        if self.job.operation == "squares" and self.block is None:
-            # To squares a cell without data is an empty one, so the values do not show it.
+        if not self.job.has_nodata_results() and self.block is None:
             own = tuple(slice(start, stop) for _, start, stop in spans or ())
             return np.ma.MaskedArray(values, np.ma.getmaskarray(chunk)[own].copy())
         missing = missing_value(values.dtype)

@@ -57,7 +57,7 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
         result = result.assign_coords(like.coords)
     for target, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
         target.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
-    keeps_nodata = plan.job.operation != "squares" and plan.reading.marks_nodata()
+    keeps_nodata = plan.job.has_nodata_results() and plan.reading.marks_nodata()
     if keeps_nodata or plan.job.options.get("only_set") or plan.job.options.get("percent"):
         result.attrs["_FillValue"] = missing_value(result.dtype)
     return result

@@ -7,6 +7,7 @@ use numpy::{PyArrayDescr, PyReadonlyArray4};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::components::Chunked;
 use crate::errors::{exception, parsed, warn};
 use crate::style::Style;
 
@@ -33,6 +34,20 @@ impl Layout {
     #[getter]
     fn reach(&self) -> (usize, usize) {
         self.0.reach.into()
+    }
+
+    #[getter]
+    fn is_global(&self) -> bool {
+        self.0.is_global
+    }
+
+    #[getter]
+    fn has_areas(&self) -> bool {
+        self.0.has_areas()
+    }
+
+    fn in_chunks(&self, is_listed: bool) -> PyResult<Chunked> {
+        self.0.in_chunks(is_listed).map(Chunked).map_err(exception)
     }
 
     fn block(&self, py: Python<'_>, side: &str) -> PyResult<(u64, u64)> {

@@ -1,5 +1,6 @@
 //! `bitsweep._native`: what the package's Python code calls. `bitsweep/_native.pyi` describes it.
 
+mod components;
 mod devices;
 mod errors;
 mod layout;
@@ -11,6 +12,8 @@ mod sweep;
 mod _native {
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::components::Chunked;
     #[pymodule_export]
     use crate::devices::devices;
     #[pymodule_export]

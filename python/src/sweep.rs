@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use bitsweep::{Event, GridLayout, Input, Output, Value};
 use numpy::{PyArray3, PyArray4, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
+use crate::components::columns;
 use crate::errors::{KEYWORDS, exception, option_exception, parsed, warn};
 use crate::layout::{Layout, destination};
 use crate::source::Source;
@@ -91,6 +93,21 @@ impl Sweep {
     fn squares(&self, py: Python<'_>, source: Source<'_>) -> PyResult<u64> {
         let input = source.input(py)?;
         Ok(self.run(py, |sweep| sweep.run(input, []))?.squares.unwrap_or_default())
+    }
+
+    fn components<'py>(&self, py: Python<'py>, source: Source<'_>) -> PyResult<Bound<'py, PyDict>> {
+        let input = source.input(py)?;
+        let has_areas = self.layout_of(&input)?.has_areas();
+        let mut list = Vec::new();
+        let output = Output::components(|some| list.extend_from_slice(some));
+        self.run(py, |sweep| sweep.run(input, [output]))?;
+        columns(py, &list, has_areas)
+    }
+
+    fn three_bv(&self, py: Python<'_>, source: Source<'_>) -> PyResult<Option<u64>> {
+        let input = source.input(py)?;
+        let summary = self.run(py, |sweep| sweep.stats(true).run(input, []))?;
+        Ok(summary.component_stats.and_then(|stats| stats.three_bv))
     }
 
     /// The figure's bytes, unless they go to `path`.

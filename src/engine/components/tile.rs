@@ -189,6 +189,7 @@ pub fn find_runs<'a>(row: &[u64], ends: &'a mut Vec<u32>) -> &'a [[u32; 2]] {
     if ends.len() < 64 * row.len() + 8 {
         ends.resize(64 * row.len() + 8, 0);
     }
+    let ends = &mut ends[..];
     let mut count = 0;
     let mut carry = 0;
     for (&word, first_column) in row.iter().zip((0_u32..).step_by(64)) {
@@ -197,13 +198,16 @@ pub fn find_runs<'a>(row: &[u64], ends: &'a mut Vec<u32>) -> &'a [[u32; 2]] {
         carry = word >> 63;
         let mut written = count;
         count += changes.count_ones() as usize;
-        // Writing four at a time, whether or not there are so many, saves mispredicted branches.
-        while changes != 0 {
-            for end in &mut ends[written..written + 4] {
+        // Writing eight at a time, whether or not there are so many, saves mispredicted branches.
+        loop {
+            for end in &mut ends[written..written + 8] {
                 *end = first_column + changes.trailing_zeros();
                 changes &= changes.wrapping_sub(1);
             }
-            written += 4;
+            written += 8;
+            if changes == 0 {
+                break;
+            }
         }
     }
     ends[count] = 64 * row.len() as u32;

@@ -156,6 +156,7 @@ fn label_runs<const HAS_CORNERS: bool>(tile: &mut LabelledTile, scratch: &mut Sc
         if !upper.is_empty() && !labels.is_empty() {
             let rows = [foreground.row(y - 1), foreground.row(y)];
             let count = inherit_labels::<HAS_CORNERS>(rows, upper, labels, pairs);
+            let parents = &mut parents[..];
             for &pair in &pairs[..count] {
                 union(parents, pair);
             }
@@ -165,7 +166,7 @@ fn label_runs<const HAS_CORNERS: bool>(tile: &mut LabelledTile, scratch: &mut Sc
         let ready = parents.len().max(next_label as usize + runs.len());
         parents.extend(parents.len() as u32..ready as u32);
         sizes.resize(ready, 0);
-        let sizes = &mut sizes[..parents.len()];
+        let (parents, sizes) = (&parents[..ready], &mut sizes[..ready]);
         let first_label = next_label;
         for (label, &[start, end]) in labels.iter_mut().zip(runs) {
             let own = (*label).min(next_label);

@@ -1,5 +1,6 @@
 //! Reads and labels a board twice, a band at a time.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::numbering::{Joiner, Numbering, TileLabels};
@@ -19,6 +20,8 @@ use crate::workers;
 
 /// Gives each thread a few tiles between two waits for the others.
 const CELLS_PER_THREAD: u64 = 1 << 22;
+/// Without a budget, a board up to this size is labelled only once. That takes about a byte a cell.
+const MAX_KEPT_CELLS: u128 = 1 << 27;
 /// The bytes that labelling a cell can need, if every other cell is a component of its own.
 const BYTES_PER_CELL: u64 = 13;
 /// The same for the merge, for each column of the board.
@@ -65,12 +68,13 @@ impl<'a> BandLabeller<'a> {
         }
     }
 
+    fn read(&mut self, rows: Range<u64>) -> Result<()> {
+        self.rows = rows.clone();
+        self.bands.fill(&mut self.planes, rows)
+    }
+
     pub fn label(&mut self, rows: Range<u64>) -> Result<()> {
-        // A board of one band is still labelled from the first pass.
-        if rows == self.rows {
-            return Ok(());
-        }
-        self.bands.fill(&mut self.planes, rows.clone())?;
+        self.read(rows.clone())?;
         let boards = self.planes.boards();
         let columns = split_range(0..boards[0].width(), self.tile_size.columns);
         let places = split_range(0..boards[0].height(), self.tile_size.rows)
@@ -85,7 +89,6 @@ impl<'a> BandLabeller<'a> {
         let board = self.search.board;
         let [x, y] = [board.x.wrapping_add_unsigned(left), board.y.wrapping_add_unsigned(top)];
         let bits = BandBits { boards: &boards, valid: self.planes.valid(), points: None };
-        self.rows = rows;
         self.worker.label(
             self.search.labelling,
             bits,
@@ -129,6 +132,8 @@ pub struct TwoPasses<'a> {
     context: Context<'a>,
     labeller: BandLabeller<'a>,
     band_rows: u64,
+    /// Each band's tiles from the first pass, if the board is small enough to keep them.
+    kept: Option<VecDeque<Vec<LabelledTile>>>,
 }
 
 impl<'a> TwoPasses<'a> {
@@ -164,7 +169,8 @@ impl<'a> TwoPasses<'a> {
         let tile_size = TileSize { rows: tile.rows.min(rows as usize), ..tile };
         let area = Extent::new(0, 0, width, raster.height);
         let labeller = BandLabeller::new(context, search, raster, area, [0, 0], tile_size);
-        Self { context, labeller, band_rows: rows - rows % tile_size.rows as u64 }
+        let kept = (context.memory.is_none() && area.cells() <= MAX_KEPT_CELLS).then(VecDeque::new);
+        Self { context, labeller, band_rows: rows - rows % tile_size.rows as u64, kept }
     }
 
     /// Labels each band, and calls `visit` with it.
@@ -178,8 +184,17 @@ impl<'a> TwoPasses<'a> {
         self.context.reporter.set_passes(index, 2);
         for top in (0..height).step_by(self.band_rows as usize) {
             let end = height.min(top + self.band_rows);
-            self.labeller.label(top..end)?;
+            match self.kept.as_mut().filter(|_| index > 0).and_then(VecDeque::pop_front) {
+                Some(tiles) => {
+                    self.labeller.tiles = tiles;
+                    self.labeller.read(top..end)?;
+                }
+                None => self.labeller.label(top..end)?,
+            }
             visit(&self.labeller)?;
+            if let Some(kept) = self.kept.as_mut().filter(|_| index == 0) {
+                kept.push_back(std::mem::take(&mut self.labeller.tiles));
+            }
             self.context.reporter.progress_in(board, end)?;
         }
         Ok(())
