@@ -27,6 +27,7 @@ import scipy.ndimage
 from cuda_kernels import cuda_peers
 from peer_components import components
 from peer_filters import life, morphology
+from peer_ground import ground
 from peer_harness import Harness, check, cpu_row, seconds, show, verdict
 from peer_kernels import (
     Answer,
@@ -226,6 +227,7 @@ def main() -> None:
             morphology,
             components,
             maps,
+            ground,
             python,
             seeking,
             view,

@@ -80,6 +80,8 @@ pub fn value_texts(value: &Value) -> Vec<String> {
         Value::Null => Vec::new(),
         Value::String(text) => vec![text.clone()],
         Value::Array(items) => items.iter().flat_map(value_texts).collect(),
+        // The contents of a file, with its name.
+        Value::Object(fields) => fields.get("path").into_iter().flat_map(value_texts).collect(),
         other => vec![other.to_string()],
     }
 }
@@ -163,6 +165,22 @@ impl OptionText for (u64, u64) {
 
     fn to_text(&self) -> impl Display {
         format!("{}x{}", self.0, self.1)
+    }
+}
+
+/// A rectangle, by its least and greatest x and y.
+impl OptionText for [f64; 4] {
+    fn from_text(text: &str) -> Result<Self, &'static str> {
+        let numbers = text.split(',').map(|number| number.trim().parse().ok());
+        let bounds = numbers.collect::<Option<Vec<f64>>>().and_then(|all| Self::try_from(all).ok());
+        let is_ordered = |&[left, bottom, right, top]: &Self| left <= right && bottom <= top;
+        bounds
+            .filter(is_ordered)
+            .ok_or("expected four numbers XMIN,YMIN,XMAX,YMAX, each least before its greatest")
+    }
+
+    fn to_text(&self) -> impl Display {
+        self.map(|number| number.to_string()).join(",")
     }
 }
 

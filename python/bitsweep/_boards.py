@@ -23,16 +23,17 @@ MISSING = 255
 
 
 class Position(NamedTuple):
-    """A map's location: GDAL's geotransform, and the coordinate system as WKT."""
+    """A map's location: GDAL's geotransform, and the coordinate system as text."""
 
     transform: tuple[float, ...]
-    wkt: str
+    crs: str
 
-    def moved(self, rows: int, columns: int) -> Position:
-        """Returns the position shifted by the given numbers of rows and columns."""
-        x, a, b, y, c, d = self.transform
-        x, y = x + columns * a + rows * b, y + columns * c + rows * d
-        return Position((x, a, b, y, c, d), self.wkt)
+
+class ChunkOf(NamedTuple):
+    """The board that an array is a chunk of, and the row and column of the chunk's first cell."""
+
+    shape: tuple[int, ...]
+    corner: tuple[int, int]
 
 
 class Memory(NamedTuple):
@@ -53,7 +54,7 @@ class Source(NamedTuple):
     nodata: str | None
     declared_nodata: str | None
     scaling: tuple[float, float] | None
-    is_chunk: bool
+    chunk_of: ChunkOf | None
     position: Position | None
 
 
@@ -82,10 +83,7 @@ class Reading:
         metadata = self.attributes
         return bool(metadata.nodata or metadata.valid_range if self.nodata is None else self.nodata)
 
-    def moved(self, rows: int, columns: int) -> Reading:
-        return replace(self, position=self.position and self.position.moved(rows, columns))
-
-    def source(self, array: NDArray[Any], is_chunk: bool = False) -> Source:
+    def source(self, array: NDArray[Any], chunk_of: ChunkOf | None = None) -> Source:
         mask = np.ma.getmask(array)
         values = np.asarray(array)
         given = self.nodata
@@ -104,7 +102,7 @@ class Reading:
             None if given is None else _list_text(given) or "none",
             _list_text(declared) or None,
             self.attributes.scaling,
-            is_chunk,
+            chunk_of,
             self.position,
         )
 

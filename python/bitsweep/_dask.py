@@ -67,7 +67,7 @@ def grid(plan: Plan, board: da.Array) -> da.Array:
 
 def filtered(plan: Plan, board: da.Array) -> da.Array:
     """Runs the filter in rounds of several steps. Chunks exchange halos between rounds."""
-    is_masked = plan.reading.marks_nodata() or np.ma.isMaskedArray(board._meta)
+    is_masked = plan.marks_nodata() or np.ma.isMaskedArray(board._meta)
     like = np.ma.empty(0, np.bool_) if is_masked else np.empty(0, np.bool_)
     chunks = board.chunks
     remaining = plan.job.options["steps"]

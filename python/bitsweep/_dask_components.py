@@ -15,7 +15,7 @@ from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from . import _dask, _native, _plans
-from ._boards import MISSING, Reading, Source
+from ._boards import MISSING, Reading
 from ._dask import Axes, chunk_spans
 from ._plans import Plan
 
@@ -49,11 +49,13 @@ def three_bv(plan: Plan, board: da.Array) -> da.Array:
 
 def filtered(plan: Plan, board: da.Array) -> da.Array:
     """Applies each rule on components, and each sequence of other rules, to the whole board."""
-    is_masked = plan.reading.marks_nodata() or np.ma.isMaskedArray(board._meta)
+    is_masked = plan.marks_nodata() or np.ma.isMaskedArray(board._meta)
     like = np.ma.empty((0, 0), np.bool_)
     # The whole list of rules decides once whether NaN has data.
     reading_plan = replace(plan, job=plan.job.changed(steps=0))
-    cells = board.map_blocks(_chunk_cells, plan=reading_plan, dtype=np.bool_, meta=like)
+    axes = _dask.chunk_axes(plan.job, board, (0, 0))
+    sizes = tuple(axis.sizes() for axis in axes)
+    cells = _dask.map_chunks(_chunk_cells, reading_plan, board, axes, sizes, np.ma.empty(0, bool))
 
     def plan_of(rules: list[str]) -> Plan:
         job = plan.job.changed(rule=rules, steps=1)
@@ -118,10 +120,6 @@ def _layout(plan: Plan, axes: Axes) -> _native.Layout:
     return _plans.layout(plan.job, plan.reading, (axes[0].cuts[-1], axes[1].cuts[-1]))
 
 
-def _source(plan: Plan, chunk: NDArray[Any]) -> Source:
-    return plan.reading.source(chunk, is_chunk=True)
-
-
 def _boxed(item: object) -> NDArray[Any]:
     box = np.empty((1, 1), object)
     box[0, 0] = item
@@ -132,7 +130,8 @@ def _chunk_border(
     chunk: NDArray[Any], plan: Plan, axes: Axes, is_listed: bool, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
     whole = _layout(plan, axes).in_chunks(is_listed)
-    return _boxed(whole.border(_source(plan, chunk), chunk_spans(axes, block_id)))
+    spans = chunk_spans(axes, block_id)
+    return _boxed(whole.border(plan.source(chunk, spans), spans))
 
 
 def _labels(borders: NDArray[Any], plan: Plan, axes: Axes, is_listed: bool) -> NDArray[Any]:
@@ -150,7 +149,9 @@ def _values(
 ) -> NDArray[Any]:
     spans = chunk_spans(axes, block_id)
     values = np.empty([span.stop - span.start for span in spans], plan.dtype)
-    _layout(plan, axes).in_chunks(False).fill(_source(plan, chunk), spans, labels[0, 0], values)
+    _layout(plan, axes).in_chunks(False).fill(
+        plan.source(chunk, spans), spans, labels[0, 0], values
+    )
     return values
 
 
@@ -167,8 +168,11 @@ def _chunk_filtered(
     return _masked_cells(_values(chunk, labels, plan, axes, block_id))
 
 
-def _chunk_cells(chunk: NDArray[Any], plan: Plan) -> NDArray[Any]:
-    return _masked_cells(plan.job.sweep().grid(_source(plan, chunk), plan.dtype)[0])
+def _chunk_cells(
+    chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
+) -> NDArray[Any]:
+    source = plan.source(chunk, chunk_spans(axes, block_id))
+    return _masked_cells(plan.job.sweep().grid(source, plan.dtype)[0])
 
 
 def _masked_cells(cells: NDArray[Any]) -> NDArray[Any]:
@@ -181,7 +185,7 @@ def _chunk_table(
     whole = _layout(plan, axes)
     spans = chunk_spans(axes, block_id)
     return _boxed(
-        whole.in_chunks(True).table(_source(plan, chunk), spans, labels[0, 0], whole.has_areas)
+        whole.in_chunks(True).table(plan.source(chunk, spans), spans, labels[0, 0], whole.has_areas)
     )
 
 

@@ -25,7 +25,9 @@ def count(
     set: object = None,
     nodata: object = None,
     radius: Radius = 1,
+    inner_radius: Length | None = None,
     shape: str = "box",
+    footprint: object = None,
     edge: str = "zero",
     include_center: bool = False,
     fraction: bool = False,
@@ -51,8 +53,13 @@ def count(
     radius
         How far the window reaches: 0 to 1000 cells or, for a `DataArray` on a map, a length such as
         "250m" or "1.5km". A list makes a layer each.
+    inner_radius
+        Make the window a ring: leave out the cells within this radius.
     shape
         "box", "disc" or "diamond".
+    footprint
+        A 2-D array with odd sides, whose set cells are the window. It is laid on each cell by its
+        middle, and never mirrored. It replaces the radii, `shape` and `include_center`.
     edge
         What lies beyond the board: "zero", "nearest", "reflect", "mirror" or "wrap", as in
         `scipy.ndimage`; or "wrap-x", which wraps left and right only.
@@ -102,7 +109,9 @@ def filter(
     set: object = None,
     nodata: object = None,
     radius: Length = 1,
+    inner_radius: Length | None = None,
     shape: str = "box",
+    footprint: object = None,
     edge: str = "zero",
     include_center: bool = False,
     backend: str = "auto",
@@ -121,8 +130,10 @@ def filter(
         How many times all of that is done.
     connectivity
         As for `label`. Holes take the other one.
-    board, set, nodata, radius, shape, edge, include_center, backend, verify
+    board, set, nodata, radius, inner_radius, shape, footprint, edge, include_center
         As for `count`, with no layers.
+    backend, verify
+        As for `count`.
 
     Returns
     -------
@@ -340,7 +351,9 @@ def heatmap(
     set: object = None,
     nodata: object = None,
     radius: Radius = 1,
+    inner_radius: Length | None = None,
     shape: str = "box",
+    footprint: object = None,
     edge: str = "zero",
     include_center: bool = False,
     fraction: bool = False,
@@ -368,8 +381,10 @@ def heatmap(
         The file to write: SVG if it ends in .svg, and else PNG. It appears whole or not at all.
     of
         Whose grid to draw: "count" or "corners".
-    set, nodata, radius, shape, edge, include_center, fraction, percent, only_set, backend, verify
-        As for `count`. Each layer gets a panel. Corners take no window.
+    radius, inner_radius, shape, footprint, edge, include_center, fraction, percent, only_set
+        As for `count`. Corners take no window.
+    set, nodata, backend, verify
+        As for `count`. Each layer gets a panel.
     size
         The most pixels along the plot's longer side; 1024 by default.
     reduce

@@ -50,6 +50,8 @@ class _Footprint(TypedDict, total=False):
     shape: Literal["box", "disc", "diamond"]
     edge: Literal["zero", "nearest", "reflect", "mirror", "wrap", "wrap-x"]
     include_center: bool
+    inner_radius: _Length | None
+    footprint: ArrayLike | None
 
 class _Filter(_Squares, _Footprint, total=False):
     radius: _Length

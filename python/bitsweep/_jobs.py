@@ -19,6 +19,8 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from . import _native
+from ._boards import Reading
+from ._inputs import as_array, check_dtype
 
 FilePath: TypeAlias = str | PathLike[str]
 # A number of cells, or a distance on the ground such as "250m".
@@ -39,7 +41,7 @@ def length(name: str, given: SupportsIndex | str) -> Length:
 
 
 def _json_value(name: str, value: object) -> object:
-    if type(value) in (str, int, bool):
+    if value is None or type(value) in (str, int, bool, dict):
         return value
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -50,6 +52,15 @@ def _json_value(name: str, value: object) -> object:
     if isinstance(value, Iterable):
         return [_json_value(name, item) for item in value]
     raise TypeError(f"{name} cannot be {value!r}")
+
+
+def _footprint(given: object) -> object:
+    """Returns a drawn window as a job stores it."""
+    cells = as_array("footprint", given)
+    check_dtype("footprint", cells.dtype)
+    if cells.ndim != 2:
+        raise ValueError(f"footprint: has {cells.ndim} dimensions, but a window has 2")
+    return json.loads(_native.job_with_footprint(Reading().source(cells)))["footprint"]
 
 
 # Parsing a job takes longer than running it on a small board.
@@ -78,6 +89,10 @@ class Job:
         if "radius" in given:
             radii = given["radius"] if np.ndim(given["radius"]) > 0 else [given["radius"]]
             given["radius"] = [length("radius", radius) for radius in radii]
+        if given.get("inner_radius") is not None:
+            given["inner_radius"] = length("inner radius", given["inner_radius"])
+        if given.get("footprint") is not None:
+            given["footprint"] = _footprint(given["footprint"])
         given["job"] = operation
         return cls({name: _json_value(name, value) for name, value in given.items()})
 
@@ -99,7 +114,8 @@ class Job:
 
     def is_on_the_ground(self) -> bool:
         """Whether an option is a length or an area, so that the results depend on the map."""
-        sizes = (*self.options.get("radius", ()), *self.options.get("rule", ()))
+        options = self.options
+        sizes = (*options.get("radius", ()), options.get("inner_radius"), *options.get("rule", ()))
         units = ("m", "m2", "m²", "ha")
         return any(str(size).strip().lower().endswith(units) for size in sizes)
 

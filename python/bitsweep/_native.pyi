@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 from ._boards import Source
 from ._devices import Adapter
 
-__all__ = ["VERSION", "Chunked", "Layout", "Style", "Sweep", "devices", "point_columns"]
+__all__ = [
+    "VERSION",
+    "Chunked",
+    "Layout",
+    "Style",
+    "Sweep",
+    "devices",
+    "job_with_footprint",
+    "point_columns",
+]
 
 _Source: TypeAlias = Source | NDArray[np.int64]
 _Path: TypeAlias = str | PathLike[str] | None
@@ -21,6 +30,7 @@ _Table: TypeAlias = dict[str, NDArray[Any]]
 VERSION: str
 
 def devices() -> tuple[list[Adapter], str, int]: ...
+def job_with_footprint(board: Source) -> str: ...
 def point_columns(names: Sequence[str]) -> tuple[int, int] | None: ...
 
 @final
@@ -45,6 +55,8 @@ class Layout:
     def reach(self) -> _Size: ...
     @property
     def is_global(self) -> bool: ...
+    @property
+    def has_nodata(self) -> bool: ...
     @property
     def has_areas(self) -> bool: ...
     def in_chunks(self, is_listed: bool) -> Chunked: ...

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._boards import MISSING, Board, Reading, Source
+from ._boards import MISSING, Board, ChunkOf, Reading, Source
 from ._jobs import Figure, Job, Picture, length
 from ._points import as_points
 
@@ -62,6 +62,8 @@ class Plan:
 
     job: Job
     reading: Reading
+    # The whole board's.
+    shape: tuple[int, ...]
     dtype: np.dtype[Any]
     layers: tuple[str, ...]
     # Whether results have a first axis for their layers.
@@ -70,6 +72,8 @@ class Plan:
     reach: tuple[int, int]
     # Whether a result can depend on any cell, so that no halo is enough.
     is_global: bool
+    # Whether a cell with data can get no result, as near a pole.
+    has_gaps: bool
     # The rows and columns of a block, if results are of blocks.
     block: tuple[int, int] | None
     reduce: str
@@ -87,14 +91,19 @@ class Plan:
         return cls(
             job,
             reading,
+            board.array.shape,
             whole.dtype if blocks is None else np.dtype(np.float32),
             tuple(whole.layers),
             has_layers or board.has_layers,
             whole.reach,
             whole.is_global,
+            whole.has_nodata and job.is_on_the_ground(),
             block,
             "mean" if blocks is None else blocks.reduce,
         )
+
+    def marks_nodata(self) -> bool:
+        return self.reading.marks_nodata() or self.has_gaps
 
     def grid(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
         """Masked if the chunk is."""
@@ -115,7 +124,7 @@ class Plan:
     def filtered(self, chunk: NDArray[Any], spans: tuple[Span, Span] | None = None) -> NDArray[Any]:
         """Booleans, which are masked if the board is, or if it has a value for no data."""
         cells = self._values(chunk, spans)
-        if self.reading.marks_nodata() or np.ma.isMaskedArray(chunk):
+        if self.marks_nodata() or np.ma.isMaskedArray(chunk):
             return np.ma.MaskedArray(cells == 1, cells == MISSING, fill_value=False)
         if chunk.dtype.kind in "fO":
             # NaN has no data under a rule of shares.
@@ -147,9 +156,12 @@ class Plan:
     ) -> tuple[_native.Sweep, Source]:
         if spans is None:
             return self.job.sweep(), self.reading.source(chunk)
-        (y, top, bottom), (x, left, right) = spans
+        (_, top, bottom), (_, left, right) = spans
         sweep = self.job.changed(region=f"{left},{top},{right - left},{bottom - top}").sweep()
-        return sweep, self.reading.moved(y, x).source(chunk, is_chunk=True)
+        return sweep, self.source(chunk, spans)
+
+    def source(self, chunk: NDArray[Any], spans: tuple[Span, Span]) -> Source:
+        return self.reading.source(chunk, ChunkOf(self.shape, (spans[0].origin, spans[1].origin)))
 
 
 def points_grid(job: Job, points: object, blocks: Blocks | None) -> NDArray[Any]:

@@ -6,6 +6,7 @@ It reads the CF attributes that rioxarray writes, and needs no package but xarra
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,12 @@ from ._plans import Plan, missing_value
 if TYPE_CHECKING:
     from dask.array import Array
 
-_DEGREES = 'GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]]'
+_X_NAMES = ("x", "lon", "long", "longitude", "easting")
+_EAST_UNITS = ("degrees_east", "degree_east")
+_NORTH_UNITS = ("degrees_north", "degree_north")
+_KILOMETRES = ("km", "kilometer", "kilometers", "kilometre", "kilometres")
+# A projected system whose own unit is the kilometre, in WKT 1, WKT 2 or a PROJ string.
+_IN_KILOMETRES = re.compile(r'UNIT\["[^"]*",\s*1000(\.0*)?\s*[,\]]|\+units=km')
 
 
 def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
@@ -57,7 +63,7 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
         result = result.assign_coords(like.coords)
     for target, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
         target.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
-    keeps_nodata = plan.job.has_nodata_results() and plan.reading.marks_nodata()
+    keeps_nodata = plan.job.has_nodata_results() and plan.marks_nodata()
     if keeps_nodata or plan.job.options.get("only_set") or plan.job.options.get("percent"):
         result.attrs["_FillValue"] = missing_value(result.dtype)
     return result
@@ -93,7 +99,13 @@ def _declared_transform(data: xr.DataArray) -> list[float] | None:
 
 def _x_and_y(data: xr.DataArray) -> tuple[Hashable, Hashable]:
     rows, columns = data.dims[-2:]
-    is_transposed = rows in ("x", "lon", "longitude") or data[rows].attrs.get("axis") == "X"
+    attributes = data[rows].attrs
+    is_transposed = (
+        str(rows).lower() in _X_NAMES
+        or attributes.get("axis") == "X"
+        or attributes.get("units") in _EAST_UNITS
+        or attributes.get("standard_name") in ("longitude", "projection_x_coordinate")
+    )
     return (rows, columns) if is_transposed else (columns, rows)
 
 
@@ -107,10 +119,14 @@ def _spacings(data: xr.DataArray) -> dict[Hashable, float]:
             continue
         centres = data[dim].to_numpy().astype(np.float64)
         measured = (centres[-1] - centres[0]) / max(len(centres) - 1, 1)
+        # Coordinates in float32 are rounded, by as much as a cell on a fine grid.
+        rounding = (
+            np.spacing(np.abs(data[dim].to_numpy()).max()) if data[dim].dtype.kind == "f" else 0
+        )
         # Prefer the declared spacing, which has no rounding error. Slicing can make it stale.
         for spacing in filter(None, [declared, float(measured)]):
             errors = centres - (centres[0] + spacing * np.arange(len(centres)))
-            if np.abs(errors).max() <= 0.01 * abs(spacing):
+            if np.abs(errors).max() <= 0.01 * abs(spacing) + 1.5 * rounding:
                 spacings[dim] = spacing
                 break
     return spacings
@@ -121,12 +137,11 @@ def _position(data: xr.DataArray) -> Position | None:
         return None
     x, y = _x_and_y(data)
     mapping = _grid_mapping(data)
-    wkt = (
-        None if mapping is None else mapping.attrs.get("crs_wkt", mapping.attrs.get("spatial_ref"))
-    )
-    if wkt is None and data[y].attrs.get("units") in ("degrees_north", "degree_north"):
-        wkt = _DEGREES
-    if wkt is None:
+    attributes = {} if mapping is None else mapping.attrs
+    crs = attributes.get("crs_wkt", attributes.get("spatial_ref"))
+    if crs is None and data[y].attrs.get("units") in _NORTH_UNITS:
+        crs = "EPSG:4326"
+    if crs is None:
         return None
     spacings = _spacings(data)
     if len(spacings) < 2:
@@ -134,11 +149,16 @@ def _position(data: xr.DataArray) -> Position | None:
         transform = _declared_transform(data)
         if transform is None or x in data.coords or y in data.coords or x != data.dims[1]:
             return None
-        return Position(tuple(transform), wkt)
+        return Position(tuple(transform), crs)
     left, top = (float(data[dim][0]) - spacings[dim] / 2 for dim in (x, y))
     if x == data.dims[1]:
-        return Position((left, spacings[x], 0, top, 0, spacings[y]), wkt)
-    return Position((left, 0, spacings[x], top, spacings[y], 0), wkt)
+        transform = [left, spacings[x], 0, top, 0, spacings[y]]
+    else:
+        transform = [left, 0, spacings[x], top, spacings[y], 0]
+    # Weather models give coordinates in km beside a system that is in metres.
+    is_in_km = str(data[x].attrs.get("units")).lower() in _KILOMETRES
+    scale = 1000 if is_in_km and not _IN_KILOMETRES.search(crs) else 1
+    return Position(tuple(scale * term for term in transform), crs)
 
 
 def _coarsened(data: xr.DataArray, block: tuple[int, int]) -> xr.DataArray:

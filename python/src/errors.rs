@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 pub const KEYWORDS: Spelling = |name, value| match (name, value) {
     ("as", Some(kind)) => Some(format!("{kind}=")),
     ("nodata", Some("none")) => Some("nodata=[]".to_owned()),
+    ("footprint" | "include-center" | "inner-radius", None) => Some(name.replace('-', "_") + "="),
     ("backend" | "block" | "nodata" | "radius" | "set" | "shape", _) => Some(match value {
         Some(number) if number.parse::<f64>().is_ok_and(f64::is_finite) => {
             format!("{name}={number}")

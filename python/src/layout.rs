@@ -42,6 +42,11 @@ impl Layout {
     }
 
     #[getter]
+    fn has_nodata(&self) -> bool {
+        self.0.has_nodata()
+    }
+
+    #[getter]
     fn has_areas(&self) -> bool {
         self.0.has_areas()
     }

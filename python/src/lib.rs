@@ -19,7 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::layout::Layout;
     #[pymodule_export]
-    use crate::source::point_columns;
+    use crate::source::{job_with_footprint, point_columns};
     #[pymodule_export]
     use crate::style::Style;
     #[pymodule_export]

@@ -1,6 +1,6 @@
 //! Python's data as an [`Input`].
 
-use bitsweep::{Array, Input, Points, ReadOptions, SetRule};
+use bitsweep::{Array, Input, Points, ReadOptions, SetRule, Sweep, Window};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -22,8 +22,9 @@ pub struct Board<'py> {
     nodata: Option<String>,
     declared_nodata: Option<String>,
     scaling: Option<[f64; 2]>,
-    is_chunk: bool,
-    /// GDAL's geotransform, and the coordinate system as well-known text.
+    /// The whole board's shape, and the row and column of this chunk's first cell.
+    chunk_of: Option<([u64; 2], [i64; 2])>,
+    /// GDAL's geotransform, and the coordinate system as text.
     position: Option<([f64; 6], String)>,
 }
 
@@ -51,7 +52,10 @@ impl Source<'_> {
 
 impl Board<'_> {
     fn input(&self) -> bitsweep::Result<Input<'_>> {
-        let mut array = self.values.array()?.chunk(self.is_chunk);
+        let mut array = self.values.array()?;
+        if let Some(([height, width], [row, column])) = self.chunk_of {
+            array = array.chunk_of(width, height, [column, row]);
+        }
         if let Some(mask) = &self.mask {
             array = array.mask(mask.array()?)?;
         }
@@ -61,8 +65,8 @@ impl Board<'_> {
         if let Some([scale, offset]) = self.scaling {
             array = array.scaling(scale, offset);
         }
-        if let Some((transform, wkt)) = &self.position {
-            array = array.position(*transform, wkt);
+        if let Some((transform, crs)) = &self.position {
+            array = array.position(*transform, crs);
         }
         let rules: Vec<SetRule> =
             self.rules.iter().map(|rule| rule.parse()).collect::<Result<_, _>>()?;
@@ -78,6 +82,16 @@ impl Memory<'_> {
         let bytes = self.data.as_slice().expect("`_memory` makes a contiguous array");
         Array::from_bytes(width, height, bytes, &self.dtype, [across, down])
     }
+}
+
+/// A job in JSON whose window is the board's set cells.
+#[pyfunction]
+pub fn job_with_footprint(board: Board<'_>) -> PyResult<String> {
+    let job = || {
+        let window = Sweep::cells().board(board.input()?)?;
+        Ok(Sweep::count(Window::default()).footprint(&window)?.to_json())
+    };
+    job().map_err(exception)
 }
 
 /// The indices of x and y among the names of a table's columns.

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::Input;
 use crate::error::{Error, Result};
+use crate::grid::{Extent, WholeMap};
 use crate::input::{ArrayHeader, ArrayView, Nodata, Number, ReadOptions};
 
 /// A type that an [`Array`] can hold: `bool`, an integer or a float. See its examples.
@@ -56,8 +57,7 @@ elements!('f', Real: f32, f64);
 /// use bitsweep::{Array, Length, ReadOptions, Sweep, Window};
 ///
 /// let classes = [41_u8, 11, 42, 43];
-/// let utm = r#"PROJCS["UTM zone 10N",UNIT["metre",1],AUTHORITY["EPSG","32610"]]"#;
-/// let map = Array::new(4, 1, &classes)?.position([5e5, 30.0, 0.0, 4e6, 0.0, -30.0], utm);
+/// let map = Array::new(4, 1, &classes)?.position([5e5, 30.0, 0.0, 4e6, 0.0, -30.0], "EPSG:32610");
 /// let forest = map.read(&ReadOptions::new().set("41-43".parse()?))?;
 /// let within_60_m = Sweep::count(Window::default()).radii([Length::metres(60.0)?]);
 /// assert_eq!(within_60_m.grid::<u8>(forest)?.values(), [1, 3, 2, 1]);
@@ -156,16 +156,18 @@ impl<'a, T: Element> Array<'a, T> {
         self
     }
 
-    /// Places it on a map, by GDAL's geotransform and a coordinate system as well-known text.
-    pub fn position(mut self, transform: [f64; 6], wkt: &'a str) -> Self {
-        self.header.position = Some((transform, wkt));
+    /// Places it on a map, by GDAL's geotransform and a coordinate system: well-known text, a PROJ
+    /// string, or a code such as `EPSG:4326`.
+    pub fn position(mut self, transform: [f64; 6], crs: &'a str) -> Self {
+        self.header.position = Some((transform, crs));
         self
     }
 
-    /// Says that it is one chunk of a larger board. It then causes no notes or errors that need
-    /// the whole board, such as that a rule sets no cell.
-    pub fn chunk(mut self, is_chunk: bool) -> Self {
-        self.header.is_chunk = is_chunk;
+    /// Says that it is one chunk of a board of this width and height, from the column and row in
+    /// `corner` on. Its [position](Self::position) is then the whole board's. It causes no notes or
+    /// errors that need the whole board, such as that a rule sets no cell.
+    pub fn chunk_of(mut self, width: u64, height: u64, corner: [i64; 2]) -> Self {
+        self.header.chunk_of = Some(WholeMap { extent: Extent::new(0, 0, width, height), corner });
         self
     }
 

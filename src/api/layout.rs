@@ -71,16 +71,14 @@ impl GridLayout {
         job.operation.take_defaults_from(&input.info)?;
         let (extent, board_height) = if job.operation.is_unbounded(&input.info) {
             let message = "a pattern on a plane without bounds has no size until it has run";
-            (job.options.region.ok_or(Error::options(message))?, u128::MAX)
+            (job.options.region_in(&input.info)?.ok_or(Error::options(message))?, u128::MAX)
         } else {
             let Bounds { area, frame } = Bounds::new(input, &job, Demand::Grid)?;
             (area, frame.height)
         };
         let Resolved { plan, layers } = job.resolve(&input.info, extent, board_height, None)?;
-        let steps = plan.steps.as_ref().map(|steps| steps.reach(steps.sequence.len() as u64));
-        let reach = steps.unwrap_or(plan.halo());
-        let reach = [reach.rows, reach.columns];
-        let is_global = plan.passes.is_some() || plan.labelling().is_some();
+        let reach = [plan.reach().rows, plan.reach().columns];
+        let is_global = plan.is_global();
         let Job { options, .. } = job;
         Ok(Self {
             extent,
@@ -118,6 +116,12 @@ impl GridLayout {
     /// Whether the input is a map whose cells have known areas, so that its components have one.
     pub fn has_areas(&self) -> bool {
         self.layers[0].cell_areas().is_some()
+    }
+
+    /// Whether some results may have no data. A map's can even if all its cells have some: near a
+    /// pole, where a radius on the ground passes the limit.
+    pub fn has_nodata(&self) -> bool {
+        self.layers[0].has_nodata
     }
 
     /// Removes and returns the notes that no run has reported yet.

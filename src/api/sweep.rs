@@ -10,7 +10,8 @@ use crate::grid::{
     Board, ComponentValue, Connectivity, Edge, Extent, Grid, Length, Rule, Value, ValueType, Window,
 };
 use crate::job::{
-    Backend, Components, Convert, Demand, Filter, Job, Operation, RuleOptions, Squares, Summary,
+    Backend, Components, Convert, Demand, DrawnWindow, Filter, Job, Operation, RuleOptions,
+    Squares, Summary,
 };
 use crate::message::{FLAGS, Spelling};
 use crate::options;
@@ -180,6 +181,36 @@ impl Sweep {
         self
     }
 
+    /// Makes the window a ring: the cells within this radius, in the same shape, are left out.
+    pub fn inner_radius(mut self, radius: impl Into<Length>) -> Self {
+        if let Some(window) = self.job.operation.window_mut() {
+            window.inner_radius = Some(radius.into());
+        }
+        self
+    }
+
+    /// Takes a board's set cells for the window. It is laid on each cell by its middle, as drawn,
+    /// and that cell counts if it is set. Of the sweep's [`Window`], it replaces the radius, the
+    /// shape and the centre, which must be the default ones.
+    ///
+    /// ```
+    /// use bitsweep::{Board, Sweep, Window};
+    ///
+    /// let to_the_right = Board::from_rows(&[[false, false, true]])?;
+    /// let sweep = Sweep::count(Window::default()).footprint(&to_the_right)?;
+    /// assert_eq!(sweep.grid::<u8>(Board::from_rows(&[[false, true, false]])?)?.values(), [1, 0, 0]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a side is even or above 2,001, or no cell is set.
+    pub fn footprint(mut self, board: &Board) -> Result<Self> {
+        if let Some(window) = self.job.operation.window_mut() {
+            window.footprint = Some(DrawnWindow::new("footprint", board)?);
+        }
+        Ok(self)
+    }
+
     /// Sets when cells touch, for components and for the rules `sieve` and `fill`.
     pub fn connectivity(mut self, connectivity: Connectivity) -> Self {
         match &mut self.job.operation {
@@ -260,6 +291,13 @@ impl Sweep {
         self
     }
 
+    /// Like [`Self::region`], for the cells whose centres lie within these bounds. They are in a
+    /// map's own coordinates, the points' own if they have a cell size, and else in cells.
+    pub fn bounds(mut self, [x_min, y_min]: [f64; 2], [x_max, y_max]: [f64; 2]) -> Self {
+        self.job.options.bounds = Some([x_min, y_min, x_max, y_max]);
+        self
+    }
+
     /// Also adds up the [`CountStats`](crate::CountStats), [`SquareStats`](crate::SquareStats) or
     /// [`ComponentStats`](crate::ComponentStats).
     pub fn stats(self, stats: bool) -> Self {
@@ -336,6 +374,34 @@ impl Sweep {
         Ok(Grid { extent, values })
     }
 
+    /// Returns the counts at some points, in the units of [`Self::bounds`]: for each point, each
+    /// layer's value. A point off the board or without data has `None`. If the input can seek, only
+    /// the cells around the points are read. It always runs on the CPU.
+    ///
+    /// ```
+    /// use bitsweep::{Board, Sweep, Window};
+    ///
+    /// let board = Board::from_rows(&[[true, true, false, false]])?;
+    /// let sweep = Sweep::count(Window::default()).radii([1, 2]);
+    /// assert_eq!(sweep.at(&board, &[[2.0, 0.0], [9.0, 0.0]])?, [Some(1.0), Some(2.0), None, None]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::run`]; also if it is not a sweep of counts.
+    pub fn at<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        points: &[[f64; 2]],
+    ) -> Result<Vec<Option<f64>>> {
+        if !matches!(self.job.operation, Operation::Count(_)) {
+            return Err(Error::options("only counts are taken at points"));
+        }
+        let on_cpu = self.clone().backend(Backend::Cpu);
+        let input = input.into();
+        on_cpu.prepare(on_cpu.engines(&input), input, Demand::Totals, None)?.values_at(points)
+    }
+
     /// Returns the board that a filter makes, or that [`Self::cells`] reads. Cells without data are
     /// empty.
     ///
@@ -358,7 +424,7 @@ impl Sweep {
         Engines::new(&self.job.options, &input.0.info.notes)
     }
 
-    /// Runs on the given engines. `target` receives the values, as `Properties::value_type`.
+    /// Runs on the given engines. `target` receives the values, as `OperationSpec::value_type`.
     pub(crate) fn run_on(
         &self,
         engines: Engines,
@@ -366,8 +432,13 @@ impl Sweep {
         outputs: Vec<Output<'_>>,
         target: Option<&mut [u8]>,
     ) -> Result<Summary> {
+        self.job
+            .operation
+            .option_file()
+            .into_iter()
+            .for_each(|path| input.0.files.add(path.as_ref()));
         output::check_apart(&outputs, &input.0.files)?;
-        let target_type = target.as_ref().map(|_| self.job.operation.properties().value_type);
+        let target_type = target.as_ref().map(|_| self.job.operation.value_type());
         let demands = outputs.iter().map(Output::demand).chain(target_type.map(|_| Demand::Grid));
         let demand = demands.max().unwrap_or(Demand::Totals);
         let run = self.prepare(engines, input, demand, target_type)?;

@@ -12,10 +12,7 @@ use crate::job::{Operation, WindowOptions};
 /// Returns `None` if a [`GpuRecorder`](crate::GpuRecorder) does not support this workload.
 fn job(work: &Workload) -> Option<ResidentJob> {
     let is_grid = work.result == BenchResult::Grid;
-    let window = |options: &WindowOptions| {
-        let [radius] = options.radius[..] else { return None };
-        options.in_cells(radius).ok().filter(|_| is_grid && radius.in_cells().is_some())
-    };
+    let window = |options: &WindowOptions| options.plain().filter(|_| is_grid);
     match &work.operation {
         Operation::Squares(_) if is_grid => Some(ResidentJob::Corners),
         Operation::Squares(_) => (!work.has_totals).then_some(ResidentJob::Squares),

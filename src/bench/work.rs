@@ -62,7 +62,7 @@ impl Workload {
         match self.result {
             BenchResult::Grid if self.makes_board() => 0.125,
             BenchResult::Grid => {
-                (properties.value_type.size() * source.boards() * properties.layers_per_board)
+                (self.operation.value_type().size() * source.boards() * properties.layers_per_board)
                     as f64
             }
             BenchResult::Stats | BenchResult::Heatmap => 0.0,

@@ -9,7 +9,7 @@ use super::args::ProcessArgs;
 use super::figure_args::FigureArgs;
 use super::files::{self, is_dash};
 use super::input_args::InputArgs;
-use super::{process, stats};
+use super::{process, sites, stats};
 use crate::error::{Error, Result};
 use crate::job::{Job, Operation, RunOptions};
 use crate::{Destination, Format, Length, Output, Summary, Sweep};
@@ -57,7 +57,12 @@ pub fn add_shared_flags(command: clap::Command) -> clap::Command {
         list.value_parser(value_parser!(PathBuf)).help_heading("Results")
     });
     let about = command.get_about().cloned().unwrap_or_default();
-    JobArgs::augment_args(command.next_help_heading(None)).args(list).about(about)
+    let at = matches!(operation, Operation::Count(_)).then(|| {
+        let help = "In place of the grid, write a CSV table of the results at these points, which are in the input's units";
+        let at = Arg::new("at").long("at").value_name("POINTS").help(help).help_heading("Results");
+        at.value_parser(value_parser!(PathBuf)).conflicts_with_all(["to", "block", "stats", "heatmap", "tiles", "breaks"])
+    });
+    JobArgs::augment_args(command.next_help_heading(None)).args(list).args(at).about(about)
 }
 
 /// `matches` are those of the operation's subcommand.
@@ -67,6 +72,9 @@ pub fn run(mut operation: Operation, matches: &ArgMatches) -> Result<()> {
     operation.check()?;
     let properties = operation.properties();
     let stdout = Path::new("-");
+    if let Ok(Some(points)) = matches.try_get_one::<PathBuf>("at") {
+        return run_at(operation, args, points);
+    }
     let list = properties.list_help.and_then(|_| matches.get_one::<PathBuf>("list"));
     let grid = args.output.as_deref().or(args.to.map(|_| stdout));
     let paths = [grid, list.map(PathBuf::as_path), args.figure.heatmap.as_deref()];
@@ -102,7 +110,7 @@ pub fn run(mut operation: Operation, matches: &ArgMatches) -> Result<()> {
     let input = args.input.open(properties.suits_points)?;
 
     let is_terminal = std::io::stdout().is_terminal();
-    let extent = args.options.region.unwrap_or(input.extent());
+    let extent = args.options.region_in(&input.0.info)?.unwrap_or(input.extent());
     let side = u128::from(args.block.and_then(Length::in_cells).unwrap_or(1));
     let is_large =
         extent.width > MAX_PRINTED_COLUMNS * side || extent.height > MAX_PRINTED_ROWS * side;
@@ -138,4 +146,22 @@ pub fn run(mut operation: Operation, matches: &ArgMatches) -> Result<()> {
     let sweep = Sweep::of(Job { operation: operation.clone(), options: args.options });
     let sweep = args.process.with_progress(sweep.stats(form.is_some()));
     sweep.run(input, outputs.into_iter().map(|output| output.style(&style))).map(drop)
+}
+
+fn run_at(operation: Operation, args: JobArgs, points: &Path) -> Result<()> {
+    let path = args.output.as_deref().unwrap_or(Path::new("-"));
+    if Format::from_path(path).is_some_and(|format| !matches!(format, Format::Csv | Format::Text)) {
+        return Err(Error::options(format!(
+            "{}: --at writes a CSV table; name it FILE.csv",
+            path.display()
+        )));
+    }
+    if is_dash(points) && is_dash(&args.input.path) {
+        return Err(Error::options("the input and --at cannot both be standard input"));
+    }
+    args.process.set_threads();
+    process::clean_up_on_signals();
+    let table = files::destination(path)?;
+    let sweep = args.process.with_progress(Sweep::of(Job { operation, options: args.options }));
+    sites::run(&sweep, args.input.open(false)?, points, table)
 }

@@ -11,6 +11,7 @@ mod generate;
 mod input_args;
 mod job;
 mod process;
+mod sites;
 mod stats;
 #[cfg(test)]
 mod tests;

@@ -36,6 +36,8 @@ fn values(name: &str) -> BoxedStrategy<Value> {
         "radius" => {
             list_of(one_of(&[json!(0), json!(7), json!(1000), json!("250m"), json!("1.5km")]))
         }
+        "inner_radius" => one_of(&[json!(3), json!("100m")]),
+        "bounds" => one_of(&["-1.5,-2,0.25,4000000"]),
         "shape" => one_of(Shape::ALL),
         "edge" => one_of(Edge::ALL),
         "connectivity" => one_of(&[4, 8]),
@@ -65,13 +67,13 @@ fn values(name: &str) -> BoxedStrategy<Value> {
     }
 }
 
-/// Returns random changes to `defaults`, among the options that have a flag.
-fn changed<T>(defaults: T, without_flag: &[&str]) -> impl Strategy<Value = T> + use<T>
+/// Returns random changes to `defaults`, among the options that have a flag and name no file.
+fn changed<T>(defaults: T, skipped: &[&str]) -> impl Strategy<Value = T> + use<T>
 where
     T: Serialize + DeserializeOwned + std::fmt::Debug,
 {
     let names = to_map(&defaults).into_iter().map(|(name, _)| name);
-    let names = names.filter(|name| !without_flag.contains(&name.as_str()));
+    let names = names.filter(|name| !skipped.contains(&name.as_str()));
     let changes = names.map(|name| prop::option::of((Just(name.clone()), values(&name))));
     Vec::from_iter(changes).prop_map(move |changes| {
         with_changes(&defaults, &OptionMap::from_iter(changes.into_iter().flatten())).unwrap()
@@ -82,7 +84,9 @@ fn jobs() -> impl Strategy<Value = Job> {
     let subcommands = Operation::augment_subcommands(clap::Command::default());
     let names = Vec::from_iter(subcommands.get_subcommands().map(|own| own.get_name().to_owned()));
     select(names)
-        .prop_flat_map(|name| changed(Job::new(Operation::named(&name).unwrap()), &["job"]))
+        .prop_flat_map(|name| {
+            changed(Job::new(Operation::named(&name).unwrap()), &["job", "footprint"])
+        })
         .prop_filter("some options exclude others", |job| job.operation.check().is_ok())
 }
 

@@ -7,12 +7,13 @@
 
 use std::ops::Range;
 
+use super::Band;
 use super::components::{Labelling, Merger};
 use super::steps::Steps;
-use super::tiles::split_range;
+use super::tiles::{TileRow, TileSize, split_range};
 use crate::grid::{
-    CellAreas, ComponentValue, Edge, Footprint, Halo, Measure, OutlineKind, Requested,
-    RowFootprints, ValueType,
+    CellAreas, ComponentValue, Edge, Footprint, FootprintMap, Halo, Measure, OutlineKind,
+    Requested, Transition, ValueType,
 };
 
 /// What to compute for each band, and which outputs are requested.
@@ -20,7 +21,7 @@ use crate::grid::{
 pub struct Plan {
     /// Rules to apply to the board before the stages run.
     pub steps: Option<Steps>,
-    /// These replace `steps` if a rule works on components, which no halo can cover.
+    /// These replace `steps` if a rule works on components, or if the window varies.
     pub passes: Option<FilterPasses>,
     pub stages: Vec<Stage>,
     /// The number of boards in the source.
@@ -50,6 +51,8 @@ pub struct FilterPasses {
 pub enum FilterPass {
     Steps(Steps),
     Components(ComponentFilter),
+    /// One step whose window varies over the board.
+    Zoned(Transition, FootprintMap),
 }
 
 /// Inverts the cells of small components. Unset cells that touch the edge, or that include a cell
@@ -81,7 +84,7 @@ pub enum Stage {
     /// The kernels read `stencil`, and the reference reads `footprint`.
     Stencil { stencil: Stencil, footprint: Footprint },
     /// A count in any other footprint, updated as the window slides.
-    Window { footprints: RowFootprints, measure: Measure },
+    Window { footprints: FootprintMap, measure: Measure },
     /// Connected components. An engine reduces each tile to its border; `schedule/components/`
     /// makes the values.
     Components { labelling: Labelling, value: ComponentValue },
@@ -122,7 +125,7 @@ impl Plan {
     /// A plan for one window on one board, with no outputs requested.
     #[cfg(test)]
     pub fn counting(window: crate::grid::Window) -> Self {
-        let footprints = RowFootprints::uniform(window.footprint());
+        let footprints = FootprintMap::uniform(window.footprint());
         let stage = Stage::window(footprints, window.measure(), window.value_type());
         Self {
             edge: window.edge,
@@ -151,6 +154,26 @@ impl Plan {
         }
     }
 
+    /// Returns how many rows and columns away a cell can affect a result. For a filter, that is in
+    /// one application of its rules, other than those on components.
+    pub fn reach(&self) -> Halo {
+        let of_steps = |steps: &Steps| steps.reach(steps.sequence.len() as u64);
+        let of_pass = |pass: &FilterPass| match pass {
+            FilterPass::Steps(steps) => of_steps(steps),
+            FilterPass::Components(_) => 1.into(),
+            FilterPass::Zoned(_, footprints) => footprints.radii().max(1.into()),
+        };
+        let add = |a: Halo, b: Halo| Halo { columns: a.columns + b.columns, rows: a.rows + b.rows };
+        let passes = self.passes.iter().flat_map(|passes| &passes.sequence);
+        passes.map(of_pass).reduce(add).or(self.steps.as_ref().map(of_steps)).unwrap_or(self.halo())
+    }
+
+    /// Whether a result can depend on any cell of the board.
+    pub fn is_global(&self) -> bool {
+        let mut passes = self.passes.iter().flat_map(|passes| &passes.sequence);
+        self.labelling().is_some() || passes.any(|pass| matches!(pass, FilterPass::Components(_)))
+    }
+
     /// Returns a merger for its components, if it finds any.
     pub fn merger(&self, width: usize) -> Option<Merger> {
         Some(Merger::new(width, self.labelling()?.connectivity, self.edge))
@@ -177,7 +200,7 @@ impl Plan {
 // handled everywhere.
 impl Stage {
     /// Chooses the fastest stage for these footprints and this result type.
-    pub fn window(footprints: RowFootprints, measure: Measure, value_type: ValueType) -> Self {
+    pub fn window(footprints: FootprintMap, measure: Measure, value_type: ValueType) -> Self {
         if (measure, value_type) == (Measure::Count, ValueType::U8)
             && let Some(footprint) = footprints.single()
             && let Some(stencil) = Stencil::of(&footprint)
@@ -197,7 +220,7 @@ impl Stage {
     }
 
     /// Returns the footprints of a stage that slides a window.
-    pub fn sliding_footprints(&self) -> Option<&RowFootprints> {
+    pub fn sliding_footprints(&self) -> Option<&FootprintMap> {
         match self {
             Self::Cells | Self::Squares | Self::Stencil { .. } | Self::Components { .. } => None,
             Self::Window { footprints, .. } => Some(footprints),
@@ -250,16 +273,25 @@ impl Stage {
         } as usize
     }
 
-    /// Splits `rows` of a band into ranges that have one footprint and at most `max_rows` rows.
-    /// `top` is the index in the grid of the band's first row.
-    pub fn split_rows(&self, top: u64, rows: Range<usize>, max_rows: usize) -> Vec<Range<usize>> {
-        let mut bounds = vec![rows.start];
-        if let Some(footprints) = self.sliding_footprints() {
-            let changes = footprints.changes(top + rows.start as u64..top + rows.end as u64);
-            bounds.extend(changes.map(|row| (row - top) as usize));
+    /// Cuts some rows of a band into tiles that each have one footprint.
+    pub fn cut(&self, band: &Band<'_>, rows: Range<usize>, size: TileSize) -> Vec<TileRow> {
+        let in_grid = band.top + rows.start as u64..band.top + rows.end as u64;
+        let zones = match self.sliding_footprints() {
+            Some(footprints) => footprints.split(in_grid, band.width),
+            None => vec![(in_grid, Vec::from_iter(Some(0..band.width)))],
+        };
+        let mut tiles = Vec::new();
+        for (rows, columns) in zones {
+            let columns = Vec::from_iter(
+                columns.into_iter().flat_map(|zone| split_range(zone, size.columns)),
+            );
+            let in_band = (rows.start - band.top) as usize..(rows.end - band.top) as usize;
+            tiles.extend(
+                split_range(in_band, size.rows)
+                    .map(|rows| TileRow { rows, columns: columns.clone() }),
+            );
         }
-        bounds.push(rows.end);
-        bounds.windows(2).flat_map(|two| split_range(two[0]..two[1], max_rows)).collect()
+        tiles
     }
 }
 

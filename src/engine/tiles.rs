@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Band, Plan, Reductions};
-use crate::grid::{BitView, BlockRows, RowsMut};
+use crate::grid::{BitView, BlockRows, RowsMut, ValueType, bits};
 
 /// A tile of a band, with its slices of one layer's output buffers.
 #[derive(Debug, Default)]
@@ -11,7 +11,7 @@ pub struct BandTile<'a> {
     /// The index in the grid of the band's first row.
     pub top: u64,
     pub rows: Range<usize>,
-    /// Starts at a multiple of 64.
+    /// Starts at a multiple of 64, unless the window changes along the rows.
     pub columns: Range<usize>,
     /// One slice per row. Empty if values are not requested.
     pub values: Vec<&'a mut [u8]>,
@@ -33,16 +33,31 @@ impl<'a> BandTile<'a> {
         self.top + self.rows.start as u64..self.top + self.rows.end as u64
     }
 
-    /// Crops one of the band's bit planes to the tile.
+    /// Crops one of the band's bit planes to the tile, which must start at a multiple of 64.
     pub fn view<'v>(&self, plane: BitView<'v>) -> BitView<'v> {
         plane.tile(&self.columns, &self.rows)
     }
 
     /// Splits it into smaller tiles, which have no anchors.
     pub fn split(self, size: TileSize, value_bytes: usize) -> Vec<Self> {
-        let rows = split_range(self.rows, size.rows);
-        let values = self.values.into_iter();
-        deal(self.top, rows, self.columns, size.columns, value_bytes, values, std::iter::empty())
+        let tiles = size.cut(self.columns, self.rows);
+        deal(self.top, tiles, value_bytes, self.values.into_iter(), std::iter::empty())
+    }
+
+    /// Fills it with nodata, because its cells have no window. `cells` are the band's.
+    pub fn without_results(self, plan: &Plan, cells: BitView<'_>) -> Reductions {
+        let mut reductions = self.empty_reductions(plan);
+        if plan.stats {
+            let counts = self.rows.clone().map(|y| bits::count(cells.row(y), self.columns.clone()));
+            reductions.totals.set = counts.sum();
+        }
+        for row in self.values {
+            match plan.value_type {
+                ValueType::F32 => bytemuck::cast_slice_mut(row).fill(f32::NAN),
+                _ => row.fill(u8::MAX),
+            }
+        }
+        reductions
     }
 
     /// Returns empty reductions that cover the tile's blocks.
@@ -84,49 +99,61 @@ pub fn split_range(
     whole.clone().step_by(length).map(move |start| start..whole.end.min(start + length))
 }
 
-/// Cuts one layer's buffers into tiles, in row-major order.
-/// The ranges in `rows` must be consecutive, and start at the band's first row.
+/// Tiles that lie side by side.
+#[derive(Debug, Clone)]
+pub struct TileRow {
+    pub rows: Range<usize>,
+    pub columns: Vec<Range<usize>>,
+}
+
+impl TileSize {
+    /// Cuts a rectangle into tiles of this size.
+    pub fn cut(self, columns: Range<usize>, rows: Range<usize>) -> impl Iterator<Item = TileRow> {
+        let columns = Vec::from_iter(split_range(columns, self.columns));
+        split_range(rows, self.rows).map(move |rows| TileRow { rows, columns: columns.clone() })
+    }
+}
+
+/// Cuts one layer's buffers into tiles, in row-major order. The tiles must cover the band.
 pub fn cut<'a>(
     plan: &Plan,
     band: &Band<'_>,
     values: Option<&'a mut [u8]>,
     anchors: Option<RowsMut<'a>>,
-    rows: impl Iterator<Item = Range<usize>>,
-    tile_width: usize,
+    tiles: impl IntoIterator<Item = TileRow>,
 ) -> Vec<BandTile<'a>> {
     let size = plan.value_type.size();
     let values = values.unwrap_or_default().chunks_mut(band.width * size);
-    let anchors = anchors.into_iter().flat_map(RowsMut::into_rows);
-    deal(band.top, rows, 0..band.width, tile_width, size, values, anchors)
+    deal(band.top, tiles, size, values, anchors.into_iter().flat_map(RowsMut::into_rows))
 }
 
-/// Makes the tiles of a rectangle, and hands each its slice of every row of values and anchors.
+/// Hands each tile its slice of every row of values and anchors.
 pub fn deal<'a>(
     top: u64,
-    rows: impl Iterator<Item = Range<usize>>,
-    columns: Range<usize>,
-    tile_width: usize,
+    tile_rows: impl IntoIterator<Item = TileRow>,
     value_bytes: usize,
     mut values: impl ExactSizeIterator<Item = &'a mut [u8]>,
     mut anchors: impl Iterator<Item = &'a mut [u64]>,
 ) -> Vec<BandTile<'a>> {
     let mut tiles = Vec::new();
-    for rows in rows {
+    for TileRow { rows, columns } in tile_rows {
         let first = tiles.len();
-        tiles.extend(split_range(columns.clone(), tile_width).map(|columns| BandTile {
+        tiles.extend(columns.into_iter().map(|columns| BandTile {
             top,
             rows: rows.clone(),
             columns,
             values: Vec::with_capacity(values.len().min(rows.len())),
             anchors: Vec::new(),
         }));
-        for row in values.by_ref().take(rows.len()) {
-            let slices = row.chunks_mut(tile_width * value_bytes).zip(&mut tiles[first..]);
-            slices.for_each(|(slice, tile)| tile.values.push(slice));
+        for mut row in values.by_ref().take(rows.len()) {
+            for tile in &mut tiles[first..] {
+                tile.values.extend(row.split_off_mut(..tile.columns.len() * value_bytes));
+            }
         }
-        for row in anchors.by_ref().take(rows.len()) {
-            let slices = row.chunks_mut(tile_width / 64).zip(&mut tiles[first..]);
-            slices.for_each(|(slice, tile)| tile.anchors.push(slice));
+        for mut row in anchors.by_ref().take(rows.len()) {
+            for tile in &mut tiles[first..] {
+                tile.anchors.extend(row.split_off_mut(..bits::words_for(tile.columns.len())));
+            }
         }
     }
     tiles

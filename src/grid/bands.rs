@@ -88,34 +88,36 @@ pub struct Bands<'a> {
 impl<'a> Bands<'a> {
     /// `area` is a non-empty region of the raster. Under [`Edge::Wrap`] its top may lie outside,
     /// and the raster must support seeking. The halo is at least one column wide.
-    pub fn new(
-        mut raster: Raster<'a>,
-        area: Extent,
-        halo: Halo,
-        edge: Edge,
-        has_valid: bool,
-    ) -> Self {
-        let columns = area.x as usize..area.x as usize + area.width as usize;
-        let edge_columns = EdgeColumns::new(edge, raster.width, &columns, halo.columns);
-        let needed = columns_with_halo(&columns, halo, raster.width);
-        raster.rows.select_columns(
-            edge_columns
-                .pairs
-                .iter()
-                .fold(needed, |all, &(_, x)| all.start.min(x)..all.end.max(x + 1)),
-        );
-        Self {
+    pub fn new(raster: Raster<'a>, area: Extent, halo: Halo, edge: Edge, has_valid: bool) -> Self {
+        let mut bands = Self {
             requested: PerPlane::new(raster.rules.len(), has_valid),
             reader: RasterReader::new(raster),
-            columns,
-            rows: area.y..area.y + area.height as i64,
+            columns: 0..0,
+            rows: 0..0,
             edge,
             halo,
-            edge_columns,
+            edge_columns: EdgeColumns::default(),
             carried: PlaneRect::default(),
             carried_to: None,
             scratch: PlaneRect::default(),
-        }
+        };
+        bands.move_to(area);
+        bands
+    }
+
+    /// Replaces the area. After any band has been read, the raster must support seeking.
+    pub fn move_to(&mut self, area: Extent) {
+        let raster = &mut self.reader.raster;
+        self.columns = area.x as usize..area.x as usize + area.width as usize;
+        self.rows = area.y..area.y + area.height as i64;
+        self.carried_to = None;
+        self.edge_columns =
+            EdgeColumns::new(self.edge, raster.width, &self.columns, self.halo.columns);
+        let needed = columns_with_halo(&self.columns, self.halo, raster.width);
+        let pairs = self.edge_columns.pairs.iter();
+        raster.rows.select_columns(
+            pairs.fold(needed, |all, &(_, x)| all.start.min(x)..all.end.max(x + 1)),
+        );
     }
 
     /// Reads `rows` of the area, and their halo, into `band`. If the raster does not support

@@ -5,10 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Halo, Shape, ValueType};
-
-/// A cell on a shape's boundary counts as inside, even if its size has a rounding error.
-const TOLERANCE: f64 = 1.0 + 1e-9;
+use super::{Board, CellShape, Halo, ScaledShape, Shape, ValueType, WindowShape, bits};
 
 /// The offsets `start..end` in the row `dy` below the center.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,8 +46,19 @@ impl Footprint {
     }
 
     /// A shape on cells whose `[width, height]` is `cell`, in the same unit as `radius`.
-    pub fn on_cells(shape: Shape, radius: f64, cell: [f64; 2], center: bool) -> Self {
-        ScaledShape::new(shape, radius, cell, center).footprint()
+    pub fn on_cells(shape: Shape, radius: f64, [width, height]: [f64; 2], center: bool) -> Self {
+        let cell = CellShape { width, height, shear: 0.0 };
+        WindowShape::new(ScaledShape::new(shape, radius, cell), center).footprint()
+    }
+
+    /// The set cells of a board, around its middle. Its sides must be odd, and at most 2,001.
+    pub fn drawn(board: &Board) -> Self {
+        let [left, top] = [board.width(), board.height()].map(|side| (side / 2) as i16);
+        Self::from_ranges((0..board.height()).flat_map(|y| {
+            let offsets =
+                bits::ones(board.view().row(y), board.width()).map(move |x| x as i16 - left);
+            offsets.map(move |dx| RowSpan { dy: y as i16 - top, start: dx, end: dx + 1 })
+        }))
     }
 
     /// The offsets `(dx, dy)`, at most `radii` from the center, for which `contains` is true.
@@ -64,7 +72,7 @@ impl Footprint {
     }
 
     /// The spans must be sorted and must not overlap. They may touch, or be empty.
-    fn from_ranges(sorted: impl Iterator<Item = RowSpan>) -> Self {
+    pub fn from_ranges(sorted: impl Iterator<Item = RowSpan>) -> Self {
         let mut spans = Vec::<RowSpan>::new();
         let mut radii = Halo::default();
         let mut cells = 0;
@@ -95,6 +103,10 @@ impl Footprint {
     pub(super) fn limited_to(&self, max_dy: usize) -> Self {
         let is_kept = |span: &RowSpan| usize::from(span.dy.unsigned_abs()) <= max_dy;
         Self::from_ranges(self.spans.iter().copied().filter(is_kept))
+    }
+
+    pub fn spans(&self) -> &[RowSpan] {
+        &self.spans
     }
 
     /// Returns the spans in the rows `first..=last`, top row first.
@@ -207,67 +219,6 @@ fn boundary_cells(spans: &[RowSpan], direction: i16) -> Vec<[i16; 2]> {
     cells
 }
 
-/// A shape with a radius, on cells of a given size. It takes far less memory than its footprint.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct ScaledShape {
-    shape: Shape,
-    radius: f64,
-    /// A cell's width and height, in the radius's unit.
-    cell: [f64; 2],
-    center: bool,
-    max_dy: usize,
-}
-
-impl ScaledShape {
-    pub fn new(shape: Shape, radius: f64, cell: [f64; 2], center: bool) -> Self {
-        Self { shape, radius: radius * TOLERANCE, cell, center, max_dy: usize::MAX }
-    }
-
-    /// Returns the shape without the rows that are more than `max_dy` from its center.
-    pub(super) fn limited_to(self, max_dy: usize) -> Self {
-        Self { max_dy, ..self }
-    }
-
-    /// Returns the cells whose centers lie within the shape.
-    pub fn footprint(&self) -> Footprint {
-        let rows = self.radii().rows as i16;
-        Footprint::from_ranges((-rows..=rows).flat_map(|dy| {
-            let half_width = self.half_width(dy.unsigned_abs().into()) as i16;
-            let is_gap = dy == 0 && !self.center;
-            let left = RowSpan { dy, start: -half_width, end: 0 };
-            [left, RowSpan { dy, start: is_gap.into(), end: half_width + 1 }]
-        }))
-    }
-
-    /// Returns its footprint's radii, without building it.
-    pub(super) fn radii(&self) -> Halo {
-        let [columns, rows] = self.cell.map(|side| (self.radius / side) as usize);
-        Halo { columns, rows: rows.min(self.max_dy) }
-    }
-
-    /// Returns the number of cells in its footprint, without building it.
-    pub(super) fn cells(&self) -> u32 {
-        let widths = self.half_widths().map(|half_width| 2 * half_width as u32 + 1);
-        // Every row but the middle one occurs twice.
-        2 * widths.sum::<u32>() - (2 * self.half_width(0) as u32 + 1) - u32::from(!self.center)
-    }
-
-    /// Returns the largest `dx` in each row, from the middle row outwards.
-    pub(super) fn half_widths(&self) -> impl Iterator<Item = usize> {
-        (0..=self.radii().rows).map(|dy| self.half_width(dy))
-    }
-
-    fn half_width(&self, dy: usize) -> usize {
-        let distance = dy as f64 * self.cell[1];
-        let half_chord = match self.shape {
-            Shape::Box => self.radius,
-            Shape::Disc => (self.radius * self.radius - distance * distance).max(0.0).sqrt(),
-            Shape::Diamond => self.radius - distance,
-        };
-        (half_chord / self.cell[0]) as usize
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -289,10 +240,9 @@ mod tests {
 
     #[test]
     fn oblong_cells_make_an_ellipse_that_keeps_its_boundary() {
-        let shape = ScaledShape::new(Shape::Disc, 90.0, [15.0, 30.000_000_000_001], false);
+        let footprint = Footprint::on_cells(Shape::Disc, 90.0, [15.0, 30.000_000_000_001], false);
         let ellipse = Footprint::from_fn(9, |dx, dy| (1..=36).contains(&(dx * dx + 4 * dy * dy)));
-        assert_eq!(shape.footprint(), ellipse);
-        assert_eq!((shape.radii(), shape.cells()), (ellipse.radii(), ellipse.cells()));
+        assert_eq!(footprint, ellipse);
     }
 
     #[test]

@@ -196,6 +196,28 @@ impl<'a> BitView<'a> {
         Self { layout: Strides { width, height, origin, ..self.layout }, ..*self }
     }
 
+    /// Copies a padded row into `target`, so that column `x` becomes column 0. `target` has a margin
+    /// of `margin` words on each side, which is at most this view's.
+    pub fn copy_shifted_row(&self, x: usize, y: isize, margin: usize, target: &mut [u64]) {
+        let count = 64 * target.len();
+        bits::copy(self.onward(y), 64 * (self.margin() - margin) + x, target, 0, count);
+    }
+
+    /// Copies a rectangle that may start at any column, with a halo that this view has around it.
+    pub fn shifted_tile(&self, columns: &Range<usize>, rows: &Range<usize>, halo: Halo) -> BitRows {
+        let mut copy = BitRows::new(columns.len(), rows.len(), halo);
+        let margin = copy.layout.margin;
+        for y in -(halo.rows as isize)..(rows.len() + halo.rows) as isize {
+            self.copy_shifted_row(
+                columns.start,
+                rows.start as isize + y,
+                margin,
+                copy.padded_mut(y..y + 1),
+            );
+        }
+        copy
+    }
+
     /// Counts the set cells, excluding the halo.
     pub fn count(&self) -> u64 {
         dispatch!(Level::new(), _ => {

@@ -5,10 +5,10 @@ use super::cells::{
 };
 use super::formats::parse_dtype;
 use super::io::{READ_BYTES, memory};
-use super::side::{BandInfo, apply_wkt};
+use super::side::BandInfo;
 use super::{Contents, Nodata, OpenedInput, ReadOptions, Reading};
 use crate::error::{Error, Result};
-use crate::grid::{GeoTags, Raster, RowSource, Targets, bits, check_size};
+use crate::grid::{GeoTags, Raster, RowSource, Targets, WholeMap, bits, check_size};
 use crate::notes::Notes;
 use crate::workers;
 
@@ -38,10 +38,10 @@ pub struct ArrayHeader<'a> {
     pub mask: Option<ArrayView<'a>>,
     /// A scale and an offset.
     pub scaling: Option<[f64; 2]>,
-    /// GDAL's geotransform, and the coordinate system as well-known text.
+    /// GDAL's geotransform, and the coordinate system as text.
     pub position: Option<([f64; 6], &'a str)>,
     /// A chunk cannot tell what the whole board holds, so it causes no notes or errors about that.
-    pub is_chunk: bool,
+    pub chunk_of: Option<WholeMap>,
 }
 
 impl<'a> ArrayView<'a> {
@@ -81,7 +81,8 @@ impl<'a> ArrayView<'a> {
         if let Some(nodata) = header.nodata.filter(|_| options.nodata.is_declared()) {
             reading.options.nodata = nodata;
         }
-        let notes = if header.is_chunk { Notes::default() } else { reading.notes.clone() };
+        let notes =
+            if header.chunk_of.is_some() { Notes::default() } else { reading.notes.clone() };
         let values_reading = Reading { notes, ..reading.clone() };
         let [scale, offset] = header.scaling.map_or([None; 2], |scaling| scaling.map(Some));
         values_reading
@@ -94,12 +95,13 @@ impl<'a> ArrayView<'a> {
             let plain = Reading::new(reading.name.clone(), ReadOptions::new());
             raster = masked(raster, mask.raster(mask_reading)?, &plain);
         }
-        raster = match header.is_chunk {
+        raster = match header.chunk_of.is_some() {
             true => Raster { declares_zero: false, ..raster },
             false => note_empty_rules(raster, &reading),
         };
-        if let Some((transform, wkt)) = header.position {
-            apply_wkt(wkt, raster.geo.insert(GeoTags::from_transform(transform)));
+        if let Some((transform, crs)) = header.position {
+            let geo = GeoTags { chunk_of: header.chunk_of, ..GeoTags::from_transform(transform) };
+            raster.geo.insert(geo).set_crs(crs);
         }
         OpenedInput::read(Contents::Raster(raster), reading)
     }

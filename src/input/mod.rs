@@ -26,4 +26,5 @@ pub(crate) use opened::{InputCells, InputInfo, OpenedInput, PointInput, STDIN_NA
 pub use options::ReadOptions;
 pub(crate) use reading::{Contents, Decoded, Reading};
 pub(crate) use side::{BOARD_ITEM, own_side_files_of, side_files_of};
+pub(crate) use wrapper::with_valid_as_board;
 use wrapper::{Wrapped, scratch_plane, stacked};

@@ -7,7 +7,7 @@ use super::{Contents, InputStream, ReadOptions, Reading, ShareCheck, decode};
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::generate::Generator;
-use crate::grid::{Board, Extent, GeoTags, Kind, Points, Raster, RleHeader};
+use crate::grid::{Board, Extent, GeoTags, Ground, Kind, Points, Raster, RleHeader};
 use crate::message::{flag, message};
 use crate::notes::Notes;
 use crate::options::arguments;
@@ -42,6 +42,7 @@ pub struct InputInfo {
     pub notes: Notes,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub enum InputCells<'a> {
     Board(Cow<'a, Board>),
     Raster(Raster<'a>),
@@ -84,6 +85,12 @@ impl InputInfo {
         let path =
             if self.name == STDIN_NAME { "-".to_owned() } else { format!("{folder}{}", self.name) };
         [vec![path], arguments(&options, &ReadOptions::default())].concat()
+    }
+
+    /// Returns a rectangle of it on the ground, or the reason that it has no place there.
+    pub fn ground(&self, area: Extent) -> Result<Ground, String> {
+        let ground = self.geo.as_ref().and_then(|tags| Ground::new(tags, self.extent, area));
+        ground.ok_or_else(|| "has no position on the Earth".to_owned())
     }
 
     pub fn boards(&self) -> usize {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Reading;
 use super::io::memory;
 use crate::error::Result;
-use crate::grid::{BitRows, RowSource, Targets};
+use crate::grid::{BitRows, Raster, RowSource, Targets};
 
 type BoxedSource<'a> = Box<dyn RowSource + 'a>;
 
@@ -53,6 +53,18 @@ pub fn stacked(mut sources: Vec<BoxedSource<'_>>) -> BoxedSource<'_> {
             })
         },
     )
+}
+
+/// Returns a raster of two boards and no nodata: the set cells, and the cells that have data.
+pub fn with_valid_as_board(raster: Raster<'_>) -> Raster<'_> {
+    let Raster { width, height, has_nodata, rows, .. } = raster;
+    let rows = Wrapped::new(rows, Vec::new()).read_with(move |inner, top, mut targets| {
+        let mut valid = targets.boards.pop().expect("the raster has two boards");
+        valid.reborrow().into_rows().for_each(|row| row.fill(!0));
+        inner.first.read(top, Targets { valid: has_nodata.then_some(valid), ..targets })
+    });
+    let rules = vec![String::new(); 2];
+    Raster { width, height, has_nodata: false, declares_zero: false, geo: None, rules, rows }
 }
 
 /// Allocates one empty plane of the size of `like`.

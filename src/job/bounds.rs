@@ -32,12 +32,18 @@ impl Bounds {
     pub fn new(input: &OpenedInput<'_>, job: &Job, demand: Demand) -> Result<Self> {
         let InputInfo { name, extent: whole, .. } = &input.info;
         let properties = job.operation.properties();
-        let region = job.options.region;
-        let area = region.unwrap_or(*whole);
+        let region = job.options.region_in(&input.info)?;
+        let mut area = region.unwrap_or(*whole);
         let points =
             if let InputCells::Points(points) = &input.cells { Some(points) } else { None };
         let is_endless = points.is_some_and(|points| is_endless(points, properties));
         let limit = if is_endless { area.reachable() } else { *whole };
+        if job.options.bounds.is_some() {
+            area = area.intersection(&limit);
+            if area.cells() == 0 {
+                return Err(Error::input(name, message!["has no cell within ", flag("bounds")]));
+            }
+        }
         if region.is_some() && area.intersection(&limit) != area {
             let fact = format!("{name}: the region of {area} is not within the board of {limit}");
             return Err(Error::options(

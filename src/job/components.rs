@@ -136,7 +136,6 @@ impl OperationSpec for Components {
 
     fn properties(&self) -> Properties<'_> {
         Properties {
-            value_type: ValueType::U32,
             // A region is a board of its own.
             reach: 0,
             edge: self.edge,
@@ -144,6 +143,10 @@ impl OperationSpec for Components {
             list_help: Some("Write each component's size and bounds as CSV; - is standard output"),
             ..Properties::PLAIN
         }
+    }
+
+    fn value_type(&self) -> ValueType {
+        ValueType::U32
     }
 
     fn plan(&self, planning: &Planning<'_>) -> Result<Planned> {

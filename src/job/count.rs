@@ -11,7 +11,7 @@ use super::table;
 use super::window::{PlacedWindow, WindowOptions};
 use crate::engine::{Plan, ResultMask, Stage};
 use crate::error::{Error, Result};
-use crate::grid::{Edge, Footprint, Ground, Length, Measure, ValueType, Window, check_breaks};
+use crate::grid::{BitView, Edge, Footprint, Length, Measure, ValueType, Window, check_breaks};
 use crate::units::distance;
 
 /// The classes of the text summary of fractions, unless the user names others.
@@ -131,7 +131,7 @@ impl Count {
     }
 
     fn captions(&self, radius: Length, planning: &Planning<'_>) -> LayerCaptions {
-        let ground = planning.input.geo.as_ref().and_then(|geo| Ground::new(geo, planning.area));
+        let ground = planning.input.ground(planning.area).ok();
         let length = match (radius.in_cells(), ground.and_then(|ground| ground.cell_side())) {
             (None, _) => distance(radius.in_metres()),
             (Some(cells), Some(side)) => format!("{cells} ({})", distance(f64::from(cells) * side)),
@@ -144,8 +144,8 @@ impl Count {
             (window.edge() != Edge::Zero).then(|| format!("edges: {}", window.edge())),
         ];
         LayerCaptions {
-            radius: Some(radius),
-            window: Some(format!("{} of radius {length}", window.shape)),
+            radius: window.footprint.is_none().then_some(radius),
+            window: Some(window.phrase(&length)),
             is_default_window: window.is_eight_neighbours(),
             options: options.into_iter().flatten().collect(),
             history: None,
@@ -169,11 +169,8 @@ impl OperationSpec for Count {
     }
 
     fn properties(&self) -> Properties<'_> {
-        let windows = self.window.radius.iter().flat_map(|&radius| self.window.in_cells(radius));
-        let largest_count = windows.map(|window| window.cells()).max().unwrap_or(0);
         let takes_shares = self.measure() != Measure::Count;
         Properties {
-            value_type: self.measure().value_type(largest_count),
             reach: self.window.reach(),
             edge: self.window.edge(),
             breaks: &self.breaks,
@@ -183,6 +180,10 @@ impl OperationSpec for Count {
             takes_shares,
             ..Properties::PLAIN
         }
+    }
+
+    fn value_type(&self) -> ValueType {
+        self.measure().value_type(self.window.max_cells())
     }
 
     fn plan(&self, planning: &Planning<'_>) -> Result<Planned> {
@@ -210,6 +211,7 @@ impl OperationSpec for Count {
             window.footprints.may_miss_board(planning.area.width, planning.board_height)
         };
         let divides_by_zero = measure != Measure::Count && windows.iter().any(is_empty);
+        let has_gaps = windows.iter().any(|window| window.footprints.has_gaps());
         let stage = |window: PlacedWindow| Stage::window(window.footprints, measure, value_type);
         // Whole numbers are sorted into classes from their histogram, after the run.
         let breaks = self.breaks.iter().filter(|_| self.fraction).map(|&limit| limit as f32);
@@ -219,14 +221,19 @@ impl OperationSpec for Count {
             breaks: breaks.collect(),
             ..Plan::of(Stage::Cells, value_type)
         };
-        Ok(Planned { plan, layers, has_nodata: mask.is_some() || divides_by_zero, pictured: None })
+        Ok(Planned {
+            plan,
+            layers,
+            has_nodata: mask.is_some() || divides_by_zero || has_gaps,
+            pictured: None,
+        })
     }
 
     fn summarize(&self, layers: &[LayerTotals<'_>], summary: &mut Summary) {
         if summary.valid.is_none() {
             return;
         }
-        for (layer, &radius) in layers.iter().zip(self.window.radius.iter().cycle()) {
+        for (layer, radius) in layers.iter().zip(self.window.radii().into_iter().cycle()) {
             summary.layers.push(LayerStats {
                 set_rule: layer.info.rule.clone().map(|(rule, _)| rule),
                 radius,
@@ -313,6 +320,12 @@ pub fn reference_counts(footprint: &Footprint, cells: &ByteCells) -> Vec<u32> {
         add_each_span(footprint, cells, &mut counts);
     }
     counts
+}
+
+/// Returns the number of set cells in the window of one cell, whose halo the plane has.
+pub fn reference_at(footprint: &Footprint, plane: BitView<'_>, [x, y]: [usize; 2]) -> u32 {
+    let cells = ByteCells::new(&(x..x + 1), &(y..y + 1), footprint.radii(), |x, y| plane.get(x, y));
+    reference_counts(footprint, &cells)[0]
 }
 
 /// Returns the result for a window's numbers of set and valid cells, or `None` if no cell is

@@ -14,8 +14,8 @@ use crate::engine::components::Labelling;
 use crate::engine::{ComponentFilter, FilterPass, FilterPasses, Plan, ResultMask, Stage, Steps};
 use crate::error::{Error, Result};
 use crate::grid::{
-    Area, CellAreas, ComponentRule, Condition, Connectivity, Edge, Footprint, Foreground, Ground,
-    LIFE, Length, Neighbourhood, RleHeader, RowFootprints, Rule, Shape, Transition,
+    Area, CellAreas, ComponentRule, Condition, Connectivity, Edge, Footprint, FootprintMap,
+    Foreground, LIFE, Length, Neighbourhood, RleHeader, Rule, Shape, Transition,
 };
 use crate::input::InputInfo;
 use crate::message::{flag, flag_with, message};
@@ -78,10 +78,11 @@ impl Filter {
 
     /// Returns a phrase such as "5 steps of erode in a disc of radius 3", or `None` for no steps.
     fn history(&self, radius: Length) -> Option<String> {
-        let window = match (self.window.shape, radius.in_cells()) {
-            _ if self.neighbourhood().is_some() => String::new(),
-            (Shape::Box, Some(1)) => String::new(),
-            (shape, _) => format!(" in a {shape} of radius {radius}"),
+        let is_default =
+            WindowOptions { include_center: false, ..self.window.clone() }.is_eight_neighbours();
+        let window = match is_default || self.neighbourhood().is_some() {
+            true => String::new(),
+            false => format!(" in a {}", self.window.phrase(&radius.to_string())),
         };
         match self.rules.steps {
             0 => None,
@@ -94,16 +95,36 @@ impl Filter {
         self.rules.rule.iter().any(|rule| rule.on_components.is_some())
     }
 
-    /// Makes a pass of each rule on components, and one of each sequence of the other rules.
-    fn passes(&self, footprint: &Footprint, input: &InputInfo) -> Result<FilterPasses> {
+    /// Makes a pass of each rule on components, and one of each sequence of the other rules. If the
+    /// window varies, each of their steps is a pass.
+    fn passes(&self, footprints: &FootprintMap, input: &InputInfo) -> Result<FilterPasses> {
         let are_steps = |a: &Rule, b: &Rule| a.on_components.is_none() && b.on_components.is_none();
-        let pass = |rules: &[Rule]| match rules[0].on_components {
-            Some(rule) => self.component_filter(rule, input).map(FilterPass::Components),
-            None => {
-                Steps::new(rules, footprint.clone(), 1, self.window.edge()).map(FilterPass::Steps)
+        let mut sequence = Vec::new();
+        for rules in self.rules.rule.chunk_by(are_steps) {
+            match (rules[0].on_components, footprints.single()) {
+                (Some(rule), _) => {
+                    sequence.push(FilterPass::Components(self.component_filter(rule, input)?))
+                }
+                (None, Some(footprint)) => {
+                    sequence.push(FilterPass::Steps(Steps::new(
+                        rules,
+                        footprint,
+                        1,
+                        self.window.edge(),
+                    )?));
+                }
+                (None, None) => {
+                    for transition in rules.iter().flat_map(|rule| &rule.transitions) {
+                        let footprints = if transition.needs_center {
+                            footprints.with_center()
+                        } else {
+                            footprints.clone()
+                        };
+                        sequence.push(FilterPass::Zoned(transition.clone(), footprints));
+                    }
+                }
             }
-        };
-        let sequence = self.rules.rule.chunk_by(are_steps).map(pass).collect::<Result<_>>()?;
+        }
         Ok(FilterPasses { sequence, times: self.rules.steps })
     }
 
@@ -118,16 +139,15 @@ impl Filter {
         let (below, areas) = match rule.below {
             Area::Cells(cells) => (cells, None),
             Area::SquareMillimetres(area) => {
-                let ground = input.geo.as_ref().and_then(|geo| Ground::new(geo, input.extent));
-                let areas = ground
-                    .ok_or("has no position on the Earth")
-                    .and_then(|ground| CellAreas::new(&ground, input.extent.height as u64))
+                let areas = input
+                    .ground(input.extent)
+                    .and_then(|ground| CellAreas::new(&ground))
                     .map_err(|cause| {
-                        let name = &input.name;
-                        Error::options(format_args!(
-                            "{name}: {cause}, so its cells have no area; give the rule's size in cells"
-                        ))
-                    })?;
+                    let name = &input.name;
+                    Error::options(format_args!(
+                        "{name}: {cause}, so its cells have no area; give the rule's size in cells"
+                    ))
+                })?;
                 (areas.units_covering(area as f64 / 1e6), Some(areas))
             }
         };
@@ -141,7 +161,7 @@ impl Filter {
         }
         let is_default_or_own = [Shape::default(), own.shape].contains(&self.window.shape)
             && [1, own.radius].map(Length::cells).contains(&radius);
-        if self.window.include_center || !is_default_or_own {
+        if self.window.include_center || self.window.plain().is_none() || !is_default_or_own {
             return Err(Error::options(message![
                 "the rule names a window of its own";
                 "leave out ", flag("radius"), ", ", flag("shape"), " and ", flag("include-center")
@@ -214,15 +234,13 @@ impl OperationSpec for Filter {
         let window = match self.neighbourhood() {
             Some(own) => {
                 self.check_window(own, radius)?;
-                self.window.placed(RowFootprints::uniform(own.footprint()), planning)
+                self.window.placed(FootprintMap::uniform(own.footprint()), planning)
             }
-            None => self.window.place(radius, planning)?,
+            // The steps may reach any cell, and not only those that get results.
+            None => {
+                self.window.place(radius, &Planning { area: planning.input.extent, ..*planning })?
+            }
         };
-        let footprint = window.footprints.single().ok_or_else(|| {
-            Error::options(format_args!(
-                "{name}: a filter needs one window for the whole map, and {radius} covers different cells at different latitudes; give the radius in cells, or project the map"
-            ))
-        })?;
         let filling_rule = rules.iter().find(|rule| rule.fills_empty_space());
         if let Some(rule) = filling_rule.filter(|_| self.is_unbounded(planning.input)) {
             return Err(Error::input(
@@ -233,12 +251,14 @@ impl OperationSpec for Filter {
                 ],
             ));
         }
-        let has_nodata = planning.input.has_nodata;
+        let has_nodata = planning.input.has_nodata || window.footprints.has_gaps();
         let mask = has_nodata.then_some(ResultMask::Valid);
-        let mut plan = Plan { mask, ..Plan::of(Stage::Cells, CELLS.value_type) };
-        match self.has_component_rule() {
-            true => plan.passes = Some(self.passes(&footprint, planning.input)?),
-            false => plan.steps = Some(Steps::new(rules, footprint, *steps, self.window.edge())?),
+        let mut plan = Plan { mask, has_nodata, ..Plan::of(Stage::Cells, CELLS.value_type) };
+        match window.footprints.single().filter(|_| !self.has_component_rule()) {
+            Some(footprint) => {
+                plan.steps = Some(Steps::new(rules, footprint, *steps, self.window.edge())?)
+            }
+            None => plan.passes = Some(self.passes(&window.footprints, planning.input)?),
         }
         let captions = LayerCaptions { history: self.history(radius), ..LayerCaptions::default() };
         Ok(Planned { plan, layers: vec![(CELLS, captions)], has_nodata, pictured: None })

@@ -99,6 +99,8 @@ pub struct LayerInfo {
     /// In the input's coordinates. Either side may be 0. It passes `check_size` unless the results
     /// arrive point by point.
     pub extent: Extent,
+    /// All of the input, of which `extent` may be a region.
+    pub board: Extent,
     pub has_nodata: bool,
     /// The input's position, not shifted for a region.
     pub geo: Option<GeoTags>,
@@ -126,12 +128,12 @@ impl LayerInfo {
     }
 
     pub fn ground(&self) -> Option<Ground> {
-        Ground::new(self.geo.as_ref()?, self.extent)
+        Ground::new(self.geo.as_ref()?, self.board, self.extent)
     }
 
     /// Returns `None` unless it is a map whose cells have known areas.
     pub fn cell_areas(&self) -> Option<CellAreas> {
-        CellAreas::new(&self.ground()?, self.extent.height as u64).ok()
+        CellAreas::new(&self.ground()?).ok()
     }
 
     pub fn for_pictures(&self) -> Self {

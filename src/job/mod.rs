@@ -8,9 +8,11 @@ mod byte_cells;
 mod components;
 mod convert;
 mod count;
+mod drawn;
 mod filter;
 mod layer;
 mod operation;
+mod places;
 mod reference;
 mod run_options;
 mod squares;
@@ -28,10 +30,13 @@ pub(crate) use self::count::Count;
 #[cfg(test)]
 pub(crate) use self::count::NAIVE_RADIUS;
 pub use self::count::{CountStats, LayerStats};
+pub(crate) use self::count::{reference_at, reference_value};
+pub(crate) use self::drawn::DrawnWindow;
 pub(crate) use self::filter::{Filter, RuleOptions};
 pub(crate) use self::layer::{LayerInfo, Quantity};
 pub(crate) use self::operation::{Operation, OperationSpec};
 use self::operation::{Planned, Planning};
+pub(crate) use self::places::cell_at;
 pub(crate) use self::reference::Reference;
 pub use self::run_options::Backend;
 pub(crate) use self::run_options::RunOptions;
@@ -105,7 +110,7 @@ impl Job {
         let plan = Plan {
             boards: input.boards(),
             edge: properties.edge,
-            has_nodata: input.has_nodata,
+            has_nodata: input.has_nodata || plan.has_nodata,
             ..plan
         };
         let rle = self.rle_header(input, area);
@@ -124,6 +129,7 @@ impl Job {
                     value_type: plan.value_type,
                     kind: input.kind,
                     extent: area,
+                    board: input.extent,
                     has_nodata,
                     geo: input.geo.clone(),
                     rule: rule.clone().map(|rule| (rule, input.is_inverted)),

@@ -36,6 +36,11 @@ pub trait OperationSpec {
 
     fn properties(&self) -> Properties<'_>;
 
+    /// Returns a type that holds its values for any input.
+    fn value_type(&self) -> ValueType {
+        ValueType::U8
+    }
+
     /// Chooses the stages, and describes the layers that they produce for one board.
     fn plan(&self, planning: &Planning<'_>) -> Result<Planned>;
 
@@ -73,8 +78,6 @@ pub trait OperationSpec {
 /// The facts about an operation that do not depend on its input.
 #[derive(Debug, Clone, Copy)]
 pub struct Properties<'a> {
-    /// A type that holds its values for any input.
-    pub value_type: ValueType,
     /// An upper bound on the distance, in cells, between a result and a cell that affects it.
     pub reach: usize,
     pub edge: Edge,
@@ -105,7 +108,6 @@ pub struct Properties<'a> {
 impl Properties<'_> {
     /// Those of an operation that visits each cell once, and looks no further than its neighbours.
     pub const PLAIN: Self = Self {
-        value_type: ValueType::U8,
         reach: 1,
         edge: Edge::Zero,
         iterations: 1,
@@ -151,6 +153,16 @@ impl Operation {
     /// Returns the name of its subcommand.
     pub fn name(&self) -> String {
         to_map(self)["job"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// Returns the file that one of its options was read from.
+    pub fn option_file(&self) -> Option<&str> {
+        match self {
+            Self::Count(Count { window, .. }) | Self::Filter(Filter { window, .. }) => {
+                window.footprint.as_ref()?.path.as_deref()
+            }
+            Self::Squares(_) | Self::Components(_) | Self::Convert(_) => None,
+        }
     }
 
     pub fn window_mut(&mut self) -> Option<&mut WindowOptions> {

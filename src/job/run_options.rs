@@ -41,6 +41,15 @@ pub struct RunOptions {
     #[cfg_attr(feature = "cli", arg(help_heading = "Results"))]
     #[serde(with = "as_text")]
     pub region: Option<Extent>,
+    /// As --region, in a map's own coordinates or the points' own: the cells whose centres lie within
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "XMIN,YMIN,XMAX,YMAX", allow_hyphen_values = true)
+    )]
+    #[cfg_attr(feature = "cli", arg(value_parser = <[f64; 4] as crate::options::OptionText>::from_text))]
+    #[cfg_attr(feature = "cli", arg(help_heading = "Results"))]
+    #[serde(with = "as_text")]
+    pub bounds: Option<[f64; 4]>,
     /// auto lets a hardware GPU join a long job; gpu takes any adapter
     #[cfg_attr(feature = "cli", arg(long, default_value_t))]
     pub backend: Backend,

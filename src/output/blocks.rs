@@ -21,6 +21,7 @@ pub fn block_sink<'a>(
     let (columns, rows) = (width.div_ceil(side.width), height.div_ceil(side.height));
     let coarse = |layer: &LayerInfo| LayerInfo {
         extent: Extent::new(0, 0, columns as u64, rows),
+        board: Extent::new(0, 0, columns as u64, rows),
         geo: layer.own_geo().map(|geo| geo.coarsened(side.width as f64, side.height as f64)),
         value_type: ValueType::F32,
         ..layer.clone()
@@ -116,14 +117,15 @@ impl Sink for BlockSink<'_> {
     }
 }
 
-/// Converts a block's side to cells. A distance is rounded to whole cells, at the map's middle row.
+/// Converts a block's side to cells. A distance is rounded to whole cells, at the map's middle.
 pub fn block_size(side: Length, layer: &LayerInfo) -> Result<BlockSize> {
     if let Some(cells) = side.in_cells() {
         return Ok(BlockSize { width: cells as usize, height: cells.into() });
     }
-    let ground = layer.ground().ok_or("has no position on the Earth");
+    let ground = layer.ground().ok_or_else(|| "has no position on the Earth".to_owned());
     let cell = ground
-        .and_then(|ground| ground.cell_metres(layer.extent.height as f64 / 2.0))
+        .and_then(|ground| ground.middle_cell())
+        .map(|(cell, _)| [cell.width, cell.height])
         .map_err(|cause| {
             Error::options(format_args!(
                 "{}: {cause}, so a block of {side} cannot be laid on it; give it in cells",

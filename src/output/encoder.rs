@@ -88,7 +88,7 @@ pub struct Encoding {
     pub encode_points: Option<EncodePoints>,
 }
 
-type EncodePoints = fn(&[PointResult], &mut Vec<u8>);
+type EncodePoints = Box<dyn Fn(&[PointResult], &mut Vec<u8>) + Send + Sync>;
 
 impl Encoding {
     /// Returns a sink that calls `encode` to append each segment's bytes.
@@ -210,7 +210,7 @@ impl<F: Fn(&RowSegment<'_>, &mut Vec<u8>) + Send + Sync, W: FileWriter> Sink
     }
 
     fn accept_points(&mut self, cells: &[PointResult]) -> Result<()> {
-        let encode = self.encoding.encode_points.ok_or_else(needs_every_cell)?;
+        let encode = self.encoding.encode_points.as_ref().ok_or_else(needs_every_cell)?;
         self.output.write_tasks(cells.chunks(TASK_POINTS), encode)
     }
 

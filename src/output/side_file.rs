@@ -5,7 +5,7 @@ use std::iter::repeat;
 
 use super::{Destination, Format};
 use crate::error::Result;
-use crate::grid::{Extent, GeoTags, ValueType};
+use crate::grid::{Extent, GeoTags, ValueType, crs_definition};
 use crate::input::{BOARD_ITEM, could_be_triples, own_side_files_of, side_files_of};
 use crate::job::LayerInfo;
 use crate::message::{Message, flag, flag_with, message};
@@ -72,14 +72,15 @@ fn position(geo: &GeoTags, format: Format, note: impl Fn(&str)) -> String {
             "the input's RPCs or geolocation arrays are not carried over; warp it first, as with gdalwarp",
         );
     }
-    let wkt = geo.wkt.as_deref().map(escaped);
+    let crs = crs_definition(geo).as_deref().map(escaped);
     if format.is_tiff() {
-        let crs = wkt.filter(|_| !geo.has_crs_keys());
+        let crs = crs.filter(|_| !geo.has_crs_keys());
         return crs.map(|crs| format!("  <SRS>{crs}</SRS>\n")).unwrap_or_default();
     }
-    let crs = wkt.or_else(|| geo.epsg().map(|code| format!("EPSG:{code}")));
     if crs.is_none() && geo.has_crs_keys() {
-        note("the input's coordinate system has no EPSG code, so only tif can carry it");
+        note(
+            "the input's GeoTIFF keys have no known translation, so only tif can carry its coordinate system",
+        );
     }
     let mut elements = String::new();
     if let Some([x, a, b, y, c, d]) = geo.transform() {

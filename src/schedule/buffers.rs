@@ -19,6 +19,8 @@ pub struct BandBuffers {
     pub sums: Vec<Reductions>,
     /// The number of cells with data, if they were counted.
     pub valid_cells: u64,
+    /// For each layer, the units of area in each class, if they were added up.
+    pub class_units: Vec<Vec<u64>>,
 }
 
 /// Storage for an engine's results for each cell.

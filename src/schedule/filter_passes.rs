@@ -1,7 +1,7 @@
-//! Runs a filter that has rules on components, as one pass over the whole board after another.
+//! Runs a filter that has rules on components or a window that varies, as one pass over the whole board after another.
 
 use super::context::Context;
-use super::{components, steps};
+use super::{components, steps, zoned_step};
 use crate::engine::{FilterPass, FilterPasses, Plan};
 use crate::error::Result;
 use crate::grid::{Extent, Raster};
@@ -21,6 +21,9 @@ pub fn run<'a>(
         raster = match pass {
             FilterPass::Steps(steps) => steps::to_raster(context, plan, steps, board, raster)?,
             FilterPass::Components(filter) => components::filter(context, filter, board, raster)?,
+            FilterPass::Zoned(transition, footprints) => {
+                zoned_step::run(context, transition, footprints, plan.edge, board, raster)?
+            }
         };
     }
     context.reporter.set_parts(parts - 1, parts);

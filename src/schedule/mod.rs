@@ -3,6 +3,7 @@
 
 mod budget;
 mod buffers;
+mod class_areas;
 mod components;
 mod context;
 mod engines;
@@ -17,12 +18,14 @@ mod report;
 mod run;
 mod scheduler;
 mod sinks;
+mod sites;
 mod step_monitor;
 mod steps;
 mod totals;
 mod verify;
 mod whole_board;
 mod worker;
+mod zoned_step;
 
 pub(crate) use components::{ChunkJob, ChunkResult};
 pub(crate) use context::Context;

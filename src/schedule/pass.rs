@@ -1,6 +1,7 @@
 //! One pass over an area: where its bands come from, and how each is computed.
 
 use super::buffers::BandBuffers;
+use super::class_areas::ClassAreas;
 use super::processor::Processor;
 use super::verify::locator;
 use super::worker::Worker;
@@ -9,7 +10,7 @@ use crate::engine::{
     Progress, RequestedSums,
 };
 use crate::error::Result;
-use crate::grid::{Bands, BitView, Edge, Extent, Halo, Raster};
+use crate::grid::{Bands, BitView, Edge, Extent, Halo, Raster, Values};
 use crate::input::make_seekable;
 use crate::output::ResultBand;
 
@@ -27,6 +28,8 @@ pub struct BoardPass<'a> {
     /// In the input's coordinates.
     pub area: Extent,
     pub progress: Progress,
+    /// If set, the plan must request values.
+    pub class_areas: Option<ClassAreas>,
     in_place: Option<BitView<'a>>,
     generated: Option<&'a GeneratedArea>,
 }
@@ -52,8 +55,14 @@ impl<'a> BoardPass<'a> {
         area: Extent,
         source: BandSource<'a>,
     ) -> Result<(Self, Option<Bands<'a>>)> {
-        let mut pass =
-            Self { plan, area, progress: Progress::default(), in_place: None, generated: None };
+        let mut pass = Self {
+            plan,
+            area,
+            progress: Progress::default(),
+            class_areas: None,
+            in_place: None,
+            generated: None,
+        };
         let (mut raster, area) = match source {
             BandSource::InPlace(board) => {
                 return Ok((Self { in_place: Some(board), ..pass }, None));
@@ -119,7 +128,14 @@ impl<'a> BoardPass<'a> {
 
         let Some(filtering) = self.filter_task(&band) else {
             if plan.has_work() || boards.is_empty() {
-                *sums = worker.run(plan, &band, grids.prepare(plan, &band, target)?, &locate)?;
+                let mut grids = grids.prepare(plan, &band, target)?;
+                *sums = worker.run(plan, &band, grids.reborrow(), &locate)?;
+                if let Some(areas) = &self.class_areas {
+                    let layers =
+                        grids.values.iter().map(|bytes| Values::from_bytes(plan.value_type, bytes));
+                    buffers.class_units =
+                        layers.map(|values| areas.of_band(values, top, band.width)).collect();
+                }
             }
             return Ok(());
         };

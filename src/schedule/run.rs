@@ -11,6 +11,7 @@ use super::processor::{PerProcessor, Processor};
 use super::report::Reporter;
 use super::scheduler::{self, BandQueue};
 use super::sinks::Sinks;
+use super::sites::{self, Sites};
 use super::steps::{self, Remaining};
 use super::totals::RunTotals;
 use super::{filter_passes, plane};
@@ -21,7 +22,7 @@ use crate::grid::{
     BitRows, BitView, BlockSize, Board, Edge, Extent, Raster, Requested, ValueType, Values,
 };
 use crate::input::{InputCells, OpenedInput, PointInput, ShareCheck, make_seekable};
-use crate::job::{Backend, Bounds, Demand, Job, LayerInfo, Resolved, RunOptions, Summary};
+use crate::job::{Backend, Bounds, Demand, Job, LayerInfo, Resolved, RunOptions, Summary, cell_at};
 use crate::output::ResultBand;
 use crate::workers::{self, lock};
 
@@ -67,6 +68,7 @@ impl<'a> PreparedRun<'a> {
                 Context { engines: &engines, memory: job.options.memory, reporter: &reporter };
             input = plane::evolve(job, input, context)?;
             job.options.region = None;
+            job.options.bounds = None;
         }
         let takes_shares = job.operation.properties().takes_shares;
         let (input, share_check) = if takes_shares { input.for_shares() } else { (input, None) };
@@ -82,6 +84,23 @@ impl<'a> PreparedRun<'a> {
 
     /// Computes the results for the sinks, and writes the values to `target`, layer after layer.
     pub fn execute(self, sinks: Sinks<'_>, target: Option<&mut [u8]>) -> Result<Summary> {
+        self.compute(sinks, target, None)
+    }
+
+    /// Returns each layer's value at each point, which is in the input's units.
+    pub fn values_at(self, points: &[[f64; 2]]) -> Result<Vec<Option<f64>>> {
+        let locate = cell_at(&self.input.info)?;
+        let cells = points.iter().map(|&point| self.bounds.area.locate(locate(point)?)).collect();
+        let mut sites = Sites { cells, values: vec![None; points.len() * self.layers.len()] };
+        self.compute(Sinks::default(), None, Some(&mut sites)).map(|_| sites.values)
+    }
+
+    fn compute(
+        self,
+        sinks: Sinks<'_>,
+        target: Option<&mut [u8]>,
+        sites: Option<&mut Sites>,
+    ) -> Result<Summary> {
         let Self { mut plan, layers, request, input, bounds, share_check, engines, reporter } =
             self;
         let Request { job, stats, demand, .. } = request;
@@ -94,8 +113,10 @@ impl<'a> PreparedRun<'a> {
         let values = sinks.requested.values || target.is_some() || verifies_values;
         let target = target.unwrap_or_default();
         let uncached = target.len() >= MIN_UNCACHED_BYTES;
-        plan.requested = Requested { values, uncached, ..sinks.requested };
         plan.stats = stats;
+        let totals = RunTotals::new(&plan, &layers, job.operation.properties().breaks);
+        let values = values || totals.class_areas().is_some();
+        plan.requested = Requested { values, uncached, ..sinks.requested };
 
         // A GPU is slow to start, so it is opened only after everything else has been checked.
         engines.start()?;
@@ -108,7 +129,8 @@ impl<'a> PreparedRun<'a> {
             is_file: matches!(input.cells, InputCells::Raster(_)),
             sinks,
             target: target.chunks_mut(layer_bytes).collect(),
-            totals: RunTotals::new(&plan, &layers, job.operation.properties().breaks),
+            totals,
+            sites,
         };
         let name = &input.info.name;
         reporter.flush_notes()?;
@@ -157,6 +179,8 @@ struct Computation<'a, 'sinks, 'target> {
     /// The caller's buffer for each layer. It is empty if there is none.
     target: Vec<&'target mut [u8]>,
     totals: RunTotals<'a>,
+    /// If set, only these cells are counted.
+    sites: Option<&'a mut Sites>,
 }
 
 impl Computation<'_, '_, '_> {
@@ -204,6 +228,12 @@ impl Computation<'_, '_, '_> {
 
     fn raster(&mut self, plan: &Plan, mut raster: Raster<'_>) -> Result<()> {
         let area = self.bounds.area_in_frame();
+        if area.cells() > 0 && self.sites.is_some() && !raster.rows.can_seek() {
+            self.buffer_file(&mut raster)?;
+        }
+        if let Some(sites) = self.sites.as_mut().filter(|_| area.cells() > 0) {
+            return sites::run(self.context, plan, raster, area, sites);
+        }
         match (&plan.steps, &plan.passes, &plan.stages[0]) {
             _ if area.cells() == 0 && raster.height == 0 => raster.rows.finish(),
             _ if area.cells() == 0 => self.no_cells(plan),
@@ -245,10 +275,12 @@ impl Computation<'_, '_, '_> {
         }
     }
 
-    /// Whether the host must read the board as a raster, to crop it or to make several passes.
+    /// Whether the host must read the board as a raster, to read parts of it or to read it twice.
     fn needs_raster(&self, plan: &Plan) -> bool {
         let is_region = self.bounds.area != self.bounds.frame;
-        plan.passes.is_some() || plan.labelling().is_some() && (self.has_cell_results || is_region)
+        self.sites.is_some()
+            || plan.passes.is_some()
+            || plan.labelling().is_some() && (self.has_cell_results || is_region)
     }
 
     /// Copies a file's bits to a temporary file, so that it is decoded only once.
@@ -283,11 +315,11 @@ impl Computation<'_, '_, '_> {
     }
 
     fn pass(&mut self, context: Context<'_>, plan: &Plan, source: BandSource<'_>) -> Result<()> {
-        let (pass, reader) = BoardPass::new(plan, self.bounds.area, source)?;
-        let boundaries = &self.totals.band_boundaries();
-        let queue = BandQueue { reader, target: std::mem::take(&mut self.target), boundaries };
+        let (mut pass, reader) = BoardPass::new(plan, self.bounds.area, source)?;
+        pass.class_areas = self.totals.class_areas();
+        let queue = BandQueue { reader, target: std::mem::take(&mut self.target) };
         scheduler::run(context, &pass, queue, |band| {
-            self.totals.add(band.rows.start, &band.sums, band.valid_cells);
+            self.totals.add(&band.sums, band.valid_cells, &band.class_units);
             (0..plan.layers()).try_for_each(|layer| self.sinks.accept(&pass.results(band, layer)))
         })
     }
@@ -295,7 +327,7 @@ impl Computation<'_, '_, '_> {
     fn filter(&mut self, plan: &Plan, raster: Raster<'_>, sampler: Option<Sampler>) -> Result<()> {
         match steps::run(self.context, plan, self.bounds, raster, sampler.as_ref())? {
             Remaining::Sums { sums, valid_cells } => {
-                self.totals.add(0, &sums, valid_cells);
+                self.totals.add(&sums, valid_cells, &[]);
                 let Extent { width, height, .. } = self.bounds.area_in_frame();
                 let band = without_values(plan, BitView::absent(width as usize, height as usize));
                 self.sinks.accept(&ResultBand { blocks: sums[0].blocks.as_ref(), ..band })

@@ -30,8 +30,6 @@ pub struct BandQueue<'a, 't> {
     pub reader: Option<Bands<'a>>,
     /// The unwritten rest of the caller's buffer for each layer. Empty if there is none.
     pub target: Vec<&'t mut [u8]>,
-    /// The rows at which a band must end, in order.
-    pub boundaries: &'a [u64],
 }
 
 #[derive(Default)]
@@ -234,13 +232,11 @@ impl<'t> Scheduler<'_, '_, 't> {
         processor: Processor,
         band: &mut BandBuffers,
     ) -> Option<Result<Vec<&'t mut [u8]>>> {
-        let BandQueue { reader, target, boundaries } = &mut *lock(&self.queue);
+        let BandQueue { reader, target } = &mut *lock(&self.queue);
         band.rows = self.update(|state| {
             let top = state.started_rows;
-            let boundary = boundaries.get(boundaries.partition_point(|&row| row <= top));
-            let max_rows = boundary.map_or(u64::MAX, |row| row - top);
             if !state.is_stopped {
-                state.started_rows += state.balancer.take_rows(processor, max_rows);
+                state.started_rows += state.balancer.take_rows(processor, u64::MAX);
             }
             top..state.started_rows
         });

@@ -51,7 +51,7 @@ impl Viewer {
     pub fn sweep(mut self, sweep: Sweep) -> Self {
         let Job { operation, options } = sweep.job;
         self.setup.operation = operation.name();
-        self.setup.options = RunOptions { region: None, ..options };
+        self.setup.options = RunOptions { region: None, bounds: None, ..options };
         if let Operation::Count(count) = operation {
             self.setup.count = count;
         }

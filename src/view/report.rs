@@ -30,6 +30,7 @@ pub fn html(state: &State) -> Result<String> {
             "scale": ColorScale::ALL,
         },
         "defaults": state.setup.control_values(),
+        "isDrawn": state.setup.count.window.footprint.is_some(),
     });
     let script = include_str!("source.js");
     let controls = include_str!("controls.html");

@@ -79,7 +79,7 @@ function applyReport(next) {
 function showChoices() {
   for (const name of Object.keys(choices)) if (name !== "range") controls[name].value = choices[name];
   [controls.low.value, controls.high.value = ""] = choices.range.split(":");
-  controls.radius.disabled = controls.shape.disabled = choices.job === "squares";
+  controls.radius.disabled = controls.shape.disabled = choices.job === "squares" || settings.isDrawn;
 }
 
 function readChoices() {
@@ -88,14 +88,14 @@ function readChoices() {
   if (!byId("controls").reportValidity()) return;
   for (const name of Object.keys(choices)) if (name !== "range") choices[name] = controls[name].value;
   if (Boolean(low.value) === Boolean(high.value)) choices.range = low.value && `${low.value}:${high.value}`;
-  controls.radius.disabled = controls.shape.disabled = choices.job === "squares";
+  controls.radius.disabled = controls.shape.disabled = choices.job === "squares" || settings.isDrawn;
   interrupt();
   redraw();
 }
 
 function showCommand() {
   const spans = AXES.map((a) => newFrame().span(a, 1));
-  const corner = spans.map(([from, to], a) => coordinate(a, a === 1 && grid.isYUpward ? to - 1 : from));
+  const corner = spans.map(([from, to], a) => inCells.at(a, a === 1 && grid.isYUpward ? to - 1 : from));
   const size = spans.map(([from, to]) => to - from);
   const region = String(size) === String(grid.size) ? "" : ` --region ${corner},${size}`;
   const command = report ? `${report.command}${region} --heatmap view.png` : (error ?? "");

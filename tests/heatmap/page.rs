@@ -327,3 +327,30 @@ fn a_folder_of_each_release_opens_and_can_be_replaced() {
         page.browser.expect("document.querySelector('#name').textContent", "in.pgm");
     }
 }
+
+#[test]
+fn a_map_is_read_and_addressed_in_its_own_coordinates() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch.write("map.pgm", page.scratch.read("in.pgm"));
+    page.scratch
+        .write("map.wld", "30\n0\n0\n-30\n500015\n4099985\n")
+        .write("map.prj", "EPSG:32610");
+    page.make("count map.pgm --radius 0");
+
+    // An address in cells opens the same view.
+    page.open("#x=7&y=9&zoom=30&cell=8,9");
+    page.expect_link("#at=500225,4099715&zoom=30&mark=500255,4099715");
+    page.expect_readout([-30.0, 30.0], "easting 500,195, northing 4,099,685: 0");
+    page.browser.expect("byId('ruler-x').textContent.includes('500,200')", true);
+
+    page.open("#at=503000,4097000.5&zoom=4&mark=500001,4099999");
+    page.expect_link("#at=503000,4097000.5&zoom=4&mark=500015,4099985");
+    for text in ["500200.5, 4099000", "easting 500,195, northing 4,098,995: 0"] {
+        page.open("");
+        page.enter("#place", text);
+        page.expect_link("#at=500195,4098995&zoom=32");
+    }
+    page.enter("#place", "7, 9");
+    page.browser
+        .expect("byId('place').validationMessage.includes('easting from 500,000 to')", true);
+}

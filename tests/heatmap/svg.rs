@@ -74,7 +74,7 @@ fn a_maps_figure_names_its_rule_and_has_its_own_coordinates() {
     let scratch = Scratch::new();
     let header = "ncols 4\nnrows 2\nxllcorner 500000\nyllcorner 4100000\ncellsize 30\n";
     scratch.write("in.asc", format!("{header}41 42 11 90\n43 11 11 11\n"));
-    scratch.write("in.prj", r#"PROJCS["a",UNIT["Meter",1.0]]"#);
+    scratch.write("in.prj", "EPSG:32610");
     for (flags, cells) in [("", "with value 41–43"), ("--invert", "without value 41–43")] {
         scratch.run(&format!("count in.asc --set 41-43 {flags} --heatmap a.svg")).bytes();
         let words = texts(&scratch.read("a.svg")).join(" ");

@@ -59,7 +59,7 @@ fn a_radius_on_the_ground_follows_the_latitude_as_in_count() {
     scratch.write("in.pgm", landscape(300, 600));
     // From 75° N to 45° N. Toward the south, the counts of a 40 km disc fit in a byte.
     scratch.write("in.wld", "0.05\n0\n0\n-0.05\n10\n75\n");
-    scratch.write("in.prj", r#"GEOGCS["WGS 84",UNIT["Degree",0.0174532925199433]]"#);
+    scratch.write("in.prj", "EPSG:4326");
     for flags in ["--radius 40km --shape disc", "--radius 20km --percent --only-set"] {
         let grid = Grid::of(&scratch, &format!("count in.pgm {flags}"));
         let served = Served::start(&scratch, &format!("in.pgm {flags}"));

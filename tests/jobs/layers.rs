@@ -99,7 +99,7 @@ fn map(scratch: &Scratch, [width, height]: [usize; 2], (y, cell): (f64, f64), wk
         .write("map.prj", wkt);
 }
 
-const DEGREES: &str = r#"GEOGCS["WGS 84",UNIT["Degree",0.0174532925199433]]"#;
+const DEGREES: &str = r#"GEOGCS["GCS_WGS_1984",DATUM["D_WGS_1984",SPHEROID["WGS_1984",6378137.0,298.257223563]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]]"#;
 
 #[test]
 fn a_ground_radius_follows_each_rows_cells() {
@@ -117,14 +117,13 @@ fn a_ground_radius_follows_each_rows_cells() {
         "6000km",
         "limit is 1000",
     ]);
-    scratch.run("filter map.asc --radius 25km --rule dilate").fails_with(&["different latitudes"]);
     scratch.run("count random:9x9 --radius 1km").fails_with(&["no position"]);
 }
 
 #[test]
 fn a_projection_in_feet_has_its_radii_blocks_and_areas() {
     let scratch = Scratch::new();
-    map(&scratch, [20, 20], (0.0, 100.0), &format!(r#"PROJCS["a",{DEGREES},UNIT["Foot",0.3048]]"#));
+    map(&scratch, [20, 20], (0.0, 100.0), "+proj=tmerc +ellps=WGS84 +units=ft");
     let grid = |options: &str| {
         scratch.run(&format!("count map.asc --shape disc --to text -q {options}")).text()
     };

@@ -29,7 +29,7 @@ use super::components::{LabelledTile, Labelling, TILE};
 use super::tiles::{self, BandTile, TileSize};
 use super::{Band, BandBits, Engine, GridBuffers, Plan, Reductions, Stage, StepTask, generate};
 use crate::error::Result;
-use crate::grid::{BitView, RowsMut};
+use crate::grid::{BitRows, BitView, RowsMut};
 use crate::workers::{self, lock};
 
 #[derive(Debug)]
@@ -92,7 +92,8 @@ impl Engine for Cpu {
 /// One stage on the same tile of every board.
 struct StageTask<'a> {
     stage: &'a Stage,
-    layers: Vec<LayerTile<'a>>,
+    /// For each board: its slices of the outputs, and its layer's reductions.
+    layers: Vec<(BandTile<'a>, &'a Mutex<Reductions>)>,
 }
 
 fn run_stages(
@@ -108,24 +109,56 @@ fn run_stages(
     let mut tasks: Vec<StageTask<'_>> = Vec::new();
     // The last stages have the widest windows and take longest, so they start first.
     for (index, stage) in plan.stages.iter().enumerate().rev() {
-        let size = tile_size(stage, band, threads);
-        let rows = stage.split_rows(band.top, 0..band.height, size.rows);
+        let places = stage.cut(band, 0..band.height, tile_size(stage, band, threads));
         let first = tasks.len();
-        let tiles = rows.len() * band.width.div_ceil(size.columns);
-        tasks.extend((0..tiles).map(|_| StageTask { stage, layers: Vec::new() }));
-        for (board, &cells) in bits.boards.iter().enumerate() {
+        let columns = places.iter().flat_map(|row| &row.columns);
+        tasks.extend(columns.map(|_| StageTask { stage, layers: Vec::new() }));
+        for board in 0..bits.boards.len() {
             let layer = plan.layer(board, index);
             let values = values.get_mut(layer).and_then(Option::take);
-            let anchors = grids.anchors.take();
-            let tiles = tiles::cut(plan, band, values, anchors, rows.iter().cloned(), size.columns);
+            let tiles =
+                tiles::cut(plan, band, values, grids.anchors.take(), places.iter().cloned());
             for (task, tile) in tasks[first..].iter_mut().zip(tiles) {
-                let mask = bits.mask(plan, board).map(|mask| tile.view(mask));
-                let sum = &sums[layer];
-                task.layers.push(LayerTile { cells: tile.view(cells), mask, tile, sum });
+                task.layers.push((tile, &sums[layer]));
             }
         }
     }
-    workers::map_on(threads, tasks, |StageTask { stage, layers }| match *stage {
+    workers::map_on(threads, tasks, |task| run_task(level, plan, bits, task));
+    sums.iter().map(|sum| std::mem::take(&mut *lock(sum))).collect()
+}
+
+fn run_task(level: SimdLevel, plan: &Plan, band: BandBits<'_>, task: StageTask<'_>) {
+    let StageTask { stage, layers } = task;
+    let tile = &layers[0].0;
+    let (columns, rows) = (tile.columns.clone(), tile.rows.clone());
+    let footprint =
+        stage.sliding_footprints().map(|map| map.at(columns.start, tile.grid_rows().start));
+    if let Some(None) = footprint {
+        for ((tile, sum), &cells) in layers.into_iter().zip(band.boards) {
+            lock(sum).merge(&tile.without_results(plan, cells));
+        }
+        return;
+    }
+    let footprint = footprint.flatten();
+
+    // The kernels need column 0 at the start of a word.
+    let planes = || band.boards.iter().chain(&band.valid);
+    let halo = footprint.as_ref().map_or(1.into(), |footprint| footprint.radii().max(1.into()));
+    let is_aligned = columns.start.is_multiple_of(64);
+    let copies = Vec::from_iter(
+        planes().filter(|_| !is_aligned).map(|plane| plane.shifted_tile(&columns, &rows, halo)),
+    );
+    let views: Vec<_> = match is_aligned {
+        true => planes().map(|plane| plane.tile(&columns, &rows)).collect(),
+        false => copies.iter().map(BitRows::view).collect(),
+    };
+    let (boards, valid) = views.split_at(band.boards.len());
+    let bits = BandBits { boards, valid: valid.first().copied(), points: None };
+    let layers = Vec::from_iter(layers.into_iter().enumerate().map(|(board, (tile, sum))| {
+        LayerTile { cells: boards[board], mask: bits.mask(plan, board), tile, sum }
+    }));
+
+    match *stage {
         Stage::Cells => for_each_layer(
             layers,
             |layer| dispatch!(level.0, simd => cells::run(simd, plan, layer)),
@@ -138,19 +171,17 @@ fn run_stages(
             layers,
             |layer| dispatch!(level.0, simd => stencil::run(simd, plan, stencil, layer)),
         ),
-        Stage::Window { ref footprints, measure } => {
-            let tile = &layers[0].tile;
-            let footprint = footprints.at(tile.grid_rows().start);
-            let valid = bits.valid.filter(|_| stage.divides()).map(|valid| tile.view(valid));
+        Stage::Window { measure, .. } => {
+            let footprint = footprint.expect("a window stage has footprints");
+            let valid = bits.valid.filter(|_| stage.divides());
             with_count_type!(footprint, T => dispatch!(level.0, simd => {
                 window::run::<_, T>(simd, plan, measure, &footprint, valid, layers)
             }));
         }
         Stage::Components { labelling, .. } => {
-            for_each_layer(layers, |layer| components::run(level, labelling, bits, &layer.tile));
+            for_each_layer(layers, |layer| components::run(level, labelling, band, &layer.tile));
         }
-    });
-    sums.iter().map(|sum| std::mem::take(&mut *lock(sum))).collect()
+    }
 }
 
 fn tile_size(stage: &Stage, band: &Band<'_>, threads: usize) -> TileSize {
@@ -158,7 +189,7 @@ fn tile_size(stage: &Stage, band: &Band<'_>, threads: usize) -> TileSize {
         Stage::Cells | Stage::Squares | Stage::Stencil { .. } => {
             (TileSize { columns: TILE_COLUMNS, rows: 256 }, 1 << 20)
         }
-        Stage::Window { footprints, .. } => (window::tile_size(&footprints.at(band.top)), 1 << 17),
+        Stage::Window { footprints, .. } => (window::tile_size(&footprints.widest()), 1 << 17),
         Stage::Components { .. } => (TILE.for_width(band.width), 1 << 17),
     };
     size.shared([band.width, band.height], threads, min_cells)

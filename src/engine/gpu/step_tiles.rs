@@ -171,7 +171,7 @@ impl<'a> DeviceStepTile<'a> {
         kept.corner = [0, top];
         let stage = &task.plan.stages[0];
         let dispatch_rows =
-            tiling::dispatch_rows(TileStage::new(task, stage, kept), &ring.device.compute);
+            tiling::dispatch_rows(TileStage::costliest(task, stage, kept), &ring.device.compute);
         for rows in split_range(0..kept.height, MAX_TILE_CELLS / kept.width) {
             let tiles =
                 split_range(rows, dispatch_rows).map(|rows| (kept.rows(rows), BandTile::default()));

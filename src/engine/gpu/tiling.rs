@@ -6,13 +6,15 @@ use std::sync::Mutex;
 use super::compute::Compute;
 use super::recording::Cost;
 use super::ring::Ring;
-use super::shared::CELLS;
+use super::shared::{CELLS, VALID};
 use super::stages::generate::RowGenerator;
 use super::stages::{BandWork, TileStage, components, generate, load, totals};
 use super::tile::{DeviceTile, QUAD, halve_until};
 use crate::engine::tiles::{self, BandTile, TileSize, split_range};
 use crate::engine::{BandBits, CellSource, GridBuffers, Plan, Reductions, Stage};
 use crate::error::Result;
+use crate::grid::FootprintMap;
+use crate::workers::lock;
 
 /// Keeps downloads small, since the host cannot start to unpack one until all of it has arrived.
 const MAX_READBACK_BYTES: u64 = 17 << 20;
@@ -115,10 +117,16 @@ pub fn run<'a>(
     };
     let heights: Vec<_> = plan.stages.iter().map(height).collect();
 
-    let by_column = |values, anchors, rows: Vec<_>| {
+    if plan.stages.iter().filter_map(Stage::sliding_footprints).any(FootprintMap::varies_by_column)
+    {
+        let sizes = heights.iter().map(|&rows| TileSize { rows, ..size });
+        return run_zones(ring, task, sizes, grids, sums);
+    }
+
+    let by_column = |values, anchors, places: Vec<_>| {
         let mut columns = TileColumns::new();
         columns.resize_with(band.width.div_ceil(size.columns), VecDeque::new);
-        for output in tiles::cut(plan, band, values, anchors, rows.into_iter(), size.columns) {
+        for output in tiles::cut(plan, band, values, anchors, places) {
             columns[output.columns.start / size.columns].push_back(output);
         }
         columns
@@ -127,9 +135,14 @@ pub fn run<'a>(
     let mut layers: Vec<TileColumns<'a>> = (0..plan.layers())
         .map(|layer| {
             let index = layer % plan.stages.len();
-            let split = |rows| plan.stages[index].split_rows(band.top, rows, heights[index]);
-            let rows = tile_rows.clone().flat_map(split);
-            by_column(values.next(), grids.anchors.take(), rows.collect())
+            let cut = |rows| {
+                plan.stages[index].cut(band, rows, TileSize { rows: heights[index], ..size })
+            };
+            by_column(
+                values.next(),
+                grids.anchors.take(),
+                tile_rows.clone().flat_map(cut).collect(),
+            )
         })
         .collect();
     // A generated board's cells are a bit plane like the anchors, so they use that field of a tile.
@@ -137,8 +150,8 @@ pub fn run<'a>(
         load::download(&largest.rows(0..rows), CELLS).fits(&ring.device.compute)
     });
     let mut cells = grids.cells.map(|cells| {
-        let rows = tile_rows.clone().flat_map(|rows| split_range(rows, cell_rows));
-        by_column(None, Some(cells), rows.collect())
+        let cut = |rows| TileSize { rows: cell_rows, ..size }.cut(0..band.width, rows);
+        by_column(None, Some(cells), tile_rows.clone().flat_map(cut).collect())
     });
 
     for rows in tile_rows {
@@ -179,6 +192,46 @@ pub fn run<'a>(
     Ok(())
 }
 
+/// Runs windows that change along the rows. Each zone is uploaded as a tile of its own, since a
+/// shader cannot start at just any column. `sizes` has the largest tile for each stage.
+fn run_zones<'a>(
+    ring: &mut Ring<'a>,
+    task: BandWork<'a>,
+    sizes: impl Iterator<Item = TileSize>,
+    grids: GridBuffers<'a>,
+    sums: &'a [Mutex<Reductions>],
+) -> Result<()> {
+    let BandWork { plan, band, .. } = task;
+    let CellSource::BandBits(bits) = band.source else {
+        unreachable!("a generated board is no map")
+    };
+    let mut values: Vec<_> = grids.values.into_iter().map(Some).collect();
+    for ((index, stage), size) in plan.stages.iter().enumerate().zip(sizes) {
+        for board in 0..plan.boards {
+            let layer = plan.layer(board, index);
+            let values = values.get_mut(layer).and_then(Option::take);
+            for output in
+                tiles::cut(plan, band, values, None, stage.cut(band, 0..band.height, size))
+            {
+                let corner = [output.columns.start as u64, output.grid_rows().start];
+                let tile = task.tile(corner, [output.width(), output.height()]);
+                load::push_plane(
+                    ring,
+                    &tile,
+                    CELLS.nth(board),
+                    bits.boards[board],
+                    output.rows.start,
+                )?;
+                if let Some(valid) = task.validity.bits {
+                    load::push_plane(ring, &tile, VALID, valid, output.rows.start)?;
+                }
+                run_layer(ring, task, stage, board, std::iter::once((tile, output)), &sums[layer])?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Runs one stage on one board that is already on the device, with a dispatch for each of `tiles`.
 pub fn run_layer<'a>(
     ring: &mut Ring<'a>,
@@ -190,7 +243,13 @@ pub fn run_layer<'a>(
 ) -> Result<()> {
     ring.push(totals::clear(task.plan, stage, board))?;
     for (tile, output) in tiles {
-        TileStage::new(task, stage, tile).push(ring, board, output, sum)?;
+        match (TileStage::new(task, stage, tile), task.band.source) {
+            (Some(work), _) => work.push(ring, board, output, sum)?,
+            (None, CellSource::BandBits(bits)) => {
+                lock(sum).merge(&output.without_results(task.plan, bits.boards[board]))
+            }
+            (None, CellSource::Generator(_)) => unreachable!("a generated board is no map"),
+        }
     }
     ring.push_then(totals::download(task.plan, stage, board), move |sections| {
         totals::unpack(task.plan, stage, sections[0], sum)

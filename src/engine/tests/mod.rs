@@ -17,8 +17,8 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use super::gpu::{Device, Gpu, Kernel, Shader};
 use super::*;
 use crate::grid::{
-    BitRows, BlockSize, Footprint, Halo, Measure, Requested, RowFootprints, ScaledShape, Shape,
-    ValueBuffer, ValueType, bits,
+    BitRows, BlockSize, CellShape, Footprint, FootprintMap, Halo, Measure, Requested, ScaledShape,
+    Shape, ValueBuffer, ValueType, WindowShape, bits,
 };
 use crate::job::Reference;
 
@@ -161,12 +161,21 @@ fn bus_bytes<C>(device: &Arc<Device>, case: &C, run: Run<C>) -> BusBytes {
     gpu.take_bus_bytes()
 }
 
-/// Cells may be oblong, as on a map.
-fn shapes(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = ScaledShape> {
-    let cell = select(vec![[1.0, 1.0], [1.0, 1.0], [1.0, 1.0], [1.0, 2.5], [1.7, 1.0]]);
-    (radius, select(Shape::ALL), any::<bool>(), cell).prop_map(|(radius, shape, center, cell)| {
-        ScaledShape::new(shape, radius as f64, cell, center)
-    })
+/// Cells may be oblong or sheared, as on a map. Some windows are rings.
+fn shapes(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = WindowShape> {
+    let cell = prop_oneof![
+        3 => Just([1.0, 1.0, 0.0]),
+        3 => select(vec![[1.0, 2.5, 0.0], [1.7, 1.0, 0.0], [2.0, 1.0, -0.9]]),
+    ];
+    let inner = prop::option::weighted(0.2, 0.0..0.8);
+    (radius, select(Shape::ALL), any::<bool>(), cell, inner).prop_map(
+        |(radius, shape, center, [width, height, shear], inner)| {
+            let scaled = |share: f64| {
+                ScaledShape::new(shape, share * radius as f64, CellShape { width, height, shear })
+            };
+            WindowShape { inner: inner.map(scaled), ..WindowShape::new(scaled(1.0), center) }
+        },
+    )
 }
 
 fn windows(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Plan> {
@@ -186,11 +195,11 @@ fn footprints(radius: impl Strategy<Value = usize>) -> impl Strategy<Value = Foo
 }
 
 fn counting(footprint: Footprint, measure: Measure) -> Plan {
-    counting_layers(vec![RowFootprints::uniform(footprint)], measure)
+    counting_layers(vec![FootprintMap::uniform(footprint)], measure)
 }
 
-fn counting_layers(layers: Vec<RowFootprints>, measure: Measure) -> Plan {
-    let value_type = measure.value_type(layers.iter().map(RowFootprints::max_cells).max().unwrap());
+fn counting_layers(layers: Vec<FootprintMap>, measure: Measure) -> Plan {
+    let value_type = measure.value_type(layers.iter().map(FootprintMap::max_cells).max().unwrap());
     let stages =
         layers.into_iter().map(|layer| Stage::window(layer, measure, value_type)).collect();
     Plan { stages, ..Plan::of(Stage::Cells, value_type) }

@@ -1,8 +1,10 @@
 //! The stages, on bands of bits.
 
+use proptest::collection::vec;
+
 use super::*;
 use crate::engine::cpu::{MIN_DIAGONAL_RADIUS, MIN_GROUPED_PAIRS};
-use crate::grid::Window;
+use crate::grid::{Window, Zones};
 use crate::job::NAIVE_RADIUS;
 
 #[derive(Debug, Clone)]
@@ -26,13 +28,19 @@ fn sizes() -> impl Strategy<Value = (usize, usize)> {
     ]
 }
 
-/// Several boards and radii, with footprints that change at rows 8 and 11.
+/// Several boards and radii, with footprints that change at rows 8 and 11, and some of them at
+/// columns 37 and 130.
 fn layers() -> impl Strategy<Value = Plan> {
-    let layer =
-        prop::collection::vec(shapes(select(vec![1, 1, 2, 5, 9])), 1..4).prop_map(|shapes| {
-            RowFootprints::from_shapes([0, 8, 11].into_iter().zip(shapes).collect())
-        });
-    (prop::collection::vec(layer, 1..4), measures(), 1..3_usize)
+    let shape = || shapes(select(vec![1, 1, 2, 5, 9])).prop_map(Some);
+    let row = prop_oneof![3 => vec(shape(), 1), 1 => vec(shape(), 2..4)];
+    let layer = vec(row, 1..4).prop_map(|rows| {
+        let mut zones = Zones::default();
+        for (end_row, shapes) in [8, 11, u64::MAX].into_iter().zip(rows) {
+            zones.push(end_row, [37, 130, usize::MAX].into_iter().zip(shapes).collect());
+        }
+        FootprintMap::of_zones(&zones)
+    });
+    (vec(layer, 1..4), measures(), 1..3_usize)
         .prop_map(|(layers, measure, boards)| Plan { boards, ..counting_layers(layers, measure) })
 }
 

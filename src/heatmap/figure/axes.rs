@@ -1,7 +1,7 @@
 //! The ticks and names of a plot's axes: in cells, or in a map's own coordinates.
 
 use super::geometry::{Axis, Geometry};
-use crate::grid::{Ground, Unit};
+use crate::grid::Ground;
 use crate::heatmap::draw::{Pen, ticks};
 
 /// The maximum number of intervals between ticks along the plot's longer side.
@@ -27,9 +27,10 @@ pub fn rulers(geometry: Geometry, ground: Option<&Ground>, pen: Pen) -> [Ruler; 
             let label = if index == 0 { pen.widest(labels) + 0.9 * em } else { 1.6 * em };
             label.max(spacing.min(axis.pixels() as f32 / 4.0))
         };
-        let (name, ticks) = match ground.filter(|ground| ground.is_upright) {
-            Some(ground) => {
-                let ticks = ground_ticks(axis, ground, index, |labels| room(labels, spacing));
+        let (name, ticks) = match ground.and_then(|ground| Some((ground, ground.step?))) {
+            Some((ground, step)) => {
+                let ticks =
+                    ground_ticks(axis, ground, index, step[index], |labels| room(labels, spacing));
                 (ground.axis_name(index), ticks)
             }
             None => {
@@ -60,14 +61,13 @@ fn ground_ticks(
     axis: Axis,
     ground: &Ground,
     index: usize,
+    step: f64,
     room: impl Fn(Vec<&String>) -> f32,
 ) -> Vec<(f32, String)> {
     let start = ground.corner[index];
-    let step = ground.step[index];
     let end = start + step * axis.cells as f64;
     let place = |(value, label): (f64, String)| {
-        let label =
-            if ground.unit == Unit::Degrees { bearing(index, value, &label) } else { label };
+        let label = if ground.is_in_degrees() { bearing(index, value, &label) } else { label };
         (((value - start) / step * axis.pixels_per_cell()) as f32, label)
     };
     let mut chosen = Vec::new();

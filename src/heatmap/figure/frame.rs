@@ -24,7 +24,6 @@ const MIN_EM: f32 = 14.0;
 /// Panels are arranged to be about this many times as wide as they are tall.
 const ASPECT: f32 = 1.4;
 
-#[derive(Debug)]
 pub struct FigureFrame<'a> {
     pub format: FigureFormat,
     pub title: &'a str,

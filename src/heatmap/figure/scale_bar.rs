@@ -14,14 +14,14 @@ pub struct ScaleBar {
 impl ScaleBar {
     /// `None` if the map's unit is not a known length, or the plot is too small.
     pub fn new(ground: &Ground, geometry: Geometry) -> Option<Self> {
-        let (cell_width, latitude) = ground.cell_width(geometry.y.cells as f64 / 2.0)?;
-        let metres_per_pixel = cell_width / geometry.x.pixels_per_cell();
+        let (cell, latitude) = ground.middle_cell().ok()?;
+        let metres_per_pixel = cell.width / geometry.x.pixels_per_cell();
         let longest = metres_per_pixel * geometry.x.pixels() as f64 / 3.5;
         let power = 10_f64.powf(longest.log10().floor());
         let metres =
             [5.0, 2.0, 1.0].map(|digit| digit * power).into_iter().find(|&m| m <= longest)?;
         let mut label = distance(metres);
-        // A degree of longitude shrinks toward the poles, so the bar is true along one parallel.
+        // Where the map's scale varies, the bar is true at its middle.
         match latitude.map(f64::round) {
             Some(0.0) => label += " at the equator",
             Some(north) if north > 0.0 => label += &format!(" at {north}° N"),
@@ -29,7 +29,8 @@ impl ScaleBar {
             None => {}
         }
         let pixels = (metres / metres_per_pixel) as f32;
-        (pixels >= 6.0).then_some(Self { pixels, label })
+        (pixels >= 6.0 && latitude.is_none_or(|latitude| latitude.abs() < 89.0))
+            .then_some(Self { pixels, label })
     }
 
     pub fn width(&self, pen: Pen) -> f32 {

@@ -112,14 +112,13 @@ addEventListener("keydown", (event) => {
 
 function goTo(event) {
   event.preventDefault();
-  const cell = parseCell(byId("place").value);
+  const cell = coordinates.parseCell(byId("place").value);
   if (cell && inGrid(cell)) {
     setView(cell.map((at) => at + 0.5), Math.max(view.zoom, CLOSE_ZOOM));
     choose(cell);
     return map.focus();
   }
-  const limits = AXES.map((a) => `${AXIS_NAMES[a]} from ${grouped(ORIGIN[a])} to ${grouped(ORIGIN[a] + BigInt(grid.size[a] - 1))}`);
-  byId("place").setCustomValidity(`Give two whole numbers: ${limits.join(", and ")}.`);
+  byId("place").setCustomValidity(coordinates.hint());
   byId("place").reportValidity();
 }
 
@@ -132,8 +131,8 @@ function goTo(event) {
 function start(tiles) {
   source = tiles;
   Object.assign(byId("place"), {
-    placeholder: AXIS_NAMES.join(", "),
-    ariaLabel: `Go to ${AXIS_NAMES.join(" and ")}`,
+    placeholder: coordinates.names.join(", "),
+    ariaLabel: `Go to ${coordinates.names.join(" and ")}`,
     oninput: (event) => event.target.setCustomValidity(""),
   });
   byId("go").onsubmit = goTo;

@@ -14,6 +14,7 @@ use crate::job::LayerInfo;
 const STYLE: &str = include_str!("style.css");
 const BODY: &str = include_str!("body.html");
 const SCRIPT: &str = concat!(
+    include_str!("coordinates.js"),
     include_str!("view.js"),
     include_str!("data.js"),
     include_str!("draw.js"),
@@ -34,6 +35,8 @@ pub struct PageInfo {
     /// Strings, since a JavaScript number has only 53 bits.
     origin: [String; 2],
     is_y_upward: bool,
+    /// If the columns and rows follow the axes of a map, or of points with a cell size.
+    map: Option<MapAxes>,
     depths: usize,
     tile_side: u64,
     is_whole: bool,
@@ -45,6 +48,13 @@ pub struct PageInfo {
     is_size: bool,
     /// For `squares`, the colour of a point by its number of corners.
     dots: Option<[Rgb; 5]>,
+}
+
+#[derive(Debug, Serialize)]
+struct MapAxes {
+    names: [&'static str; 2],
+    corner: [f64; 2],
+    step: [f64; 2],
 }
 
 impl PageInfo {
@@ -62,6 +72,13 @@ impl PageInfo {
             size: [pyramid.width, pyramid.height],
             origin: [layer.extent.x, layer.extent.y].map(|at| at.to_string()),
             is_y_upward: pyramid.is_y_upward,
+            map: layer.ground().and_then(|ground| {
+                Some(MapAxes {
+                    names: ground.axis_names(),
+                    corner: ground.corner,
+                    step: ground.step?,
+                })
+            }),
             depths: pyramid.levels(),
             tile_side: SIDE,
             is_whole: PixelMeaning { quantity, reduce: None }.is_whole(),

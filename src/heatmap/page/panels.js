@@ -39,7 +39,7 @@ function showReadout(frame, cell) {
     shown = Number.isNaN(value) ? "no data" : grid.isWhole ? grouped(value) : shortest(value);
     if (entry.value.isSet(x, y)) shown += ` · ${grid.mark}`;
   }
-  const [x, y] = AXES.map((a) => `${AXIS_NAMES[a]} ${grouped(coordinate(a, cell[a]))}`);
+  const [x, y] = AXES.map((a) => `${coordinates.names[a]} ${coordinates.label(a, cell[a])}`);
   setText("readout", `${x}, ${y}: ${shown}`);
 }
 

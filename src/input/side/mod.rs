@@ -2,7 +2,6 @@
 
 mod bands;
 mod pam;
-mod wkt;
 mod world;
 pub mod xml;
 
@@ -10,12 +9,11 @@ use std::path::{Path, PathBuf};
 
 pub use bands::BandInfo;
 pub use pam::{BOARD_ITEM, Pam};
-pub use wkt::apply as apply_wkt;
 pub use xml::XmlElement;
 
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
-use crate::grid::{GeoTags, GeoTransform};
+use crate::grid::{GeoTags, GeoTransform, Wkt};
 
 /// No real side file comes near this.
 const MAX_BYTES: u64 = 256 << 20;
@@ -46,7 +44,9 @@ impl SideFiles {
             }
         }
         if let Some(path) = replaced(&path, "prj") {
-            side.prj = Some(read_text(&path)?).filter(|text| wkt::is_wkt(text));
+            side.prj = Some(read_text(&path)?).filter(|text| {
+                Wkt::horizontal(text).is_some() || text.trim_start().starts_with("+proj=")
+            });
             if side.prj.is_none() {
                 note(format!("{} is not WKT, so no output will carry it", path.display()));
             }
@@ -89,9 +89,9 @@ impl SideFiles {
         if let Some(prj) = &self.prj
             && geo.is_placed()
             && !geo.has_crs_keys()
-            && geo.wkt.is_none()
+            && geo.crs_text.is_none()
         {
-            wkt::apply(prj, &mut geo);
+            geo.set_crs(prj);
         }
         geo.has_rpcs |= self.has_rpcs;
         (geo != GeoTags::default()).then_some(geo)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{BandInfo, XmlElement, wkt};
+use super::{BandInfo, XmlElement};
 use crate::grid::{GeoTags, GeoTransform};
 use crate::input::cells::{NODATA_VALUES, Number, nodata_pixel};
 
@@ -78,7 +78,7 @@ impl Pam {
             geo.set_control_points(self.control_points.clone());
         }
         if let Some(crs) = &self.crs {
-            wkt::apply(crs, geo);
+            geo.set_crs(crs);
         }
         geo.has_rpcs |= self.has_rpcs;
     }

@@ -105,8 +105,8 @@ fn run_layers(
     for (layer, sum) in sums.iter_mut().enumerate() {
         let board = layer / plan.stages.len();
         let stage = &plan.stages[layer % plan.stages.len()];
-        let rows = stage.split_rows(band.top, 0..band.height, size.rows).into_iter();
-        let tiles = tiles::cut(plan, band, values.next(), grids.anchors.take(), rows, size.columns);
+        let places = stage.cut(band, 0..band.height, size);
+        let tiles = tiles::cut(plan, band, values.next(), grids.anchors.take(), places);
         let sum = Mutex::new(sum);
         workers::map_on(threads, tiles, |tile| {
             let reductions = run_tile(plan, stage, &bits, board, tile);
@@ -139,7 +139,9 @@ fn run_tile(
         }
         Stage::Stencil { footprint, .. } => reference_counts(footprint, &cells),
         Stage::Window { footprints, .. } => {
-            let footprint = &footprints.at(tile.grid_rows().start);
+            let Some(footprint) = &footprints.at(tile.columns.start, tile.grid_rows().start) else {
+                return tile.without_results(plan, bits.boards[board]);
+            };
             if let Some(valid) = bits.valid.filter(|_| stage.divides()) {
                 valid_counts = reference_counts(footprint, &to_bytes(valid));
             }

@@ -3,7 +3,7 @@
 use super::numbering::TileLabels;
 use super::sums::{ComponentSums, PlacedTile, Search};
 use crate::engine::ComponentFilter;
-use crate::engine::tiles::{self, BandTile, TileSize, split_range};
+use crate::engine::tiles::{self, BandTile, TileSize};
 use crate::grid::{BitView, Block, BlockRows, BlockSize, Component, ComponentValue, RowsMut, bits};
 use crate::workers;
 
@@ -27,18 +27,10 @@ impl BandPainter<'_> {
         paint: impl Fn(&TilePainter<'_>, BandTile<'_>) + Sync + Send,
     ) {
         let width = self.cells.width();
-        let rows = split_range(0..self.cells.height(), self.tile_size.rows);
+        let tiles = self.tile_size.cut(0..width, 0..self.cells.height());
         let values = values.chunks_mut(size_of::<u32>() * width);
         let bits = bits.into_iter().flat_map(RowsMut::into_rows);
-        let outputs = tiles::deal(
-            self.top,
-            rows,
-            0..width,
-            self.tile_size.columns,
-            size_of::<u32>(),
-            values,
-            bits,
-        );
+        let outputs = tiles::deal(self.top, tiles, size_of::<u32>(), values, bits);
         workers::map(self.tiles.iter().zip(outputs), |(tile, output)| paint(tile, output));
     }
 

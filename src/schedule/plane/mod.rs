@@ -45,6 +45,7 @@ pub fn evolve<'a>(
         pattern = match pass {
             _ if pattern.is_empty() => break,
             FilterPass::Steps(steps) => run_steps(pattern, steps.clone(), context, &info.name)?,
+            FilterPass::Zoned(..) => unreachable!("a map has bounds"),
             FilterPass::Components(filter) => {
                 filter_components(pattern, filter, context, &info.name)?
             }
@@ -52,7 +53,7 @@ pub fn evolve<'a>(
     }
     let has_steps = passes.is_some_and(|passes| passes.times > 0);
     let bounds = if has_steps { pattern.bounds() } else { info.extent };
-    info.extent = job.options.region.unwrap_or(bounds);
+    info.extent = job.options.region_in(&info)?.unwrap_or(bounds);
     check_size(info.extent.width, info.extent.height).map_err(|cause| {
         let region = flag_with("region", "X,Y,W,H");
         Error::input(&info.name, message![cause; "choose a part of it with ", region])

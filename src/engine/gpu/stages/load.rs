@@ -30,9 +30,20 @@ pub fn push_bits<'a>(
     }
     let boards = bits.boards.iter().enumerate().map(|(board, &cells)| (CELLS.nth(board), cells));
     for (buffer, plane) in boards.chain(bits.valid.map(|valid| (VALID, valid))) {
-        ring.push(upload(tile, buffer, plane.tile(&columns, &rows)))?;
+        push_plane(ring, tile, buffer, plane, rows.start)?;
     }
     Ok(())
+}
+
+/// Uploads a tile of one of a band's planes, from the band's row `top` on.
+pub fn push_plane<'a>(
+    ring: &mut Ring<'a>,
+    tile: &DeviceTile,
+    buffer: Buffer,
+    plane: BitView<'a>,
+    top: usize,
+) -> Result<()> {
+    ring.push(upload(tile, buffer, plane.rows(top as isize..(top + tile.height) as isize)))
 }
 
 /// Returns an upper bound on the recordings that load a tile of this size.
@@ -54,12 +65,19 @@ fn upload<'a>(tile: &DeviceTile, buffer: Buffer, plane: BitView<'a>) -> Recordin
     let words = bits::words_for(tile.width) + 2 * margin;
     let left_bytes = 16 * tile.margin() - 8 * margin;
     let halo = tile.halo.rows as isize;
+    let left = tile.corner[0] as usize;
     let upload = Upload {
         rows: tile.texels().size[1],
         row_bytes: tile.row_bytes(),
         fill: Box::new(move |y, mut target| {
-            let row = plane.onward(y as isize - halo);
-            let row = &row[plane.margin() - margin..][..words];
+            let mut shifted = Vec::new();
+            let row = if left.is_multiple_of(64) {
+                &plane.onward(y as isize - halo)[plane.margin() - margin + left / 64..][..words]
+            } else {
+                shifted.resize(words, 0);
+                plane.copy_shifted_row(left, y as isize - halo, margin, &mut shifted);
+                &shifted
+            };
             target
                 .slice(left_bytes..left_bytes + 8 * words)
                 .copy_from_slice(bytemuck::cast_slice(row));

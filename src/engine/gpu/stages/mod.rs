@@ -27,7 +27,7 @@ use crate::engine::components::Labelling;
 use crate::engine::tiles::BandTile;
 use crate::engine::{Band, Plan, Reductions, ResultMask, Stage, Stencil};
 use crate::error::Result;
-use crate::grid::{Footprint, RowFootprints};
+use crate::grid::Footprint;
 
 /// The number of cells that one host thread unpacks at a time.
 const UNPACK_CELLS: usize = 1 << 19;
@@ -77,27 +77,23 @@ enum StageKernel {
 }
 
 impl<'a> TileStage<'a> {
-    /// All the tile's rows must have the same footprint.
-    pub fn new(task: BandWork<'a>, stage: &'a Stage, tile: DeviceTile) -> Self {
-        Self::with_footprint(task, stage, tile, |footprints| footprints.at(tile.corner[1]))
+    /// All the tile's cells must have the same footprint. Returns `None` if they have none.
+    pub fn new(task: BandWork<'a>, stage: &'a Stage, tile: DeviceTile) -> Option<Self> {
+        let mut work = Self::costliest(task, stage, tile);
+        if let Some(footprints) = stage.sliding_footprints() {
+            work.kernel =
+                StageKernel::Window(footprints.at(tile.corner[0] as usize, tile.corner[1])?);
+        }
+        Some(work)
     }
 
     /// Uses the stage's widest footprint, to find the maximum cost of a tile of this size.
     pub fn costliest(task: BandWork<'a>, stage: &'a Stage, tile: DeviceTile) -> Self {
-        Self::with_footprint(task, stage, tile, RowFootprints::widest)
-    }
-
-    fn with_footprint(
-        task: BandWork<'a>,
-        stage: &'a Stage,
-        tile: DeviceTile,
-        choose: impl FnOnce(&RowFootprints) -> Footprint,
-    ) -> Self {
         let kernel = match stage {
             Stage::Cells => StageKernel::Stencil(None),
             Stage::Squares => StageKernel::Squares,
             Stage::Stencil { stencil, .. } => StageKernel::Stencil(Some(*stencil)),
-            Stage::Window { footprints, .. } => StageKernel::Window(choose(footprints)),
+            Stage::Window { footprints, .. } => StageKernel::Window(footprints.widest()),
             Stage::Components { labelling, .. } => StageKernel::Components(*labelling),
         };
         Self { task, stage, tile, board: 0, kernel }

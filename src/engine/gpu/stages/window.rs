@@ -46,7 +46,11 @@ impl<'p, 'a> WindowStage<'p, 'a> {
         let delta_bytes = if largest_delta <= i8::MAX as usize { 1 } else { 2 };
         let is_smaller = !work.stage.divides() && delta_bytes < plan.value_type.size();
         // With extra passes, the main pass knows only some terms of each delta.
-        let has_deltas = plan.requested.values && is_smaller && passes(footprint) == 1;
+        // The host adds them up from whole words of the band.
+        let has_deltas = plan.requested.values
+            && is_smaller
+            && passes(footprint) == 1
+            && work.tile.corner[0].is_multiple_of(64);
         let delta_bytes = has_deltas.then_some(delta_bytes);
         // Each workgroup's first row is downloaded in full, so keep such rows rare.
         let consumer =

@@ -136,7 +136,8 @@ fn geo_tags(directory: &Directory<'_>) -> Result<Option<GeoTags>> {
         keys: directory.numbers(Tag::GEO_KEYS)?.into_iter().map(|key| key as u16).collect(),
         double_params: directory.doubles(Tag::GEO_DOUBLES)?,
         ascii_params,
-        wkt: None,
+        crs_text: None,
+        chunk_of: None,
         has_rpcs: directory.has(Tag::RPC),
     };
     Ok((tags != GeoTags::default()).then_some(tags))

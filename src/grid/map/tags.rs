@@ -1,5 +1,9 @@
 //! Georeferencing: where a raster lies on the Earth.
 
+use super::Wkt;
+use super::crs::epsg_definition;
+use crate::grid::Extent;
+
 /// Georeferencing as GeoTIFF tags, whatever the input's format. An absent tag is empty.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct GeoTags {
@@ -15,11 +19,20 @@ pub struct GeoTags {
     pub double_params: Vec<f64>,
     /// Tag 34737, with its closing NUL.
     pub ascii_params: Vec<u8>,
-    /// The coordinate system as WKT, if the input had that. `keys` then name the system only if it
-    /// has an EPSG code.
-    pub wkt: Option<String>,
+    /// The coordinate system as WKT or a PROJ string, if the input had that. `keys` then name the
+    /// system only if it has an EPSG code.
+    pub crs_text: Option<String>,
+    /// If the input is one chunk of a map, whose position the other fields then give.
+    pub chunk_of: Option<WholeMap>,
     /// Whether the input also has a sensor model, which no output can hold.
     pub has_rpcs: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct WholeMap {
+    pub extent: Extent,
+    /// The map's column and row of the chunk's first cell.
+    pub corner: [i64; 2],
 }
 
 /// GDAL's geotransform `t`. The outer corner of the cell at `column` and `row` lies at
@@ -28,9 +41,12 @@ pub type GeoTransform = [f64; 6];
 
 pub(super) const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
-const GEOGRAPHIC_CRS: u16 = 2048;
+pub(super) const GEOGRAPHIC_CRS: u16 = 2048;
 const PROJECTED_CRS: u16 = 3072;
 const VERTICAL_KEYS: std::ops::RangeInclusive<u16> = 4096..=4099;
+
+const DOUBLE_PARAMS: u16 = 34736;
+const ASCII_PARAMS: u16 = 34737;
 
 const PROJECTED: u16 = 1;
 pub(super) const GEOGRAPHIC: u16 = 2;
@@ -145,8 +161,21 @@ impl GeoTags {
         self.key(key).filter(|code| (1..USER_DEFINED).contains(code))
     }
 
-    /// Replaces the coordinate system. `epsg` is its code, and whether it is a projection.
-    pub fn set_crs(&mut self, wkt: &str, epsg: Option<(u16, bool)>) {
+    /// Replaces the coordinate system. The text is WKT, a PROJ string or a code such as `EPSG:4326`.
+    /// A vertical system is dropped.
+    pub fn set_crs(&mut self, text: &str) {
+        let text = text.trim();
+        let wkt = Wkt::horizontal(text);
+        let of_code = || {
+            let code = text
+                .get(..5)
+                .filter(|prefix| prefix.eq_ignore_ascii_case("EPSG:"))
+                .map(|_| &text[5..])?;
+            let code = code.split('+').next()?.parse().ok()?;
+            Some((code, !epsg_definition(code)?.starts_with("+proj=longlat")))
+        };
+        let epsg =
+            wkt.as_ref().map_or_else(of_code, |wkt| Some((wkt.epsg()?, !wkt.is_geographic())));
         let mut keys = Vec::from_iter(self.key(RASTER_TYPE).map(|kind| [RASTER_TYPE, 0, 1, kind]));
         if let Some((code @ 1..USER_DEFINED, is_projected)) = epsg {
             keys.insert(0, [MODEL_TYPE, 0, 1, if is_projected { PROJECTED } else { GEOGRAPHIC }]);
@@ -156,7 +185,7 @@ impl GeoTags {
         self.put_keys(&keys);
         self.double_params.clear();
         self.ascii_params.clear();
-        self.wkt = Some(wkt.to_owned());
+        self.crs_text = wkt.map(|wkt| wkt.text).or(epsg.is_none().then(|| text.to_owned()));
     }
 
     /// Returns the scale and offset that convert an elevation model's stored values to heights.
@@ -184,6 +213,20 @@ impl GeoTags {
     /// Returns the value of a key that is stored inline.
     pub fn key(&self, number: u16) -> Option<u16> {
         self.entries().iter().find(|entry| entry[..2] == [number, 0]).map(|entry| entry[3])
+    }
+
+    /// Returns the value of a key that is stored among the doubles.
+    pub fn double(&self, number: u16) -> Option<f64> {
+        let entry = self.entries().iter().find(|entry| entry[..2] == [number, DOUBLE_PARAMS])?;
+        self.double_params.get(usize::from(entry[3])).copied()
+    }
+
+    /// Returns the value of a key that is stored as text.
+    pub fn text(&self, number: u16) -> Option<String> {
+        let entry = self.entries().iter().find(|entry| entry[..2] == [number, ASCII_PARAMS])?;
+        let bytes = self.ascii_params.get(usize::from(entry[3])..)?;
+        let text = String::from_utf8_lossy(&bytes[..bytes.len().min(entry[2].into())]);
+        Some(text.trim_end_matches(['|', '\0']).to_owned())
     }
 
     fn entries(&self) -> &[Key] {

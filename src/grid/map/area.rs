@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Ground;
+use super::{CellShape, Ground};
+use crate::grid::Zones;
 
 /// A number of cells, or an area on the ground.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,8 +31,8 @@ impl Area {
 #[derive(Debug, Clone, PartialEq)]
 pub struct CellAreas {
     square_metres_per_unit: f64,
-    /// For each row. Empty if every cell has one unit.
-    rows: Arc<[u32]>,
+    /// `None` if every cell has one unit.
+    zones: Option<Arc<Zones<u64>>>,
 }
 
 /// The units in a map's largest cell, if its cells differ.
@@ -39,21 +40,41 @@ const UNITS_PER_CELL: f64 = (1 << 22) as f64;
 
 impl CellAreas {
     /// Fails with the reason that the areas are unknown.
-    pub fn new(ground: &Ground, height: u64) -> Result<Self, &'static str> {
-        let area = |row: u64| ground.cell_metres(row as f64 + 0.5).map(|cell| cell[0] * cell[1]);
-        if !ground.varies_by_row() {
-            return Ok(Self { square_metres_per_unit: area(0)?, rows: Arc::default() });
+    pub fn new(ground: &Ground) -> Result<Self, String> {
+        let areas = ground.area_zones()?.map(|cell| cell.map_or(0.0, CellShape::area), f64::eq);
+        let largest = areas.values().copied().fold(0.0, f64::max);
+        if largest == 0.0 {
+            return Err("lies off the Earth".to_owned());
         }
-        let areas: Vec<f64> = (0..height).map(area).collect::<Result<_, _>>()?;
-        let unit = areas.iter().copied().fold(0.0, f64::max) / UNITS_PER_CELL;
-        let rows = areas.iter().map(|area| (area / unit).round() as u32).collect();
-        Ok(Self { square_metres_per_unit: unit, rows })
+        if areas.values().count() == 1 {
+            return Ok(Self { square_metres_per_unit: largest, zones: None });
+        }
+        // A power of two, so that a cell's rounded area hardly depends on which cells are read.
+        let unit = (largest / UNITS_PER_CELL).log2().ceil().exp2();
+        let zones = areas.map(|area| (area / unit).round() as u64, u64::eq);
+        Ok(Self { square_metres_per_unit: unit, zones: Some(Arc::new(zones)) })
+    }
+
+    pub fn are_equal(&self) -> bool {
+        self.zones.is_none()
+    }
+
+    /// Splits some cells of a row into ranges of equal cells, each with the units in one cell.
+    #[inline]
+    pub fn in_row(
+        &self,
+        row: u64,
+        columns: Range<usize>,
+    ) -> impl Iterator<Item = (Range<usize>, u64)> {
+        let whole = self.are_equal().then(|| (columns.clone(), 1));
+        let zones = self.zones.iter().flat_map(move |zones| zones.in_row(row, columns.clone()));
+        zones.map(|(columns, &units)| (columns, units)).chain(whole)
     }
 
     /// Returns the units in some cells of a row.
     #[inline]
     pub fn of_run(&self, row: u64, columns: Range<usize>) -> u64 {
-        u64::from(*self.rows.get(row as usize).unwrap_or(&1)) * columns.len() as u64
+        self.in_row(row, columns).map(|(columns, units)| units * columns.len() as u64).sum()
     }
 
     pub fn square_metres(&self, units: u64) -> f64 {
