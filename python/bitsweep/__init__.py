@@ -5,21 +5,14 @@ or as `set=` says. A Dask array gives a lazy result, and an xarray `DataArray` o
 """
 
 from ._devices import devices
-from ._functions import components, corners, count, heatmap, label, squares, three_bv
+from ._functions import components as components
+from ._functions import corners, count, heatmap, squares
 from ._functions import filter as filter
+from ._functions import label as label
+from ._functions import three_bv as three_bv
 from ._jobs import Picture
 from ._native import VERSION as _VERSION
 
-# Without `filter`, so that `from bitsweep import *` does not hide the built-in one.
-__all__ = [
-    "Picture",
-    "components",
-    "corners",
-    "count",
-    "devices",
-    "heatmap",
-    "label",
-    "squares",
-    "three_bv",
-]
+# `from bitsweep import *` must not hide names such as the built-in `filter` or SciPy's `label`.
+__all__ = ["Picture", "corners", "count", "devices", "heatmap", "squares"]
 __version__ = _VERSION

@@ -141,7 +141,7 @@ def _labels(borders: NDArray[Any], plan: Plan, axes: Axes, is_listed: bool) -> N
 
 def _three_bv(borders: NDArray[Any], plan: Plan, axes: Axes) -> np.int64:
     _, clicks = _layout(plan, axes).in_chunks(False).join(list(borders.flat))
-    return np.int64(clicks)
+    return np.int64(clicks or 0)
 
 
 def _values(

@@ -41,7 +41,7 @@ def length(name: str, given: SupportsIndex | str) -> Length:
 
 
 def _json_value(name: str, value: object) -> object:
-    if value is None or type(value) in (str, int, bool, dict):
+    if type(value) in (str, int, bool, dict):
         return value
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -89,10 +89,10 @@ class Job:
         if "radius" in given:
             radii = given["radius"] if np.ndim(given["radius"]) > 0 else [given["radius"]]
             given["radius"] = [length("radius", radius) for radius in radii]
-        if given.get("inner_radius") is not None:
-            given["inner_radius"] = length("inner radius", given["inner_radius"])
-        if given.get("footprint") is not None:
-            given["footprint"] = _footprint(given["footprint"])
+        if (inner_radius := given.pop("inner_radius", None)) is not None:
+            given["inner_radius"] = length("inner radius", inner_radius)
+        if (footprint := given.pop("footprint", None)) is not None:
+            given["footprint"] = _footprint(footprint)
         given["job"] = operation
         return cls({name: _json_value(name, value) for name, value in given.items()})
 

@@ -153,8 +153,8 @@ def test_in_degrees_each_row_has_its_own_window(open_map):
     with pytest.warns(UserWarning, match="times as tall as it is wide; radius= also") as caught:
         bitsweep.count(full, radius=3).compute()
     assert len(caught) == 1
-    with pytest.raises(ValueError, match="one window for the whole map"):
-        bitsweep.filter(full, "open", radius="250km")
+    counts = bitsweep.count(full, radius="250km")
+    assert_same(bitsweep.filter(full, ">=150", radius="250km").values == 1, counts.values >= 150)
 
 
 def test_an_array_that_is_no_map():

@@ -21,7 +21,7 @@ use crate::generate::{Generator, Sampler};
 use crate::grid::{
     BitRows, BitView, BlockSize, Board, Edge, Extent, Raster, Requested, ValueType, Values,
 };
-use crate::input::{InputCells, OpenedInput, PointInput, ShareCheck, make_seekable};
+use crate::input::{InputCells, InputInfo, OpenedInput, PointInput, ShareCheck, make_seekable};
 use crate::job::{Backend, Bounds, Demand, Job, LayerInfo, Resolved, RunOptions, Summary, cell_at};
 use crate::output::ResultBand;
 use crate::workers::{self, lock};
@@ -90,7 +90,12 @@ impl<'a> PreparedRun<'a> {
     /// Returns each layer's value at each point, which is in the input's units.
     pub fn values_at(self, points: &[[f64; 2]]) -> Result<Vec<Option<f64>>> {
         let locate = cell_at(&self.input.info)?;
-        let cells = points.iter().map(|&point| self.bounds.area.locate(locate(point)?)).collect();
+        let cells =
+            Vec::from_iter(points.iter().map(|&point| self.bounds.area.locate(locate(point)?)));
+        if !cells.is_empty() && cells.iter().all(Option::is_none) {
+            let InputInfo { name, notes, .. } = &self.input.info;
+            notes.push(format!("{name}: no point lies on it; give x and then y, in its own units"));
+        }
         let mut sites = Sites { cells, values: vec![None; points.len() * self.layers.len()] };
         self.compute(Sinks::default(), None, Some(&mut sites)).map(|_| sites.values)
     }

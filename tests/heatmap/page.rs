@@ -340,7 +340,7 @@ fn a_map_is_read_and_addressed_in_its_own_coordinates() {
     // An address in cells opens the same view.
     page.open("#x=7&y=9&zoom=30&cell=8,9");
     page.expect_link("#at=500225,4099715&zoom=30&mark=500255,4099715");
-    page.expect_readout([-30.0, 30.0], "easting 500,195, northing 4,099,685: 0");
+    page.expect_readout([-30.0, 30.0], "easting 500195, northing 4099685: 0");
     page.browser.expect("byId('ruler-x').textContent.includes('500,200')", true);
 
     page.open("#at=503000,4097000.5&zoom=4&mark=500001,4099999");

@@ -98,7 +98,7 @@ fn an_output_keeps_a_system_that_has_no_code() {
     write_map(&scratch, [40, 30], "xllcorner 4e6\nyllcorner 5e6\ncellsize 500", SINUSOIDAL);
     let counts = |name: &str| scratch.run(&format!("count {name} --radius 3km --to csv")).text();
     for name in ["copy.tif", "copy.png"] {
-        scratch.run(&format!("convert map.asc -o {name}")).bytes();
+        scratch.run(&format!("filter map.asc --rule dilate --steps 0 -o {name}")).bytes();
         assert_eq!(counts(name), counts("map.asc"), "{name}");
     }
     assert_ne!(counts("map.asc"), scratch.run("count map.asc --radius 6 --to csv").text());

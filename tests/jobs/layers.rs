@@ -112,9 +112,9 @@ fn a_ground_radius_follows_each_rows_cells() {
         assert_eq!((counts[10], counts[610]), ("45", "25"), "{engine}");
     }
     assert!(scratch.run("count map.asc --radius 3 --stats").stderr().contains("1km"));
-    scratch.run("count map.asc --radius 6000km --stats").fails_with(&[
+    scratch.run("count map.asc --radius 12000km --stats").fails_with(&[
         "map.asc",
-        "6000km",
+        "12000km",
         "limit is 1000",
     ]);
     scratch.run("count random:9x9 --radius 1km").fails_with(&["no position"]);

@@ -23,7 +23,8 @@ fn json_with_a_wrong_option_is_refused_by_name() {
 fn the_error_for_a_bad_rule_lists_the_forms() {
     const FORMS: &str = "a rule is a count such as '>=5', '<3', 2,3 or 4-8; a share such as '>=40%'; \
         births and survivals such as B3/S23 or B34-45/S33-57; Golly's B13/S012V or \
-        R5,C0,M1,S34..58,B34..45,NM; or dilate, erode, open, close or majority";
+        R5,C0,M1,S34..58,B34..45,NM; dilate, erode, open, close, majority or outline; or \
+        sieve:N, fill or fill:N, where N is cells or an area such as 50ha";
     let bad = ["", "life", "B3", "B3/B2", "B3/S2x", "8-4", ">=", ">=101%", "40%", ">=4.5", "-1"];
     let three_states = "R2,C3,M1,S3..5,B7..8,NM";
     for text in bad.into_iter().chain([three_states, "B2/S3H", "R0,C0,M1,S1..1,B1..1,NM"]) {

@@ -45,6 +45,8 @@ fn each_point_gets_a_row_in_its_order() {
         rows[1..],
         ["500100.5,4100001,1,3,2,4", "1,2,,,,", "500045,4100045,,,,", first_cell, first_cell]
     );
+    let in_degrees = scratch.pipe("count map.asc --at -", "-122.5,37.1\n");
+    assert!(in_degrees.stderr().contains("no point lies on it"));
     scratch.run("count map.asc --at sites.csv -o sites.csv").fails_with(&["sites.csv"]);
 }
 

@@ -199,6 +199,8 @@ impl Engine for Gpu {
         let band = &Band { top, width, height: kept.len(), source };
         let validity = &Validity { bits: valid, ..Validity::default() };
         let task = filtering.sums.map(|sums| BandWork { plan: sums.plan, band, kernel, validity });
+        let task = task
+            .filter(|task| device_tiles.iter().all(|tile| tile.can_reduce(task, &device.compute)));
         let sum = task.map(|task| Mutex::new(Reductions::empty_layers(task.plan, band).remove(0)));
         let needs_board = filtering.needs_board || task.is_none();
         let mut rows = needs_board.then(|| filtering.rows_of(result)).transpose()?;

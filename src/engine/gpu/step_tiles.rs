@@ -159,6 +159,13 @@ impl<'a> DeviceStepTile<'a> {
         })
     }
 
+    /// On a very wide board, even one row of small blocks may not fit a buffer.
+    pub fn can_reduce(&self, task: &BandWork<'_>, compute: &Compute) -> bool {
+        let mut tile = self.stepper.tile;
+        tile.corner = [tiling::worst_column(task.plan), 0];
+        tiling::stages_fit(task, &tile, compute)
+    }
+
     /// Runs the plan's only stage on the kept rows, the first of which is grid row `top`.
     pub fn reduce(
         &self,

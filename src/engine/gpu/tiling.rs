@@ -69,13 +69,17 @@ pub fn tile_size(task: &BandWork<'_>, compute: &Compute) -> Option<TileSize> {
 }
 
 /// A tile touches the most blocks if it starts on a block's last cell.
-fn worst_column(plan: &Plan) -> u64 {
+pub fn worst_column(plan: &Plan) -> u64 {
     plan.requested.blocks.map_or(0, |size| size.width as u64 - 1)
 }
 
 /// Whether the device can load the tile, and run every stage on one row of it.
 fn fits(task: &BandWork<'_>, tile: &DeviceTile, compute: &Compute) -> bool {
-    let mut recordings = vec![load::largest(task, tile)];
+    load::largest(task, tile).fits(compute) && stages_fit(task, tile, compute)
+}
+
+pub fn stages_fit(task: &BandWork<'_>, tile: &DeviceTile, compute: &Compute) -> bool {
+    let mut recordings = Vec::new();
     for stage in task.plan.stages.iter().filter(|_| task.plan.has_work()) {
         let work = TileStage::costliest(*task, stage, tile.rows(0..1));
         recordings.push(work.record());

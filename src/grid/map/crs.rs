@@ -129,7 +129,7 @@ impl Crs {
                     .map(|wkt| wkt.name().to_owned())
                     .or(text)
                     .or_else(cited)
-                    .unwrap_or_default();
+                    .unwrap_or_else(|| "unnamed".to_owned());
                 let name: String = name.chars().take(80).collect();
                 Self {
                     unit: stated,

@@ -152,7 +152,7 @@ fn classes_have_a_name_and_a_colour_each() {
 #[test]
 fn a_projected_region_has_axes_and_a_scale_bar_in_metres() {
     let map =
-        map_layer([500_000.0, 30.0, 0.0, 4_100_000.0, 0.0, -30.0], &[[1024, 1], [3076, 9001]]);
+        map_layer([500_000.0, 30.0, 0.0, 4_100_000.0, 0.0, -30.0], &[[1024, 1], [3072, 32610]]);
     let region = LayerInfo { extent: Extent { x: 100, y: 50, ..map.extent }, ..map };
     let figure = SvgFigure::new(&[region], &[0.5]);
     let words = figure.words();

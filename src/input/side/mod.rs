@@ -45,7 +45,8 @@ impl SideFiles {
         }
         if let Some(path) = replaced(&path, "prj") {
             side.prj = Some(read_text(&path)?).filter(|text| {
-                Wkt::horizontal(text).is_some() || text.trim_start().starts_with("+proj=")
+                let starts = |prefix| text.trim_start().to_lowercase().starts_with(prefix);
+                Wkt::horizontal(text).is_some() || starts("+proj=") || starts("epsg:")
             });
             if side.prj.is_none() {
                 note(format!("{} is not WKT, so no output will carry it", path.display()));

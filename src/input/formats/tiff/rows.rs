@@ -13,7 +13,7 @@ use crate::input::io::memory;
 use crate::workers;
 
 /// The minimum bytes of pixels for one task, and the target for each thread in a batch.
-const TASK_BYTES: u64 = 1 << 18;
+const TASK_BYTES: u64 = 1 << 16;
 const THREAD_BYTES: u64 = 1 << 22;
 
 /// The size of a batch's cells. One row of small chunks may exceed it.
