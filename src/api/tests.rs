@@ -1,6 +1,6 @@
 //! Tests with mock engines: wrong results, a lost GPU, and GPUs of different speeds.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -96,6 +96,8 @@ struct TestRun {
 
 /// With these engines, `auto` opens the GPU for a job of any length.
 fn engines(sweep: &Sweep, notes: &Notes, cpu: MakeEngine, gpu: MakeEngine) -> Engines {
+    // No thread can start while another test loads the drivers, so the mock could open too late.
+    drop(Device::shared(None));
     let gpu = Mutex::new(Some(gpu));
     let mut engines = Engines::new(&sweep.job.options, notes);
     engines.make_cpu = cpu;
@@ -241,11 +243,15 @@ fn the_faster_processor_runs_the_remaining_steps() {
 #[test]
 fn bands_in_flight_stay_within_the_budget() {
     let rows_started = Arc::new(AtomicUsize::new(0));
-    let engine = |microseconds| {
-        let started = Arc::clone(&rows_started);
+    let has_gpu_begun = Arc::new(AtomicBool::new(false));
+    let engine = |is_gpu: bool| {
+        let (started, has_gpu_begun) = (Arc::clone(&rows_started), Arc::clone(&has_gpu_begun));
         hooked(move |point| {
             if let HookPoint::Before(rows) = point {
                 started.fetch_add(rows as usize, Ordering::SeqCst);
+                // The CPU is slow until the GPU joins, which may take long on a busy machine.
+                let has_both = has_gpu_begun.fetch_or(is_gpu, Ordering::SeqCst) || is_gpu;
+                let microseconds = if has_both { 20 + 10 * u64::from(is_gpu) } else { 1000 };
                 std::thread::sleep(Duration::from_micros(rows * microseconds));
             }
             Ok(())
@@ -255,7 +261,7 @@ fn bands_in_flight_stay_within_the_budget() {
     let output = Output::rows(|rows| {
         max_rows = max_rows.max(rows_started.load(Ordering::SeqCst) - rows.top as usize)
     });
-    let engines = engines(&counting(), &Notes::default(), engine(20), engine(30));
+    let engines = engines(&counting(), &Notes::default(), engine(false), engine(true));
     let summary = counting().run_on(engines, (&board(20_000)).into(), vec![output], None).unwrap();
     assert!(summary.gpu_share > 0.0);
     assert!(max_rows * WIDTH <= BUDGET as usize, "{max_rows}");
