@@ -39,7 +39,8 @@ pub fn run(sweep: &Sweep, input: Input<'_>, path: &Path, mut table: Destination<
     Finished::commit(vec![table.finish()?])
 }
 
-/// Reads points as the cells of a grid that is as fine as 64 bits allow: usually to 11 decimals.
+/// Reads points as the cells of a grid that is as fine as 64 bits allow: 8 to 11 decimals on a
+/// map. There is room for points far off the board.
 fn read_points(path: &Path, board: &Input<'_>) -> Result<Vec<[f64; 2]>> {
     let info = &board.0.info;
     let corner = info
@@ -48,7 +49,7 @@ fn read_points(path: &Path, board: &Input<'_>) -> Result<Vec<[f64; 2]>> {
         .and_then(|geo| geo.transform())
         .map_or(0.0, |t| t[0].abs().max(t[3].abs()));
     let cells = info.extent.spans().map(|span| span.start.abs().max(span.end.abs()) as f64);
-    let largest = corner.max(cells[0]).max(cells[1]).max(1e7);
+    let largest = 1e3 * corner.max(cells[0]).max(cells[1]).max(1e4);
     let decimals = (18.0 - largest.log10().ceil()).max(0.0) as i32;
     let size = format!("1e-{decimals}").parse().expect("that is a number");
     let options = ReadOptions::new().kind(Kind::Points).cell(size)?;

@@ -85,10 +85,13 @@ fn only_the_rows_at_the_poles_have_no_data() {
     write_map(&scratch, [4, 720], "xllcorner 0\nyllcorner -90\ncellsize 0.25", "EPSG:4326");
     // A cell is 61 m wide in the first row, and 183 m in the second.
     for engine in engines() {
-        for job in ["count", "filter --rule dilate"] {
-            let command = format!("{job} map.asc --radius 100km --stats=json --verify {engine}");
-            assert_eq!(scratch.run(&command).json()["valid"], 4 * 718, "{command}");
-        }
+        let stats = |job: &str| {
+            scratch
+                .run(&format!("{job} map.asc --radius 100km --stats=json --verify {engine}"))
+                .json()
+        };
+        assert_eq!(stats("count --breaks 0")["classes"][1], 4 * 718, "{engine}");
+        assert_eq!(stats("filter --rule dilate")["valid"], 4 * 718, "{engine}");
     }
 }
 

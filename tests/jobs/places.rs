@@ -33,7 +33,7 @@ fn bounds_take_the_cells_whose_centres_lie_within() {
 fn each_point_gets_a_row_in_its_order() {
     let scratch = with_map();
     // In the last cell, off the map, without data, in the first cell, and there again.
-    let points = "500100.5,4100001\n1,2\n500045,4100045\n500001,4100089\n500001,4100089\n";
+    let points = "500100.5,4100001\n-99999999,2\n500045,4100045\n500001,4100089\n500001,4100089\n";
     scratch.write("sites.csv", format!("x,y\n{points}"));
     let table = scratch
         .run("count map.asc --set 1 --set 2 --radius 30m,60m --at sites.csv --verify")
@@ -43,7 +43,13 @@ fn each_point_gets_a_row_in_its_order() {
     let first_cell = "500001,4100089,2,5,0,2";
     assert_eq!(
         rows[1..],
-        ["500100.5,4100001,1,3,2,4", "1,2,,,,", "500045,4100045,,,,", first_cell, first_cell]
+        [
+            "500100.5,4100001,1,3,2,4",
+            "-99999999,2,,,,",
+            "500045,4100045,,,,",
+            first_cell,
+            first_cell
+        ]
     );
     let in_degrees = scratch.pipe("count map.asc --at -", "-122.5,37.1\n");
     assert!(in_degrees.stderr().contains("no point lies on it"));
