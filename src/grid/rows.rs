@@ -199,8 +199,10 @@ impl<'a> BitView<'a> {
     /// Copies a padded row into `target`, so that column `x` becomes column 0. `target` has a margin
     /// of `margin` words on each side, which is at most this view's.
     pub fn copy_shifted_row(&self, x: usize, y: isize, margin: usize, target: &mut [u64]) {
-        let count = 64 * target.len();
-        bits::copy(self.onward(y), 64 * (self.margin() - margin) + x, target, 0, count);
+        let source = &self.onward(y)[self.margin() - margin..];
+        for (index, word) in target.iter_mut().enumerate() {
+            *word = bits::word_at(source, x + 64 * index);
+        }
     }
 
     /// Copies a rectangle that may start at any column, with a halo that this view has around it.

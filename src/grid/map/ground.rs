@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::crs::{Crs, Surface, Unit};
 use super::{GeoTags, GeoTransform, WholeMap};
 use crate::grid::{Extent, Zones};
+use crate::workers;
 
 /// A map's own lengths stand if they are this close to true all over it.
 const OWN_LENGTH_TOLERANCE: f64 = 0.03;
@@ -226,7 +227,9 @@ impl Ground {
                 let cell = |row: i64| self.true_cell(surface, [middle, row as f64 + 0.5]);
                 rows.for_each(|row| push(row + 1, vec![(width, cell(row))]));
             } else {
-                divider.divide_rows(self.whole_range(1), &rows, &mut push);
+                for (end, row) in divider.divide_rows(self.whole_range(1), &rows) {
+                    push(end, row);
+                }
             }
         }
         Ok(zones)
@@ -267,19 +270,14 @@ struct Divider<'a> {
 type RowOfZones = Vec<(usize, Option<CellShape>)>;
 
 impl Divider<'_> {
-    /// Calls `push` with the end of each row of zones within `wanted`, and with its zones.
-    fn divide_rows(
-        &self,
-        rows: Range<i64>,
-        wanted: &Range<i64>,
-        push: &mut impl FnMut(i64, RowOfZones),
-    ) {
+    /// Returns the end of each row of zones within `wanted`, with its zones.
+    fn divide_rows(&self, rows: Range<i64>, wanted: &Range<i64>) -> Vec<(i64, RowOfZones)> {
         if rows.start >= wanted.end || rows.end <= wanted.start {
-            return;
+            return Vec::new();
         }
         let mut zones = Vec::new();
         if !self.divide_columns(self.ground.whole_range(0), &rows, &mut zones) {
-            return halves(rows).into_iter().for_each(|half| self.divide_rows(half, wanted, push));
+            return workers::map(halves(rows), |half| self.divide_rows(half, wanted)).concat();
         }
         let mut cropped = Vec::new();
         for (columns, shift) in self.ground.on_whole_map(0) {
@@ -292,7 +290,7 @@ impl Divider<'_> {
                     .map(|(zone, cell)| ((zone.end.min(columns.end) - left) as usize, *cell)),
             );
         }
-        push(rows.end.min(wanted.end), cropped);
+        vec![(rows.end.min(wanted.end), cropped)]
     }
 
     /// Returns false if there are too many rows for one row of zones.
