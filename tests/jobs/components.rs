@@ -25,7 +25,7 @@ struct Model {
 impl Model {
     fn drawn(width: usize, height: usize, is_set: impl Fn(usize, usize) -> bool) -> Self {
         let cells =
-            (0..width * height).map(|cell| is_set(cell % width, cell / width).into()).collect();
+            (0..width * height).map(|cell| u8::from(is_set(cell % width, cell / width))).collect();
         Self { width, cells, connectivity: Connectivity::Eight, edge: Edge::Zero }
     }
 
