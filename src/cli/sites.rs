@@ -39,8 +39,8 @@ pub fn run(sweep: &Sweep, input: Input<'_>, path: &Path, mut table: Destination<
     Finished::commit(vec![table.finish()?])
 }
 
-/// Reads points as the cells of a grid that is as fine as 64 bits allow: 8 to 11 decimals on a
-/// map. There is room for points far off the board.
+/// The points' reader gives only whole cells, so this asks it for tiny ones: 8 to 11 decimals on a
+/// map, which leaves room in 64 bits for points far off the board.
 fn read_points(path: &Path, board: &Input<'_>) -> Result<Vec<[f64; 2]>> {
     let info = &board.0.info;
     let corner = info

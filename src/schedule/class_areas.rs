@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 use crate::grid::{CellAreas, Values};
 use crate::workers;
 
-/// The number of cells that one thread sorts at a time.
+/// The number of cells that one thread classifies at a time.
 const TASK_CELLS: usize = 1 << 18;
 
 pub struct ClassAreas {

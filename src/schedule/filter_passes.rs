@@ -1,4 +1,5 @@
-//! Runs a filter that has rules on components or a window that varies, as one pass over the whole board after another.
+//! Runs a filter as a sequence of passes over the whole board. Rules on components need that, and
+//! so does a window that varies over a map.
 
 use super::context::Context;
 use super::{components, steps, zoned_step};

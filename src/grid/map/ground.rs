@@ -11,7 +11,7 @@ use crate::workers;
 const OWN_LENGTH_TOLERANCE: f64 = 0.03;
 /// Otherwise, no cell's true lengths or area differ from its zone's by more than this.
 const ZONE_TOLERANCE: f64 = 0.009;
-/// The part of that which a zone may use up along its rows.
+/// The limit on that difference along one row. The rest is left for the difference between rows.
 const ROW_TOLERANCE: f64 = 0.006;
 /// The number of places along each side at which a map's own lengths are checked.
 const SAMPLES: u64 = 17;
