@@ -86,6 +86,14 @@ class Card:
             self.run(f"generate {self.side(side)}x{self.side(side)} -o {name}")
         return name
 
+    def map(self, side: int, crs: str, transform: str) -> str:
+        """Makes a board that GDAL's side file places on the Earth."""
+        name = f"map-{len(list(self.folder.glob('map-*.pbm')))}.pbm"
+        shutil.copy(self.folder / self.board(side), self.folder / name)
+        position = f"<SRS>{crs}</SRS><GeoTransform>{transform}</GeoTransform>"
+        (self.folder / f"{name}.aux.xml").write_text(f"<PAMDataset>{position}</PAMDataset>")
+        return name
+
     def run(self, args: str) -> bytes:
         """Runs bitsweep for at most 90 s, so one slow command cannot use up the time budget."""
         takes_adapter = (
@@ -121,6 +129,9 @@ class Card:
     def checks(self) -> Iterator[list[str]]:
         board = self.board(20_001)
         random = self.random(20_001)
+        self.run("generate 41x31 -o window.pbm")
+        in_degrees = self.map(4096, "EPSG:4326", "0, 0.01, 0, 70, 0, -0.01")
+        sinusoidal = self.map(4096, "+proj=sinu +R=6371007", "4e6, 463, 0, 6e6, 0, -463")
         jobs = [
             f"count {board}",
             f"count {board} --edge wrap --include-center {FIGURE}",
@@ -128,6 +139,10 @@ class Card:
             f"count {board} --radius 50 --fraction --edge reflect",
             f"count {board} {DISC} 50",
             f"count {board} --shape diamond --radius 9,30 --percent --only-set",
+            f"count {board} {DISC} 30 --inner-radius 20",
+            f"count {board} --footprint window.pbm",
+            f"count {in_degrees} {DISC} 20km --percent",
+            f"count {sinusoidal} {DISC} 5km",
             f"filter {board} --rule B3/S23 --steps 70 --edge wrap",
             f"filter {board} --rule open --rule majority {DISC} 4",
             f"filter {random} --rule majority --steps 40 {FIGURE}",
