@@ -82,8 +82,8 @@ mod view;
 mod workers;
 
 pub use api::{
-    Array, BlockSums, Chunk, ChunkedComponents, Element, GridLayout, Input, Output, Rows, Sweep,
-    corners, count, squares,
+    Array, BlockSums, Chunk, ChunkedComponents, Element, GridLayout, Input, Output, Rows, Stack,
+    Sweep, corners, count, squares,
 };
 #[cfg(feature = "bench")]
 pub use bench::{Bench, BenchFormat, BenchReport, BenchResult};

@@ -1,8 +1,9 @@
 //! The CPU thread pool. It starts on first use, so a small job never pays for it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::available_parallelism;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::thread::{self, available_parallelism};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -68,6 +69,58 @@ pub(crate) fn map_on<T: Send, R: Send>(
     work: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R> {
     if threads == 1 { items.into_iter().map(work).collect() } else { map(items, work) }
+}
+
+/// Like [`map`], while one thread also runs `other`.
+pub(crate) fn map_beside<T: Send, R: Send, O: Send>(
+    other: impl FnOnce() -> O + Send,
+    items: Vec<T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> (O, Vec<R>) {
+    match (items.len() > 1).then(pool).flatten() {
+        Some(pool) => pool.join(other, || map(items, work)),
+        None => (other(), map(items, work)),
+    }
+}
+
+/// Maps the items on up to `threads` threads, and passes the results to `collect` in order, on the
+/// caller's thread. It stops at the first error.
+///
+/// The threads are its own, so `work` may be a whole run, which waits for the pool.
+pub(crate) fn for_each_ordered<T: Send, R: Send, E>(
+    threads: usize,
+    items: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T) -> R + Sync,
+    mut collect: impl FnMut(R) -> Result<(), E>,
+) -> Result<(), E> {
+    let threads = threads.min(items.len());
+    let queue = Mutex::new(items.enumerate());
+    let next = || lock(&queue).next();
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        for _ in (0..threads).filter(|_| threads > 1) {
+            let (sender, work) = (sender.clone(), &work);
+            let run = move || {
+                while let Some((index, item)) = next()
+                    && sender.send((index, work(item))).is_ok()
+                {}
+            };
+            // What no thread takes is done below.
+            drop(thread::Builder::new().spawn_scoped(scope, run));
+        }
+        drop(sender);
+        let mut waiting = BTreeMap::new();
+        let mut collected = 0;
+        let on_this_thread = std::iter::from_fn(next).map(|(index, item)| (index, work(item)));
+        for (index, result) in receiver.into_iter().chain(on_this_thread) {
+            waiting.insert(index, result);
+            while let Some(result) = waiting.remove(&collected) {
+                collect(result)?;
+                collected += 1;
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Sorts on all threads, if there is enough to sort.

@@ -6,8 +6,6 @@
 const NEAR_BINS = 1024u;
 override GROUP_BINS = select(1u, select(NEAR_BINS, 101u, IS_PERCENT), OUTPUT_STATS);
 override GROUP_CLASSES = select(1u, MAX_CLASSES, OUTPUT_STATS && IS_FRACTION);
-// The maximum number of rows of four fractions whose sum fits 32 bits.
-const MAX_PENDING_ROWS = 63u;
 
 @group(0) @binding(MASK) var<storage, read> mask: array<u32>;
 @group(0) @binding(GRID) var<storage, read_write> grid: array<u32>;
@@ -60,7 +58,7 @@ fn divide(count: vec4<u32>, valid: vec4<u32>) -> Fractions {
 }
 
 fn reset_pending(y: u32) {
-    pending = PendingColumns(vec4(0u), vec4(0u), vec4(0u), min(end_of_block_row(block_row(y)), y + MAX_PENDING_ROWS));
+    pending = PendingColumns(vec4(0u), vec4(0u), vec4(0u), min(end_of_block_row(block_row(y)), y + tile.max_pending_rows));
 }
 
 // Adjacent columns of the same block are merged first, to save atomics.

@@ -1,4 +1,4 @@
-// Saves a pass's counts for the next pass, for a window whose outline is too long for one.
+// Saves a pass's counts for the next pass.
 
 fn start_group(cell: vec2<u32>, local: u32, has_columns: bool, counts: Counts) {}
 

@@ -13,7 +13,8 @@
 // by its valid cells counts those in the same way, unless all the cells in reach are valid.
 //
 // A very long outline takes several passes, each with some of its spans and some of its pairs.
-// Counts are sums, so the passes' results add up. All but the last pass use save.wgsl.
+// Points that share a cell take a pass for each binary digit of their number. Counts are sums, so
+// the passes' results add up. All but the last pass use save.wgsl.
 
 const BATCH_ROWS = 8u;
 // The number of bit planes to count: the set cells, and perhaps the valid cells. An array's length
@@ -122,6 +123,9 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             // The sliding counts include the centre cell, which is valid if it has a result.
             var around = Counts(counts.cells - own * tile.omits_center, counts.valid - tile.omits_center);
             let cell = vec2(x, corner.y + offset + row);
+            if IS_WIDE {
+                around.cells <<= vec4(tile.digit);
+            }
             if IS_WIDE && tile.adds_saved != 0u {
                 around.cells += saved_counts[saved_index(cell)];
                 if COUNTS_VALID {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::Input;
+use super::{Input, Stack};
 use crate::error::{Error, Result};
 use crate::grid::{Extent, WholeMap};
 use crate::input::{ArrayHeader, ArrayView, Nodata, Number, ReadOptions};
@@ -176,7 +176,23 @@ impl<'a, T: Element> Array<'a, T> {
     /// # Errors
     /// If the options ask for points or a second band, or do not suit the [scale](Self::scaling).
     pub fn read(self, options: &ReadOptions) -> Result<Input<'a>> {
-        self.values.read(self.header, options).map(Input)
+        self.values.read("board".into(), self.header, options).map(Input)
+    }
+
+    /// Takes its rows for this many separate boards of equal height, one below another. Each has
+    /// the array's position, if there is one.
+    ///
+    /// # Errors
+    /// If `boards` is 0, or does not divide the array's height.
+    pub fn stack(self, boards: usize, options: &ReadOptions) -> Result<Stack<'a>> {
+        let ArrayView { height, .. } = self.values;
+        if boards == 0 || !height.is_multiple_of(boards) {
+            return Err(Error::input(
+                "stack",
+                format_args!("{height} rows are not {boards} equal boards"),
+            ));
+        }
+        Ok(Stack::of_array(self.values, self.header, options.clone(), boards))
     }
 }
 

@@ -6,12 +6,14 @@ use std::path::Path;
 
 use same_file::Handle;
 
+use super::Element;
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::generate::Generator;
 use crate::grid::{Board, Extent, Kind, Points};
 use crate::input::{
-    Axes, InputCells, InputStream, OpenedInput, PointInput, ReadOptions, STDIN_NAME, find_axes,
+    Axes, Contents, CoordinateTable, InputCells, InputStream, OpenedInput, PointInput, ReadOptions,
+    Reading, STDIN_NAME, find_axes, parse_dtype,
 };
 
 /// A board or a list of points, ready for one pass.
@@ -69,6 +71,29 @@ impl<'a> Input<'a> {
     ) -> Result<Self> {
         let stream = InputStream::reader(reader);
         OpenedInput::decode(stream, name.to_owned(), FilesRead::default(), options).map(Self)
+    }
+
+    /// Puts points with decimals into cells of this size, as [`ReadOptions::cell`] does for a file.
+    ///
+    /// ```
+    /// use bitsweep::{Input, Sweep, Window};
+    ///
+    /// let trees = Input::from_coordinates(&[[0.5, 1.0], [2.0, 0.25], [6.0, 0.0]], 2.5)?;
+    /// assert_eq!(Sweep::count(Window::default()).grid::<u8>(trees)?.values(), [0, 3, 0]);
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the size is not positive and finite, or a point's cell is not within `i64`.
+    pub fn from_coordinates<T: Element>(points: &[[T; 2]], cell: f64) -> Result<Self> {
+        let reading = Reading::new("points".into(), ReadOptions::new().cell(cell)?);
+        let (sample, _) =
+            parse_dtype(&format!("{}{}", T::KIND, size_of::<T>())).expect("an element is a number");
+        let bytes = bytemuck::cast_slice(points.as_flattened());
+        let table = CoordinateTable { bytes, sample, stride: 2, name: &reading.name, first_row: 0 };
+        let mut cells = vec![[0; 2]; points.len()];
+        (0..2).try_for_each(|axis| table.read(axis, reading.options.cell, &mut cells, axis))?;
+        OpenedInput::read(Contents::Points(cells.into()), reading).map(Self)
     }
 
     /// Returns the cells that it covers: a board's from (0, 0), or the points' bounding box.

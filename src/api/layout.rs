@@ -59,7 +59,7 @@ pub struct GridLayout {
     /// Whether a result can depend on any cell, as with components and the rules on them. A halo is
     /// then not enough; see [`Self::in_chunks`].
     pub is_global: bool,
-    plan: Plan,
+    pub(super) plan: Plan,
     options: RunOptions,
     layers: Vec<LayerInfo>,
     spelling: Spelling,

@@ -5,6 +5,7 @@ mod chunks;
 mod input;
 mod layout;
 mod output;
+mod stack;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -14,4 +15,5 @@ pub use chunks::{Chunk, ChunkedComponents};
 pub use input::Input;
 pub use layout::{BlockSums, GridLayout};
 pub use output::{Output, Rows};
+pub use stack::Stack;
 pub use sweep::{Sweep, corners, count, squares};

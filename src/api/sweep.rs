@@ -211,6 +211,14 @@ impl Sweep {
         Ok(self)
     }
 
+    /// Makes a sweep of counts take each occupied cell once, however many points it holds.
+    pub fn distinct(mut self, distinct: bool) -> Self {
+        if let Operation::Count(count) = &mut self.job.operation {
+            count.distinct = distinct;
+        }
+        self
+    }
+
     /// Sets when cells touch, for components and for the rules `sieve` and `fill`.
     pub fn connectivity(mut self, connectivity: Connectivity) -> Self {
         match &mut self.job.operation {
@@ -420,6 +428,25 @@ impl Sweep {
         Ok(board)
     }
 
+    /// Like [`Self::fill`], with a buffer of the right length for each layer.
+    pub(super) fn fill_layers<T: Value>(
+        &self,
+        input: Input<'_>,
+        layers: Vec<&mut [T]>,
+    ) -> Result<()> {
+        let run = self.prepare_grid(input, T::TYPE)?;
+        check_grid::<T>(&run, layers.iter().map(|layer| layer.len()).sum())?;
+        run.fill_layers(layers.into_iter().map(T::bytes_mut).collect()).map(drop)
+    }
+
+    /// Sends an event to the observer, and fails if that asks to stop.
+    pub(super) fn notify(&self, event: Event<'_>) -> Result<()> {
+        match self.observer.as_ref().map(|observer| observer(event)) {
+            Some(ControlFlow::Break(())) => Err(Error::cancelled()),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn engines(&self, input: &Input<'_>) -> Engines {
         Engines::new(&self.job.options, &input.0.info.notes)
     }
@@ -465,16 +492,21 @@ impl Sweep {
 }
 
 fn fill<T: Value>(run: PreparedRun<'_>, values: &mut [T]) -> Result<Summary> {
+    check_grid::<T>(&run, values.len())?;
+    run.execute(Sinks::default(), Some(T::bytes_mut(values)))
+}
+
+/// Fails unless the run has `length` values of type `T`.
+fn check_grid<T: Value>(run: &PreparedRun<'_>, length: usize) -> Result<()> {
     let cells = run.layers[0].extent.cells().saturating_mul(run.layers.len() as u128);
     let value_type = run.plan.value_type;
-    if values.len() as u128 != cells || T::TYPE != value_type {
+    if length as u128 != cells || T::TYPE != value_type {
         return Err(Error::options(format_args!(
-            "the grid has {cells} values of type {value_type:?}, not {} of {:?}",
-            values.len(),
+            "the grid has {cells} values of type {value_type:?}, not {length} of {:?}",
             T::TYPE
         )));
     }
-    run.execute(Sinks::default(), Some(T::bytes_mut(values)))
+    Ok(())
 }
 
 impl std::fmt::Debug for Sweep {

@@ -10,7 +10,8 @@ use crate::api::Input;
 use crate::error::{Error, Result};
 use crate::generate::Generator;
 use crate::grid::{
-    Bands, Board, Edge, Extent, GeoTags, Halo, PerPlane, Planes, Points, Raster, RowSource, Targets,
+    Bands, Board, Edge, Extent, GeoTags, Halo, PerPlane, Planes, PointDensity, Points, Raster,
+    RowSource, Targets,
 };
 use crate::input::{InputCells, InputInfo, OpenedInput, PointInput};
 use crate::message::FLAGS;
@@ -29,6 +30,7 @@ pub struct StoredInput {
     name: String,
     pub extent: Extent,
     geo: Option<GeoTags>,
+    density: Option<PointDensity>,
     /// The text of each `--set` rule.
     rules: Vec<String>,
     contents: StoredCells,
@@ -69,6 +71,7 @@ impl StoredInput {
             name: "a random board".to_owned(),
             extent,
             geo: None,
+            density: None,
             rules: Vec::new(),
             contents: contents(generator),
         })
@@ -81,7 +84,8 @@ impl StoredInput {
             input.leave_out_nan();
         }
         let mut read_seconds = input.opened_at.elapsed().as_secs_f64();
-        let InputInfo { name, extent: whole, geo, set_rules: rules, notes, .. } = input.info;
+        let InputInfo { name, extent: whole, geo, density, set_rules: rules, notes, .. } =
+            input.info;
         if whole.cells() == 0 {
             return Err(Error::input(&name, "has no cells, so there is nothing to time"));
         }
@@ -101,7 +105,7 @@ impl StoredInput {
             }
             InputCells::Points(list) => StoredCells::Points(Arc::new(list)),
         };
-        let source = Self { name: name.clone(), extent, geo, rules, contents };
+        let source = Self { name: name.clone(), extent, geo, density, rules, contents };
         let read_area = (extent != whole).then_some(extent);
         let cells = if read_area.is_some() { whole.cells() as f64 } else { source.cells() };
         let notes = notes.take().iter().map(|note| note.spelled(FLAGS)).collect();
@@ -171,7 +175,7 @@ impl StoredInput {
                     extent = self.extent;
                     list.points.iter().take(cells as usize).collect()
                 } else {
-                    list.points.iter().filter(|&point| extent.locate(point).is_some()).collect()
+                    list.points.within(extent)
                 };
                 StoredCells::Points(Arc::new(PointInput { points, ..**list }))
             }
@@ -201,6 +205,7 @@ impl StoredInput {
         let mut input = OpenedInput::new(&self.name, cells);
         input.info.extent = self.extent;
         input.info.geo.clone_from(&self.geo);
+        input.info.density.clone_from(&self.density);
         Ok(Input(input))
     }
 }

@@ -8,7 +8,7 @@ use clap::{ArgMatches, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::args::ProcessArgs;
-use super::input_args::InputArgs;
+use super::input;
 use super::{console, files, process};
 use crate::error::{Error, Result};
 use crate::job::{
@@ -142,9 +142,8 @@ pub fn run(args: &BenchArgs, matches: &ArgMatches) -> Result<()> {
     let exports = exports.collect::<Result<Vec<_>>>()?;
 
     let prefer_points = operations.iter().any(|operation| operation.properties().suits_points);
-    let input =
-        args.path.clone().map(|path| InputArgs { path, options: args.read_options.clone() });
-    let input = input.map(|input| input.open(prefer_points)).transpose()?;
+    let open = |path| input::open(path, &args.read_options, prefer_points);
+    let input = args.path.as_deref().map(open).transpose()?;
     let mut bench = Bench::of(operations, command_line());
     if !args.sizes.is_empty() {
         bench = bench.sizes(&args.sizes)?;

@@ -55,6 +55,15 @@ pub fn with_progress(sweep: Sweep) -> Sweep {
     })
 }
 
+/// Returns a bar that counts inputs. It shows only on a terminal.
+pub fn file_progress(inputs: usize, is_quiet: bool) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} inputs  {eta} left")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::new(inputs as u64) };
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
 fn progress_bar(done: u64, total: u64) -> ProgressBar {
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         write!(out, "{:.2} Gcell/s", state.per_sec() / 1e9).unwrap_or_default();

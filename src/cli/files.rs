@@ -1,8 +1,11 @@
 //! Turns command-line paths into destinations and formats.
 
+use std::ffi::OsStr;
+use std::fs;
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::input;
 use crate::{Destination, Error, Format, Result};
 
 /// Whether a path means standard input or output.
@@ -16,6 +19,32 @@ pub fn count_printed<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<usize>
         printed @ 0..=1 => Ok(printed),
         _ => Err(Error::options("two outputs name standard output; give one of them a file")),
     }
+}
+
+/// Whether an output's name has `{}` in it, for the input's name.
+pub fn is_template(name: &Path) -> bool {
+    name.to_str().is_some_and(|name| name.contains("{}"))
+}
+
+/// Replaces each `{}` in an output's name with the input's name, without its folders and extension.
+pub fn named_for(name: &Path, input: &Path) -> PathBuf {
+    let Some(template) = name.to_str() else { return name.to_owned() };
+    let stem = match input::recipe(input) {
+        // Windows allows no colon in a name.
+        Some(recipe) => recipe.replace(':', "-").into(),
+        None if is_dash(input) => "stdin".into(),
+        None => input.file_stem().unwrap_or_default().to_owned(),
+    };
+    Vec::from_iter(template.split("{}").map(OsStr::new)).join(&stem).into()
+}
+
+/// Like [`named_for`], but also creates the folders of a name that has `{}` in it.
+pub fn prepare_for(name: &Path, input: &Path) -> Result<PathBuf> {
+    let path = named_for(name, input);
+    if let Some(folder) = path.parent().filter(|folder| is_template(name) && !folder.is_dir()) {
+        fs::create_dir_all(folder).map_err(|cause| Error::io(folder.display(), &cause))?;
+    }
+    Ok(path)
 }
 
 pub fn destination(path: &Path) -> Result<Destination<'static>> {

@@ -1,6 +1,7 @@
 //! The command line: the only code that prints.
 
 mod args;
+mod batch;
 mod bench;
 mod console;
 mod demo;
@@ -8,7 +9,7 @@ mod devices;
 mod figure_args;
 mod files;
 mod generate;
-mod input_args;
+mod input;
 mod job;
 mod process;
 mod sites;

@@ -1,12 +1,32 @@
 //! `count --at`: a table of the counts at some points.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::input_args::InputArgs;
+use super::files::is_dash;
+use super::input;
 use crate::error::{Error, Result};
 use crate::input::InputCells;
 use crate::output::{Finished, check_distinct_files};
-use crate::{Destination, Input, Kind, ReadOptions, Sweep, ValueType};
+use crate::{Destination, Format, Input, Kind, ReadOptions, Sweep, ValueType};
+
+/// Checks the names of the table, of the points and of the inputs.
+pub fn check(table: &Path, points: &Path, inputs: &[PathBuf]) -> Result<()> {
+    if Format::from_path(table).is_some_and(|format| !matches!(format, Format::Csv | Format::Text))
+    {
+        let table = table.display();
+        return Err(Error::options(format!("{table}: --at writes a CSV table; name it FILE.csv")));
+    }
+    match inputs {
+        [input] if is_dash(points) && is_dash(input) => {
+            Err(Error::options("the input and --at cannot both be standard input"))
+        }
+        [_, _, ..] if !points.is_file() => Err(Error::options(format!(
+            "{}: --at reads its points once for each input, so they must be in a file",
+            points.display()
+        ))),
+        _ => Ok(()),
+    }
+}
 
 pub fn run(sweep: &Sweep, input: Input<'_>, path: &Path, mut table: Destination<'_>) -> Result<()> {
     let files = input.0.files.clone();
@@ -52,9 +72,9 @@ fn read_points(path: &Path, board: &Input<'_>) -> Result<Vec<[f64; 2]>> {
     let largest = 1e3 * corner.max(cells[0]).max(cells[1]).max(1e4);
     let decimals = (18.0 - largest.log10().ceil()).max(0.0) as i32;
     let size = format!("1e-{decimals}").parse().expect("that is a number");
-    let options = ReadOptions::new().kind(Kind::Points).cell(size)?;
-    let InputCells::Points(list) = InputArgs { path: path.to_owned(), options }.open(true)?.0.cells
-    else {
+    let options =
+        ReadOptions { keeps_order: true, ..ReadOptions::new().kind(Kind::Points).cell(size)? };
+    let InputCells::Points(list) = input::open(path, &options, true)?.0.cells else {
         return Err(Error::input(path.display(), "is a board, and --at takes points"));
     };
     // Through text, so that 0.3 is the float that is nearest to it.

@@ -5,14 +5,18 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::job::{Backend, Operation, Summary};
+use crate::units::grouped;
 
 // `json!` cannot hold a side of 2^64 cells, which points may span.
 #[derive(Serialize)]
 struct StatsJson<'a> {
+    input: &'a str,
     width: u128,
     height: u128,
     origin: [i64; 2],
     valid: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    points: Option<u64>,
     #[serde(flatten)]
     totals: Value,
     backend: Backend,
@@ -23,12 +27,14 @@ struct StatsJson<'a> {
     verified: bool,
 }
 
-pub fn json(operation: &Operation, summary: &Summary) -> String {
+pub fn json(operation: &Operation, input: &str, summary: &Summary) -> String {
     let json = StatsJson {
+        input,
         width: summary.extent.width,
         height: summary.extent.height,
         origin: [summary.extent.x, summary.extent.y],
         valid: summary.valid,
+        points: summary.points,
         totals: operation.stats_json(summary),
         backend: summary.backend,
         device: &summary.device,
@@ -43,6 +49,7 @@ pub fn json(operation: &Operation, summary: &Summary) -> String {
 pub fn text(operation: &Operation, summary: &Summary) -> String {
     let mut lines = vec![("size", summary.extent.to_string())];
     lines.extend(summary.valid_line());
+    lines.extend(summary.points.map(|points| ("points", grouped(points))));
     lines.extend(operation.stats_lines(summary));
     lines.push(("backend", format!("{}: {}", summary.backend, summary.device)));
     if summary.bus_bytes.up > 0 {

@@ -32,7 +32,7 @@ fn values(name: &str) -> BoxedStrategy<Value> {
         .prop_map(|limits| limits.into_iter().map(|limit| f64::from(limit) / 1003.0).collect());
     match name {
         "include_center" | "fraction" | "percent" | "only_set" | "verify" | "invert"
-        | "openings" => one_of(&[true]),
+        | "openings" | "distinct" => one_of(&[true]),
         "radius" => {
             list_of(one_of(&[json!(0), json!(7), json!(1000), json!("250m"), json!("1.5km")]))
         }
@@ -109,7 +109,7 @@ proptest! {
         let operation = Operation::from_arg_matches(&matches).unwrap();
         let args = job::JobArgs::from_arg_matches(matches.subcommand().unwrap().1).unwrap();
         prop_assert_eq!(&Job { operation, options: args.options }, &job, "{}", line);
-        prop_assert_eq!(args.input.options, reading, "{}", line);
+        prop_assert_eq!(args.read_options, reading, "{}", line);
         prop_assert_eq!(args.figure.style, style, "{}", line);
     }
 

@@ -1,11 +1,12 @@
 //! The `view` subcommand.
 
-use super::input_args::InputArgs;
-use super::{console, process};
+use std::path::PathBuf;
+
+use super::{console, input, process};
 use crate::error::Result;
 use crate::job::{Count, Operation, RunOptions};
 use crate::view::{OPERATIONS, Setup};
-use crate::{Backend, Heatmap, Viewer};
+use crate::{Backend, Heatmap, ReadOptions, Viewer};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("breaks", |breaks| breaks.hide(true)))]
@@ -22,8 +23,11 @@ pub struct ViewArgs {
     /// auto takes a hardware GPU when the job repays starting it; gpu takes any adapter
     #[arg(long, default_value_t)]
     backend: Backend,
+    /// A board or a list of points; - is standard input, and random:WxH,… a generated board
+    #[arg(value_name = "INPUT")]
+    path: PathBuf,
     #[command(flatten)]
-    input: InputArgs,
+    read_options: ReadOptions,
     #[command(flatten)]
     count: Count,
     #[command(flatten)]
@@ -32,13 +36,14 @@ pub struct ViewArgs {
 
 pub fn run(args: ViewArgs) -> Result<()> {
     process::share_one_heap();
-    let ViewArgs { job, port, no_open, backend, input, count, style } = args;
+    let ViewArgs { job, port, no_open, backend, path, read_options, count, style } = args;
     let options = RunOptions { backend, ..RunOptions::default() };
     let prefer_points = Operation::named(&job)?.properties().suits_points;
     let setup = Setup { operation: job, count, options, style };
     // Check the options first, since reading may take long.
     setup.check()?;
-    let server = Viewer { input: input.open(prefer_points)?, setup }.listen(port.unwrap_or(0))?;
+    let server = Viewer { input: input::open(&path, &read_options, prefer_points)?, setup }
+        .listen(port.unwrap_or(0))?;
     console::print(server.url())?;
     console::print_labelled("note", "the page works until Ctrl-C stops this command");
     if !no_open && let Err(cause) = opener::open_browser(server.url()) {

@@ -18,7 +18,7 @@ pub(crate) use cpu::{Cpu, SimdLevel};
 pub(crate) use filtering::{FilterTask, InitialBoard, RequestedSums};
 pub(crate) use generate::GeneratedArea;
 pub(crate) use plan::{
-    ComponentFilter, FilterPass, FilterPasses, Plan, ResultMask, Stage, Stencil,
+    ComponentFilter, FilterPass, FilterPasses, Plan, Repeats, ResultMask, Stage, Stencil,
 };
 pub(crate) use steps::{Progress, Step, StepTask, Steps};
 pub(crate) use totals::{Histogram, Reductions, Totals};
@@ -53,6 +53,7 @@ pub enum CellSource<'a> {
 /// A band's cells in host memory, with the halo that the plan needs.
 #[derive(Debug, Clone, Copy)]
 pub struct BandBits<'a> {
+    /// The plan's boards, followed by the bit planes of its [`Repeats`].
     pub boards: &'a [BitView<'a>],
     pub valid: Option<BitView<'a>>,
     /// The same set cells as a list, in row order, for an engine that rasterizes them itself.

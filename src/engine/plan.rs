@@ -12,8 +12,8 @@ use super::components::{Labelling, Merger};
 use super::steps::Steps;
 use super::tiles::{TileRow, TileSize, split_range};
 use crate::grid::{
-    CellAreas, ComponentValue, Edge, Footprint, FootprintMap, Halo, Measure, OutlineKind,
-    Requested, Transition, ValueType,
+    CellAreas, ComponentValue, Edge, FRACTION_ONE, Footprint, FootprintMap, Halo, Measure,
+    OutlineKind, Requested, Transition, ValueType,
 };
 
 /// What to compute for each band, and which outputs are requested.
@@ -26,6 +26,8 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// The number of boards in the source.
     pub boards: usize,
+    /// Set if a cell can hold several points, all of which count.
+    pub repeats: Option<Repeats>,
     pub edge: Edge,
     /// Whether the source marks cells without data.
     pub has_nodata: bool,
@@ -38,6 +40,24 @@ pub struct Plan {
     pub stats: bool,
     /// The boundaries between classes of fractions, in increasing order.
     pub breaks: Vec<f32>,
+}
+
+/// The points that follow the first in each cell. The source has one board, of the occupied cells,
+/// and then a bit plane for each binary digit of their repeats. Every stage is a window of counts:
+///
+/// ```text
+/// count = count(board) + count(plane 0) + 2 × count(plane 1) + 4 × count(plane 2) + …
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Repeats {
+    pub planes: usize,
+    /// An upper bound on the counts.
+    pub max_count: u32,
+}
+
+impl Repeats {
+    /// A GPU adds four counts at a time in 32 bits.
+    pub const COUNT_LIMIT: u32 = 1 << 30;
 }
 
 /// A filter as a repeating sequence of passes over the whole board.
@@ -112,6 +132,7 @@ impl Plan {
             passes: None,
             stages: vec![stage],
             boards: 1,
+            repeats: None,
             edge: Edge::Zero,
             has_nodata: false,
             mask: None,
@@ -177,6 +198,27 @@ impl Plan {
     /// Returns a merger for its components, if it finds any.
     pub fn merger(&self, width: usize) -> Option<Merger> {
         Some(Merger::new(width, self.labelling()?.connectivity, self.edge))
+    }
+
+    pub fn repeat_planes(&self) -> usize {
+        self.repeats.map_or(0, |repeats| repeats.planes)
+    }
+
+    /// Returns an upper bound on the values that blocks add up.
+    pub fn max_summand(&self) -> u32 {
+        self.repeats.map_or(0, |repeats| repeats.max_count).max(FRACTION_ONE)
+    }
+
+    /// Returns the number of bins in a stage's histogram: one for each count, or each percentage.
+    pub fn bins(&self, stage: &Stage) -> usize {
+        1 + match stage {
+            Stage::Cells | Stage::Squares | Stage::Components { .. } => 1,
+            Stage::Stencil { footprint, .. } => footprint.cells(),
+            Stage::Window { measure: Measure::Percent, .. } => 100,
+            Stage::Window { footprints, .. } => {
+                self.repeats.map_or(footprints.max_cells(), |repeats| repeats.max_count)
+            }
+        } as usize
     }
 
     pub fn layers(&self) -> usize {
@@ -261,16 +303,6 @@ impl Stage {
             Self::Cells | Self::Squares | Self::Components { .. } => false,
             Self::Stencil { .. } | Self::Window { .. } => true,
         }
-    }
-
-    /// Returns the number of bins in its histogram: one for each count, or each percentage.
-    pub fn bins(&self) -> usize {
-        1 + match self {
-            Self::Cells | Self::Squares | Self::Components { .. } => 1,
-            Self::Stencil { footprint, .. } => footprint.cells(),
-            Self::Window { measure: Measure::Percent, .. } => 100,
-            Self::Window { footprints, .. } => footprints.max_cells(),
-        } as usize
     }
 
     /// Cuts some rows of a band into tiles that each have one footprint.

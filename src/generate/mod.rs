@@ -148,6 +148,11 @@ impl Generator {
         Ok(Self { amount, seed, pattern, is_inverted, ..Self::new(width, height)? })
     }
 
+    /// Returns this recipe with a seed that is `count` higher.
+    pub(crate) fn later(&self, count: u64) -> Self {
+        self.clone().seed(self.seed.wrapping_add(count))
+    }
+
     pub(crate) fn inverted(self, is_inverted: bool) -> Self {
         Self { is_inverted, ..self.uncached() }
     }

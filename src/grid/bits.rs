@@ -109,6 +109,7 @@ pub fn word_where<S: Simd, T: Copy>(simd: S, values: &[T; 64], test: impl Fn(T) 
 }
 
 /// Transposes 64 × 64 bits: swaps the two off-diagonal quarters, then recurses into each quarter.
+#[inline(always)]
 pub fn transpose(square: &mut [u64; 64]) {
     let mut mask = u64::MAX;
     for half in [32, 16, 8, 4, 2, 1] {

@@ -105,6 +105,16 @@ impl Footprint {
         Self::from_ranges(self.spans.iter().copied().filter(is_kept))
     }
 
+    /// Returns the footprint with `dx` and `dy` swapped.
+    pub fn transposed(&self) -> Self {
+        let columns = column_spans(&self.spans).into_iter();
+        Self::from_ranges(columns.map(|ColumnSpan { dx, start, end }| RowSpan {
+            dy: dx,
+            start,
+            end,
+        }))
+    }
+
     pub fn spans(&self) -> &[RowSpan] {
         &self.spans
     }
@@ -195,11 +205,14 @@ impl WindowOutline {
         } else {
             OutlineKind::General
         };
-        let ends = boundary_cells(&rows, -1).into_iter().zip(boundary_cells(&rows, 1));
-        let columns =
-            ends.map(|([dx, top], [_, bottom])| ColumnSpan { dx, start: top, end: bottom + 1 });
-        Self { columns: columns.collect(), rows, kind }
+        Self { columns: column_spans(&rows), rows, kind }
     }
+}
+
+/// Returns the same cells as spans by column, sorted by column and then by row.
+fn column_spans(rows: &[RowSpan]) -> Vec<ColumnSpan> {
+    let ends = boundary_cells(rows, -1).into_iter().zip(boundary_cells(rows, 1));
+    ends.map(|([dx, top], [_, bottom])| ColumnSpan { dx, start: top, end: bottom + 1 }).collect()
 }
 
 /// Returns, as sorted `[dx, dy]`, the cells whose neighbour at `dy + direction` is in no span.

@@ -11,6 +11,7 @@ mod footprint_map;
 mod length;
 mod map;
 mod planes;
+mod point_density;
 mod points;
 mod requested;
 mod rows;
@@ -35,6 +36,7 @@ pub(crate) use map::{
     Area, CellAreas, CellShape, GeoTags, GeoTransform, Ground, WholeMap, Wkt, crs_definition,
 };
 pub(crate) use planes::{PerPlane, PlaneRect, Targets};
+pub(crate) use point_density::PointDensity;
 pub use points::Points;
 pub(crate) use requested::Requested;
 pub(crate) use rows::{BitRows, BitView, Halo, RowsMut};

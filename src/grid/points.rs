@@ -1,9 +1,13 @@
-//! A list of points, as it was read.
+//! A list of points, as it was read or with one entry for each occupied cell.
 
 use super::Extent;
 use crate::workers;
 
-/// The `[x, y]` coordinates of set cells, in any order. A repeated point counts once.
+/// The number of points that one thread processes at a time.
+const CHUNK_POINTS: usize = 1 << 18;
+
+/// The `[x, y]` coordinates of set cells, in any order. A repeated point counts once. To count each
+/// of several points in a cell, use [`Input::from_coordinates`](crate::Input::from_coordinates).
 ///
 /// ```
 /// let points = bitsweep::Points::from(vec![[0, 0], [1, 0], [0, 1], [1, 1], [1 << 40, -7]]);
@@ -12,31 +16,46 @@ use crate::workers;
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Points {
-    /// One vector for each parsing task, which saves concatenating them.
-    chunks: Vec<Vec<[i64; 2]>>,
+    cells: Vec<[i64; 2]>,
+    /// After [`Self::grouped`], the number of points in each of `cells`. Otherwise it is empty.
+    counts: Vec<u64>,
 }
 
 impl Points {
-    pub(crate) fn from_chunks(chunks: Vec<Vec<[i64; 2]>>) -> Self {
-        Self { chunks }
-    }
-
     /// Returns the number of points, including repeats.
     pub(crate) fn len(&self) -> usize {
-        self.chunks.iter().map(Vec::len).sum()
+        self.cells.len().max(self.counts.iter().sum::<u64>() as usize)
+    }
+
+    pub(crate) fn cells(&self) -> &[[i64; 2]] {
+        &self.cells
+    }
+
+    /// Returns the number of points in each of [`Self::cells`], or nothing if they are not grouped.
+    pub(crate) fn counts(&self) -> &[u64] {
+        &self.counts
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = [i64; 2]> {
-        self.chunks.iter().flatten().copied()
+        self.cells.iter().copied()
     }
 
-    /// Returns the points in slices short enough to share among threads.
+    /// Returns the cells in slices short enough to share among threads.
     pub(crate) fn chunks(&self) -> impl Iterator<Item = &[[i64; 2]]> {
-        self.chunks.iter().flat_map(|chunk| chunk.chunks(1 << 18))
+        self.cells.chunks(CHUNK_POINTS)
     }
 
-    pub(crate) fn retain(&mut self, keep: impl Fn([i64; 2]) -> bool) {
-        self.chunks.iter_mut().for_each(|chunk| chunk.retain(|&point| keep(point)));
+    /// Returns the counts of those grouped cells that lie in `area`.
+    pub(crate) fn counts_within(&self, area: Extent) -> impl Iterator<Item = u64> {
+        let cells = self.iter().zip(&self.counts);
+        cells.filter_map(move |(cell, &count)| area.locate(cell).map(|_| count))
+    }
+
+    /// Returns a copy of the points that lie in `area`.
+    #[cfg(any(feature = "view", feature = "bench"))]
+    pub(crate) fn within(&self, area: Extent) -> Self {
+        let cells = self.iter().filter(|&cell| area.locate(cell).is_some()).collect();
+        Self { cells, counts: self.counts_within(area).collect() }
     }
 
     /// Returns the bounding box, or an empty one at (0, 0) if there are no points.
@@ -46,7 +65,7 @@ impl Points {
         fn join(a: [i64; 4], b: [i64; 4]) -> [i64; 4] {
             [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]
         }
-        if self.len() == 0 {
+        if self.cells.is_empty() {
             return Extent::default();
         }
         let bounds_of =
@@ -57,23 +76,58 @@ impl Points {
         Extent { x, y, width: side(x, max_x), height: side(y, max_y) }
     }
 
-    /// Returns the points in row order, without repeats.
-    pub(crate) fn into_sorted(mut self) -> Vec<[i64; 2]> {
-        let count = self.len();
-        let mut points = self.chunks.pop().unwrap_or_default();
-        points.reserve_exact(count - points.len());
-        for chunk in self.chunks {
-            points.extend(chunk);
+    /// Keeps the cells that lie in `area`, each once and in row order. Returns the number of
+    /// repeats that it removed.
+    pub(crate) fn sort_within(&mut self, area: Extent) -> usize {
+        self.counts = self.counts_within(area).collect();
+        self.cells.retain(|&cell| area.locate(cell).is_some());
+        let before = self.cells.len();
+        // Grouped cells are in order already.
+        if self.counts.is_empty() {
+            workers::sort_by_key(&mut self.cells, |&[x, y]| (y, x));
+            self.cells.dedup();
         }
-        workers::sort_by_key(&mut points, |&[x, y]| (y, x));
-        points.dedup();
-        points
+        before - self.cells.len()
+    }
+
+    /// Lists each occupied cell once, in row order, with its number of points.
+    pub(crate) fn grouped(mut self) -> Self {
+        let bounds = self.bounds();
+        // A grid of counters is much faster than sorting, if it takes no more memory than the list.
+        let max_cells = 4 * self.cells.len() as u128;
+        if (1..=max_cells).contains(&bounds.cells()) && u32::try_from(self.cells.len()).is_ok() {
+            return self.grouped_on_grid(bounds);
+        }
+        workers::sort_by_key(&mut self.cells, |&[x, y]| (y, x));
+        self.counts = self.cells.chunk_by(PartialEq::eq).map(|run| run.len() as u64).collect();
+        self.cells.dedup();
+        self.cells.shrink_to_fit();
+        self
+    }
+
+    fn grouped_on_grid(self, bounds: Extent) -> Self {
+        let width = bounds.width as usize;
+        let mut counters = vec![0_u32; bounds.cells() as usize];
+        for [x, y] in self.iter() {
+            counters[y.abs_diff(bounds.y) as usize * width + x.abs_diff(bounds.x) as usize] += 1;
+        }
+        // The new list is no longer than the old one, so it can take its memory.
+        let Self { mut cells, mut counts } = self;
+        cells.clear();
+        for (y, row) in counters.chunks(width).enumerate() {
+            for (x, &count) in row.iter().enumerate().filter(|(_, count)| **count > 0) {
+                cells.push([bounds.x + x as i64, bounds.y + y as i64]);
+                counts.push(count.into());
+            }
+        }
+        cells.shrink_to_fit();
+        Self { cells, counts }
     }
 }
 
 impl From<Vec<[i64; 2]>> for Points {
-    fn from(points: Vec<[i64; 2]>) -> Self {
-        Self { chunks: vec![points] }
+    fn from(cells: Vec<[i64; 2]>) -> Self {
+        Self { cells, counts: Vec::new() }
     }
 }
 

@@ -220,6 +220,33 @@ impl<'a> BitView<'a> {
         copy
     }
 
+    /// Returns a copy with rows and columns swapped, of the cells and of a halo that they have.
+    pub fn transposed(&self, halo: Halo) -> BitRows {
+        let swapped = Halo { columns: halo.rows, rows: halo.columns };
+        let mut copy = BitRows::new(self.height(), self.width(), swapped);
+        let Strides { margin, stride, .. } = copy.layout;
+        let rows = -(halo.rows as isize)..(self.height() + halo.rows) as isize;
+        let columns = -(halo.columns as isize)..(self.width() + halo.columns) as isize;
+        let first_bit = 64 * self.margin() - halo.columns;
+        let targets = copy.padded_mut(columns);
+        dispatch!(Level::new(), _ => {
+            for word in 0..stride {
+                let top = 64 * (word as isize - margin as isize);
+                for (index, targets) in targets.chunks_mut(64 * stride).enumerate() {
+                    let mut square = [0; 64];
+                    for y in top.max(rows.start)..rows.end.min(top + 64) {
+                        square[(y - top) as usize] = bits::word_at(self.onward(y), first_bit + 64 * index);
+                    }
+                    bits::transpose(&mut square);
+                    for (row, bits) in targets.chunks_mut(stride).zip(square) {
+                        row[word] = bits;
+                    }
+                }
+            }
+        });
+        copy
+    }
+
     /// Counts the set cells, excluding the halo.
     pub fn count(&self) -> u64 {
         dispatch!(Level::new(), _ => {

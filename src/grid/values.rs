@@ -168,7 +168,7 @@ impl ValueBuffer {
 /// assert_eq!(wide.values(), [0_u32, 1]);
 /// # Ok::<(), bitsweep::Error>(())
 /// ```
-pub trait Value: Copy + sealed::Sealed {
+pub trait Value: Copy + Send + sealed::Sealed {
     /// The matching [`ValueType`].
     const TYPE: ValueType;
 }

@@ -45,7 +45,7 @@ impl Captions {
             Some(title) => printable(title),
             None if is_plain => quantity.words.title.to_owned() + &after,
             None => {
-                let cells = rule.as_deref().unwrap_or("set cells");
+                let cells = rule.as_deref().unwrap_or(quantity.words.set_cells);
                 let window = window.as_ref().map(|window| format!(" in a {window}"));
                 let start = quantity.words.title_start;
                 format!("{start} {cells}{}{after}", window.unwrap_or_default())
@@ -59,7 +59,11 @@ impl Captions {
         let file = Path::new(name).file_name().and_then(|name| name.to_str());
         let panels = layers.iter().map(panel).collect();
         let set_cell = if is_minefield(layers) { "mine" } else { "set cell" };
-        let mark = if quantity.has_squares { "point" } else { set_cell };
+        let mark = if quantity.has_squares || quantity.words.set_cells == "points" {
+            "point"
+        } else {
+            set_cell
+        };
         Self { title, name: printable(file.unwrap_or(name)), facts, panels, mark }
     }
 }

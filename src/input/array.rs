@@ -73,8 +73,13 @@ impl<'a> ArrayView<'a> {
         Ok(Self { bytes, sample, is_bool, width, height, strides, origin })
     }
 
-    pub fn read(self, header: ArrayHeader<'a>, options: &ReadOptions) -> Result<OpenedInput<'a>> {
-        let mut reading = Reading::new("board".into(), options.clone());
+    pub fn read(
+        self,
+        name: String,
+        header: ArrayHeader<'a>,
+        options: &ReadOptions,
+    ) -> Result<OpenedInput<'a>> {
+        let mut reading = Reading::new(name, options.clone());
         if options.asks_for_points() || options.band_index().is_some_and(|band| band > 0) {
             return Err(Error::options("an array is a board of one band; use `Points` for points"));
         }
@@ -131,7 +136,7 @@ impl<'a> ArrayView<'a> {
         self.origin.wrapping_add_signed(x as isize * across + y as isize * down)
     }
 
-    fn rows(self, top: usize, height: usize) -> Self {
+    pub fn rows(self, top: usize, height: usize) -> Self {
         Self { origin: self.offset(0, top), height, ..self }
     }
 

@@ -7,7 +7,7 @@ use super::{Contents, InputStream, ReadOptions, Reading, ShareCheck, decode};
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
 use crate::generate::Generator;
-use crate::grid::{Board, Extent, GeoTags, Ground, Kind, Points, Raster, RleHeader};
+use crate::grid::{Board, Extent, GeoTags, Ground, Kind, PointDensity, Points, Raster, RleHeader};
 use crate::message::{flag, message};
 use crate::notes::Notes;
 use crate::options::arguments;
@@ -34,6 +34,8 @@ pub struct InputInfo {
     /// The text of each `--set` rule. Each makes a board; without any, there is one board.
     pub set_rules: Vec<String>,
     pub is_inverted: bool,
+    /// For points that were put into cells of some size, and so may share one.
+    pub density: Option<PointDensity>,
     /// Whether it was written as JSON or as Python's lists.
     pub is_json: bool,
     pub rle: Option<RleHeader>,
@@ -69,6 +71,7 @@ impl InputInfo {
             has_nodata: false,
             set_rules: Vec::new(),
             is_inverted: false,
+            density: None,
             is_json: false,
             rle: None,
             options: ReadOptions::default(),
@@ -134,22 +137,26 @@ impl<'a> OpenedInput<'a> {
         input.opened_at = opened_at;
         input.info.is_json = decoded.is_json;
         input.info.rle = decoded.rle;
-        input.info.geo = input.info.geo.or(decoded.points_geo);
         Ok(input)
     }
 
     /// Wraps what a reader returned.
     pub fn read(contents: Contents<'a>, reading: Reading) -> Result<Self> {
         let Reading { name, options, notes, files, .. } = reading;
+        let groups_points = options.cell.is_some() && !options.keeps_order;
         let cells = match contents {
             Contents::Raster(raster) => InputCells::Raster(raster),
             Contents::Points(points) => InputCells::Points(PointInput {
-                points,
+                points: if groups_points { points.grouped() } else { points },
                 invert: options.invert,
                 has_size: options.size.is_some(),
             }),
         };
         let mut input = Self { files, ..Self::new(&name, cells) };
+        if let (InputCells::Points(list), Some(cell)) = (&input.cells, options.cell) {
+            input.info.geo = Some(cell.geo());
+            input.info.density = (!list.invert).then(|| PointDensity::new(list.points.counts()));
+        }
         if let Some((width, height)) = options.size {
             input.set_size(Extent::new(0, 0, width, height))?;
         }

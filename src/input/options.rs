@@ -65,6 +65,10 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(skip))]
     #[serde(skip)]
     pub(crate) prefer_points: bool,
+    /// Whether points stay as they were listed, even if `cell` is given.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub(crate) keeps_order: bool,
 }
 
 /// The columns or keys of x, y and optionally a value, each by name or by number from 1.
@@ -157,7 +161,8 @@ impl ReadOptions {
     }
 
     /// Reads points that may have decimals. Each falls in cell ⌊x / size⌋, ⌊y / size⌋, computed in
-    /// decimal, so that 0.3 / 0.1 is 3.
+    /// decimal, so that 0.3 / 0.1 is 3. A sweep of counts then counts each point in a cell, unless
+    /// it is [`distinct`](crate::Sweep::distinct).
     ///
     /// # Errors
     /// If the size is not positive and finite.

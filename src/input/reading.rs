@@ -9,7 +9,7 @@ use super::formats::Nesting;
 use super::side::{BandInfo, SideFiles};
 use crate::error::{Error, Result};
 use crate::files_read::FilesRead;
-use crate::grid::{GeoTags, Points, Raster, RleHeader, check_size};
+use crate::grid::{Points, Raster, RleHeader, check_size};
 use crate::message::{Message, flag, flag_with, message};
 use crate::notes::Notes;
 
@@ -147,14 +147,12 @@ pub struct Decoded<'a> {
     pub contents: Contents<'a>,
     /// Whether it was JSON or Python rows, which `count` answers in JSON.
     pub is_json: bool,
-    /// For points read with `--cell`: the grid's position in their units.
-    pub points_geo: Option<GeoTags>,
     pub rle: Option<RleHeader>,
 }
 
 impl<'a> From<Contents<'a>> for Decoded<'a> {
     fn from(contents: Contents<'a>) -> Self {
-        Self { contents, is_json: false, points_geo: None, rle: None }
+        Self { contents, is_json: false, rle: None }
     }
 }
 

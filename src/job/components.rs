@@ -19,6 +19,7 @@ const SIZES: Words = Words {
     values: "sizes",
     title: "Sizes of connected components",
     title_start: "Sizes of the components of",
+    set_cells: "set cells",
     legend: "cells in the component",
     block_legend: "cells in the component",
     no_data: "no data",
@@ -27,6 +28,7 @@ const SIZES: Words = Words {
 const OPENINGS: Words = Words {
     title: "Openings",
     title_start: "Openings between",
+    set_cells: "set cells",
     legend: "cells in the opening",
     block_legend: "cells in the opening",
     ..SIZES

@@ -19,6 +19,7 @@ const WORDS: Words = Words {
     values: "cells",
     title: "Set cells",
     title_start: "Map of",
+    set_cells: "set cells",
     legend: "set",
     block_legend: "set",
     no_data: "no data",

@@ -9,10 +9,14 @@ use super::operation::{OperationSpec, Planned, Planning, Properties};
 use super::summary::{LayerTotals, Summary, SummaryLine};
 use super::table;
 use super::window::{PlacedWindow, WindowOptions};
-use crate::engine::{Plan, ResultMask, Stage};
+use crate::engine::{Plan, Repeats, ResultMask, Stage};
 use crate::error::{Error, Result};
-use crate::grid::{BitView, Edge, Footprint, Length, Measure, ValueType, Window, check_breaks};
-use crate::units::distance;
+use crate::grid::{
+    BitView, Edge, Footprint, Length, Measure, PointDensity, ValueType, Window, check_breaks,
+};
+use crate::input::InputInfo;
+use crate::message::{flag, message};
+use crate::units::{distance, grouped};
 
 /// The classes of the text summary of fractions, unless the user names others.
 const TENTHS: [f64; 9] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
@@ -43,6 +47,9 @@ pub struct Count {
     /// Give results for set cells alone; every other cell has no data in them
     #[cfg_attr(feature = "cli", arg(long))]
     pub only_set: bool,
+    /// With --cell, count each occupied cell once, however many points it holds
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub distinct: bool,
     /// Sort the results into classes, for the summary's table and the pictures' colours
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIMITS", value_delimiter = ','))]
     #[cfg_attr(feature = "cli", arg(help_heading = "Results"))]
@@ -65,8 +72,8 @@ pub struct Count {
 pub struct CountStats {
     /// How many cells are set.
     pub set: u64,
-    /// How many cells have each count, from 0 to the window's size. Cells without data are left
-    /// out. Fractions have the histogram of their numerators, and percentages have 101 bins.
+    /// How many cells have each count, from 0 to the window's size, or to the largest count of
+    /// points if that is more. Cells without data are left out. Fractions have the histogram of their numerators, and percentages have 101 bins.
     pub histogram: Vec<u64>,
     /// With [`breaks`](crate::Sweep::breaks): how many cells are in each class.
     pub classes: Vec<u64>,
@@ -99,7 +106,7 @@ pub struct LayerStats {
 impl From<Window> for Count {
     fn from(window: Window) -> Self {
         let Window { fraction, percent, only_set, .. } = window;
-        Self { window: window.into(), fraction, percent, only_set, breaks: Vec::new() }
+        Self { window: window.into(), fraction, percent, only_set, ..Self::default() }
     }
 }
 
@@ -108,10 +115,42 @@ impl Count {
         Window::default().percent(self.percent).fraction(self.fraction).measure()
     }
 
-    fn quantity(&self, window: &PlacedWindow) -> Quantity {
+    /// Returns `None` unless it counts points that may share a cell.
+    fn counted_points<'a>(&self, input: &'a InputInfo) -> Option<&'a PointDensity> {
+        input.density.as_ref().filter(|_| !self.distinct && self.measure() == Measure::Count)
+    }
+
+    /// Returns an upper bound on a window's counts. It is never below the window's size.
+    fn max_count(&self, window: &PlacedWindow, input: &InputInfo) -> Result<u32> {
+        let Some(density) = self.counted_points(input) else { return Ok(window.cells) };
+        let radii = window.footprints.radii();
+        let points = density.max_in_window(window.cells, radii, self.window.edge(), input.extent);
+        if points >= Repeats::COUNT_LIMIT.into() {
+            let limit = grouped(Repeats::COUNT_LIMIT - 1);
+            return Err(Error::input(
+                &input.name,
+                message![
+                    format!("a window could hold {} points, and the limit is {limit}", grouped(points));
+                    "use a smaller ", flag("radius"), " or ", flag("cell")
+                ],
+            ));
+        }
+        Ok(window.cells.max(points as u32))
+    }
+
+    fn quantity(&self, window: &PlacedWindow, max_count: u32, input: &InputInfo) -> Quantity {
+        let counts_points = self.counted_points(input).is_some();
+        let set_cells = match input.density {
+            Some(_) if counts_points => "points",
+            Some(_) => "occupied cells",
+            None => "set cells",
+        };
         let (title, title_start, legend) = match self.measure() {
             Measure::Fraction => ("Fraction of cells set", "Fraction of", "fraction set"),
             Measure::Percent => ("Percentage of cells set", "Percentage of", "percentage set"),
+            Measure::Count if input.density.is_some() => {
+                ("Neighbour counts", "Number of", set_cells)
+            }
             Measure::Count if self.window.include_center => {
                 ("Neighbour counts", "Number of", "set cells in the window")
             }
@@ -119,14 +158,27 @@ impl Count {
         };
         let no_data = if self.only_set { "not set" } else { "no data" };
         let largest_bin = if self.percent { 100 } else { window.cells };
-        let largest = if self.fraction { 1 } else { largest_bin };
-        let words =
-            Words { values: "counts", title, title_start, legend, block_legend: legend, no_data };
+        let largest = if self.fraction {
+            1
+        } else if self.percent {
+            100
+        } else {
+            max_count
+        };
+        let words = Words {
+            values: "counts",
+            title,
+            title_start,
+            set_cells,
+            legend,
+            block_legend: legend,
+            no_data,
+        };
         Quantity {
             smallest_positive: if self.fraction { 1.0 / f64::from(window.cells) } else { 1.0 },
             bins: largest_bin as usize + 1,
             is_smooth: window.reach > 1,
-            ..Quantity::new(self.measure().value_type(window.cells), largest, words)
+            ..Quantity::new(self.measure().value_type(max_count), largest, words)
         }
     }
 
@@ -188,15 +240,20 @@ impl OperationSpec for Count {
 
     fn plan(&self, planning: &Planning<'_>) -> Result<Planned> {
         let measure = self.measure();
+        let input = planning.input;
+        let mut max_count = 0;
         let mut windows = Vec::new();
         let mut layers = Vec::new();
         for &radius in &self.window.radius {
             let window = self.window.place(radius, planning)?;
-            layers.push((self.quantity(&window), self.captions(radius, planning)));
+            let own_max = self.max_count(&window, input)?;
+            layers.push((self.quantity(&window, own_max, input), self.captions(radius, planning)));
+            max_count = max_count.max(own_max);
             windows.push(window);
         }
-        let smallest_type =
-            measure.value_type(windows.iter().map(|window| window.cells).max().unwrap_or(0));
+        let smallest_type = measure.value_type(max_count);
+        let planes = self.counted_points(input).map_or(0, PointDensity::repeat_bits);
+        let repeats = (planes > 0).then_some(Repeats { planes, max_count });
         let holds_counts = |target: &ValueType| {
             measure == Measure::Count
                 && *target != ValueType::F32
@@ -205,18 +262,22 @@ impl OperationSpec for Count {
         let value_type = planning.target_type.filter(holds_counts).unwrap_or(smallest_type);
         let mask = match self.only_set {
             true => Some(ResultMask::Set),
-            false => planning.input.has_nodata.then_some(ResultMask::Valid),
+            false => input.has_nodata.then_some(ResultMask::Valid),
         };
         let is_empty = |window: &PlacedWindow| {
             window.footprints.may_miss_board(planning.area.width, planning.board_height)
         };
         let divides_by_zero = measure != Measure::Count && windows.iter().any(is_empty);
         let has_gaps = windows.iter().any(|window| window.footprints.has_gaps());
-        let stage = |window: PlacedWindow| Stage::window(window.footprints, measure, value_type);
+        let stage = |PlacedWindow { footprints, .. }| match repeats {
+            Some(_) => Stage::Window { footprints, measure },
+            None => Stage::window(footprints, measure, value_type),
+        };
         // Whole numbers are sorted into classes from their histogram, after the run.
         let breaks = self.breaks.iter().filter(|_| self.fraction).map(|&limit| limit as f32);
         let plan = Plan {
             stages: windows.into_iter().map(stage).collect(),
+            repeats,
             mask,
             breaks: breaks.collect(),
             ..Plan::of(Stage::Cells, value_type)
@@ -302,6 +363,7 @@ impl OperationSpec for Count {
             self.fraction.then_some("as fractions"),
             self.percent.then_some("as percentages"),
             self.only_set.then_some("set cells only"),
+            self.distinct.then_some("each cell once"),
         ];
         let options = options.into_iter().flatten().map(String::from);
         ["count".to_owned()].into_iter().chain(self.window.describe()).chain(options).collect()

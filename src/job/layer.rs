@@ -61,6 +61,8 @@ pub struct Words {
     pub title: &'static str,
     /// The start of a title that goes on to name the set cells: "Number of".
     pub title_start: &'static str,
+    /// What such a title calls the set cells, if no rule names them: "set cells".
+    pub set_cells: &'static str,
     /// The legend's heading where a pixel shows one cell.
     pub legend: &'static str,
     /// The legend's heading where a pixel shows a block.

@@ -23,6 +23,7 @@ const WORDS: Words = Words {
     values: "squares' corners",
     title: "Corners of unit squares",
     title_start: "Corners of unit squares of",
+    set_cells: "set cells",
     legend: "squares with a corner here",
     block_legend: "corners per cell",
     no_data: "no data",

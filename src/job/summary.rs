@@ -42,6 +42,8 @@ pub struct Summary {
     pub component_stats: Option<ComponentStats>,
     /// With [`stats`](crate::Sweep::stats): how many cells have data.
     pub valid: Option<u128>,
+    /// For points that were put into [cells](crate::ReadOptions::cell): how many lie in the extent.
+    pub points: Option<u64>,
     /// For a sweep of counts with [`stats`](crate::Sweep::stats): each layer, in order.
     pub layers: Vec<LayerStats>,
     /// The share of the cells that a GPU computed, from 0 to 1.

@@ -33,6 +33,8 @@ pub use destination::Destination;
 pub(crate) use destination::check_distinct_files;
 pub use format::Format;
 pub(crate) use grid_sink::grid_sink;
+#[cfg(feature = "cli")]
+pub(crate) use identity::{are_same_entry, follow_links};
 pub(crate) use list::list_sink;
 pub(crate) use png::picture::{IndexedPng, encode_png};
 pub use reducer::Reduce;

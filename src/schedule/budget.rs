@@ -82,7 +82,7 @@ impl<'a> BandMemory<'a> {
 
     /// The total number of bins in those histograms that are large enough to matter.
     fn large_histogram_bins(&self) -> usize {
-        let bins = self.plan.stages.iter().map(Stage::bins);
+        let bins = self.plan.stages.iter().map(|stage| self.plan.bins(stage));
         bins.filter(|&bins| self.plan.stats && bins > 1 << 10).sum()
     }
 
@@ -102,7 +102,7 @@ impl<'a> BandMemory<'a> {
         let plane = |rows: u64, halo: Halo| BitRows::bytes(width, rows as usize, halo);
         let halo = band_halo(plan);
         let is_filter = plan.steps.is_some();
-        let planes = (plan.boards + usize::from(reads_valid(plan))) as u64;
+        let planes = (plan.boards + plan.repeat_planes() + usize::from(reads_valid(plan))) as u64;
         let layer_rows = plan.layers() as u64 * rows;
 
         let cells = planes * plane(rows, halo);

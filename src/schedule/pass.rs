@@ -1,5 +1,7 @@
 //! One pass over an area: where its bands come from, and how each is computed.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::buffers::BandBuffers;
 use super::class_areas::ClassAreas;
 use super::processor::Processor;
@@ -82,6 +84,11 @@ impl<'a> BoardPass<'a> {
 
     pub fn width(&self) -> usize {
         self.area.width as usize
+    }
+
+    /// Returns the progress in rows, of which a filter counts each once for each step.
+    pub fn rows_done(&self, collected: u64) -> u64 {
+        if self.plan.steps.is_some() { self.progress.row_steps.load(Relaxed) } else { collected }
     }
 
     /// Whether this processor's engine generates the cells itself. On the CPU, that is faster only

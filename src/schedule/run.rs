@@ -84,7 +84,14 @@ impl<'a> PreparedRun<'a> {
 
     /// Computes the results for the sinks, and writes the values to `target`, layer after layer.
     pub fn execute(self, sinks: Sinks<'_>, target: Option<&mut [u8]>) -> Result<Summary> {
-        self.compute(sinks, target, None)
+        let target = target.unwrap_or_default();
+        let layer_bytes = (target.len() / self.plan.layers()).max(1);
+        self.compute(sinks, target.chunks_mut(layer_bytes).collect(), None)
+    }
+
+    /// Writes each layer's values to its own buffer.
+    pub fn fill_layers(self, layers: Vec<&mut [u8]>) -> Result<Summary> {
+        self.compute(Sinks::default(), layers, None)
     }
 
     /// Returns each layer's value at each point, which is in the input's units.
@@ -97,13 +104,13 @@ impl<'a> PreparedRun<'a> {
             notes.push(format!("{name}: no point lies on it; give x and then y, in its own units"));
         }
         let mut sites = Sites { cells, values: vec![None; points.len() * self.layers.len()] };
-        self.compute(Sinks::default(), None, Some(&mut sites)).map(|_| sites.values)
+        self.compute(Sinks::default(), Vec::new(), Some(&mut sites)).map(|_| sites.values)
     }
 
     fn compute(
         self,
         sinks: Sinks<'_>,
-        target: Option<&mut [u8]>,
+        target: Vec<&mut [u8]>,
         sites: Option<&mut Sites>,
     ) -> Result<Summary> {
         let Self { mut plan, layers, request, input, bounds, share_check, engines, reporter } =
@@ -114,10 +121,9 @@ impl<'a> PreparedRun<'a> {
             && plan.steps.is_none()
             && plan.passes.is_none()
             && plan.labelling().is_none();
-        let has_cell_results = !sinks.is_empty() || target.is_some();
-        let values = sinks.requested.values || target.is_some() || verifies_values;
-        let target = target.unwrap_or_default();
-        let uncached = target.len() >= MIN_UNCACHED_BYTES;
+        let has_cell_results = !sinks.is_empty() || !target.is_empty();
+        let values = sinks.requested.values || !target.is_empty() || verifies_values;
+        let uncached = target.iter().map(|layer| layer.len()).sum::<usize>() >= MIN_UNCACHED_BYTES;
         plan.stats = stats;
         let totals = RunTotals::new(&plan, &layers, job.operation.properties().breaks);
         let values = values || totals.class_areas().is_some();
@@ -125,7 +131,6 @@ impl<'a> PreparedRun<'a> {
 
         // A GPU is slow to start, so it is opened only after everything else has been checked.
         engines.start()?;
-        let layer_bytes = (target.len() / plan.layers()).max(1);
         let mut computation = Computation {
             context: Context { engines: &engines, memory: job.options.memory, reporter: &reporter },
             bounds,
@@ -133,11 +138,17 @@ impl<'a> PreparedRun<'a> {
             has_cell_results,
             is_file: matches!(input.cells, InputCells::Raster(_)),
             sinks,
-            target: target.chunks_mut(layer_bytes).collect(),
+            target,
             totals,
             sites,
         };
         let name = &input.info.name;
+        let points = match &input.cells {
+            InputCells::Points(list) if input.info.options.cell.is_some() => {
+                Some(list.points.counts_within(bounds.area).sum())
+            }
+            _ => None,
+        };
         reporter.flush_notes()?;
         match input.cells {
             InputCells::Board(board) => computation.board(&plan, board),
@@ -160,6 +171,7 @@ impl<'a> PreparedRun<'a> {
                 seconds: input.opened_at.elapsed().as_secs_f64(),
                 verified: job.options.verify,
                 valid: stats.then_some(valid),
+                points,
                 gpu_share: engines.gpu_share(),
                 bus_bytes,
                 ..Summary::default()
@@ -189,7 +201,13 @@ struct Computation<'a, 'sinks, 'target> {
 }
 
 impl Computation<'_, '_, '_> {
-    fn points(&mut self, plan: &Plan, input: PointInput, name: &str, demand: Demand) -> Result<()> {
+    fn points(
+        &mut self,
+        plan: &Plan,
+        mut input: PointInput,
+        name: &str,
+        demand: Demand,
+    ) -> Result<()> {
         let Context { engines, reporter, .. } = self.context;
         let Bounds { area, frame } = self.bounds;
         let note_duplicates = |count| {
@@ -200,19 +218,18 @@ impl Computation<'_, '_, '_> {
         // For `squares`, a GPU takes a list of points and rasterizes it itself.
         let as_list = is_squares && engines.first_processor() == Processor::Gpu;
         let is_dense = points::is_dense(&input.points, frame);
-        if is_dense && !input.invert && !as_list {
+        if is_dense && !input.invert && !as_list && plan.repeats.is_none() {
             let (board, duplicates) = Board::from_points(&input.points, frame)?;
             note_duplicates(duplicates)?;
             return self.board(plan, Cow::Owned(board));
         }
-        let (sorted, duplicates) = points::sort(input.points, frame);
-        note_duplicates(duplicates)?;
+        note_duplicates(input.points.sort_within(frame))?;
         if is_squares && demand == Demand::Totals && !is_dense {
             self.totals.layers[0] =
-                scattered::run(self.context, plan, area, &mut self.sinks, &sorted)?;
+                scattered::run(self.context, plan, area, &mut self.sinks, input.points.cells())?;
             return Ok(());
         }
-        self.raster(plan, points::raster(sorted, frame, input.invert, as_list))
+        self.raster(plan, points::raster(input, frame, plan.repeat_planes(), as_list))
     }
 
     fn board(&mut self, plan: &Plan, board: Cow<'_, Board>) -> Result<()> {

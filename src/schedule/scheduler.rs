@@ -17,7 +17,7 @@ use super::processor::{PerProcessor, Processor};
 use super::report::PROGRESS_INTERVAL;
 use super::worker::Worker;
 use crate::error::Result;
-use crate::grid::{Bands, Planes};
+use crate::grid::{Bands, Extent, Planes};
 use crate::workers::{self, lock};
 
 /// The limit on bands in flight that hold only sums. It is high, so that one slow band does not
@@ -68,56 +68,98 @@ pub fn run(
     queue: BandQueue<'_, '_>,
     mut collect: impl FnMut(&BandBuffers) -> Result<()>,
 ) -> Result<()> {
+    let Context { engines, memory, reporter } = context;
+    let first = engines.first_processor();
+    let height = pass.area.height as u64;
+    let has_target = !queue.target.is_empty();
+    let size = band_memory(context, pass, has_target, first).size(memory, &reporter.notes)?;
+    let may_add_gpu = engines.may_add_gpu() && size.rows < height;
+
+    // Threads are only worth their cost to overlap bands, or to report progress during a slow one.
+    let steps = pass.plan.steps.as_ref().map_or(0, |steps| steps.len());
+    if size.in_flight == 1 && !may_add_gpu && is_quick(pass.area, steps) {
+        return run_on_this_thread(context, pass, queue, size.rows, &mut collect);
+    }
+    let balancer = match may_add_gpu {
+        true => LoadBalancer::for_bands(height, size.rows, engines.gpu_threshold),
+        false => LoadBalancer::fixed(first, height, size.rows),
+    };
     let scheduler = Scheduler {
         context,
         pass,
-        has_target: !queue.target.is_empty(),
+        has_target,
         queue: Mutex::new(queue),
-        state: Mutex::default(),
+        state: Mutex::new(SchedulerState { balancer, ..SchedulerState::default() }),
         state_changed: Condvar::new(),
         single_core: Mutex::new(()),
         start: Instant::now(),
     };
-    let Context { engines, memory, reporter } = context;
-    let first = engines.first_processor();
-    let height = pass.area.height as u64;
-    let size = scheduler.band_memory(first).size(memory, &reporter.notes)?;
-    let may_add_gpu = engines.may_add_gpu() && size.rows < height;
-    lock(&scheduler.state).balancer = match may_add_gpu {
-        true => LoadBalancer::for_bands(height, size.rows, engines.gpu_threshold),
-        false => LoadBalancer::fixed(first, height, size.rows),
-    };
-
-    // Threads are only worth their cost to overlap bands, or to report progress during a slow one.
-    let steps = pass.plan.steps.as_ref().map_or(0, |steps| steps.len());
-    let is_slow = pass.area.cells().saturating_mul(steps.into()) > 1 << 26;
-    if size.in_flight == 1 && !may_add_gpu && !is_slow {
-        return scheduler.run_on_this_thread(first, &mut collect);
-    }
     scheduler.run_on_threads(first, size, &mut collect)
+}
+
+/// Whether these steps end too soon to need progress reports.
+pub fn is_quick(area: Extent, steps: u64) -> bool {
+    // A row shorter than a vector takes as long as one.
+    area.width.max(512).saturating_mul(area.height).saturating_mul(steps.into()) <= 1 << 26
+}
+
+fn band_memory<'a>(
+    context: Context<'_>,
+    pass: &BoardPass<'a>,
+    has_target: bool,
+    processor: Processor,
+) -> BandMemory<'a> {
+    BandMemory {
+        reads: pass.reads(processor),
+        generates: pass.generates(processor),
+        has_target,
+        ..BandMemory::new(pass.plan, pass.area, processor, context.engines)
+    }
+}
+
+/// Reads, computes and collects one band after another, with no locks and no other threads.
+fn run_on_this_thread(
+    context: Context<'_>,
+    pass: &BoardPass<'_>,
+    mut queue: BandQueue<'_, '_>,
+    band_rows: u64,
+    collect: Collect<'_>,
+) -> Result<()> {
+    let mut worker = Worker::new(context.engines, context.engines.first_processor());
+    let mut band = BandBuffers::default();
+    let height = pass.area.height as u64;
+    while band.rows.end < height {
+        band.rows = band.rows.end..height.min(band.rows.end + band_rows);
+        let target = queue.read(pass, worker.processor, &mut band)?;
+        pass.compute(&mut worker, &mut band, target)?;
+        collect(&band)?;
+        context.reporter.progress_in(pass.area, pass.rows_done(band.rows.end))?;
+    }
+    Ok(())
+}
+
+impl<'t> BandQueue<'_, 't> {
+    /// Reads the band's rows, and returns their slices of the caller's buffer.
+    fn read(
+        &mut self,
+        pass: &BoardPass<'_>,
+        processor: Processor,
+        band: &mut BandBuffers,
+    ) -> Result<Vec<&'t mut [u8]>> {
+        band.is_read = pass.reads(processor);
+        if let Some(reader) = self.reader.as_mut().filter(|_| band.is_read) {
+            reader.fill(&mut band.planes, band.rows.clone())?;
+        }
+        let bytes = band.height() * pass.width() * pass.plan.value_type.size();
+        Ok(self.target.iter_mut().flat_map(|layer| layer.split_off_mut(..bytes)).collect())
+    }
 }
 
 type Collect<'a> = &'a mut dyn FnMut(&BandBuffers) -> Result<()>;
 
 impl<'t> Scheduler<'_, '_, 't> {
     fn band_memory(&self, processor: Processor) -> BandMemory<'_> {
-        BandMemory {
-            reads: self.pass.reads(processor),
-            generates: self.pass.generates(processor),
-            has_target: self.has_target,
-            ..BandMemory::new(self.pass.plan, self.pass.area, processor, self.context.engines)
-        }
-    }
-
-    fn run_on_this_thread(&self, processor: Processor, collect: Collect<'_>) -> Result<()> {
-        let mut worker = Worker::new(self.context.engines, processor);
-        let mut planes = Planes::default();
-        lock(&self.state).permits[processor] = 1;
-        let mut next_row = 0;
-        while self.process_band(&mut worker, &mut planes) {
-            next_row = self.collect_band(next_row, collect)?;
-        }
-        Ok(())
+        band_memory(self.context, self.pass, self.has_target, processor)
     }
 
     fn run_on_threads(&self, first: Processor, size: BandSize, collect: Collect<'_>) -> Result<()> {
@@ -232,7 +274,7 @@ impl<'t> Scheduler<'_, '_, 't> {
         processor: Processor,
         band: &mut BandBuffers,
     ) -> Option<Result<Vec<&'t mut [u8]>>> {
-        let BandQueue { reader, target } = &mut *lock(&self.queue);
+        let mut queue = lock(&self.queue);
         band.rows = self.update(|state| {
             let top = state.started_rows;
             if !state.is_stopped {
@@ -240,16 +282,9 @@ impl<'t> Scheduler<'_, '_, 't> {
             }
             top..state.started_rows
         });
-        let bytes = band.height() * self.pass.width() * self.pass.plan.value_type.size();
-        (bytes > 0).then(|| {
-            band.is_read = self.pass.reads(processor);
-            if let Some(reader) = reader.as_mut().filter(|_| band.is_read) {
-                // Stop before the queue is unlocked, so that no thread uses a failed reader.
-                let stop = |_: &_| lock(&self.state).is_stopped = true;
-                reader.fill(&mut band.planes, band.rows.clone()).inspect_err(stop)?;
-            }
-            Ok(target.iter_mut().flat_map(|layer| layer.split_off_mut(..bytes)).collect())
-        })
+        // Stop before the queue is unlocked, so that no thread uses a failed reader.
+        let stop = |_: &_| lock(&self.state).is_stopped = true;
+        (band.height() > 0).then(|| queue.read(self.pass, processor, band).inspect_err(stop))
     }
 
     /// Reads and computes one band, and returns whether there was one.
@@ -300,9 +335,7 @@ impl<'t> Scheduler<'_, '_, 't> {
                 state.permits[processor] += 1;
             });
         }
-        let BoardPass { plan, area, progress, .. } = self.pass;
-        let done = if plan.steps.is_some() { progress.row_steps.load(Relaxed) } else { row };
-        self.context.reporter.progress_in(*area, done)?;
+        self.context.reporter.progress_in(self.pass.area, self.pass.rows_done(row))?;
         Ok(row)
     }
 }

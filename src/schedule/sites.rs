@@ -76,7 +76,7 @@ impl Counter<'_> {
         cell @ [x, y]: [usize; 2],
     ) -> Result<Vec<Option<f64>>> {
         let mut values = Vec::new();
-        for board in self.planes.boards() {
+        for &board in &self.planes.boards()[..self.plan.boards] {
             let mask = match self.plan.mask {
                 Some(ResultMask::Set) => Some(board),
                 Some(ResultMask::Valid) => self.planes.valid(),
@@ -105,7 +105,10 @@ impl Counter<'_> {
         board: BitView<'_>,
         cell: [usize; 2],
     ) -> Result<Option<f64>> {
-        let set = self.count(footprint, board, cell)?;
+        let mut set = self.count(footprint, board, cell)?;
+        for (digit, &plane) in self.planes.boards()[self.plan.boards..].iter().enumerate() {
+            set += self.count(footprint, plane, cell)? << digit;
+        }
         let valid = self.planes.valid().filter(|_| measure != Measure::Count);
         let valid = valid.map_or(Ok(0), |valid| self.count(footprint, valid, cell))?;
         Ok(reference_value(measure, set, valid).map(|value| match measure {

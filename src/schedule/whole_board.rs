@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::context::{Context, spawn};
 use super::processor::{PerProcessor, Processor};
+use super::scheduler::is_quick;
 use super::step_monitor::StepMonitor;
 use super::verify::locator;
 use super::worker::Worker;
@@ -102,7 +103,7 @@ impl<'a> WholeBoard<'a> {
         Ok(())
     }
 
-    /// Runs the steps on another thread, so that this one can monitor and cancel them. A cancelled
+    /// Runs a long batch on another thread, so that this one can monitor and cancel it. A cancelled
     /// batch leaves the board unchanged.
     fn run_batch(
         &mut self,
@@ -127,6 +128,9 @@ impl<'a> WholeBoard<'a> {
         let locate = locator(monitor.input_frame);
         monitor.start_batch();
         let sums = thread::scope(|scope| {
+            if is_quick(self.frame, steps.len()) && worker.processor == Processor::Cpu {
+                return worker.filter(&task, next_board, &locate);
+            }
             let (sender, receiver) = mpsc::channel();
             spawn(scope, move || drop(sender.send(worker.filter(&task, next_board, &locate))))?;
             loop {

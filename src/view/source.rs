@@ -75,14 +75,13 @@ impl ViewedBoard {
                 let properties = operation.properties();
                 let wraps = properties.edge.wraps_columns();
                 let near = if wraps { self.info.extent } else { region.grown(properties.reach) };
-                let points =
-                    list.points.iter().filter(|&point| near.locate(point).is_some()).collect();
-                InputCells::Points(PointInput { points, ..*list })
+                InputCells::Points(PointInput { points: list.points.within(near), ..*list })
             }
         };
         let mut input = OpenedInput::new(&self.info.name, cells);
         input.info.extent = self.info.extent;
         input.info.geo.clone_from(&self.info.geo);
+        input.info.density.clone_from(&self.info.density);
         Input(input)
     }
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod arrays;
+mod batches;
 mod bench;
 mod command_line;
 mod components;
@@ -18,6 +19,8 @@ mod options;
 mod places;
 mod plane;
 mod points;
+mod shared_cells;
+mod stacks;
 mod streaming;
 mod windows;
 

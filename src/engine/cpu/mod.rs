@@ -8,6 +8,7 @@ mod blocks;
 mod cells;
 mod common;
 mod components;
+pub(super) mod narrow;
 mod rule;
 mod squares;
 mod stencil;
@@ -67,12 +68,20 @@ impl Engine for Cpu {
         grids: GridBuffers<'_>,
     ) -> Result<Vec<Reductions>> {
         generate::compute_band(plan, band, grids, self.threads, |band, bits, grids, threads| {
-            run_stages(self.level, threads, plan, band, bits, grids)
+            let Some(transposed) = narrow::transposed_plan(plan, band) else {
+                return run_stages(self.level, threads, plan, band, bits, grids);
+            };
+            narrow::run(self.level, threads, plan, band, bits, grids, |band, bits, grids| {
+                run_stages(self.level, 1, &transposed, band, bits, grids)
+            })
         })
     }
 
     fn evolve(&mut self, evolution: &StepTask<'_>, result: RowsMut<'_>) -> Result<()> {
-        rule::run(self.level, self.threads, evolution, result, &mut self.scratch)
+        let Self { level, threads, scratch } = self;
+        narrow::evolve(evolution, result, |task, result| {
+            rule::run(*level, *threads, task, evolution.kept.len(), result, scratch)
+        })
     }
 
     fn label(
@@ -113,7 +122,7 @@ fn run_stages(
         let first = tasks.len();
         let columns = places.iter().flat_map(|row| &row.columns);
         tasks.extend(columns.map(|_| StageTask { stage, layers: Vec::new() }));
-        for board in 0..bits.boards.len() {
+        for board in 0..plan.boards {
             let layer = plan.layer(board, index);
             let values = values.get_mut(layer).and_then(Option::take);
             let tiles =
@@ -174,8 +183,10 @@ fn run_task(level: SimdLevel, plan: &Plan, band: BandBits<'_>, task: StageTask<'
         Stage::Window { measure, .. } => {
             let footprint = footprint.expect("a window stage has footprints");
             let valid = bits.valid.filter(|_| stage.divides());
-            with_count_type!(footprint, T => dispatch!(level.0, simd => {
-                window::run::<_, T>(simd, plan, measure, &footprint, valid, layers)
+            let repeats = &boards[plan.boards..];
+            with_count_type!(footprint, T => dispatch!(level.0, simd => match repeats {
+                [] => window::run::<_, T>(simd, plan, measure, &footprint, valid, layers),
+                _ => window::repeats::run::<_, T>(simd, plan, &footprint, repeats, layers),
             }));
         }
         Stage::Components { labelling, .. } => {

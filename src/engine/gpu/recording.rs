@@ -13,6 +13,7 @@ use super::shared::{Buffer, Parameters};
 pub const SECTION_ALIGN: u64 = 512;
 /// The space for one dispatch's parameters, which meets every API's alignment.
 pub const PARAMETER_BYTES: u64 = 256;
+const _: () = assert!(size_of::<Parameters>() as u64 <= PARAMETER_BYTES);
 /// The maximum size of a dispatch's buffers, unless the dispatch is a single row.
 const MAX_DISPATCH_BYTES: u64 = 64 << 20;
 
@@ -46,6 +47,7 @@ pub struct Texels {
     pub stride: usize,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a recording has only a few")]
 pub enum Command<'a> {
     /// Uploads to a buffer, at a byte offset.
     Upload(Upload<'a>, Buffer, u64),

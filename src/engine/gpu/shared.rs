@@ -191,6 +191,8 @@ shared! {
         pairs,
         /// 1 if the counts saved by an earlier pass must be added, and 0 otherwise.
         adds_saved,
+        /// This pass's counts are multiplied by 2 to this power.
+        digit,
         /// A rectangular window's first `dx` and `dy`, in two's complement, and its width.
         box_left,
         box_top,
@@ -204,6 +206,8 @@ shared! {
         /// The offset of the tile's first cell within its block.
         block_offset_x,
         block_offset_y,
+        /// The maximum number of rows of four values whose sum fits 32 bits.
+        max_pending_rows,
 
         steps,
         /// The index of the first step in the repeating sequence, and the sequence's length.

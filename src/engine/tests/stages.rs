@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 
 use super::*;
-use crate::engine::cpu::{MIN_DIAGONAL_RADIUS, MIN_GROUPED_PAIRS};
+use crate::engine::cpu::{MIN_DIAGONAL_RADIUS, MIN_GROUPED_PAIRS, narrow};
 use crate::grid::{Window, Zones};
 use crate::job::NAIVE_RADIUS;
 
@@ -28,6 +28,14 @@ fn sizes() -> impl Strategy<Value = (usize, usize)> {
     ]
 }
 
+/// Sizes around those from which the CPU transposes a band, and around the length of its tiles.
+fn narrow_sizes() -> impl Strategy<Value = (usize, usize)> {
+    (
+        around(&[2, 4, 8, 16, 30, 64, narrow::MAX_WIDTH]),
+        around(&[narrow::MIN_HEIGHT, narrow::TILE_ROWS]),
+    )
+}
+
 /// Several boards and radii, with footprints that change at rows 8 and 11, and some of them at
 /// columns 37 and 130.
 fn layers() -> impl Strategy<Value = Plan> {
@@ -42,6 +50,31 @@ fn layers() -> impl Strategy<Value = Plan> {
     });
     (vec(layer, 1..4), measures(), 1..3_usize)
         .prop_map(|(layers, measure, boards)| Plan { boards, ..counting_layers(layers, measure) })
+}
+
+/// Points that share cells. With 24 planes, the counts are too large for the usual sums of blocks.
+fn repeated_points() -> impl Strategy<Value = Plan> {
+    let sizes = select(vec![(1, 1), (1, 4), (2, 3), (9, 2), (9, 9), (70, 1), (2, 24)]);
+    sizes.prop_flat_map(|(radius, planes)| {
+        footprints(Just(radius)).prop_map(move |footprint| {
+            let max_count = footprint.cells() << planes;
+            let footprints = FootprintMap::uniform(footprint);
+            let stage = Stage::Window { footprints, measure: Measure::Count };
+            let repeats = Some(Repeats { planes, max_count });
+            Plan { repeats, ..Plan::of(stage, ValueType::for_counts(max_count)) }
+        })
+    })
+}
+
+fn point_cases() -> impl Strategy<Value = StageCase> {
+    cases(repeated_points(), sizes()).prop_map(|mut case| {
+        // A histogram of such counts would take gigabytes.
+        if case.plan.repeat_planes() > 20 {
+            case.plan.stats = false;
+            case.plan.requested.values = true;
+        }
+        case
+    })
 }
 
 /// Covers the radii at which the algorithm, counter depth, margin or count type changes.
@@ -100,7 +133,7 @@ fn run(case: &StageCase, engine: &mut dyn Engine) -> Result<EngineOutput> {
     if plan.mask.is_none() {
         valid.inner_mut().into_rows().for_each(|row| bits::fill(row, 0..*width));
     }
-    let boards: Vec<_> = (0..plan.boards as u64)
+    let boards: Vec<_> = (0..(plan.boards + plan.repeat_planes()) as u64)
         .map(|board| {
             let mut cells = noise(case.size, halo, case.density, seed.wrapping_add(board));
             if case.flipped {
@@ -166,6 +199,8 @@ fn every_simd_level_matches_the_reference() {
     agree(800, cases(plans(), sizes()), cpus(), run);
     agree(60, wide_cases(), cpus(), run);
     agree(40, seam_cases(), cpus(), run);
+    agree(120, point_cases(), cpus(), run);
+    agree(150, cases(plans(), narrow_sizes()), cpus(), run);
     largest_deltas(cpus);
 }
 
@@ -185,6 +220,7 @@ fn both_kernels_match_the_reference() {
     agree(400, cases(plans(), sizes()), gpus(&device), run);
     agree(40, wide_cases(), gpus(&device), run);
     agree(20, seam_cases(), gpus(&device), run);
+    agree(50, point_cases(), gpus(&device), run);
     largest_deltas(|| gpus(&device));
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::Number;
 use crate::error::{Error, Result};
 use crate::grid::GeoTags;
 use crate::message::{Message, flag, message};
@@ -14,6 +15,17 @@ pub struct CellSize {
     digits: u64,
     exponent: i64,
 }
+
+/// The powers of ten that a `u64` holds. Each is exact as an `f64` too.
+const POWERS_OF_TEN: [u64; 20] = {
+    let mut powers = [1; 20];
+    let mut index = 1;
+    while index < 20 {
+        powers[index] = 10 * powers[index - 1];
+        index += 1;
+    }
+    powers
+};
 
 impl FromStr for CellSize {
     type Err = Error;
@@ -40,6 +52,73 @@ impl CellSize {
         let decimal = Decimal::parse(text.as_bytes(), false).filter(|_| side > 0.0)?;
         let digits = decimal.digits().fold(0, |sum, digit| sum * 10 + u64::from(digit));
         Some(Self { side, digits, exponent: decimal.exponent? - decimal.fraction.len() as i64 })
+    }
+
+    /// Returns the cell of a stored number, or `None` if that is not within `i64`. A float stands
+    /// for the shortest decimal that rounds to it, so 0.3 is not 0.2999…. `is_single` is for `f32`.
+    #[inline]
+    pub fn cell_of(self, value: Number, is_single: bool) -> Option<i64> {
+        self.cell_by_nearest_boundary(value.to_f64(), is_single)
+            .or_else(|| self.cell_by_text(value, is_single))
+    }
+
+    #[cold]
+    fn cell_by_text(self, value: Number, is_single: bool) -> Option<i64> {
+        let text = match value {
+            Number::Real(real) if is_single => format!("{:e}", real as f32),
+            _ => value.to_string(),
+        };
+        Decimal::parse(text.as_bytes(), false)?.cell(Some(self)).ok()
+    }
+
+    /// Rounding keeps order, so a float lies on the same side of the rounded boundary as its decimal
+    /// does of the exact one. Returns `None` if the float has too few digits to tell.
+    #[inline]
+    fn cell_by_nearest_boundary(self, value: f64, is_single: bool) -> Option<i64> {
+        let power = *POWERS_OF_TEN.get(self.exponent.unsigned_abs() as usize)? as f64;
+        let quotient = value / self.side;
+        let nearest = (quotient + 0.5_f64.copysign(quotient)) as i64;
+        let units = nearest as f64 * self.digits as f64;
+        let boundary = if self.exponent < 0 { units / power } else { units * power };
+        // An `f64` keeps any decimal of 15 digits, and an `f32` any of 6.
+        if !(units.abs() < 1e15 && value.abs() < 1e15) {
+            return None;
+        }
+        if !is_single {
+            return Some(nearest - i64::from(value < boundary));
+        }
+        let is_whole = self.exponent >= 0 && boundary.abs() < 16e6;
+        let (value, boundary) = (value as f32, boundary as f32);
+        let is_certain =
+            nearest.abs() < 1 << 23 && (value != boundary || units.abs() < 1e6 || is_whole);
+        is_certain.then(|| nearest - i64::from(value < boundary))
+    }
+
+    /// Parses a plain decimal such as `-12.75` at the start of `text`, and returns its cell and its
+    /// length. Returns `None` for a number that needs [`Decimal`].
+    #[inline(always)]
+    pub fn parse_cell(self, text: &[u8]) -> Option<(i64, usize)> {
+        let digits =
+            |from: usize| atoi_simd::parse_prefix_pos::<u64, false>(text.get(from..)?).ok();
+        let power = |exponent: i64| POWERS_OF_TEN.get(exponent.max(0) as usize).copied();
+        let is_negative = *text.first()? == b'-';
+        let (integer, length) = digits(is_negative.into())?;
+        let mut end = usize::from(is_negative) + length;
+        // The magnitude, in units of the size's last decimal place.
+        let places = (-self.exponent).max(0);
+        let mut units = integer.checked_mul(power(places)?)?;
+        let mut has_remainder = false;
+        if text.get(end) == Some(&b'.') {
+            let (fraction, length) = digits(end + 1)?;
+            end += 1 + length;
+            let surplus = power(length as i64 - places)?;
+            has_remainder = !fraction.is_multiple_of(surplus);
+            units = units.checked_add(fraction / surplus * power(places - length as i64)?)?;
+        }
+        let units = i64::try_from(units).ok()?;
+        let floor = if is_negative { -units - i64::from(has_remainder) } else { units };
+        let side = i64::try_from(self.digits.checked_mul(power(self.exponent)?)?).ok()?;
+        Some((floor.div_euclid(side), end))
     }
 
     /// The grid's position in the points' units. Its y grows with the row.
@@ -181,6 +260,39 @@ mod tests {
             let expected = (i64::from(value) * 10_i64.pow(shift)).div_euclid(side * 10_i64.pow(places));
             let side = format!("{side}e-{shift}").parse().unwrap();
             prop_assert_eq!(cell(&format!("{value}e-{places}"), side), Ok(expected));
+        }
+
+        #[test]
+        fn plain_decimals_take_a_shortcut_to_the_same_cell(
+            text in "-?[0-9]{1,9}(\\.[0-9]{1,18}|\\.0{1,9})?",
+            side in 1..5000_i64,
+            exponent in -8..4_i32,
+        ) {
+            let side = format!("{side}e{exponent}").parse().unwrap();
+            let found = CellSize::new(side).unwrap().parse_cell(format!("{text},7").as_bytes());
+            prop_assert_eq!(found, Some((cell(&text, side).unwrap(), text.len())));
+        }
+
+        #[test]
+        fn floats_on_and_beside_a_boundary_fall_where_their_decimals_do(
+            first: i64,
+            bits in 1..56_u32,
+            digits in prop_oneof![Just(1), Just(25), 1..5000_i128],
+            exponent in -9..4_i32,
+        ) {
+            let size: CellSize = format!("{digits}e{exponent}").parse().unwrap();
+            for index in (first >> (63 - bits)..).take(40) {
+                let boundary = format!("{}e{exponent}", i128::from(index) * digits);
+                let double: f64 = boundary.parse().unwrap();
+                let single: f32 = boundary.parse().unwrap();
+                let doubles = [double.next_down(), double, double.next_up()].map(|x| (x, false));
+                let singles = [single.next_down(), single, single.next_up()].map(|x| (x.into(), true));
+                for (value, is_single) in doubles.into_iter().chain(singles) {
+                    let value = Number::Real(value);
+                    let expected = size.cell_by_text(value, is_single);
+                    prop_assert_eq!(size.cell_of(value, is_single), expected, "{} / {}", value, size);
+                }
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Decides which stored values are set cells, and which have no data.
 
 mod cell_size;
+mod coordinates;
 mod empty_rules;
 mod mask;
 mod nan;
@@ -12,6 +13,7 @@ mod rule;
 mod share_check;
 
 pub use cell_size::{CellSize, Decimal};
+pub(crate) use coordinates::CoordinateTable;
 pub use empty_rules::note_empty_rules;
 pub use mask::{mask_reading, masked};
 pub use nodata::{Nodata, NodataValues, parse_declared};

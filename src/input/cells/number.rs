@@ -26,6 +26,17 @@ impl Number {
         }
     }
 
+    /// Returns `None` unless it is a whole number within `i64`.
+    #[inline]
+    pub fn to_integer(self) -> Option<i64> {
+        match self {
+            Self::Whole(integer) => integer.try_into().ok(),
+            Self::Real(real) => {
+                (real as i64 as f64 == real && real < i64::MAX as f64).then_some(real as i64)
+            }
+        }
+    }
+
     /// Equality under which NaN equals itself.
     pub fn is_same(self, other: Self) -> bool {
         self == other || self.is_nan() && other.is_nan()

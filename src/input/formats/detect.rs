@@ -54,7 +54,6 @@ pub fn decode<'a>(stream: InputStream<'a>, reading: &Reading) -> Result<Decoded<
             if let Some(name) = reading.options.value_column().filter(|_| points.len() == 0) {
                 reading.note(format_args!("no row is set in the column {name:?}"));
             }
-            decoded.points_geo = reading.options.cell.map(|cell| cell.geo());
         }
     }
     Ok(decoded)

@@ -145,7 +145,12 @@ fn run_tile(
             if let Some(valid) = bits.valid.filter(|_| stage.divides()) {
                 valid_counts = reference_counts(footprint, &to_bytes(valid));
             }
-            reference_counts(footprint, &cells)
+            let mut counts = reference_counts(footprint, &cells);
+            for (digit, &plane) in bits.boards[plan.boards..].iter().enumerate() {
+                let repeats = reference_counts(footprint, &to_bytes(plane));
+                counts.iter_mut().zip(repeats).for_each(|(count, more)| *count += more << digit);
+            }
+            counts
         }
         &Stage::Components { labelling, .. } => {
             let mut labelled = LabelledTile::default();

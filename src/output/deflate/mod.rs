@@ -20,6 +20,7 @@ const MAX_BATCH_TASKS: usize = 64;
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
 
 /// A chunk of the input, compressed independently of the others.
+#[derive(Clone)]
 pub struct DeflatedChunk {
     bytes: Vec<u8>,
     /// The checksum and length of the uncompressed bytes.

@@ -85,11 +85,16 @@ impl Chunking {
     fn compress(&self, rows: &[u8]) -> Vec<Vec<u8>> {
         let row_bytes = self.row_bytes();
         let chunk_row_bytes = self.coding.row_bytes(self.chunk[0]);
+        let chunk_rows = self.chunk[1] as usize;
+        let missing_rows =
+            (rows.len() / row_bytes).next_multiple_of(chunk_rows) - rows.len() / row_bytes;
+        // The rows below the image are the same in every tile, so they are deflated once.
+        let padding = (self.is_tiled && missing_rows > 0).then(|| {
+            DeflatedChunk::new(self.coding.search, &vec![0; missing_rows * chunk_row_bytes], true)
+        });
         let mut tasks = Vec::new();
-        for rows in rows.chunks(row_bytes * self.chunk[1] as usize) {
-            let height =
-                if self.is_tiled { self.chunk[1] as usize } else { rows.len() / row_bytes };
-            let length = height * chunk_row_bytes;
+        for rows in rows.chunks(row_bytes * chunk_rows) {
+            let length = rows.len() / row_bytes * chunk_row_bytes;
             for left in (0..row_bytes).step_by(chunk_row_bytes) {
                 let columns = left..row_bytes.min(left + chunk_row_bytes);
                 for start in (0..length).step_by(DEFLATE_CHUNK_BYTES) {
@@ -101,14 +106,18 @@ impl Chunking {
         let deflated = workers::map(tasks, |(rows, columns, bytes, is_last)| {
             let mut input = Vec::with_capacity(bytes.len());
             for y in bytes.start / chunk_row_bytes..bytes.end.div_ceil(chunk_row_bytes) {
-                let row = rows.get(y * row_bytes..).and_then(|rest| rest.get(columns.clone()));
+                let row = &rows[y * row_bytes..][columns.clone()];
                 let first = y * chunk_row_bytes;
                 let range =
                     bytes.start.saturating_sub(first)..chunk_row_bytes.min(bytes.end - first);
-                self.coding.push(row.unwrap_or_default(), range, &mut input);
+                self.coding.push(row, range, &mut input);
             }
-            DeflatedChunk::new(self.coding.search, &input, is_last)
+            let padding =
+                padding.as_ref().filter(|_| is_last && rows.len() < row_bytes * chunk_rows);
+            let own = DeflatedChunk::new(self.coding.search, &input, is_last && padding.is_none());
+            [Some(own), padding.cloned()]
         });
+        let deflated = Vec::from_iter(deflated.into_iter().flatten().flatten());
         deflated.split_inclusive(|chunk| chunk.is_last).map(deflate::join).collect()
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::grid::{BitRows, Extent, Points, Raster, RowSource, Targets, bits};
+use crate::input::PointInput;
 use crate::message::{flag_with, message};
 use crate::notes::Notes;
 use crate::units::grouped;
@@ -15,15 +16,6 @@ pub fn is_dense(points: &Points, Extent { width, height, .. }: Extent) -> bool {
     width.max(height) < 1 << 31
         && BitRows::bytes(width as usize, height as usize, 1)
             <= 16 * points.len() as u64 + (1 << 17)
-}
-
-/// Returns the distinct points within the frame, sorted by row, and the number of duplicates.
-pub fn sort(mut points: Points, frame: Extent) -> (Vec<[i64; 2]>, usize) {
-    points.retain(|point| frame.locate(point).is_some());
-    let count = points.len();
-    let sorted = points.into_sorted();
-    let duplicates = count - sorted.len();
-    (sorted, duplicates)
 }
 
 pub fn note_duplicates(count: usize, name: &str, notes: &Notes) {
@@ -38,49 +30,63 @@ pub fn note_duplicates(count: usize, name: &str, notes: &Notes) {
 }
 
 struct PointRows {
-    sorted: Vec<[i64; 2]>,
+    /// In row order.
+    points: Points,
     frame: Extent,
     invert: bool,
     as_list: bool,
 }
 
-/// Returns the frame as a raster. With `as_list`, each band also carries a list of its points.
+/// Returns the frame as a raster, given its points in row order. The board is followed by
+/// `repeat_planes` bit planes. With `as_list`, each band also carries a list of its points.
 pub fn raster(
-    sorted: Vec<[i64; 2]>,
+    input: PointInput,
     frame: Extent,
-    invert: bool,
+    repeat_planes: usize,
     as_list: bool,
 ) -> Raster<'static> {
-    let rows = PointRows { sorted, frame, invert, as_list };
-    Raster::plain(frame.width as usize, frame.height as u64, rows)
+    let rows = PointRows { points: input.points, frame, invert: input.invert, as_list };
+    let rules = vec![String::new(); 1 + repeat_planes];
+    Raster { rules, ..Raster::plain(frame.width as usize, frame.height as u64, rows) }
 }
 
 impl PointRows {
-    /// The points in these rows of the frame, relative to the first cell of the first row.
-    fn in_rows(&self, rows: Range<i64>) -> impl Iterator<Item = [usize; 2]> {
+    /// The index of each cell in these rows of the frame, and its offset from the first row's start.
+    fn in_rows(&self, rows: Range<i64>) -> impl Iterator<Item = (usize, [usize; 2])> {
+        let cells = self.points.cells();
         let [top, end] =
             [rows.start, rows.end].map(|row| i128::from(self.frame.y) + i128::from(row));
-        let index = |row: i128| self.sorted.partition_point(|&[_, y]| i128::from(y) < row);
-        self.sorted[index(top)..index(end)]
-            .iter()
-            .map(move |&[x, y]| [x.abs_diff(self.frame.x) as usize, (i128::from(y) - top) as usize])
+        let first_in = |row: i128| cells.partition_point(|&[_, y]| i128::from(y) < row);
+        (first_in(top)..first_in(end)).map(move |index| {
+            let [x, y] = cells[index];
+            (index, [x.abs_diff(self.frame.x) as usize, (i128::from(y) - top) as usize])
+        })
     }
 }
 
 impl RowSource for PointRows {
     fn read(&mut self, top: u64, mut targets: Targets<'_>) -> Result<()> {
-        let cells = &mut targets.boards[0];
-        for y in 0..cells.height() {
-            cells.row(y).fill(if self.invert { !0 } else { 0 });
+        let height = targets.height();
+        for plane in &mut targets.boards {
+            (0..height).for_each(|y| plane.row(y).fill(if self.invert { !0 } else { 0 }));
         }
-        for [x, y] in self.in_rows(top as i64..top as i64 + cells.height() as i64) {
-            bits::put(cells.row(y), x, !self.invert);
+        let (cells, repeat_planes) = targets.boards.split_at_mut(1);
+        for (index, [x, y]) in self.in_rows(top as i64..top as i64 + height as i64) {
+            bits::put(cells[0].row(y), x, !self.invert);
+            let mut repeats = self.points.counts().get(index).map_or(0, |count| count - 1);
+            for plane in &mut *repeat_planes {
+                if repeats == 0 {
+                    break;
+                }
+                plane.row(y)[x / 64] |= (repeats & 1) << (x % 64);
+                repeats >>= 1;
+            }
         }
         Ok(())
     }
 
     fn list(&self, left: i64, rows: Range<i64>) -> Option<Vec<[u32; 2]>> {
-        let from_corner = |[x, y]: [usize; 2]| [(x as i64 - left) as u32, y as u32];
+        let from_corner = |(_, [x, y]): (_, [usize; 2])| [(x as i64 - left) as u32, y as u32];
         self.as_list.then(|| self.in_rows(rows).map(from_corner).collect())
     }
 }

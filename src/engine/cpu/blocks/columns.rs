@@ -12,28 +12,28 @@ use crate::engine::cpu::window::count_type::CountType;
 use crate::engine::tiles::BandTile;
 use crate::grid::{Block, BlockRows, BlockSize};
 
-/// The maximum number of values, each up to 2^24, that a column's sum can hold.
-const MAX_ROWS: u64 = 255;
-
 pub struct ColumnBlocks {
     size: BlockSize,
     left: usize,
     /// The rows of the grid that are in `sums` but not yet in the blocks.
     pending_rows: Range<u64>,
     end_row: u64,
+    /// The number of values that a column's sum can hold.
+    max_rows: u64,
     sums: Vec<u32>,
     maxima: Vec<u32>,
     cells: Vec<u8>,
 }
 
 impl ColumnBlocks {
-    pub fn new(size: BlockSize, tile: &BandTile<'_>) -> Self {
+    pub fn new(size: BlockSize, tile: &BandTile<'_>, max_value: u32) -> Self {
         let Range { start, end } = tile.grid_rows();
         Self {
             size,
             left: tile.columns.start,
             pending_rows: start..start,
             end_row: end,
+            max_rows: (u32::MAX / max_value).min(u8::MAX.into()).into(),
             sums: vec![0; tile.width()],
             maxima: vec![0; tile.width()],
             cells: vec![0; tile.width()],
@@ -60,7 +60,10 @@ impl ColumnBlocks {
         });
         self.pending_rows.end += 1;
         let Range { start, end } = self.pending_rows;
-        if end.is_multiple_of(self.size.height) || end == self.end_row || end - start == MAX_ROWS {
+        if end.is_multiple_of(self.size.height)
+            || end == self.end_row
+            || end - start == self.max_rows
+        {
             self.flush(blocks.row_mut(start / self.size.height));
             self.pending_rows.start = end;
         }

@@ -1,5 +1,7 @@
 //! The SIMD level, as a value that tests can force.
 
+use std::sync::OnceLock;
+
 use fearless_simd::Level;
 
 /// An instruction set that this processor has.
@@ -8,7 +10,8 @@ pub struct SimdLevel(pub(in crate::engine::cpu) Level, &'static str);
 
 impl SimdLevel {
     pub fn best() -> Self {
-        Self::available()[0]
+        static BEST: OnceLock<SimdLevel> = OnceLock::new();
+        *BEST.get_or_init(|| Self::available()[0])
     }
 
     /// Best first; never empty.

@@ -34,14 +34,16 @@ pub struct StepBuffers {
     pool: Mutex<Vec<[BitRows; 3]>>,
 }
 
+/// Each step counts as `reported_rows` rows of progress.
 pub fn run(
     level: SimdLevel,
     threads: usize,
     evolution: &StepTask<'_>,
+    reported_rows: usize,
     result: RowsMut<'_>,
     StepBuffers { boards, pool }: &mut StepBuffers,
 ) -> Result<()> {
-    let StepTask { steps, cells, ref kept, progress, .. } = *evolution;
+    let StepTask { steps, cells, progress, .. } = *evolution;
     let radii = steps.radii();
     let width = cells.width();
     let columns = TILE.columns.max(8 * radii.columns.next_multiple_of(64));
@@ -56,7 +58,7 @@ pub fn run(
     let rules: Vec<_> =
         steps.sequence.iter().map(|step| Some(StencilRule::new(step, step.stencil()?))).collect();
     steps::evolve(evolution, result, tiling, boards, |tiles| {
-        let row_steps = kept.len() as u64 * tiles[0].steps.len();
+        let row_steps = reported_rows as u64 * tiles[0].steps.len();
         let results = workers::map_on(threads, tiles, |tile| {
             progress.check()?;
             let mut scratch = lock(pool).pop().unwrap_or_default();

@@ -52,7 +52,10 @@ impl<'a, T: CountType> WindowWriter<'a, T> {
             non_temporal: NonTemporal::when(plan.requested.uncached),
             bins: plan.stats.then(|| TileHistogram::new(layer.sum)),
             at_least: vec![0; if has_classes { 1 + plan.breaks.len() } else { 0 }],
-            blocks: plan.requested.blocks.map(|size| ColumnBlocks::new(size, tile)),
+            blocks: plan
+                .requested
+                .blocks
+                .map(|size| ColumnBlocks::new(size, tile, plan.max_summand())),
             reductions: tile.empty_reductions(plan),
             layer,
         }
@@ -123,7 +126,7 @@ impl<'a, T: CountType> WindowWriter<'a, T> {
 
 /// `counts[x] = if mask[x] { set[x] − own[x] } else { NODATA }`, where `planes` is `[own, mask]`.
 #[inline(never)]
-fn adjust<S: Simd, T: CountType>(
+pub fn adjust<S: Simd, T: CountType>(
     simd: S,
     set: &[T],
     planes: [Option<BitView<'_>>; 2],
@@ -297,25 +300,26 @@ struct GridRow<'a> {
 }
 
 impl GridRow<'_> {
-    /// Widens the values first if the grid's type is wider, as another layer may require.
+    /// Converts the values first if the grid has another type, as another layer may require.
     #[inline(never)]
     fn store<S: Simd, V: CountType>(self, simd: S, values: &[V], scratch: &mut [u32]) {
         #[inline(always)]
-        fn widened<'a, V: CountType, W: CountType>(
+        fn converted<'a, V: CountType, W: CountType>(
             values: &[V],
             scratch: &'a mut [u32],
         ) -> &'a [u8] {
-            let wide: &mut [W] = &mut bytemuck::cast_slice_mut(scratch)[..values.len()];
-            for (wide, &value) in wide.iter_mut().zip(values) {
-                *wide = if value == V::NODATA { W::NODATA } else { W::wrap(value.get()) };
+            let targets: &mut [W] = &mut bytemuck::cast_slice_mut(scratch)[..values.len()];
+            for (target, &value) in targets.iter_mut().zip(values) {
+                *target = if value == V::NODATA { W::NODATA } else { W::wrap(value.get()) };
             }
-            cast_slice(wide)
+            cast_slice(targets)
         }
         out_of_line!(simd, {
             let bytes = match self.row.len() / values.len() {
                 size if size == size_of::<V>() => cast_slice(values),
-                2 => widened::<V, u16>(values, scratch),
-                _ => widened::<V, u32>(values, scratch),
+                1 => converted::<V, u8>(values, scratch),
+                2 => converted::<V, u16>(values, scratch),
+                _ => converted::<V, u32>(values, scratch),
             };
             match self.non_temporal {
                 Some(non_temporal) => non_temporal.copy(simd, bytes, self.row),

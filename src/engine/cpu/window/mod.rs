@@ -7,6 +7,7 @@ pub mod count_type;
 pub mod diagonals;
 mod one_hot;
 pub mod outline;
+pub mod repeats;
 pub mod slider;
 
 use std::sync::Mutex;

@@ -82,8 +82,13 @@ impl<'a> JobRecordings<'a> {
         let parameters = Parameters { grid_stride, value_bytes, ..tile.parameters_within(&valid) };
         let requested = window::measure_flags(window.measure()) | mask | OUTPUT_VALUES;
         let buffers = [CELLS, VALID, CELLS.bound_as(MASK), LIST, grid, TOTALS, BLOCKS];
-        let slider =
-            TileSlider { footprint, tile, kernel: Kernel::Packed, consumer: window::COUNTING };
+        let slider = TileSlider {
+            footprint,
+            tile,
+            kernel: Kernel::Packed,
+            consumer: window::COUNTING,
+            repeat_planes: 0,
+        };
         slider.dispatch(&mut recording, requested, &buffers, parameters);
         self.recordings.extend(slider.extra_passes(requested, CELLS, parameters));
         self.recordings.push(recording);

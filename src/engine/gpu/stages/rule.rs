@@ -219,7 +219,13 @@ impl<'a> Stepper<'a> {
             row_iterations: 4 + ranges.sum::<usize>(),
             min_thread_rows: 0,
         };
-        TileSlider { footprint: step.footprint.clone(), tile, kernel: self.kernel, consumer }
+        TileSlider {
+            footprint: step.footprint.clone(),
+            tile,
+            kernel: self.kernel,
+            consumer,
+            repeat_planes: 0,
+        }
     }
 }
 

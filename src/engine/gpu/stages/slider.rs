@@ -5,7 +5,8 @@ use crate::engine::gpu::Kernel;
 use crate::engine::gpu::recording::{Recording, Upload};
 use crate::engine::gpu::shaders::{Shader, ShaderVariant};
 use crate::engine::gpu::shared::{
-    Buffer, COUNTS_VALID, Flags, HAS_NODATA, IS_WIDE, LIST, Parameters, SAVED_COUNTS, VALID, flags,
+    Buffer, CELLS, COUNTS_VALID, Flags, HAS_NODATA, IS_WIDE, LIST, Parameters, SAVED_COUNTS, VALID,
+    flags,
 };
 use crate::engine::gpu::tile::DeviceTile;
 use crate::grid::{ColumnSpan, Footprint, OutlineKind, RowSpan};
@@ -42,13 +43,15 @@ pub struct CountConsumer {
 /// A footprint on some rows of a tile.
 ///
 /// The main pass takes the first [`PASS_LENGTH`] spans and pairs, and computes the results. If the
-/// outline is longer, extra passes take the rest beforehand.
+/// outline is longer, extra passes take the rest beforehand. They also count any repeated points.
 #[derive(Clone)]
 pub struct TileSlider {
     pub footprint: Footprint,
     pub tile: DeviceTile,
     pub kernel: Kernel,
     pub consumer: CountConsumer,
+    /// The number of bit planes of [`Repeats`](crate::engine::Repeats), which follow the board.
+    pub repeat_planes: usize,
 }
 
 /// The spans that one pass takes. Each span of a column is a pair of cells that enter and leave.
@@ -98,10 +101,14 @@ pub fn passes(footprint: &Footprint) -> usize {
 }
 
 impl TileSlider {
+    pub fn has_extra_passes(&self) -> bool {
+        passes(&self.footprint) > 1 || self.repeat_planes > 0
+    }
+
     fn method(&self) -> DeltaMethod {
         match self.kernel {
             // Only the outline's shaders add saved counts.
-            _ if passes(&self.footprint) > 1 => DeltaMethod::Outline,
+            _ if self.has_extra_passes() => DeltaMethod::Outline,
             Kernel::Cell => DeltaMethod::Cell,
             Kernel::Packed => match self.footprint.outline().kind {
                 OutlineKind::Rectangle => DeltaMethod::Box,
@@ -156,9 +163,18 @@ impl TileSlider {
     ) -> impl Iterator<Item = Recording<'r>> {
         let valid =
             if requested & COUNTS_VALID == 0 { 0 } else { COUNTS_VALID | requested & HAS_NODATA };
-        (1..passes(&self.footprint)).map(move |number| {
-            let pass = OutlinePass::nth(&self.footprint, number);
-            let parameters = Parameters { adds_saved: u32::from(number > 1), ..parameters };
+        let per_plane = passes(&self.footprint);
+        (1..per_plane * (1 + self.repeat_planes)).map(move |number| {
+            let plane = number / per_plane;
+            let is_first_of_plane = number.is_multiple_of(per_plane);
+            let pass = OutlinePass::nth(&self.footprint, number % per_plane);
+            let parameters = Parameters {
+                adds_saved: u32::from(number > 1),
+                omits_center: u32::from(is_first_of_plane && !self.footprint.has_center()),
+                digit: plane.saturating_sub(1) as u32,
+                ..parameters
+            };
+            let cells = if plane == 0 { cells } else { CELLS.nth(plane) };
             let mut recording = Recording::default();
             recording.upload(EXTRA_LIST, 0, pass.list(&[]));
             let variant = Shader::WindowPass.with(IS_WIDE | valid);
@@ -177,7 +193,7 @@ impl TileSlider {
         parameters: Parameters,
     ) {
         let pass = OutlinePass::nth(&self.footprint, 0);
-        let adds_saved = passes(&self.footprint) > 1;
+        let adds_saved = self.has_extra_passes();
         let omits_center = u32::from(!self.footprint.has_center());
         let RowSpan { dy, start, end } = pass.rows[0];
         let parameters = Parameters {
@@ -213,7 +229,7 @@ impl TileSlider {
             ..parameters
         };
         let bitmaps = if variant.has(COUNTS_VALID) { 2 } else { 1 };
-        if passes(&self.footprint) > 1 {
+        if self.has_extra_passes() {
             recording.reserve(SAVED_COUNTS, 4 * bitmaps * self.tile.padded_cells());
         }
         let threads =

@@ -13,7 +13,7 @@ fn lengths(plan: &Plan, stage: &Stage) -> (usize, usize) {
     if !(plan.stats && stage.has_histogram()) {
         return (0, 0);
     }
-    (stage.bins(), if plan.breaks.is_empty() { 0 } else { plan.breaks.len() + 1 })
+    (plan.bins(stage), if plan.breaks.is_empty() { 0 } else { plan.breaks.len() + 1 })
 }
 
 fn bytes(plan: &Plan, stage: &Stage) -> u64 {

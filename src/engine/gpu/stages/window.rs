@@ -50,13 +50,20 @@ impl<'p, 'a> WindowStage<'p, 'a> {
         let has_deltas = plan.requested.values
             && is_smaller
             && passes(footprint) == 1
+            && plan.repeats.is_none()
             && work.tile.corner[0].is_multiple_of(64);
         let delta_bytes = has_deltas.then_some(delta_bytes);
         // Each workgroup's first row is downloaded in full, so keep such rows rare.
         let consumer =
             CountConsumer { min_thread_rows: delta_bytes.map_or(0, |_| 128), ..COUNTING };
         let footprint = footprint.clone();
-        let slider = TileSlider { footprint, tile: work.tile, kernel: work.task.kernel, consumer };
+        let slider = TileSlider {
+            footprint,
+            tile: work.tile,
+            kernel: work.task.kernel,
+            consumer,
+            repeat_planes: plan.repeat_planes(),
+        };
         Self { work, slider, delta_bytes }
     }
 
@@ -91,7 +98,8 @@ impl<'p, 'a> WindowStage<'p, 'a> {
         let parameters = Parameters {
             grid_stride: (tile.padded_width() * self.cell_bytes() / 16) as u32,
             value_bytes: self.cell_bytes() as u32,
-            bins: stage.bins() as u32,
+            bins: plan.bins(stage) as u32,
+            max_pending_rows: u32::MAX / 4 / plan.max_summand(),
             breaks: plan.breaks.len() as u32,
             ..tile.parameters_within(&task.validity.rectangle)
         };

@@ -61,8 +61,16 @@ impl CompiledRule {
 
 pub fn values(rule: &Predicate, sample: Sample, full_scale: f64) -> KeySet {
     let rule = rule.map(|number| sample.rounded(number));
-    KeySet::of_values(sample, &rule.breakpoints(full_scale), |value| {
-        rule.matches(value, full_scale)
+    let breakpoints = rule.breakpoints(full_scale);
+    let Predicate::OneOf(mut ranges) = rule else {
+        return KeySet::of_values(sample, &breakpoints, |value| rule.matches(value, full_scale));
+    };
+    // A long list is searched, since trying each range at each breakpoint would be quadratic.
+    ranges.sort_by(|a, b| a[0].partial_cmp(&b[0]).expect("a rule has no NaN"));
+    ranges.dedup_by(|later, earlier| later[1] <= earlier[1]);
+    KeySet::of_values(sample, &breakpoints, |value| {
+        let started = &ranges[..ranges.partition_point(|&[low, _]| low <= value)];
+        started.last().is_some_and(|&[_, high]| value <= high)
     })
 }
 

@@ -6,18 +6,24 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::Sample;
+use super::key_table::KeyTable;
 use super::keys::SortKey;
 use crate::grid::bits;
 use crate::input::cells::Number;
 
 /// With more ranges than this, a table is faster than one vector pass for each range.
 const MAX_PASSES: usize = 8;
+/// A hash table takes the keys of the shortest ranges, up to this many.
+const MAX_HASHED_KEYS: u64 = 1 << 18;
 
 #[derive(Debug, Clone, Default)]
 pub struct KeySet {
+    /// The keys that are in neither table.
     ranges: Vec<RangeInclusive<u64>>,
     /// Whether each key is in the set, for narrow samples with many ranges.
     table: Option<Vec<bool>>,
+    /// For wide samples with many ranges.
+    hashed: Option<KeyTable>,
 }
 
 impl KeySet {
@@ -45,18 +51,26 @@ impl KeySet {
                 _ => ranges.push(start..=end),
             }
         }
-        let table = (ranges.len() > MAX_PASSES && sample.bits <= 16).then(|| {
+        if ranges.len() <= MAX_PASSES {
+            return Self { ranges, ..Self::default() };
+        }
+        if sample.bits <= 16 {
             let mut table = vec![false; 1 << sample.bits];
-            for key in ranges.iter().cloned().flatten() {
-                table[key as usize] = true;
-            }
-            table
+            ranges.into_iter().flatten().for_each(|key| table[key as usize] = true);
+            return Self { table: Some(table), ..Self::default() };
+        }
+        ranges.sort_by_key(|range| range.end() - range.start());
+        let mut keys = Vec::new();
+        ranges.retain(|range| {
+            let fits = range.end() - range.start() < MAX_HASHED_KEYS - keys.len() as u64;
+            keys.extend(fits.then(|| range.clone()).into_iter().flatten());
+            !fits
         });
-        Self { ranges, table }
+        Self { ranges, table: None, hashed: (!keys.is_empty()).then(|| KeyTable::new(&keys)) }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ranges.is_empty()
+        self.ranges.is_empty() && self.table.is_none() && self.hashed.is_none()
     }
 
     /// Sets the bit of each key that is in the set, and leaves the others.
@@ -64,6 +78,10 @@ impl KeySet {
         if let Some(table) = &self.table {
             let listed = |key: K| table[key.into() as usize];
             return dispatch!(Level::new(), simd => mark_where(simd, keys, words, listed));
+        }
+        if let Some(table) = &self.hashed {
+            let listed = |key: K| table.contains(key.into());
+            dispatch!(Level::new(), simd => mark_where(simd, keys, words, listed));
         }
         for range in &self.ranges {
             mark_range(range, keys, words);

@@ -6,6 +6,7 @@ mod classifier;
 mod compiled_rule;
 mod format;
 mod key_set;
+mod key_table;
 mod keys;
 mod matcher;
 mod nonzero;

@@ -8,9 +8,11 @@ pub use header::{MAGIC, parse_dtype};
 pub use npz::read as read_archive;
 
 use super::Orientation;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{Kind, Points, Raster};
-use crate::input::cells::{Classifier, Colour, Decimal, Number, PixelFormat, RawRows, Scanlines};
+use crate::input::cells::{
+    Classifier, Colour, CoordinateTable, Number, PixelFormat, RawRows, Scanlines,
+};
 use crate::input::io::{BitSpill, InputStream, READ_BYTES, memory};
 use crate::input::{Contents, Reading, ambiguity};
 use crate::message::{Message, flag, message};
@@ -95,7 +97,7 @@ impl NpyArray<'_> {
         for count in read_counts(self.width as u64 * self.height, self.sample_bytes()) {
             let bytes = rows.bytes(count * self.sample_bytes())?;
             let mut values = (0..count).map(|index| self.header.sample.value_at(bytes, index));
-            if !values.all(|value| matches!(integer(value), Some(0 | 1))) {
+            if !values.all(|value| matches!(value.to_integer(), Some(0 | 1))) {
                 return Ok(false);
             }
         }
@@ -193,11 +195,11 @@ impl NpyArray<'_> {
                 }
                 let columns = first..first + stride;
                 let value = |row, column| sample.value_at(bytes, row * stride + column - first);
+                let name = &self.reading.name;
+                let table = CoordinateTable { bytes, sample, stride, name, first_row: top };
                 for axis in (0..2).filter(|&axis| columns.contains(&axes[axis])) {
-                    for (row, point) in points[top..end].iter_mut().enumerate() {
-                        point[axis] =
-                            self.coordinate(value(row, axes[axis]), (top + row) as u64)?;
-                    }
+                    let size = self.reading.options.cell;
+                    table.read(axes[axis] - first, size, &mut points[top..end], axis)?;
                 }
                 if let Some(column) = value_column.filter(|column| columns.contains(column)) {
                     let values = (0..count).map(|row| self.as_written(value(row, column)));
@@ -221,46 +223,10 @@ impl NpyArray<'_> {
             _ => value,
         }
     }
-
-    #[inline]
-    fn coordinate(&self, value: Number, row: u64) -> Result<i64> {
-        let cell = self.reading.options.cell;
-        let found = cell.map_or_else(
-            || integer(value),
-            |_| {
-                let text = match value {
-                    Number::Real(real) if self.header.sample.bits == 32 => {
-                        format!("{:e}", real as f32)
-                    }
-                    _ => value.to_string(),
-                };
-                Decimal::parse(text.as_bytes(), false)?.cell(cell).ok()
-            },
-        );
-        found.ok_or_else(|| {
-            let cause = match cell {
-                Some(_) => format!("the cell of {value} is not within i64").into(),
-                None => message![
-                    "a coordinate must be a whole number within i64, not ", value;
-                    "for decimals, give a cell's size with ", flag("cell")
-                ],
-            };
-            Error::input(format_args!("{}, row {row}", self.reading.name), cause)
-        })
-    }
 }
 
 /// Splits `total` items of this size into the counts for successive reads.
 fn read_counts(total: u64, item_bytes: usize) -> impl Iterator<Item = usize> {
     let max = READ_BYTES.div_ceil(item_bytes);
     (0..total).step_by(max).map(move |first| (total - first).min(max as u64) as usize)
-}
-
-fn integer(value: Number) -> Option<i64> {
-    match value {
-        Number::Whole(integer) => integer.try_into().ok(),
-        Number::Real(real) => {
-            (real as i64 as f64 == real && real < i64::MAX as f64).then_some(real as i64)
-        }
-    }
 }

@@ -10,7 +10,7 @@ use super::table_fields::Separator;
 use super::value::keeps_row;
 use crate::error::Result;
 use crate::input::ReadOptions;
-use crate::input::cells::Decimal;
+use crate::input::cells::{CellSize, Decimal};
 
 /// Reads cells of 0, 1, true and false for as long as a separator and another cell follow.
 pub fn read_cells(
@@ -79,8 +79,14 @@ pub fn parse_points(
     let mut lines = 0;
     while at < range.end {
         let line = match columns {
-            PointColumns::PAIR if options.cell.is_none() => {
-                parse_pair(bytes, at, separator).map(|(point, next)| (Some(point), next))
+            PointColumns::PAIR => {
+                let pair = match options.cell {
+                    None => parse_pair(bytes, at, separator, |start| integer(bytes, start)),
+                    Some(size) => parse_pair(bytes, at, separator, |start| {
+                        decimal(bytes, start, size, separator)
+                    }),
+                };
+                pair.map(|(point, next)| (Some(point), next))
             }
             _ => None,
         };
@@ -97,11 +103,16 @@ pub fn parse_points(
     (at - range.start, lines)
 }
 
-/// Parses the most common line, which is just two integers. Also returns the next line's offset.
+/// Parses the most common line, which is just two numbers. Also returns the next line's offset.
 #[inline(always)]
-fn parse_pair(bytes: &[u8], at: usize, separator: Separator) -> Option<([i64; 2], usize)> {
-    let (x, at) = integer(bytes, at).filter(|&(_, end)| bytes.get(end) == Some(&separator.0))?;
-    let (y, at) = integer(bytes, at + 1).filter(|&(_, end)| bytes.get(end) == Some(&b'\n'))?;
+fn parse_pair(
+    bytes: &[u8],
+    at: usize,
+    separator: Separator,
+    coordinate: impl Fn(usize) -> Option<(i64, usize)>,
+) -> Option<([i64; 2], usize)> {
+    let (x, at) = coordinate(at).filter(|&(_, end)| bytes.get(end) == Some(&separator.0))?;
+    let (y, at) = coordinate(at + 1).filter(|&(_, end)| bytes.get(end) == Some(&b'\n'))?;
     Some(([x, y], at + 1))
 }
 
@@ -121,9 +132,8 @@ fn parse_line(
             at += usize::from(separator != Separator::SPACE);
         }
         let start = separator.skip_blanks(bytes, at);
-        if let (Some(axis), Some(_)) = (columns.axis_at(column), cell) {
-            at = start + bytes[start..].iter().position(|&byte| separator.ends_field(byte))?;
-            point[axis] = Decimal::parse(&bytes[start..at], false)?.cell(cell).ok()?;
+        if let (Some(axis), Some(size)) = (columns.axis_at(column), cell) {
+            (point[axis], at) = decimal(bytes, start, size, separator)?;
         } else if let Some(axis) = columns.axis_at(column) {
             (point[axis], at) = integer(bytes, start)?;
             at += if bytes[at..].starts_with(b".0") { 2 } else { 0 };
@@ -152,4 +162,22 @@ fn parse_line(
 fn integer(bytes: &[u8], start: usize) -> Option<(i64, usize)> {
     let (value, length) = atoi_simd::parse_prefix::<_, false, false>(bytes.get(start..)?).ok()?;
     Some((value, start + length))
+}
+
+/// Returns the cell of the decimal at `start`, and the offset after it.
+#[inline(always)]
+fn decimal(
+    bytes: &[u8],
+    start: usize,
+    size: CellSize,
+    separator: Separator,
+) -> Option<(i64, usize)> {
+    let text = bytes.get(start..)?;
+    if let Some((cell, length)) = size.parse_cell(text)
+        && separator.ends_field(*text.get(length)?)
+    {
+        return Some((cell, start + length));
+    }
+    let length = text.iter().position(|&byte| separator.ends_field(byte))?;
+    Some((Decimal::parse(&text[..length], false)?.cell(Some(size)).ok()?, start + length))
 }

@@ -171,14 +171,16 @@ impl<'a> TableReader<'a> {
         let mut points = PointCollector::new(reading);
         let mut pending = Vec::new();
         while !self.scanner.peek(batch_bytes)?.is_empty() {
-            points.check_memory()?;
             let base = self.scanner.offset();
             let bytes = self.scanner.buffered();
-            let parsed = workers::map(split_chunks(bytes), |range| {
+            let parse_chunk = |range: Range<usize>| {
                 let lines = memchr::memchr_iter(b'\n', &bytes[range.clone()]).count();
                 let mut buffer = Vec::with_capacity(lines);
                 (parse(bytes, range.clone(), &mut buffer), buffer, range)
-            });
+            };
+            let (flushed, parsed) =
+                workers::map_beside(|| points.flush(), split_chunks(bytes), parse_chunk);
+            flushed?;
             for ((length, lines), buffer, range) in parsed {
                 if self.scanner.offset() == base + range.start as u64 {
                     self.scanner.advance_lines(length, lines);

@@ -30,7 +30,10 @@ fn read(text: &[u8], read_size: usize, options: &ReadOptions) -> Result<Parsed> 
     let reading = Reading::new("text".into(), options.clone());
     Ok(match super::read(super::decoded(ShortReads(text, read_size)), &reading)?.contents {
         Contents::Raster(raster) => Parsed::Board(Board::from_raster(raster)?),
-        Contents::Points(points) => Parsed::Points(points.into_sorted()),
+        Contents::Points(mut points) => {
+            points.sort_within(points.bounds());
+            Parsed::Points(points.cells().to_vec())
+        }
     })
 }
 
