@@ -130,6 +130,8 @@ class Card:
         board = self.board(20_001)
         random = self.random(20_001)
         self.run("generate 41x31 -o window.pbm")
+        trees = (f"{i * i % 4001 / 2},{i**3 % 3001 // (1 + i % 50)}\n" for i in range(200_000))
+        (self.folder / "trees.csv").write_text("x,y\n" + "".join(trees))
         in_degrees = self.map(4096, "EPSG:4326", "0, 0.01, 0, 70, 0, -0.01")
         sinusoidal = self.map(4096, "+proj=sinu +R=6371007", "4e6, 463, 0, 6e6, 0, -463")
         jobs = [
@@ -141,6 +143,7 @@ class Card:
             f"count {board} --shape diamond --radius 9,30 --percent --only-set",
             f"count {board} {DISC} 30 --inner-radius 20",
             f"count {board} --footprint window.pbm",
+            f"count trees.csv --cell {100 if self.is_rehearsal else 1} {DISC} 10 {FIGURE}",
             f"count {in_degrees} {DISC} 20km --percent",
             f"count {sinusoidal} {DISC} 5km",
             f"filter {board} --rule B3/S23 --steps 70 --edge wrap",

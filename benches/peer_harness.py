@@ -34,7 +34,7 @@ def check(name: str, got: Answer, expected: Answer) -> None:
 
 def show(name: str, theirs: float, ours: float, target: float | None = None) -> None:
     ratio = theirs / ours
-    times = f"{theirs * 1e3:9.3f} ms  bitsweep {ours * 1e3:8.3f} ms"
+    times = f"{theirs * 1e3:9.4g} ms  bitsweep {ours * 1e3:8.4g} ms"
     print(f"  {name:<30} {times} {ratio:8.2f}x  {verdict(ratio, target)}", flush=True)
 
 

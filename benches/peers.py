@@ -26,6 +26,7 @@ import numpy as np
 import scipy.ndimage
 from cuda_kernels import cuda_peers
 from peer_components import components
+from peer_corners import corners
 from peer_filters import life, morphology
 from peer_ground import ground
 from peer_harness import Harness, check, cpu_row, seconds, show, verdict
@@ -41,6 +42,7 @@ from peer_kernels import (
     scipy_count,
 )
 from peer_maps import maps
+from peer_small import calls, density, folders
 from peer_view import view
 from peer_windows import seeking, windows
 from PIL import Image
@@ -229,6 +231,10 @@ def main() -> None:
             maps,
             ground,
             python,
+            calls,
+            folders,
+            density,
+            corners,
             seeking,
             view,
             scaling,

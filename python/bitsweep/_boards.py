@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from . import _native
 from ._inputs import NUMBERS, as_array, check_dtype, check_numbers, is_lazy, whole_number
 from ._notes import warn
 
@@ -36,20 +38,11 @@ class ChunkOf(NamedTuple):
     corner: tuple[int, int]
 
 
-class Memory(NamedTuple):
-    """A view of an array's memory. `data` covers its lowest address to its highest."""
-
-    data: NDArray[np.uint8]
-    dtype: str
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-
-
 class Source(NamedTuple):
     """A board for the compiled module. Rules and nodata are in the command line's syntax."""
 
-    values: Memory
-    mask: Memory | None
+    values: NDArray[Any]
+    mask: NDArray[Any] | None
     rules: tuple[str, ...]
     nodata: str | None
     declared_nodata: str | None
@@ -96,8 +89,8 @@ class Reading:
             given = (MISSING,) if self.marks_nodata() else given
             declared = ()
         return Source(
-            _memory(values),
-            _memory(mask) if isinstance(mask, np.ndarray) else None,
+            values,
+            mask if isinstance(mask, np.ndarray) else None,
             self.rules,
             None if given is None else _list_text(given) or "none",
             _list_text(declared) or None,
@@ -125,9 +118,14 @@ def as_board(
     if array.shape == (0,):
         array = np.empty((0, 0), array.dtype)
     check_dtype("board", array.dtype)
-    if array.ndim != 2:
+    if array.ndim < 2:
         raise ValueError(
             f"board: is a {array.ndim}-D array of shape {array.shape}, but a board has 2 dimensions"
+        )
+    if array.ndim == 3 and array.shape[2] in (1, 3, 4) and min(array.shape[:2]) > 8:
+        warn(
+            f"board: the shape {array.shape} is read as a stack of {array.shape[0]} narrow boards; "
+            "if it is a picture, choose a channel, as with picture[..., 0]"
         )
     if math.isnan(array.size):
         raise ValueError("board: its chunks' sizes are unknown; call compute_chunk_sizes() first")
@@ -248,11 +246,27 @@ def _to_cells(array: NDArray[Any], nodata: tuple[Any, ...]) -> NDArray[np.float1
     return cells
 
 
-def _memory(array: NDArray[Any]) -> Memory:
-    data = np.empty(0, np.uint8)
-    if array.size > 0:
-        corner = tuple(slice(-1, None) if stride < 0 else slice(1) for stride in array.strides)
-        axes = zip(array.shape, array.strides, strict=True)
-        length = sum((cells - 1) * abs(stride) for cells, stride in axes) + array.itemsize
-        data = as_strided(array[corner].view(np.uint8), (length,), (1,), writeable=False)
-    return Memory(data, array.dtype.str, array.shape, array.strides)
+def bytes_and_strides(array: NDArray[Any]) -> tuple[NDArray[np.uint8], tuple[int, int]]:
+    """Lets the compiled module read an array that is not in C order.
+
+    Returns its memory from the lowest address to the highest, and the strides across and down. A
+    stack is copied unless its rows are evenly spaced. An empty one gets one board of zeros.
+    """
+    if array.size == 0:
+        return np.zeros(array.itemsize, np.uint8), (0, 0)
+    rows = array.reshape(-1, array.shape[-1])
+    corner = tuple(slice(-1, None) if stride < 0 else slice(1) for stride in rows.strides)
+    axes = zip(rows.shape, rows.strides, strict=True)
+    length = sum((cells - 1) * abs(stride) for cells, stride in axes) + rows.itemsize
+    data = as_strided(rows[corner].view(np.uint8), (length,), (1,), writeable=False)
+    return data, (rows.strides[1], rows.strides[0])
+
+
+def footprint_json(given: object) -> str:
+    """Returns a drawn window as a job stores it."""
+    cells = as_array("footprint", given)
+    check_dtype("footprint", cells.dtype)
+    if cells.ndim != 2:
+        raise ValueError(f"footprint: has {cells.ndim} dimensions, but a window has 2")
+    job = json.loads(_native.job_with_footprint(Reading().source(cells)))
+    return json.dumps(job["footprint"])

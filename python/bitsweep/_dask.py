@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 
 from . import _plans
 from ._boards import MISSING, Board, Reading
-from ._jobs import Figure, Job, Picture
+from ._jobs import Figure, Picture
+from ._native import Job
 from ._plans import BLOCK_SUMS, Blocks, Plan, Span
-from ._points import check_points
+from ._points import GivenPoints, as_points, check_points
 
 # A filter runs as many steps per round as keep the halo within this fraction of a chunk's side.
 _HALO_SHARE = 1 / 8
@@ -55,11 +56,14 @@ def grid(plan: Plan, board: da.Array) -> da.Array:
     block = plan.block or (1, 1)
     layers = ((len(plan.layers),),) if plan.has_layers else ()
     if board.size == 0:
-        shape = [-(-cells // side) for cells, side in zip(board.shape, block, strict=True)]
-        empty: da.Array = da.zeros((*map(sum, layers), *shape), dtype=plan.dtype, chunks=-1)
+        shape = [-(-cells // side) for cells, side in zip(plan.shape, block, strict=True)]
+        empty: da.Array = da.zeros(
+            (*map(sum, layers), *board.shape[:-2], *shape), dtype=plan.dtype, chunks=-1
+        )
         return empty if plan.block else empty.rechunk(layers + board.chunks)
     axes = chunk_axes(plan.job, board, plan.reach, block)
-    chunks = layers + tuple(axis.sizes(side) for axis, side in zip(axes, block, strict=True))
+    sizes = (axis.sizes(side) for axis, side in zip(axes, block, strict=True))
+    chunks = (*layers, *board.chunks[:-2], *sizes)
     like = (np.ma.empty if np.ma.isMaskedArray(board._meta) else np.empty)(0, plan.dtype)
     values = map_chunks(_chunk_grid, plan, board, axes, chunks, like)
     return values if plan.block else values.rechunk(layers + board.chunks)
@@ -74,7 +78,9 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
     if board.size == 0:
         empty: da.Array = da.zeros(board.shape, dtype=np.bool_, chunks=chunks)
         return empty
-    split = [(sizes, reach) for sizes, reach in zip(chunks, plan.reach, strict=True) if sizes[1:]]
+    split = [
+        (sizes, reach) for sizes, reach in zip(chunks[-2:], plan.reach, strict=True) if sizes[1:]
+    ]
     max_steps = min(
         (int(max(sizes) * _HALO_SHARE) // reach for sizes, reach in split), default=remaining
     )
@@ -82,7 +88,7 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
         steps = min(remaining, max(max_steps, 1))
         plan = replace(plan, job=plan.job.changed(steps=steps))
         axes = chunk_axes(plan.job, board, (plan.reach[0] * steps, plan.reach[1] * steps))
-        sizes = tuple(axis.sizes() for axis in axes)
+        sizes = (*chunks[:-2], *(axis.sizes() for axis in axes))
         if remaining > steps and not is_masked and board.dtype.kind in "fO":
             board = map_chunks(_chunk_keeping_nan, plan, board, axes, sizes, np.empty(0, "f2"))
         else:
@@ -95,11 +101,12 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
 
 def squares(plan: Plan, board: da.Array) -> da.Array:
     if board.size == 0:
-        partials = da.zeros(1, dtype=np.int64)
+        partials = da.zeros((*board.shape[:-2], 1, 1), dtype=np.int64, chunks=-1)
     else:
         axes = chunk_axes(plan.job, board, plan.reach)
-        partials = map_chunks(_chunk_squares, plan, board, axes, (1, 1), np.empty(0, np.int64))
-    total: da.Array = partials.sum()
+        chunks = (*board.chunks[:-2], 1, 1)
+        partials = map_chunks(_chunk_squares, plan, board, axes, chunks, np.empty(0, np.int64))
+    total: da.Array = partials.sum(axis=(-2, -1))
     return total
 
 
@@ -117,34 +124,43 @@ def heatmap(job: Job, figure: Figure, array: da.Array, board: Board) -> Delayed:
     return delayed(_draw, sums, figure=figure, plan=replace(plan, reading=board.reading), axes=axes)
 
 
-def squares_of_points(job: Job, points: da.Array) -> da.Array:
+def squares_of_points(job: Job, points: da.Array, cell: float | None) -> da.Array:
     check_points(points)
-    return on_whole_array(_points_squares, points, np.empty((), np.int64), job=job)
+    return on_whole_array(_points_squares, points, np.empty((), np.int64), job=job, cell=cell)
 
 
-def grid_of_points(job: Job, points: da.Array, blocks: Blocks | None) -> da.Array:
+def grid_of_points(
+    job: Job, points: da.Array, cell: float | None, blocks: Blocks | None
+) -> da.Array:
     check_points(points)
     if hasattr(points, "expr"):
         raise ValueError(
             "points: their grid's shape is unknown until they are read, and Dask's array query "
             "planning cannot compute such an array; pass points.compute()"
         )
-    like = np.empty((0, 0), np.uint8 if blocks is None else np.float32)
-    return on_whole_array(_points_grid, points, like, job=job, blocks=blocks)
+    dtype = _plans.layout(job, Reading(), (1, 1)).dtype if blocks is None else np.dtype(np.float32)
+    is_count = job.operation == "count" and dtype.kind == "u" and not job.options["percent"]
+    if is_count and cell is not None and not job.options["distinct"]:
+        # How many points share a cell is not known yet.
+        dtype = np.dtype(np.uint32)
+    like = np.empty((0,) * (2 + job.has_layers), dtype)
+    return on_whole_array(
+        _points_grid, points, like, job=job, cell=cell, blocks=blocks, wanted=dtype
+    )
 
 
-def heatmap_of_points(job: Job, figure: Figure, points: da.Array) -> Delayed:
+def heatmap_of_points(job: Job, figure: Figure, points: da.Array, cell: float | None) -> Delayed:
     check_points(points)
-    return delayed(_points_heatmap, points, job=job, figure=figure)
+    return delayed(_points_heatmap, points, job=job, figure=figure, cell=cell)
 
 
 def chunk_axes(
     job: Job, board: da.Array, reach: tuple[int, int], block: tuple[int, int] = (1, 1)
 ) -> Axes:
-    edge = job.options.get("edge", "zero").lower()
+    edge = job.options.get("edge")
     return (
-        _axis(board.chunks[0], reach[0], block[0], wraps=edge == "wrap"),
-        _axis(board.chunks[1], reach[1], block[1], wraps=edge in ("wrap", "wrap-x")),
+        _axis(board.chunks[-2], reach[0], block[0], wraps=edge == "wrap"),
+        _axis(board.chunks[-1], reach[1], block[1], wraps=edge in ("wrap", "wrap-x")),
     )
 
 
@@ -161,10 +177,13 @@ def _axis(sizes: tuple[int, ...], reach: int, block: int, wraps: bool) -> Axis:
 
 
 def with_halos(board: da.Array, axes: Axes) -> da.Array:
+    stack = board.chunks[:-2]
+    depths = [0] * len(stack) + [axis.depth for axis in axes]
+    boundaries = ["none"] * len(stack) + ["periodic" if axis.wraps else "none" for axis in axes]
     padded: da.Array = da.overlap.overlap(
-        board.rechunk(tuple(axis.sizes() for axis in axes)),
-        depth={number: axis.depth for number, axis in enumerate(axes)},
-        boundary={number: "periodic" if axis.wraps else "none" for number, axis in enumerate(axes)},
+        board.rechunk((*stack, *(axis.sizes() for axis in axes))),
+        depth=dict(enumerate(depths)),
+        boundary=dict(enumerate(boundaries)),
         allow_rechunk=False,
     )
     return padded
@@ -179,13 +198,13 @@ def map_chunks(
     like: NDArray[Any],
     **options: object,
 ) -> da.Array:
-    """Runs `task` on each chunk with its halo. If `chunks` has three axes, the first is new."""
+    """Runs `task` on each chunk with its halo. If `chunks` has an axis more, it is the first."""
     mapped: da.Array = with_halos(board, axes).map_blocks(
         task,
         plan=plan,
         axes=axes,
         chunks=chunks,
-        new_axis=[0] if len(chunks) == 3 else None,
+        new_axis=[0] if len(chunks) > board.ndim else None,
         dtype=like.dtype,
         meta=like.reshape([0] * len(chunks)),
         **options,
@@ -220,7 +239,7 @@ def _chunk_keeping_nan(
 def _chunk_squares(
     chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[np.int64]:
-    return np.full((1, 1), plan.squares(chunk, chunk_spans(axes, block_id)), np.int64)
+    return np.asarray(plan.squares(chunk, chunk_spans(axes, block_id)), np.int64)[..., None, None]
 
 
 def _chunk_sums(
@@ -271,7 +290,7 @@ def on_whole_array(
     task: Callable[..., object], array: da.Array, like: NDArray[Any], **options: object
 ) -> da.Array:
     """Runs one task on the whole array. The result has `like.ndim` axes of unknown size."""
-    axes = "yx"[: like.ndim]
+    axes = "zyx"[: like.ndim]
     result: da.Array = da.blockwise(
         task,
         axes,
@@ -300,13 +319,17 @@ def _board_heatmap(
     return _plans.heatmap(job, figure, board, reading)
 
 
-def _points_heatmap(points: NDArray[Any], job: Job, figure: Figure) -> Picture | None:
-    return _plans.points_heatmap(job, figure, points)
+def _points_heatmap(
+    points: NDArray[Any], job: Job, figure: Figure, cell: float | None
+) -> Picture | None:
+    return _plans.points_heatmap(job, figure, GivenPoints(points, cell))
 
 
-def _points_squares(points: NDArray[Any], job: Job) -> np.int64:
-    return np.int64(_plans.points_squares(job, points))
+def _points_squares(points: NDArray[Any], job: Job, cell: float | None) -> np.int64:
+    return np.int64(job.squares(as_points(GivenPoints(points, cell))))
 
 
-def _points_grid(points: NDArray[Any], job: Job, blocks: Blocks | None) -> NDArray[Any]:
-    return _plans.points_grid(job, points, blocks)
+def _points_grid(
+    points: NDArray[Any], job: Job, cell: float | None, blocks: Blocks | None, wanted: np.dtype[Any]
+) -> NDArray[Any]:
+    return _plans.points_grid(job, GivenPoints(points, cell), blocks, dtype=wanted)

@@ -20,7 +20,7 @@ from ._dask import Axes, chunk_spans
 from ._plans import Plan
 
 # A chunk is labelled as one tile, and this many cells of one fit any GPU.
-_MAX_CHUNK_CELLS = 8192**2
+MAX_CHUNK_CELLS = 8192**2
 
 _Table = dict[str, NDArray[Any]]
 
@@ -82,9 +82,9 @@ def filtered(plan: Plan, board: da.Array) -> da.Array:
 
 def _cut(plan: Plan, board: da.Array) -> tuple[da.Array, Axes]:
     rows, columns = board.chunksize
-    if rows * columns > _MAX_CHUNK_CELLS:
-        columns = min(columns, _MAX_CHUNK_CELLS // 64)
-        board = board.rechunk((_MAX_CHUNK_CELLS // columns, columns))
+    if rows * columns > MAX_CHUNK_CELLS:
+        columns = min(columns, MAX_CHUNK_CELLS // 64)
+        board = board.rechunk((MAX_CHUNK_CELLS // columns, columns))
     return board, _dask.chunk_axes(plan.job, board, plan.reach)
 
 
@@ -172,7 +172,7 @@ def _chunk_cells(
     chunk: NDArray[Any], plan: Plan, axes: Axes, block_id: tuple[int, ...]
 ) -> NDArray[Any]:
     source = plan.source(chunk, chunk_spans(axes, block_id))
-    return _masked_cells(plan.job.sweep().grid(source, plan.dtype)[0])
+    return _masked_cells(plan.job.grid(source, has_layers=False))
 
 
 def _masked_cells(cells: NDArray[Any]) -> NDArray[Any]:
@@ -196,4 +196,4 @@ def _joined_tables(tables: NDArray[Any]) -> _Table:
 
 
 def _empty_table(_: NDArray[Any], plan: Plan) -> _Table:
-    return plan.job.sweep().components(Reading().source(np.empty((0, 0), np.bool_)))
+    return plan.job.components(Reading().source(np.empty((0, 0), np.bool_)))

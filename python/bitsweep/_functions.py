@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _dispatch, _plans
-from ._jobs import Figure, FilePath, Job, Length, Picture, Radius, length
-from ._points import NamedBoard, board_or_points, marks_named_board
+from . import _dispatch, _native, _plans
+from ._jobs import Figure, FilePath, Length, Picture, Radius, has_default_window
+from ._native import Job
+from ._points import GivenPoints, NamedBoard, board_or_points, marks_named_board
 
 if TYPE_CHECKING:
     from dask.array import Array
@@ -20,8 +23,11 @@ if TYPE_CHECKING:
 
 
 def count(
-    board: object,
+    board: object = None,
     *,
+    points: object = None,
+    cell: float | None = None,
+    distinct: bool = False,
     set: object = None,
     nodata: object = None,
     radius: Radius = 1,
@@ -37,13 +43,23 @@ def count(
     reduce: str = "mean",
     backend: str = "auto",
     verify: bool = False,
+    out: NDArray[Any] | None = None,
 ) -> NDArray[Any] | Array | DataArray:
     """For each cell, count the set cells in the window around it.
 
     Parameters
     ----------
     board
-        A 2-D array, nested lists, a Dask array or an xarray `DataArray`.
+        A 2-D array, nested lists, a Dask array or an xarray `DataArray`. With more axes, it is a
+        stack of separate boards along the last two.
+    points
+        In place of a board, (x, y) pairs or a data frame that names x and y. The result covers
+        their bounding box: row 0 is the least y, and column 0 the least x.
+    cell
+        Put points with decimals into cells of this size. Every point in a cell then counts. Without
+        it, points are whole numbers, and a repeated one counts once, with a warning.
+    distinct
+        With `cell`, count each occupied cell once.
     set
         Which values are set cells: a number, a list of numbers, or text such as "41-43,90" or
         ">=1,<100". By default, all but 0 and NaN. A list of texts or of lists makes a layer each.
@@ -79,6 +95,9 @@ def count(
         "cpu", "gpu", or "auto" for the CPU, joined by a hardware GPU if that speeds a long job up.
     verify
         Check every cell against a second computation, and raise `RuntimeError` if one differs.
+    out
+        The array to fill, of the result's shape and type. Counts may also go into a wider unsigned
+        type. It may be the board itself.
 
     Returns
     -------
@@ -97,7 +116,10 @@ def count(
     """
     job = Job.of("count", locals())
     blocks = _plans.blocks(block, reduce)
-    return _dispatch.grid(job, board, set, nodata, blocks, has_layers=np.ndim(radius) > 0)
+    if points is not None or cell is not None or board is None:
+        given = _points(board, points, cell, set, nodata)
+        return _dispatch.grid_of_points(job, given, out, blocks)
+    return _dispatch.grid(job, board, set, nodata, out, blocks)
 
 
 def filter(
@@ -116,6 +138,7 @@ def filter(
     include_center: bool = False,
     backend: str = "auto",
     verify: bool = False,
+    out: NDArray[Any] | None = None,
 ) -> NDArray[Any] | Array | DataArray:
     """Turn each cell's count into a new board, once or many times.
 
@@ -132,7 +155,7 @@ def filter(
         As for `label`. Holes take the other one.
     board, set, nodata, radius, inner_radius, shape, footprint, edge, include_center
         As for `count`, with no layers.
-    backend, verify
+    backend, verify, out
         As for `count`.
 
     Returns
@@ -147,15 +170,16 @@ def filter(
            [0, 1, 0],
            [0, 1, 0]])
     """
-    rule = list(rule) if isinstance(rule, Iterable) and not isinstance(rule, str) else [rule]
-    if not rule:
-        raise ValueError("a filter needs a rule")
-    if not all(isinstance(text, str) for text in rule):
-        raise TypeError(f'a rule must be text, such as ">=5" or "B3/S23", not {rule!r}')
+    if not isinstance(rule, str):
+        rule = list(rule) if isinstance(rule, Iterable) else [rule]
+        if not rule:
+            raise ValueError("a filter needs a rule")
+        if not all(isinstance(text, str) for text in rule):
+            raise TypeError(f'a rule must be text, such as ">=5" or "B3/S23", not {rule!r}')
     if not 0 <= operator.index(steps) < 2**64:
         raise ValueError(f"steps must be from 0 to below 2**64, not {steps}")
-    radius = length("radius", radius)
-    return _dispatch.grid(Job.of("filter", locals()), board, set, nodata)
+    radius = _native.length("radius", radius)
+    return _dispatch.grid(Job.of("filter", locals()), board, set, nodata, out)
 
 
 def label(
@@ -169,6 +193,7 @@ def label(
     nodata: object = None,
     backend: str = "auto",
     verify: bool = False,
+    out: NDArray[Any] | None = None,
 ) -> NDArray[Any] | Array | DataArray:
     """Label the connected components: the largest groups of set cells that touch.
 
@@ -182,7 +207,7 @@ def label(
         Label Minesweeper's blank cells instead: those with no set cell in their 3×3.
     value
         What a component's cells hold: its "label" or its "size".
-    board, set, nodata, backend, verify
+    board, set, nodata, backend, verify, out
         As for `count`, with no layers.
 
     Returns
@@ -196,7 +221,7 @@ def label(
     array([[1, 0, 2],
            [0, 3, 0]], dtype=uint32)
     """
-    return _dispatch.grid(Job.of("components", locals()), board, set, nodata)
+    return _dispatch.grid(Job.of("components", locals()), board, set, nodata, out)
 
 
 def components(
@@ -221,7 +246,8 @@ def components(
     -------
     A dict of arrays, which `pandas.DataFrame` takes: "label", "cells", and the bounds "x_min",
     "y_min", "x_max" and "y_max", with both ends included. A map adds "area", in square metres.
-    A Dask array gives a `Delayed` of the same, but a `DataArray` is listed now.
+    A stack adds "board", counted in C order. A Dask array gives a `Delayed` of the same, but a
+    `DataArray` is listed now.
 
     Examples
     --------
@@ -239,7 +265,7 @@ def three_bv(
     nodata: object = None,
     backend: str = "auto",
     verify: bool = False,
-) -> int | Array:
+) -> int | NDArray[np.int64] | Array | DataArray:
     """Count the fewest clicks that clear a Minesweeper board, whose set cells are the mines.
 
     Parameters
@@ -249,15 +275,16 @@ def three_bv(
 
     Returns
     -------
-    The number. A Dask array gives a Dask array of no dimensions, but a `DataArray` is counted now.
+    The number, or for a stack an array of them. A Dask array gives a Dask array. A `DataArray` of
+    one board is counted now.
 
     Examples
     --------
     >>> three_bv([[0, 1, 0, 0, 0]])
     2
     """
-    job = Job.of("components", locals()).changed(openings=True)
-    return _dispatch.three_bv(job, board, set, nodata)
+    job = Job.of("components", {**locals(), "openings": True})
+    return _dispatch.number(job, board, set, nodata)
 
 
 @marks_named_board
@@ -265,11 +292,12 @@ def squares(
     board: object = None,
     *,
     points: object = None,
+    cell: float | None = None,
     set: object = None,
     nodata: object = None,
     backend: str = "auto",
     verify: bool = False,
-) -> int | Array:
+) -> int | NDArray[np.int64] | Array | DataArray:
     """Count the unit squares: four set cells (x, y), (x+1, y), (x, y+1) and (x+1, y+1).
 
     Parameters
@@ -281,10 +309,13 @@ def squares(
     points
         The set cells' (x, y) pairs: whole numbers within int64, however far
         apart. A repeated point counts once, with a warning.
+    cell
+        Put points with decimals into cells of this size. A cell with any point in it is set.
 
     Returns
     -------
-    The number. A Dask array gives a Dask array of no dimensions, but a `DataArray` is counted now.
+    The number, or for a stack an array of them. A Dask array gives a Dask array. A `DataArray` of
+    one board is counted now.
 
     Examples
     --------
@@ -296,10 +327,10 @@ def squares(
     1
     """
     job = Job.of("squares", locals())
-    board, points = _checked(job, board, points, set, nodata)
-    if board is None:
-        return _dispatch.squares_of_points(job, points)
-    return _dispatch.squares(job, board, set, nodata)
+    data = _board_or_points(job, board, points, cell, set, nodata)
+    if isinstance(data, GivenPoints):
+        return _dispatch.squares_of_points(job, data)
+    return _dispatch.number(job, data, set, nodata)
 
 
 @marks_named_board
@@ -307,20 +338,22 @@ def corners(
     board: object = None,
     *,
     points: object = None,
+    cell: float | None = None,
     set: object = None,
     nodata: object = None,
     block: Length | None = None,
     reduce: str = "mean",
     backend: str = "auto",
     verify: bool = False,
+    out: NDArray[Any] | None = None,
 ) -> NDArray[Any] | Array | DataArray:
     """For each cell, count the unit squares that have a corner there: 0 to 4.
 
     Parameters
     ----------
-    board, points, set, nodata, backend, verify
+    board, points, cell, set, nodata, backend, verify
         As for `squares`.
-    block, reduce
+    block, reduce, out
         As for `count`.
 
     Returns
@@ -335,10 +368,10 @@ def corners(
            [1, 2, 1]], dtype=uint8)
     """
     job = Job.of("squares", locals())
-    board, points = _checked(job, board, points, set, nodata)
-    if board is None:
-        return _dispatch.grid_of_points(job, points, _plans.blocks(block, reduce))
-    return _dispatch.grid(job, board, set, nodata, _plans.blocks(block, reduce))
+    data = _board_or_points(job, board, points, cell, set, nodata)
+    if isinstance(data, GivenPoints):
+        return _dispatch.grid_of_points(job, data, out, _plans.blocks(block, reduce))
+    return _dispatch.grid(job, data, set, nodata, out, _plans.blocks(block, reduce))
 
 
 @marks_named_board
@@ -347,6 +380,8 @@ def heatmap(
     path: FilePath | None = None,
     *,
     points: object = None,
+    cell: float | None = None,
+    distinct: bool = False,
     of: Literal["count", "corners"] = "count",
     set: object = None,
     nodata: object = None,
@@ -370,15 +405,16 @@ def heatmap(
     bare: bool = False,
     backend: str = "auto",
     verify: bool = False,
-) -> Picture | Delayed | None:
+) -> Picture | NDArray[np.object_] | Delayed | None:
     """Draw a board's counts or corners as a figure, without ever holding their grid.
 
     Parameters
     ----------
-    board, points
-        As for `squares`, but for counts `board` is always one. Pass it, and not its counts.
+    board, points, cell, distinct
+        As for `count`, or for `squares` if `of` is "corners". Pass the board, and not its counts.
     path
         The file to write: SVG if it ends in .svg, and else PNG. It appears whole or not at all.
+        For a stack, `{}` in it stands for each board's number.
     of
         Whose grid to draw: "count" or "corners".
     radius, inner_radius, shape, footprint, edge, include_center, fraction, percent, only_set
@@ -405,8 +441,8 @@ def heatmap(
 
     Returns
     -------
-    Without a path, a `Picture`, which a notebook shows inline; with one, None. A Dask array gives
-    a `Delayed` of the same, but a `DataArray` is drawn now.
+    Without a path, a `Picture`, which a notebook shows inline; with one, None. A stack gives an
+    array of them. A Dask array gives a `Delayed` of the same, but a `DataArray` is drawn now.
 
     Examples
     --------
@@ -416,30 +452,84 @@ def heatmap(
     breaks = tuple(breaks)
     job = Job.of("count", locals())
     if of == "corners":
-        if not job.has_default_window():
+        if not has_default_window(job.changed(distinct=False)):
             raise ValueError('a window is only for of="count"')
         job = Job.of("squares", locals())
     elif of != "count":
         raise ValueError(f"unknown grid {of!r}; choose from count, corners")
     figure = Figure.of(path, locals())
-    board, points = _checked(job, board, points, set, nodata)
-    if board is None:
-        return _dispatch.heatmap_of_points(job, figure, points)
-    return _dispatch.heatmap(job, figure, board, set, nodata)
+    data = _board_or_points(job, board, points, cell, set, nodata)
+    if isinstance(data, GivenPoints):
+        return _dispatch.heatmap_of_points(job, figure, data)
+    return _dispatch.heatmap(job, figure, data, set, nodata)
 
 
-def _checked(
-    job: Job, board: object, points: object, set: object, nodata: object
-) -> tuple[object, object]:
-    """A board and None, or None and points. A lazy call must fail now, not on a worker."""
-    job.sweep()
+def generate(
+    shape: Iterable[int],
+    *,
+    density: float | None = None,
+    mines: int | None = None,
+    seed: int = 0,
+    pattern: str = "uniform",
+) -> NDArray[np.bool_]:
+    """Make random boards. A seed gives the same board on every machine, and as the command does.
+
+    Parameters
+    ----------
+    shape
+        The rows and columns. With more axes before those, it makes a stack.
+    density
+        The probability that a cell is set; 0.2 by default.
+    mines
+        In place of a density, the exact number of set cells on each board.
+    seed
+        The first board's seed. Board i, in C order, has `seed + i`.
+    pattern
+        "uniform", or "clustered" for a probability that varies smoothly.
+
+    Examples
+    --------
+    >>> generate((1000, 16, 30), mines=99).sum(axis=(1, 2))[:3]
+    array([99, 99, 99])
+    """
+    sides = list(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+    if len(sides) < 2 or not all(0 <= side < 2**63 for side in sides):
+        raise ValueError(f"shape: must end in a board's rows and columns, not {tuple(sides)}")
+    if density is not None and mines is not None:
+        raise ValueError("give either density or mines, not both")
+    for name, number in {"mines": mines or 0, "seed": seed}.items():
+        if not 0 <= operator.index(number) < 2**64:
+            raise ValueError(f"{name} must be from 0 to below 2**64, not {number}")
+    return _native.generate(sides, density, mines, seed, pattern).view(np.bool_)
+
+
+def _board_or_points(
+    job: Job, board: object, points: object, cell: float | None, set: object, nodata: object
+) -> object:
+    """Returns the board, or `GivenPoints`."""
+    if isinstance(board, NamedBoard) and points is None:
+        if cell is not None:
+            raise ValueError("cell is only for points")
+        return board.cells
+    if board is None or points is not None or cell is not None:
+        return _points(board, points, cell, set, nodata)
+    if set is not None or nodata is not None or job.operation != "squares":
+        return board
+    return board_or_points(board)
+
+
+def _points(
+    board: object, points: object, cell: float | None, set: object, nodata: object
+) -> GivenPoints:
+    """With `cell`, the first argument is points too."""
     if (board is None) == (points is None):
         raise TypeError("give either a board or points=")
-    has_values = set is not None or nodata is not None
-    if points is not None and has_values:
+    if set is not None or nodata is not None:
         raise ValueError("set and nodata are only for a board")
-    if isinstance(board, NamedBoard):
-        return board.cells, None
-    if board is None or has_values or job.operation != "squares":
-        return board, points
-    return board_or_points(board)
+    if cell is not None and not isinstance(cell, Real):
+        raise TypeError(f"cell must be a number, not {cell!r}")
+    # Through text, so that a float32's 0.1 stays 0.1.
+    size = None if cell is None else float(str(cell) if isinstance(cell, np.floating) else cell)
+    if size is not None and not 0 < size < math.inf:
+        raise ValueError(f"a cell's size must be a positive number, not {cell}")
+    return GivenPoints(board if points is None else points, size)

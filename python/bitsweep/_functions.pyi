@@ -44,7 +44,14 @@ class _Blocks(TypedDict, total=False):
     block: _Length | None
     reduce: _Reduce
 
-class _Corners(_Squares, _Blocks): ...
+class _Out(TypedDict, total=False):
+    out: NDArray[Any] | None
+
+class _SquaresOfPoints(_Squares, total=False):
+    cell: float | None
+
+class _CornerCells(_SquaresOfPoints, _Out): ...
+class _Corners(_CornerCells, _Blocks): ...
 
 class _Footprint(TypedDict, total=False):
     shape: Literal["box", "disc", "diamond"]
@@ -53,7 +60,7 @@ class _Footprint(TypedDict, total=False):
     inner_radius: _Length | None
     footprint: ArrayLike | None
 
-class _Filter(_Squares, _Footprint, total=False):
+class _Filter(_Squares, _Footprint, _Out, total=False):
     radius: _Length
     steps: int
     connectivity: Literal[4, 8]
@@ -65,7 +72,7 @@ class _Components(_Game, total=False):
     connectivity: Literal[4, 8]
     openings: bool
 
-class _Label(_Components, total=False):
+class _Label(_Components, _Out, total=False):
     value: Literal["label", "size"]
 
 class _Layers(_Run, _Footprint, total=False):
@@ -74,8 +81,10 @@ class _Layers(_Run, _Footprint, total=False):
     fraction: bool
     percent: bool
     only_set: bool
+    cell: float | None
+    distinct: bool
 
-class _Count(_Layers, _Blocks): ...
+class _Count(_Layers, _Blocks, _Out): ...
 
 class _Heatmap(_Layers, total=False):
     of: Literal["count", "corners"]
@@ -100,6 +109,16 @@ class _Heatmap(_Layers, total=False):
     label: str | None
     bare: bool
 
+def generate(
+    shape: Iterable[int],
+    *,
+    density: float | None = None,
+    mines: int | None = None,
+    seed: int = 0,
+    pattern: Literal["uniform", "clustered"] = "uniform",
+) -> NDArray[np.bool_]: ...
+
+# A type seldom says how many axes an array has, so a number or a picture is that of one board.
 # A Dask array and a `DataArray` are array-like too, so their overloads come first.
 # mypy: disable-error-code="overload-overlap"
 @overload
@@ -108,6 +127,10 @@ def count(board: _Lazy, **options: Unpack[_Count]) -> Array: ...
 def count(board: _DataArray, **options: Unpack[_Count]) -> _DataArray: ...
 @overload
 def count(board: ArrayLike, **options: Unpack[_Count]) -> NDArray[Any]: ...
+@overload
+def count(*, points: _Lazy, **options: Unpack[_Count]) -> Array: ...
+@overload
+def count(*, points: _Points, **options: Unpack[_Count]) -> NDArray[Any]: ...
 @overload
 def filter(board: _Lazy, rule: _Rules, **options: Unpack[_Filter]) -> Array: ...
 @overload
@@ -129,13 +152,15 @@ def three_bv(board: _Lazy, **options: Unpack[_Game]) -> Array: ...
 @overload
 def three_bv(board: ArrayLike, **options: Unpack[_Game]) -> int: ...
 @overload
-def squares(board: _Lazy, *, points: None = None, **options: Unpack[_Squares]) -> Array: ...
+def squares(board: _Lazy, *, points: None = None, **options: Unpack[_SquaresOfPoints]) -> Array: ...
 @overload
-def squares(board: ArrayLike, *, points: None = None, **options: Unpack[_Squares]) -> int: ...
+def squares(
+    board: ArrayLike, *, points: None = None, **options: Unpack[_SquaresOfPoints]
+) -> int: ...
 @overload
-def squares(board: None = None, *, points: _Lazy, **options: Unpack[_Squares]) -> Array: ...
+def squares(board: None = None, *, points: _Lazy, **options: Unpack[_SquaresOfPoints]) -> Array: ...
 @overload
-def squares(board: None = None, *, points: _Points, **options: Unpack[_Squares]) -> int: ...
+def squares(board: None = None, *, points: _Points, **options: Unpack[_SquaresOfPoints]) -> int: ...
 @overload
 def corners(board: _Lazy, *, points: None = None, **options: Unpack[_Corners]) -> Array: ...
 @overload
@@ -146,11 +171,11 @@ def corners(
 ) -> _DataArray: ...
 @overload
 def corners(
-    board: ArrayLike, *, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_Squares]
+    board: ArrayLike, *, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_CornerCells]
 ) -> NDArray[np.float32]: ...
 @overload
 def corners(
-    *, points: _Points, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_Squares]
+    *, points: _Points, block: _Length, reduce: _Reduce = "mean", **options: Unpack[_CornerCells]
 ) -> NDArray[np.float32]: ...
 @overload
 def corners(

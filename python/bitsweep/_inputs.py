@@ -29,6 +29,11 @@ def is_labelled(data: object) -> TypeIs[DataArray]:
     return isinstance(data, getattr(sys.modules.get("xarray"), "DataArray", ()))
 
 
+def is_plain(data: object) -> TypeIs[NDArray[Any]]:
+    """Whether it is one board of booleans or integers, with no mask and no attributes."""
+    return type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "bui"
+
+
 class Frame(Protocol):
     """A table with named columns, as pandas and Polars have."""
 
@@ -65,7 +70,7 @@ def check_dtype(name: str, dtype: np.dtype[Any]) -> None:
 
 
 def check_numbers(name: str, array: NDArray[Any]) -> None:
-    for (y, _), value in np.ndenumerate(np.ma.filled(array, 0)):
+    for (*_, y, _), value in np.ndenumerate(np.ma.filled(array, 0)):
         if not isinstance(value, NUMBERS):
             raise TypeError(f"{name}, row {y}: must hold booleans or real numbers, not {value!r}")
 

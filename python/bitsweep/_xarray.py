@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from . import _cf
 from ._boards import MISSING, Board, Position, as_board, nodata_values
 from ._inputs import is_lazy
+from ._jobs import has_nodata_results
 from ._plans import Plan, missing_value
 
 if TYPE_CHECKING:
@@ -35,13 +36,12 @@ def unwrapped(data: xr.DataArray, set: object, nodata: object) -> Board:
 
     `nodata` overrides the declared values. NaN is nodata, except when `nodata` is `[]`.
     """
-    plane = _plane(data)
     # Between integers of one size, a cast keeps the bits.
-    values = plane.data.astype(_cf.true_type(data), copy=False)
+    values = _squeezed(data).data.astype(_cf.true_type(data), copy=False)
     attributes = _cf.attributes(data, wants_nodata=nodata is None)
     if data.dtype.kind == "f" and (given := nodata_values(nodata)):
         nodata = [value for value in given if value == value] + [math.nan]
-    return as_board(values, set, nodata, _position(plane), attributes)
+    return as_board(values, set, nodata, _position(data), attributes)
 
 
 def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.DataArray:
@@ -50,22 +50,33 @@ def wrapped(values: NDArray[Any] | Array, data: xr.DataArray, plan: Plan) -> xr.
     Only the georeferencing attributes are kept, since the others describe the input's values.
     """
     like = data if plan.block is None else _coarsened(data, plan.block)
-    dims = ("layer",) * plan.has_layers + like.dims[-2:]
+    if plan.has_layers and "layer" in _squeezed(like).dims:
+        raise ValueError("board: has a dimension 'layer', which the result needs; rename it")
+    dims = ("layer",) * plan.has_layers + _squeezed(like).dims
     if plan.job.operation == "filter":
-        meta = np.empty((0, 0), np.uint8)
+        meta = np.empty((0,) * values.ndim, np.uint8)
         values = values.map_blocks(_bytes, meta=meta) if is_lazy(values) else _bytes(values)
-    result = xr.DataArray(values, _plane(like).coords, dims)
+    result = xr.DataArray(values, _squeezed(like).coords, dims)
     result.name = data.name
     if plan.has_layers:
         result = result.assign_coords(layer=list(plan.layers))
-    elif leading := data.dims[:-2]:
+    elif leading := data.dims[: data.ndim - result.ndim]:
         result = result.drop_vars(leading, errors="ignore").expand_dims(leading)
         result = result.assign_coords(like.coords)
     for target, given in [(result.attrs, data.attrs), (result.encoding, data.encoding)]:
         target.update({key: given[key] for key in ("grid_mapping", "crs") if key in given})
-    keeps_nodata = plan.job.has_nodata_results() and plan.marks_nodata()
+    keeps_nodata = has_nodata_results(plan.job) and plan.marks_nodata()
     if keeps_nodata or plan.job.options.get("only_set") or plan.job.options.get("percent"):
         result.attrs["_FillValue"] = missing_value(result.dtype)
+    return result
+
+
+def wrapped_numbers(numbers: int | NDArray[Any] | Array, data: xr.DataArray) -> xr.DataArray:
+    """Wraps a number for each board of a stack, with the stack's coordinates."""
+    dims = data.dims[:-2]
+    coords = {name: own for name, own in data.coords.items() if set(own.dims) <= set(dims)}
+    result = xr.DataArray(numbers, coords, dims)
+    result.name = data.name
     return result
 
 
@@ -74,14 +85,10 @@ def _bytes(cells: NDArray[np.bool_]) -> NDArray[np.uint8]:
     return np.ma.filled(cells.astype(np.uint8), MISSING)
 
 
-def _plane(data: xr.DataArray) -> xr.DataArray:
-    for dim in data.dims[:-2]:
-        if data.sizes[dim] != 1:
-            raise ValueError(
-                f"board: has {data.sizes[dim]} values along {dim!r}, but a board has 2 "
-                f"dimensions; choose one, as with .isel({dim}=0)"
-            )
-    return data.isel(dict.fromkeys(data.dims[:-2], 0))
+def _squeezed(data: xr.DataArray) -> xr.DataArray:
+    """Drops the leading dimensions if they hold just one board, as a raster's `band` does."""
+    is_one_board = all(length == 1 for length in data.shape[:-2])
+    return data.isel(dict.fromkeys(data.dims[:-2], 0)) if is_one_board else data
 
 
 def _grid_mapping(data: xr.DataArray) -> xr.DataArray | None:
@@ -133,7 +140,7 @@ def _spacings(data: xr.DataArray) -> dict[Hashable, float]:
 
 
 def _position(data: xr.DataArray) -> Position | None:
-    if data.ndim != 2:
+    if data.ndim < 2:
         return None
     x, y = _x_and_y(data)
     mapping = _grid_mapping(data)
@@ -147,11 +154,11 @@ def _position(data: xr.DataArray) -> Position | None:
     if len(spacings) < 2:
         # A rotated grid has no coordinates along its axes.
         transform = _declared_transform(data)
-        if transform is None or x in data.coords or y in data.coords or x != data.dims[1]:
+        if transform is None or x in data.coords or y in data.coords or x != data.dims[-1]:
             return None
         return Position(tuple(transform), crs)
     left, top = (float(data[dim][0]) - spacings[dim] / 2 for dim in (x, y))
-    if x == data.dims[1]:
+    if x == data.dims[-1]:
         transform = [left, spacings[x], 0, top, 0, spacings[y]]
     else:
         transform = [left, 0, spacings[x], top, spacings[y], 0]

@@ -13,13 +13,15 @@ pub const KEYWORDS: Spelling = |name, value| match (name, value) {
     ("as", Some(kind)) => Some(format!("{kind}=")),
     ("nodata", Some("none")) => Some("nodata=[]".to_owned()),
     ("footprint" | "include-center" | "inner-radius", None) => Some(name.replace('-', "_") + "="),
-    ("backend" | "block" | "nodata" | "radius" | "set" | "shape", _) => Some(match value {
-        Some(number) if number.parse::<f64>().is_ok_and(f64::is_finite) => {
-            format!("{name}={number}")
-        }
-        Some(text) => format!("{name}={text:?}"),
-        None => format!("{name}="),
-    }),
+    ("backend" | "block" | "cell" | "nodata" | "radius" | "set" | "shape", _) => {
+        Some(match value {
+            Some(number) if number.parse::<f64>().is_ok_and(f64::is_finite) => {
+                format!("{name}={number}")
+            }
+            Some(text) => format!("{name}={text:?}"),
+            None => format!("{name}="),
+        })
+    }
     _ => None,
 };
 

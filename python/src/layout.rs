@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use bitsweep::{BlockSums, Destination, GridLayout, ValueType};
+use bitsweep::{BlockSums, Destination, GridLayout};
 use numpy::{PyArrayDescr, PyReadonlyArray4};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::components::Chunked;
 use crate::errors::{exception, parsed, warn};
+use crate::results::dtype_of;
 use crate::style::Style;
 
 #[pyclass(frozen, module = "bitsweep._native")]
@@ -18,12 +19,7 @@ pub struct Layout(pub GridLayout);
 impl Layout {
     #[getter]
     pub fn dtype<'py>(&self, py: Python<'py>) -> Bound<'py, PyArrayDescr> {
-        match self.0.value_type {
-            ValueType::U8 => numpy::dtype::<u8>(py),
-            ValueType::U16 => numpy::dtype::<u16>(py),
-            ValueType::U32 => numpy::dtype::<u32>(py),
-            _ => numpy::dtype::<f32>(py),
-        }
+        dtype_of(py, self.0.value_type)
     }
 
     #[getter]

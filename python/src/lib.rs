@@ -3,10 +3,14 @@
 mod components;
 mod devices;
 mod errors;
+mod generate;
+mod job;
 mod layout;
+mod options;
+mod results;
+mod run;
 mod source;
 mod style;
-mod sweep;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
@@ -17,13 +21,17 @@ mod _native {
     #[pymodule_export]
     use crate::devices::devices;
     #[pymodule_export]
+    use crate::generate::generate;
+    #[pymodule_export]
+    use crate::job::Job;
+    #[pymodule_export]
     use crate::layout::Layout;
+    #[pymodule_export]
+    use crate::options::{length, options_json};
     #[pymodule_export]
     use crate::source::{job_with_footprint, point_columns};
     #[pymodule_export]
     use crate::style::Style;
-    #[pymodule_export]
-    use crate::sweep::Sweep;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

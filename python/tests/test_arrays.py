@@ -166,7 +166,6 @@ def test_nested_lists():
         ([[1, 0], [1]], ValueError, "board, row 1: has a length of 1, but row 0 has 2"),
         ([[1, 0], 1], ValueError, "board: "),
         ([1, 0], ValueError, "is a 1-D array"),
-        (np.ones((2, 2, 3)), ValueError, r"is a 3-D array of shape \(2, 2, 3\)"),
         (np.ones((2, 2), complex), TypeError, "not complex128"),
         (np.ones((2, 2), "m8[s]"), TypeError, "not timedelta64"),
         ([["1", "0"]], TypeError, "real numbers"),

@@ -267,8 +267,8 @@ def test_faults_are_raised_at_the_call():
         bitsweep.heatmap(board, set="forest")
     with pytest.raises(ValueError, match="is no rule"):
         bitsweep.filter(board, "grow")
-    with pytest.raises(ValueError, match="is a 3-D array"):
-        bitsweep.squares(board[None])
+    with pytest.raises(ValueError, match="is a 1-D array"):
+        bitsweep.squares(board[0])
     with pytest.raises(TypeError, match="complex"):
         bitsweep.corners(board * 1j)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
