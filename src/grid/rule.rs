@@ -267,7 +267,8 @@ fn larger_than_life(text: &str) -> Option<(Transition, Neighbourhood)> {
     };
     let counts = |field: &str, letter| {
         let (min, max) = field.strip_prefix(letter)?.split_once("..")?;
-        Some(Condition::Counts(vec![parse_integer(min)?..=parse_integer(max)?]))
+        let range = parse_integer(min)?..=parse_integer(max)?;
+        (!range.is_empty()).then(|| Condition::Counts(vec![range]))
     };
     let shape = match shape {
         "nm" => Shape::Box,

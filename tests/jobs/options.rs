@@ -27,7 +27,9 @@ fn the_error_for_a_bad_rule_lists_the_forms() {
         sieve:N, fill or fill:N, where N is cells or an area such as 50ha";
     let bad = ["", "life", "B3", "B3/B2", "B3/S2x", "8-4", ">=", ">=101%", "40%", ">=4.5", "-1"];
     let three_states = "R2,C3,M1,S3..5,B7..8,NM";
-    for text in bad.into_iter().chain([three_states, "B2/S3H", "R0,C0,M1,S1..1,B1..1,NM"]) {
+    let reversed = "R2,C0,M1,S3..0,B4..5,NM";
+    for text in bad.into_iter().chain([three_states, reversed, "B2/S3H", "R0,C0,M1,S1..1,B1..1,NM"])
+    {
         assert!(text.parse::<Rule>().unwrap_err().to_string().ends_with(FORMS), "{text}");
     }
 }
