@@ -5,7 +5,6 @@ import shutil
 import statistics
 import time
 from functools import partial
-from typing import Any
 
 import cv2
 import numpy as np
@@ -29,8 +28,9 @@ def alternating(theirs: Work, ours: Work, calls: int) -> tuple[float, float]:
     return statistics.median(turn[0] for turn in turns), statistics.median(t[1] for t in turns)
 
 
-def box_sums(board: Array) -> Any:
-    return cv2.boxFilter(board, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+def box_sums(board: Array) -> Array:
+    sums: Array = cv2.boxFilter(board, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    return sums
 
 
 def calls(_: Harness) -> None:
@@ -44,13 +44,13 @@ def calls(_: Harness) -> None:
         flags = bitsweep.generate((side, side))
         theirs = partial(box_sums, flags.view(np.uint8))
         count = partial(bitsweep.count, flags, include_center=True)
-        check("boxFilter", theirs(), count())
+        check("boxFilter", theirs(), np.asarray(count()))
         show(f"count, {side} squared", *alternating(theirs, count, 2**23 // side**2), target)
     for side, target in [(512, 1.5), (1024, 2)]:
         flags = bitsweep.generate((side, side), density=0.8)
         opencv = partial(cv2.morphologyEx, flags.view(np.uint8), cv2.MORPH_OPEN, SQUARE)
         opened = partial(bitsweep.filter, flags, "open")
-        check("morphologyEx", opencv(), opened())
+        check("morphologyEx", opencv(), np.asarray(opened()))
         show(f"open, {side} squared", *alternating(opencv, opened, 2**24 // side**2), target)
 
     print("fractions at radius 15 on 4,096 squared, into the caller's array")
@@ -108,7 +108,8 @@ def folders(harness: Harness) -> None:
         masks = [cv2.imread(harness.path(f"{who}/{name}")) for who in ("theirs", "ours")]
         check("OpenCV", *(np.asarray(mask) != 0 for mask in masks))
     print("open on 500 PNGs of 512 squared, file to file")
-    show("OpenCV", *np.median(turns, axis=0), target=2)
+    their_time, our_time = np.median(turns, axis=0)
+    show("OpenCV", their_time, our_time, 2)
 
 
 def clustered_points(count: int) -> Array:
@@ -120,7 +121,7 @@ def clustered_points(count: int) -> Array:
     return points.clip(0, 4999.99).round(3)
 
 
-def density(harness: Harness) -> None:
+def point_density(harness: Harness) -> None:
     if not importlib.util.find_spec("datashader"):
         print("datashader is not installed, so the density figure is not measured")
         return
@@ -132,16 +133,16 @@ def density(harness: Harness) -> None:
     polars.DataFrame({"x": points[:, 0], "y": points[:, 1]}).write_csv(harness.path("trees.csv"))
     canvas = datashader.Canvas(1000, 1000, x_range=(0, 5000), y_range=(0, 5000))
 
-    def shade() -> Any:
+    def shade() -> Array:
         table = polars.read_csv(harness.path("trees.csv"))
         frame = pandas.DataFrame({name: table[name].to_numpy() for name in "xy"}, copy=False)
         counts = canvas.points(frame, "x", "y")
         datashader.transfer_functions.shade(counts, how="log").to_pil().save(harness.path("a.png"))
-        return counts
+        return np.asarray(counts)
 
     args = "count trees.csv --cell 5 --size 1000x1000 --radius 0 --include-center"
     harness.run(f"{args} -o counts.npy")
-    ours, theirs = np.load(harness.path("counts.npy")).astype(int), shade().to_numpy()
+    ours, theirs = np.load(harness.path("counts.npy")).astype(int), shade()
     # datashader divides in binary, so a point on a cell's boundary may fall on either side.
     check("datashader", int(theirs.sum()), int(ours.sum()))
     check("datashader", np.abs(ours - theirs).sum() < len(points) / 1000, True)

@@ -42,7 +42,7 @@ from peer_kernels import (
     scipy_count,
 )
 from peer_maps import maps
-from peer_small import calls, density, folders
+from peer_small import calls, folders, point_density
 from peer_view import view
 from peer_windows import seeking, windows
 from PIL import Image
@@ -233,7 +233,7 @@ def main() -> None:
             python,
             calls,
             folders,
-            density,
+            point_density,
             corners,
             seeking,
             view,

@@ -145,9 +145,15 @@ pub fn deal<'a>(
             values: Vec::with_capacity(values.len().min(rows.len())),
             anchors: Vec::new(),
         }));
-        for mut row in values.by_ref().take(rows.len()) {
-            for tile in &mut tiles[first..] {
-                tile.values.extend(row.split_off_mut(..tile.columns.len() * value_bytes));
+        let values = values.by_ref().take(rows.len());
+        if let [only] = &mut tiles[first..] {
+            let bytes = only.columns.len() * value_bytes;
+            only.values.extend(values.map(|row| &mut row[..bytes]));
+        } else {
+            for mut row in values {
+                for tile in &mut tiles[first..] {
+                    tile.values.extend(row.split_off_mut(..tile.columns.len() * value_bytes));
+                }
             }
         }
         for mut row in anchors.by_ref().take(rows.len()) {

@@ -72,7 +72,12 @@ pub fn push_nibbles(values: &[u8], out: &mut Vec<u8>) {
 /// Appends the first `count` cells, most significant bit first, padded to a byte with zeros.
 pub fn push_bits(words: &[u64], count: usize, out: &mut Vec<u8>) {
     let end = out.len() + count.div_ceil(8);
-    push_each(&words[..bits::words_for(count)], out, |word| word.reverse_bits().to_be_bytes());
+    let to_bytes = |word: u64| word.reverse_bits().to_be_bytes();
+    match words[..bits::words_for(count)] {
+        // A narrow board has millions of rows, and choosing a SIMD level costs more than one word.
+        [word] => out.extend_from_slice(&to_bytes(word)),
+        ref words => push_each(words, out, to_bytes),
+    }
     out.truncate(end);
     if let (Some(last), used @ 1..) = (out.last_mut(), count % 8) {
         *last &= !(0xFF >> used);

@@ -45,6 +45,7 @@ fn stats_have_their_keys() {
         let mut stats =
             scratch.pipe(&format!("{job} - --stats=json --verify"), "***.\n***.\n...*\n").json();
         let object = stats.as_object_mut().unwrap();
+        assert_eq!(object.remove("input").unwrap(), "-");
         assert!(object.remove("seconds").unwrap().as_f64().unwrap() > 0.0);
         assert!(
             object.remove("device").unwrap().as_str().unwrap().contains(bitsweep::simd_level())

@@ -29,7 +29,7 @@ fn a_random_input_equals_the_output_of_generate() {
             let picture = "--bare --heatmap-size 40 --heatmap figure.png";
             let mut stats =
                 scratch.run(&format!("{job} {input} {engine} {picture} --stats=json")).json();
-            let unrelated = ["backend", "device", "seconds", "gpu_share", "bus_bytes"];
+            let unrelated = ["input", "backend", "device", "seconds", "gpu_share", "bus_bytes"];
             stats.as_object_mut().unwrap().retain(|key, _| !unrelated.contains(&&key[..]));
             let grid = scratch.run(&format!("{job} {input} {engine} --verify --to npy")).bytes();
             (stats, scratch.read("figure.png"), grid)

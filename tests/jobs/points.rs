@@ -197,7 +197,7 @@ fn a_dense_grid_of_distant_points_is_refused() {
         scratch
             .run("squares far.csv --stats=json")
             .text()
-            .starts_with(r#"{"width":18446744073709551616,"#)
+            .starts_with(r#"{"input":"far.csv","width":18446744073709551616,"#)
     );
     let corner = format!("count far.csv --as points --region {},4,2,2", i64::MAX - 1);
     assert_eq!(scratch.run(&corner).text(), "1 1\n1 0\n");

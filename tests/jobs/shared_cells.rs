@@ -16,7 +16,9 @@ fn every_point_counts_unless_cells_are_distinct() {
     let scratch = Scratch::new();
     scratch.write("trees.csv", TREES);
     for engine in engines() {
-        let run = |options| scratch.run(&format!("count trees.csv --cell 2.5 {options} {engine} --verify -q"));
+        let run = |options| {
+            scratch.run(&format!("count trees.csv --cell 2.5 {options} {engine} --verify -q"))
+        };
         assert_eq!(run("").text(), "0 4 0\n");
         assert_eq!(run("--include-center").text(), "3 4 1\n");
         assert_eq!(run("--include-center --region 0,0,1,1").text(), "3\n");
@@ -28,8 +30,9 @@ fn every_point_counts_unless_cells_are_distinct() {
         assert_eq!(stats["histogram"], json!([0, 1, 0, 1, 1, 0, 0, 0, 0, 0]));
         assert_eq!(run("--region 1,0,2,1 --stats=json").json()["points"], 1);
     }
-    assert_eq!(scratch.run("count trees.csv --cell 2.5").stderr(), "");
-    let at = scratch.pipe("count trees.csv --cell 2.5 --radius 0,1 --include-center --at -", "x,y\n1,1\n3,1\n");
+    assert_eq!(scratch.run("count trees.csv --cell 2.5 --stats").stderr(), "");
+    let at = scratch
+        .pipe("count trees.csv --cell 2.5 --radius 0,1 --include-center --at -", "x,y\n1,1\n3,1\n");
     assert_eq!(at.text(), "x,y,radius 0,radius 1\n1,1,3,3\n3,1,0,4\n");
     // Without a size, points are cells.
     assert_eq!(scratch.pipe("count - --include-center", "x,y\n0,0\n0,0\n1,0\n").text(), "2 2\n");
@@ -41,7 +44,8 @@ fn a_figure_calls_them_points() {
     for (options, words) in [("", "points"), ("--distinct", "occupied cells")] {
         scratch.pipe(&format!("count - --cell 2.5 {options} --heatmap a.svg"), TREES).bytes();
         let figure = String::from_utf8(scratch.read("a.svg")).unwrap();
-        assert!(figure.contains(&format!(">{words}<")), "{figure}");
+        // The legend's heading has a line for each word.
+        assert!(words.split(' ').all(|word| figure.contains(&format!(">{word}<"))), "{figure}");
         assert!(figure.contains(&format!("Number of {words} in a box")), "{figure}");
     }
 }
@@ -49,14 +53,17 @@ fn a_figure_calls_them_points() {
 #[test]
 fn the_type_holds_the_fullest_window() {
     let sweep = Sweep::count(Window::default().include_center(true));
-    for (count, value_type) in [(254, ValueType::U8), (255, ValueType::U16), (65_535, ValueType::U32)] {
+    for (count, value_type) in
+        [(254, ValueType::U8), (255, ValueType::U16), (65_535, ValueType::U32)]
+    {
         let points = vec![[0.5, 0.5]; count];
         let input = || Input::from_coordinates(&points, 1.0).unwrap();
         assert_eq!(sweep.layout(&input()).unwrap().value_type, value_type);
         assert_eq!(sweep.grid::<u32>(input()).unwrap().values(), [count as u32]);
     }
     let everywhere = Sweep::count(Window::new(1000).unwrap().edge(Edge::Nearest));
-    let error = everywhere.run(Input::from_coordinates(&[[0, 0]; 500], 1.0).unwrap(), []).unwrap_err();
+    let error =
+        everywhere.run(Input::from_coordinates(&[[0, 0]; 500], 1.0).unwrap(), []).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Input);
     assert!(error.to_string().contains("a window could hold 2,002,000,000 points"), "{error}");
 }
@@ -70,18 +77,21 @@ fn counts_agree_with_a_loop_over_the_points() {
         // Spread out, they are grouped by sorting.
         let cells = clusters.iter().map(|&([x, y], count)| vec![[spread * x, y]; count]);
         let cells = cells.flatten().collect::<Vec<_>>();
-        let points = Vec::from_iter(cells.iter().map(|cell| cell.map(|own| own as f64 * 0.5 + 0.25)));
+        let points =
+            Vec::from_iter(cells.iter().map(|cell| cell.map(|own| own as f64 * 0.5 + 0.25)));
         let input = || Input::from_coordinates(&points, 0.5).unwrap();
         let extent = input().extent();
         let [width, height] = [extent.width as i64, extent.height as i64];
         let mut expected = vec![0; (width * height) as usize];
         for ([x, y], count) in clusters {
-            let offsets = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
+            let offsets =
+                (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
             for (dx, dy) in offsets.filter(|&(dx, dy)| dx * dx + dy * dy <= radius * radius) {
                 let (x, y) = (spread * x - extent.x + dx, y - extent.y + dy);
                 let is_inside = (0..width).contains(&x) && (0..height).contains(&y);
                 if (wraps || is_inside) && (center || (dx, dy) != (0, 0)) {
-                    expected[(y.rem_euclid(height) * width + x.rem_euclid(width)) as usize] += count as u32;
+                    expected[(y.rem_euclid(height) * width + x.rem_euclid(width)) as usize] +=
+                        count as u32;
                 }
             }
         }
@@ -103,8 +113,12 @@ fn counts_agree_with_a_loop_over_the_points() {
 #[test]
 fn a_long_list_of_sites_keeps_its_order() {
     // The quoted line leaves the fast path, in the first of several chunks of text.
-    let sites = (0..100_000).map(|x| if x == 5 { "\"5\",0\n".to_owned() } else { format!("{x},0\n") });
-    let table = Scratch::new().pipe("count random:100000x1 --at -", format!("x,y\n{}", String::from_iter(sites))).text();
-    let columns = table.lines().skip(1).map(|line| line.split(',').next().unwrap().parse::<u32>().unwrap());
+    let sites =
+        (0..100_000).map(|x| if x == 5 { "\"5\",0\n".to_owned() } else { format!("{x},0\n") });
+    let table = Scratch::new()
+        .pipe("count random:100000x1 --at -", format!("x,y\n{}", String::from_iter(sites)))
+        .text();
+    let columns =
+        table.lines().skip(1).map(|line| line.split(',').next().unwrap().parse::<u32>().unwrap());
     assert!(columns.eq(0..100_000));
 }

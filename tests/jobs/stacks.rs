@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::mpsc;
 
 use bitsweep::{
-    Array, Edge, ErrorKind, Event, Generator, ReadOptions, Shape, Stack, Sweep, Value, ValueType, Window,
+    Array, Edge, ErrorKind, Event, Generator, ReadOptions, Shape, Stack, Sweep, Value, ValueType,
+    Window,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -13,7 +14,8 @@ use crate::common::for_all;
 use crate::placements;
 
 fn sweeps() -> impl Strategy<Value = Sweep> {
-    let window = (select(vec![0, 1, 1, 2, 9]), select(Shape::ALL), select(Edge::ALL), any::<bool>());
+    let window =
+        (select(vec![0, 1, 1, 2, 9]), select(Shape::ALL), select(Edge::ALL), any::<bool>());
     let window = window.prop_map(|(radius, shape, edge, center)| {
         Window::new(radius).unwrap().shape(shape).edge(edge).include_center(center)
     });
@@ -29,32 +31,45 @@ fn sweeps() -> impl Strategy<Value = Sweep> {
     })
 }
 
-fn check<T: Value + bytemuck::Pod>(sweep: &Sweep, cells: &[u8], [boards, height, width]: [usize; 3], options: &ReadOptions) {
+fn check<T: Value + bytemuck::Pod>(
+    sweep: &Sweep,
+    cells: &[u8],
+    [boards, height, width]: [usize; 3],
+    options: &ReadOptions,
+) {
     let stack = Array::new(width, boards * height, cells).unwrap().stack(boards, options).unwrap();
     let layers = sweep.layout(&stack.first().unwrap()).unwrap().shape([1, 1])[0] as usize;
-    let mut together = vec![T::zeroed(); layers * cells.len()];
+    let mut together = vec![<T as bytemuck::Zeroable>::zeroed(); layers * cells.len()];
     sweep.fill_stack(&stack, &mut together).unwrap();
     let length = width * height;
     for (index, cells) in cells.chunks(length).enumerate() {
-        let mut alone = vec![T::zeroed(); layers * length];
+        let mut alone = vec![<T as bytemuck::Zeroable>::zeroed(); layers * length];
         let board = Array::new(width, height, cells).unwrap().read(options).unwrap();
         placements()[0](sweep.clone()).fill(board, &mut alone).unwrap();
         for (layer, alone) in alone.chunks(length).enumerate() {
             let own = &together[(layer * boards + index) * length..][..length];
-            assert!(bytemuck::cast_slice::<T, u8>(own) == bytemuck::cast_slice::<T, u8>(alone), "board {index}");
+            assert!(
+                bytemuck::cast_slice::<T, u8>(own) == bytemuck::cast_slice::<T, u8>(alone),
+                "board {index}"
+            );
         }
     }
 }
 
 #[test]
 fn boards_do_not_see_each_other() {
-    let sizes = select(vec![[1, 4, 5], [3, 1, 1], [7, 9, 9], [45, 16, 30], [4, 3, 200], [2, 300, 300]]);
+    let sizes =
+        select(vec![[1, 4, 5], [3, 1, 1], [7, 9, 9], [45, 16, 30], [4, 3, 200], [2, 300, 300]]);
     let engine = select(Vec::from_iter(0..placements().len()));
     for_all(150, (sweeps(), sizes, any::<u64>(), engine), |(sweep, size, seed, engine)| {
         let has_nodata = seed % 3 == 0;
-        let options = ReadOptions::new().nodata(if has_nodata { "9" } else { "none" }.parse().unwrap());
+        let options =
+            ReadOptions::new().nodata(if has_nodata { "9" } else { "none" }.parse().unwrap());
         let cell = |index: u64| {
-            let random = (seed ^ index).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29).wrapping_mul(0x5851_F42D_4C95_7F2D);
+            let random = (seed ^ index)
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+                .rotate_left(29)
+                .wrapping_mul(0x5851_F42D_4C95_7F2D);
             [0, 0, 0, 1, 1, 1, 1, if has_nodata { 9 } else { 1 }][(random >> 61) as usize]
         };
         let cells = Vec::from_iter((0..size.iter().product::<usize>() as u64).map(cell));
@@ -72,7 +87,9 @@ fn boards_do_not_see_each_other() {
 #[test]
 fn a_stack_of_many_bands_keeps_its_boards_apart() {
     let size = [3000, 7, 5];
-    let cells = Sweep::cells().grid::<u8>(&Generator::new(5, 21_000).unwrap().density(0.5).unwrap()).unwrap();
+    let cells = Sweep::cells()
+        .grid::<u8>(&Generator::new(5, 21_000).unwrap().density(0.5).unwrap())
+        .unwrap();
     let wrapping = Window::default().edge(Edge::Wrap);
     for sweep in [Sweep::count(wrapping), Sweep::filter(wrapping, ["B3/S23".parse().unwrap()], 3)] {
         check::<u8>(&sweep.memory(200 << 10), cells.values(), size, &ReadOptions::new());
@@ -95,7 +112,10 @@ fn the_observer_gets_one_boards_notes_and_can_stop_the_rest() {
     let stack = Array::new(2, 2000, &cells).unwrap().stack(1000, &ReadOptions::new()).unwrap();
     let (sender, notes) = mpsc::channel();
     let sweep = Sweep::components().observe(move |event| match event {
-        Event::Note(note) => ControlFlow::Continue(sender.send(note.to_owned()).unwrap()),
+        Event::Note(note) => {
+            sender.send(note.to_owned()).unwrap();
+            ControlFlow::Continue(())
+        }
         Event::Progress { done: 900.., .. } => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     });

@@ -144,3 +144,15 @@ fn a_second_value_among_bytes_is_noted_wherever_it_lies() {
         noted(npy_of(&mask, dtype, false), "", &[]);
     }
 }
+
+#[test]
+fn a_thousand_listed_values_match_in_every_wide_type() {
+    let listed = Vec::from_iter((0..1000_i64).map(|n| n * n * 37 - 5_000_000));
+    let rule = Vec::from_iter(listed.iter().map(i64::to_string)).join(",");
+    let values = || listed.iter().step_by(7).flat_map(|&value| [value, value + 1]);
+    let integers = Vec::from_iter(values().map(|value| value as u64));
+    let doubles = Vec::from_iter(values().map(|value| (value as f64).to_bits()));
+    for file in [row("<i4", &integers), row(">i8", &integers), row("<f8", &doubles)] {
+        assert_eq!(cells(file, &format!("--set={rule}")), "10".repeat(143));
+    }
+}

@@ -29,7 +29,7 @@ fn sizes() -> impl Strategy<Value = (usize, usize)> {
 }
 
 /// Sizes around those from which the CPU transposes a band, and around the length of its tiles.
-fn narrow_sizes() -> impl Strategy<Value = (usize, usize)> {
+pub(super) fn narrow_sizes() -> impl Strategy<Value = (usize, usize)> {
     (
         around(&[2, 4, 8, 16, 30, 64, narrow::MAX_WIDTH]),
         around(&[narrow::MIN_HEIGHT, narrow::TILE_ROWS]),

@@ -95,6 +95,12 @@ fn every_simd_level_steps_like_the_reference() {
     agree(30, wide_cases(), cpus(), run);
 }
 
+#[test]
+fn every_simd_level_steps_narrow_boards() {
+    let footprints = prop_oneof![footprints(select(vec![1, 1, 2, 9])), drawn::random()];
+    agree(60, cases(footprints, vec![1, 3, 19], stages::narrow_sizes()), cpus(), run);
+}
+
 fn drawn_cases() -> impl Strategy<Value = StepCase> {
     cases(drawn::random(), vec![1, 2, 3], (around(&[2, 64, 300]), around(&[2, 17, 50])))
 }

@@ -98,18 +98,16 @@ impl CellSize {
     /// length. Returns `None` for a number that needs [`Decimal`].
     #[inline(always)]
     pub fn parse_cell(self, text: &[u8]) -> Option<(i64, usize)> {
-        let digits =
-            |from: usize| atoi_simd::parse_prefix_pos::<u64, false>(text.get(from..)?).ok();
         let power = |exponent: i64| POWERS_OF_TEN.get(exponent.max(0) as usize).copied();
         let is_negative = *text.first()? == b'-';
-        let (integer, length) = digits(is_negative.into())?;
+        let (integer, length) = leading_digits(&text[is_negative.into()..])?;
         let mut end = usize::from(is_negative) + length;
         // The magnitude, in units of the size's last decimal place.
         let places = (-self.exponent).max(0);
         let mut units = integer.checked_mul(power(places)?)?;
         let mut has_remainder = false;
         if text.get(end) == Some(&b'.') {
-            let (fraction, length) = digits(end + 1)?;
+            let (fraction, length) = leading_digits(&text[end + 1..])?;
             end += 1 + length;
             let surplus = power(length as i64 - places)?;
             has_remainder = !fraction.is_multiple_of(surplus);
@@ -125,6 +123,30 @@ impl CellSize {
     pub fn geo(self) -> GeoTags {
         GeoTags::from_transform([0.0, self.side, 0.0, 0.0, 0.0, self.side])
     }
+}
+
+/// Returns the number that `text` starts with, and its length. Up to 7 digits are read as one word,
+/// which for such short numbers is quicker than `atoi_simd`.
+#[inline(always)]
+fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    if let Some(&bytes) = text.first_chunk() {
+        let word = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+        // A byte is a digit if it is below 10. A carry can disturb only bytes after one that is not.
+        let others = (word | word.wrapping_add(EACH * 0x76)) & (EACH * 0x80);
+        let length = others.trailing_zeros() / 8;
+        if (1..8).contains(&length) {
+            // Drop what follows the digits. Then join pairs, fours and eights of them.
+            let word = word << (64 - 8 * length);
+            let word = (word * 10 + (word >> 8)) & 0x00FF_00FF_00FF_00FF;
+            let word = (word * 100 + (word >> 16)) & 0x0000_FFFF_0000_FFFF;
+            return Some((
+                word.wrapping_mul(10_000).wrapping_add(word >> 32) & 0xFFFF_FFFF,
+                length as usize,
+            ));
+        }
+    }
+    atoi_simd::parse_prefix_pos::<u64, false>(text).ok()
 }
 
 /// A number's text, split at its decimal point and exponent.
@@ -269,8 +291,10 @@ mod tests {
             exponent in -8..4_i32,
         ) {
             let side = format!("{side}e{exponent}").parse().unwrap();
-            let found = CellSize::new(side).unwrap().parse_cell(format!("{text},7").as_bytes());
-            prop_assert_eq!(found, Some((cell(&text, side).unwrap(), text.len())));
+            for rest in [",7", ":/é,77777777"] {
+                let found = CellSize::new(side).unwrap().parse_cell(format!("{text}{rest}").as_bytes());
+                prop_assert_eq!(found, Some((cell(&text, side).unwrap(), text.len())));
+            }
         }
 
         #[test]

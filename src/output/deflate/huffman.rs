@@ -1,7 +1,6 @@
 //! Huffman codes of limited length, as deflate assigns them.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::VecDeque;
 
 /// A symbol's code, sent from the lowest bit up. An unused symbol has length 0.
 #[derive(Clone, Copy, Default)]
@@ -32,10 +31,13 @@ pub fn codes<const N: usize>(counts: &[u32; N], max_length: u8) -> [Code; N] {
 /// Returns each symbol's depth in the Huffman tree. Nodes are numbered from leaves to root.
 fn lengths<const N: usize>(weights: &[u32; N]) -> [u8; N] {
     let leaves = weights.iter().copied().zip(0..).filter(|&(weight, _)| weight > 0);
-    let mut lightest: BinaryHeap<Reverse<(u32, usize)>> = leaves.map(Reverse).collect();
+    let mut leaves = Vec::from_iter(leaves);
+    leaves.sort_unstable();
+    // Joined nodes arise in order of weight, so the lightest node is at the front of one queue.
+    let mut queues = [VecDeque::from(leaves), VecDeque::new()];
     let mut children = Vec::new();
-    while let (Some(Reverse(first)), Some(Reverse(second))) = (lightest.pop(), lightest.pop()) {
-        lightest.push(Reverse((first.0 + second.0, N + children.len())));
+    while let (Some(first), Some(second)) = (pop_lightest(&mut queues), pop_lightest(&mut queues)) {
+        queues[1].push_back((first.0 + second.0, N + children.len()));
         children.push([first.1, second.1]);
     }
     let mut depths = vec![0; N + children.len()];
@@ -44,6 +46,12 @@ fn lengths<const N: usize>(weights: &[u32; N]) -> [u8; N] {
         depths[second] = depths[first];
     }
     std::array::from_fn(|symbol| depths[symbol])
+}
+
+/// Each queue holds weights and their nodes, in ascending order.
+fn pop_lightest([leaves, joined]: &mut [VecDeque<(u32, usize)>; 2]) -> Option<(u32, usize)> {
+    let is_leaf = leaves.front().is_some_and(|leaf| joined.front().is_none_or(|node| leaf < node));
+    if is_leaf { leaves.pop_front() } else { joined.pop_front() }
 }
 
 /// Assigns canonical codes: in order of length, and then of symbol.

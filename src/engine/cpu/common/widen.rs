@@ -46,6 +46,16 @@ pub fn widen<S: Simd>(simd: S, planes: [&[u64]; 4], bytes: &mut [u8]) {
     widen_partial(simd, planes, 64 * word, chunks.into_remainder(), None);
 }
 
+/// Widens one vector of each of eight planes.
+#[inline(always)]
+pub fn widen_eight<S: Simd>([a, b, c, d, e, f, g, h]: [S::u64s; 8], bytes: &mut [u8]) {
+    let mut vectors = to_bytes::<S>([a, b, c, d]);
+    for (vector, high) in vectors.iter_mut().zip(to_bytes::<S>([e, f, g, h])) {
+        *vector |= (high.bitcast::<S::u32s>() << 4).bitcast::<S::u8s>();
+    }
+    store_all::<S>(vectors, bytes);
+}
+
 /// Like [`widen`], but with non-temporal stores if a guard is given. Those must be aligned, so the
 /// planes are shifted to start at the first column whose byte starts a cache line.
 #[inline(always)]

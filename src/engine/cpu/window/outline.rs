@@ -9,12 +9,11 @@
 //! of pairs is subtracted at the end.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x64, u64x8};
 
 use super::count_type::CountType;
 use crate::engine::cpu::common::aligned::Aligned;
 use crate::engine::cpu::common::planes::{add_carries, full_add};
-use crate::engine::cpu::common::widen::widen;
+use crate::engine::cpu::common::widen::{widen, widen_eight};
 use crate::engine::cpu::out_of_line;
 
 const PLANES: usize = 12;
@@ -42,13 +41,13 @@ impl BitOffset {
         Self { byte: bit.div_euclid(8), shift, complement: 8 - shift }
     }
 
-    /// Loads the 512 cells at this offset, by combining two loads that are one byte apart.
+    /// Loads a vector of cells at this offset, by combining two loads that are one byte apart.
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, bytes: &[u8], origin: usize) -> u64x8<S> {
-        let bytes = &bytes[origin.wrapping_add_signed(self.byte)..][..65];
-        let low: u64x8<S> = u8x64::from_slice(simd, &bytes[..64]).bitcast();
-        let high: u64x8<S> = u8x64::from_slice(simd, &bytes[1..]).bitcast();
-        (low >> u64x8::splat(simd, self.shift)) | (high << u64x8::splat(simd, self.complement))
+    fn load<S: Simd>(&self, simd: S, bytes: &[u8], origin: usize) -> S::u64s {
+        let bytes = &bytes[origin.wrapping_add_signed(self.byte)..][..=S::u8s::LEN];
+        let low: S::u64s = S::u8s::from_slice(simd, &bytes[..S::u8s::LEN]).bitcast();
+        let high: S::u64s = S::u8s::from_slice(simd, &bytes[1..]).bitcast();
+        (low >> S::u64s::splat(simd, self.shift)) | (high << S::u64s::splat(simd, self.complement))
     }
 }
 
@@ -95,6 +94,9 @@ impl PairSums {
         (bytes, origin): (&[u8], usize),
         sums: &mut [T],
     ) {
+        if let ([pairs], None, ..=8) = (&self.batches[..], &self.grouped, self.used) {
+            return out_of_line!(simd, add_few_pairs(simd, bytes, origin, pairs, sums));
+        }
         for batch in 0..self.batches.len() {
             self.sum_batch(simd, batch, bytes, origin);
             self.add_nibbles(simd, T::wrap(self.batches[batch].len() as u32), sums);
@@ -132,10 +134,10 @@ impl PairSums {
             if let Some(grouped) = &mut self.grouped {
                 grouped.add_pairs(simd, bytes, origin, pairs, &mut self.planes);
             } else {
-                for word in (0..words).step_by(8) {
+                for word in (0..words).step_by(S::u64s::LEN) {
                     let sums = add_pairs(simd, bytes, origin + 8 * word, pairs, used);
                     for (plane, sum) in sums[..used].iter().enumerate() {
-                        sum.store_slice(&mut self.planes[plane * words + word..][..8]);
+                        sum.store_slice(&mut self.planes[plane * words + word..][..S::u64s::LEN]);
                     }
                 }
             }
@@ -169,10 +171,30 @@ fn pad_to_fours(mut pairs: Vec<[BitOffset; 2]>, is_grouped: bool) -> Vec<[BitOff
     pairs
 }
 
-/// Sums the pairs for 512 cells with a Harley–Seal counter: a tree of adders takes eight inputs at
+/// Adds sums that fit in a byte. They go straight from registers to `sums`, in one pass over the row.
+#[inline(always)]
+fn add_few_pairs<S: Simd, T: CountType>(
+    simd: S,
+    bytes: &[u8],
+    origin: usize,
+    pairs: &[[BitOffset; 2]],
+    sums: &mut [T],
+) {
+    let bias = T::wrap(pairs.len() as u32);
+    let mut deltas = [0; 512];
+    let deltas = &mut deltas[..8 * S::u8s::LEN];
+    for (index, sums) in sums.chunks_exact_mut(deltas.len()).enumerate() {
+        let [planes @ .., _, _, _, _] =
+            add_pairs(simd, bytes, origin + index * S::u8s::LEN, pairs, 8);
+        widen_eight::<S>(planes, deltas);
+        for (sum, &delta) in sums.iter_mut().zip(&*deltas) {
+            *sum = sum.minus(bias).plus(T::delta(delta));
+        }
+    }
+}
+
+/// Sums the pairs for a vector of cells with a Harley–Seal counter: a tree of adders takes eight inputs at
 /// a time, so that only one carry ripples through the higher planes.
-///
-/// It uses 512 bits at every SIMD level, to amortize the cost of computing each address.
 #[inline(always)]
 fn add_pairs<S: Simd>(
     simd: S,
@@ -180,8 +202,8 @@ fn add_pairs<S: Simd>(
     origin: usize,
     pairs: &[[BitOffset; 2]],
     used: usize,
-) -> [u64x8<S>; PLANES] {
-    let zero = u64x8::splat(simd, 0);
+) -> [S::u64s; PLANES] {
+    let zero = S::u64s::splat(simd, 0);
     let mut sums = [zero; PLANES];
     let (mut ones, mut twos, mut fours) = (zero, zero, zero);
     for group in pairs.as_chunks::<4>().0 {

@@ -146,8 +146,12 @@ impl Classifier {
 
 fn split_rows(joined: &[u64], rows: &mut RowsMut<'_>) {
     let width = rows.width();
-    for y in 0..rows.height() {
-        for (index, word) in rows.row(y).iter_mut().enumerate() {
+    for (y, row) in rows.reborrow().into_rows().enumerate() {
+        if width.is_multiple_of(64) {
+            row.iter_mut().zip(&joined[y * width / 64..]).for_each(|(word, bits)| *word = *bits);
+            continue;
+        }
+        for (index, word) in row.iter_mut().enumerate() {
             *word = bits::word_at(joined, y * width + index * 64);
         }
     }

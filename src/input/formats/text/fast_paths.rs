@@ -82,9 +82,13 @@ pub fn parse_points(
             PointColumns::PAIR => {
                 let pair = match options.cell {
                     None => parse_pair(bytes, at, separator, |start| integer(bytes, start)),
-                    Some(size) => parse_pair(bytes, at, separator, |start| {
-                        decimal(bytes, start, size, separator)
-                    }),
+                    Some(size) => parse_pair(
+                        bytes,
+                        at,
+                        separator,
+                        #[inline(always)]
+                        |start| decimal(bytes, start, size, separator),
+                    ),
                 };
                 pair.map(|(point, next)| (Some(point), next))
             }
