@@ -101,6 +101,11 @@ impl<T: Display> From<T> for Message {
     }
 }
 
+/// Returns a path without its folders.
+pub(crate) fn file_name(path: &str) -> &str {
+    std::path::Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+}
+
 /// Escapes control characters, such as line breaks and terminal codes in a file name.
 pub(crate) fn escape_controls(text: &str) -> String {
     let escape =

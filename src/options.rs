@@ -184,16 +184,20 @@ impl OptionText for [f64; 4] {
     }
 }
 
-/// A range of values.
-impl OptionText for [f64; 2] {
+/// A range of values, of which one end may be missing.
+impl OptionText for [Option<f64>; 2] {
     fn from_text(text: &str) -> Result<Self, &'static str> {
-        let range = text
-            .split_once(':')
-            .and_then(|(low, high)| Some([low.trim().parse().ok()?, high.trim().parse().ok()?]));
-        range.ok_or("expected two numbers LO:HI, such as 0:8")
+        let end = |text: &str| match text.trim() {
+            "" => Some(None),
+            number => number.parse().ok().map(Some),
+        };
+        let range = text.split_once(':').and_then(|(low, high)| Some([end(low)?, end(high)?]));
+        range
+            .filter(|ends| ends.iter().any(Option::is_some))
+            .ok_or("expected two numbers LO:HI, such as 0:8, or one of them, as in :8")
     }
 
     fn to_text(&self) -> impl Display {
-        format!("{}:{}", self[0], self[1])
+        self.map(|end| end.map(|end| end.to_string()).unwrap_or_default()).join(":")
     }
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -397,10 +397,13 @@ def heatmap(
     size: int | None = None,
     reduce: str = "mean",
     colormap: str = "viridis",
-    range: tuple[float, float] | None = None,
+    range: tuple[float | None, float | None] | None = None,
     scale: str = "linear",
     breaks: Iterable[float] = (),
+    class_names: Sequence[str] = (),
+    class_colors: Sequence[str] = (),
     title: str | None = None,
+    subtitle: str | None = None,
     label: str | None = None,
     bare: bool = False,
     backend: str = "auto",
@@ -429,13 +432,16 @@ def heatmap(
         "viridis", "magma", "inferno", "cividis", "turbo", "grey", "minesweeper", "greens", "blues"
         or "reds".
     range
-        The values at the colormap's two ends; by default, fitted to the data.
+        The values at the colormap's two ends. An end that is None is fitted to the data.
     scale
         How values are spread over the colormap: "linear" or "log".
     breaks
         Ascending limits. Each class of values between them gets one colour.
-    title, label
-        The figure's title, and what its legend calls the values.
+    class_names, class_colors
+        A name, and a CSS name or "#rrggbb", for each class from the lowest up.
+    title, subtitle, label
+        The figure's title, the line under it, and what its legend calls the values. "" omits a
+        title or a subtitle.
     bare
         Draw the plot alone, without title, axes or legend.
 

@@ -67,8 +67,8 @@ class Figure:
         names = json.loads(_native.Style("{}").to_json())
         given = {name: arguments[name] for name in names if arguments.get(name) is not None}
         if "range" in given:
-            low, high = map(float, given["range"])
-            given["range"] = f"{low}:{high}"
+            low, high = ("" if end is None else float(end) for end in given["range"])
+            given["range"] = None if low == high == "" else f"{low}:{high}"
         if path is not None and Path(path).suffix.lower() == ".svg":
             given["format"] = "svg"
         figure = cls(path, _native.options_json(given))

@@ -171,7 +171,7 @@ def test_nested_lists():
         ([["1", "0"]], TypeError, "real numbers"),
         ([[1], [None]], TypeError, "board, row 1: .* not None"),
         ("board.png", TypeError, "must be an array or nested lists, not str"),
-        (None, TypeError, "not NoneType"),
+        (None, TypeError, "either a board or points="),
         (np.broadcast_to(True, (1, 2**32)), ValueError, "past the limit"),
         (np.broadcast_to(True, (2**31, 2**31)), MemoryError, "allocate"),
     ],

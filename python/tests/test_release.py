@@ -39,7 +39,7 @@ FIGURE = {
 @pytest.mark.parametrize(
     ("name", "positional", "keywords"),
     [
-        ("count", {"board": REQUIRED}, SHARED | COUNT | BLOCKS),
+        ("count", {"board": None}, SHARED | COUNT | BLOCKS),
         ("filter", {"board": REQUIRED, "rule": REQUIRED}, SHARED | WINDOW | {"steps": 1}),
         ("squares", {"board": None}, SHARED | POINTS),
         ("corners", {"board": None}, SHARED | POINTS | BLOCKS),

@@ -76,11 +76,12 @@ def test_a_stack_has_one_table_of_components():
 
 def test_a_stack_has_a_figure_for_each_board(tmp_path):
     pictures = bitsweep.heatmap(STACK)
-    assert pictures.shape == (2, 3) and pictures[1, 2] == bitsweep.heatmap(STACK[1, 2])
+    assert pictures.shape == (2, 3)
+    assert pictures[1, 2] == bitsweep.heatmap(STACK[1, 2])
     assert (bitsweep.heatmap(da.from_array(STACK, 6)).compute() == pictures).all()
     assert bitsweep.heatmap(STACK, tmp_path / "{}.png") is None
     assert (tmp_path / "5.png").read_bytes() == pictures[1, 2].png
-    with pytest.raises(ValueError, match="put {} for its number"):
+    with pytest.raises(ValueError, match=r"put \{\} for its number"):
         bitsweep.heatmap(STACK, tmp_path / "one.png")
 
 
@@ -104,13 +105,15 @@ def test_a_time_series_keeps_its_coordinates(chunks):
         assert isinstance(result.data, type(cells))
         xr.testing.assert_identical(result.sel(time=2002), function(series.sel(time=2002)))
     squares = bitsweep.squares(series)
-    assert squares.dims == ("time",) and isinstance(squares.data, type(cells))
+    assert squares.dims == ("time",)
+    assert isinstance(squares.data, type(cells))
     assert int(squares.sel(time=2003)) == oracle.squares(STACK[0, 2])
 
 
 def test_generate_gives_each_board_the_next_seed():
     stack = bitsweep.generate((4, 50, 16, 30), mines=99, seed=7)
-    assert stack.dtype == bool and (stack.sum(axis=(2, 3)) == 99).all()
+    assert stack.dtype == bool
+    assert (stack.sum(axis=(2, 3)) == 99).all()
     assert_same(stack[1, 3], bitsweep.generate((16, 30), mines=99, seed=7 + 53))
     assert abs(bitsweep.generate((500, 500)).mean() - 0.2) < 0.01
     assert bitsweep.generate((0, 3, 3)).shape == (0, 3, 3)

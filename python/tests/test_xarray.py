@@ -166,8 +166,7 @@ def test_an_array_that_is_no_map():
     assert bitsweep.count(stacked).dims == stacked.dims
     with pytest.raises(ValueError, match="has no position on the Earth"):
         bitsweep.count(events, radius="1km")
-    with pytest.raises(ValueError, match=r"has 2 values along 'band'.*\.isel\(band=0\)"):
-        bitsweep.count(events.expand_dims(band=2))
+    assert_same(bitsweep.count(events.expand_dims(band=2)).values[1], oracle.count(events))
     with pytest.raises(TypeError, match="its missing_value attribute is '-99', which is no number"):
         bitsweep.count(events.assign_attrs(missing_value="-99"))
     with pytest.raises(ValueError, match="is a 1-D array"):

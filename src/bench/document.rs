@@ -7,9 +7,12 @@ use super::numbers::{duration, ratio, size_name, three_digits};
 use super::report::{BenchReport, ReportRow, Section, VERSION};
 use super::verdict::verdicts;
 use super::warnings::is_noisy;
+use crate::engine::gpu::Kernel;
 use crate::units::grouped;
 
-const SOFTWARE_CAVEAT: &str = "The adapter is a software one that runs on this CPU. Its figures say nothing of a hardware GPU.";
+pub const WRONG: &str = ": WRONG RESULT";
+const SOFTWARE_CAVEAT: &str =
+    "A software adapter runs the shaders on this CPU. Its figures say nothing of a real GPU.";
 
 #[derive(Debug)]
 pub struct ReportTable {
@@ -25,16 +28,6 @@ impl ReportTable {
         let is_numeric = headings.iter().map(|heading| heading.starts_with('>')).collect();
         let headings = headings.iter().map(|heading| heading.replace('>', "")).collect();
         Self { is_numeric, rows: std::iter::once(headings).chain(rows).collect() }
-    }
-}
-
-pub fn title(report: &BenchReport) -> String {
-    match &report.machine.gpu {
-        Some(_) if report.is_software() => {
-            "The CPU against a software adapter (not a GPU)".to_owned()
-        }
-        Some(gpu) => format!("The CPU against {}", gpu.adapter.name),
-        None => "The CPU; no GPU was found".to_owned(),
     }
 }
 
@@ -56,7 +49,10 @@ pub fn facts(report: &BenchReport) -> Vec<(&'static str, String)> {
         Some(GpuInfo { adapter, ceilings }) => lines.extend([
             ("GPU", format!("{adapter}, on {}; driver {}", adapter.api, adapter.driver)),
             ("Device memory", format!("copies {}, read and written", rate(ceilings.device_copy))),
-            ("Bus", format!("up {}, back {}", rate(ceilings.upload), rate(ceilings.readback))),
+            (
+                "Bus",
+                format!("upload {}, read-back {}", rate(ceilings.upload), rate(ceilings.readback)),
+            ),
         ]),
         None => lines.push(("GPU", "none".to_owned())),
     }
@@ -94,7 +90,7 @@ fn row_name(report: &BenchReport, row: &ReportRow) -> [String; 2] {
     if row.gpu.is_none() && row.gpu_share > 0.0 {
         label += &format!(", {:.0}% on the GPU", 100.0 * row.gpu_share);
     }
-    [size_name(row.extent), if row.verified { label } else { label + ": WRONG RESULT" }]
+    [size_name(row.extent), if row.verified { label } else { label + WRONG }]
 }
 
 pub fn times(report: &BenchReport, section: &Section) -> ReportTable {
@@ -110,7 +106,8 @@ pub fn times(report: &BenchReport, section: &Section) -> ReportTable {
         ];
         row_name(report, row).into_iter().chain(figures).collect()
     };
-    let headings = [">size", "engine", ">total", ">±", rate, ">speed-up", "of its ceiling"];
+    let headings =
+        [">size", "engine", ">total", ">±", rate, ">speed-up", "share of the hardware's limit"];
     ReportTable::new(&headings, section.rows.iter().map(cells))
 }
 
@@ -127,14 +124,14 @@ pub fn phases(report: &BenchReport, section: &Section) -> Option<ReportTable> {
     };
     let headings = [
         ">size",
-        "by phase",
+        "engine",
         ">start-up",
         ">upload",
         ">kernel",
         ">read-back",
         ">total",
-        ">kernel/copy",
-        ">bus/total",
+        ">of copy rate",
+        ">bus busy",
         "kernel timed by",
     ];
     Some(ReportTable::new(&headings, section.rows.iter().filter_map(cells)))
@@ -143,19 +140,73 @@ pub fn phases(report: &BenchReport, section: &Section) -> Option<ReportTable> {
 
 pub fn verdict(report: &BenchReport) -> ReportTable {
     let rows = verdicts(report).into_iter().map(|verdict| verdict.cells(report).to_vec());
-    ReportTable::new(&["work", "winner", "by, once running", "from, start-up counted"], rows)
+    ReportTable::new(
+        &["work", "winner", "speed-up, excluding start-up", "wins including start-up"],
+        rows,
+    )
 }
 
 /// Returns the lines under the verdict. For a user's input, the last one recommends flags.
 pub fn conclusions(report: &BenchReport) -> Vec<String> {
     let advice = verdicts(report).into_iter().flat_map(|verdict| verdict.advice(report));
-    report.is_software().then(|| SOFTWARE_CAVEAT.to_owned()).into_iter().chain(advice).collect()
+    let has_software_rows = report.is_software() && report.rows().any(|(_, row)| row.gpu.is_some());
+    has_software_rows.then(|| SOFTWARE_CAVEAT.to_owned()).into_iter().chain(advice).collect()
+}
+
+/// Explains the names of the report's rows and of its less obvious columns.
+pub fn terms(report: &BenchReport) -> Vec<(&'static str, &'static str)> {
+    let has = |contender| report.rows().any(|(_, row)| row.contender == contender);
+    let has_phases = report.rows().any(|(_, row)| row.gpu.is_some());
+    let terms = [
+        (
+            has(Contender::Reference),
+            "naive reference",
+            "The plain loop that checks all other results.",
+        ),
+        (
+            has(Contender::Gpu(Kernel::Cell)),
+            "cell",
+            "The simple shaders, with one GPU thread for each cell (--kernel cell).",
+        ),
+        (
+            has(Contender::Gpu(Kernel::Packed)),
+            "packed",
+            "The default shaders, in which a GPU thread works on many cells, packed a bit each.",
+        ),
+        (
+            has(Contender::Resident),
+            "resident",
+            "The board and the result stay in the device's memory. That is less work, so it has no part in the verdict.",
+        ),
+        (
+            has(Contender::Auto),
+            "auto",
+            "The default backend. It starts on the CPU, and lets a real GPU join if the job is long enough.",
+        ),
+        (
+            has_phases,
+            "start-up",
+            "Opening the device, compiling the shaders and allocating buffers. A process pays it once, and no total includes it.",
+        ),
+        (
+            has_phases,
+            "of copy rate",
+            "The kernel's memory traffic, as a share of a plain copy's on the device.",
+        ),
+        (
+            has_phases,
+            "bus busy",
+            "The share of the total that the busier direction of the bus needs.",
+        ),
+        (true, "Gcell/s", "Billions of cells a second."),
+    ];
+    terms.into_iter().filter(|term| term.0).map(|(_, name, meaning)| (name, meaning)).collect()
 }
 
 pub fn method(report: &BenchReport) -> String {
     let mut sentences = Vec::from_iter(report.input.is_none().then_some("Boards are 20% set."));
     sentences.push(
-        "Each row goes from its input in host memory, unless that is generated in place, to its result in \
+        "Each row goes from its input in host memory, unless that is generated on the fly, to its result in \
          host memory. It is checked against the reference, which also warms it up, and then repeated.",
     );
     if report.rows().any(|(_, row)| row.is_checked_by_cpu) {
@@ -166,15 +217,10 @@ pub fn method(report: &BenchReport) -> String {
     }
     sentences.push(
         "± is the median absolute deviation, scaled as a standard deviation. Speed-ups are over the CPU on \
-         all threads. A side wins only by more than twice the spread.",
+         all threads. A side wins only if its lead is over 5%, and over twice the ±.",
     );
     sentences.extend(report.machine.gpu.is_some().then_some(
-        "Phases come from separate runs that wait after each; in the total they overlap. Start-up is paid \
-         once a process, and is in no total, auto's included. A size beyond the largest board is extrapolated.",
-    ));
-    sentences.extend(report.rows().any(|(_, row)| row.contender == Contender::Resident).then_some(
-        "A board that stays on the device is other work, since nothing crosses the bus, so it has no \
-         part in the verdict.",
+        "Phases come from separate runs that wait after each; in the total they overlap. A size beyond the largest board is extrapolated.",
     ));
     sentences.join(" ")
 }

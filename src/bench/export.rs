@@ -5,12 +5,14 @@ use serde_json::{Value, json};
 use super::ceilings;
 use super::contender::Contender;
 use super::document::conclusions;
+use super::headline::headline;
 use super::report::{BenchReport, ReportRow, Section, VERSION};
 use super::verdict::{Verdict, verdicts};
 use super::warnings::warnings;
 use super::work::Workload;
 use crate::grid::Extent;
 use crate::job::{Backend, Count};
+use crate::message::file_name;
 use crate::options::{OptionMap, to_map};
 
 /// Points may span 2^64 columns. That overflows `u64`, so it is written as a float.
@@ -24,6 +26,9 @@ fn window(work: &Workload, options: &OptionMap) -> Option<OptionMap> {
     let mut window = to_map(&Count::default());
     for (name, value) in &mut window {
         *value = options.get(name).unwrap_or(value).clone();
+    }
+    if let Some(Value::String(path)) = window["footprint"].get_mut("path") {
+        *path = file_name(path).to_owned();
     }
     window["edge"] = json!(work.operation.properties().edge);
     window["radius"] = radii[0].clone();
@@ -132,6 +137,7 @@ fn metadata(report: &BenchReport) -> Value {
             "measured_share": report.rows().next().map(|(_, row)| row.cells / input.cells),
             "notes": input.notes,
         })),
+        "headline": headline(report),
         "left_out": report.left_out,
         "warnings": warnings(report),
         "winners": verdicts.iter().map(|verdict| winner(report, verdict)).collect::<Vec<_>>(),

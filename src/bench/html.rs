@@ -2,26 +2,27 @@
 
 use quick_xml::escape::escape;
 
-use super::chart;
+use super::chart::{self, Chart};
 use super::document::{self, ReportTable};
+use super::headline::headline;
 use super::report::BenchReport;
 use super::warnings::warnings;
 
 pub fn page(report: &BenchReport) -> String {
-    let title = document::title(report);
+    let title = headline(report);
     let mut body = vec![element("h1", &title)];
-    let fact = |(label, text): &(&str, String)| element("dt", label) + &element("dd", text);
-    body.push(format!("<dl>{}</dl>", document::facts(report).iter().map(fact).collect::<String>()));
-    body.extend([element("h2", "Verdict"), table(&document::verdict(report))]);
+    body.extend([element("h2", "Verdict"), table(&document::verdict(report), "verdict")]);
     body.extend(document::conclusions(report).iter().map(|line| element("p", line)));
     let warning = |line: &String| format!(r#"<p class="warning">{}</p>"#, escape(line));
     body.extend(warnings(report).iter().map(warning));
-    body.extend(chart::overview_figure(report));
+    body.push(figure(chart::overview(report)));
+    body.extend([element("h2", "This run"), definitions(document::facts(report))]);
+    body.extend([element("h2", "Terms"), definitions(document::terms(report))]);
     for section in &report.sections {
         body.push(element("h2", &section.work.name()));
-        body.push(chart::section_figure(report, section));
-        body.push(table(&document::times(report, section)));
-        body.extend(document::phases(report, section).as_ref().map(table));
+        body.push(figure(chart::of_section(report, section)));
+        let tables = [Some(document::times(report, section)), document::phases(report, section)];
+        body.extend(tables.iter().flatten().map(|details| table(details, "details")));
     }
     body.extend([element("h2", "Method"), element("p", &document::method(report))]);
     if !report.left_out.is_empty() {
@@ -42,16 +43,30 @@ fn element(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>", escape(text))
 }
 
-fn table(table: &ReportTable) -> String {
-    let mut rows = String::new();
-    for (index, row) in table.rows.iter().enumerate() {
+fn definitions(items: Vec<(&str, impl AsRef<str>)>) -> String {
+    let items =
+        items.iter().map(|(name, text)| element("dt", name) + &element("dd", text.as_ref()));
+    format!("<dl>{}</dl>", String::from_iter(items))
+}
+
+fn figure(charts: impl IntoIterator<Item = Chart>) -> String {
+    format!("<figure>{}</figure>", String::from_iter(charts.into_iter().map(chart::svg)))
+}
+
+/// Each cell carries its column's heading, which a narrow screen shows beside it.
+fn table(ReportTable { is_numeric, rows }: &ReportTable, class: &str) -> String {
+    let mut html = String::new();
+    for (index, row) in rows.iter().enumerate() {
         let tag = if index == 0 { "th" } else { "td" };
-        let cell = |(text, &is_numeric): (&String, &bool)| {
-            let class = if is_numeric { r#" class="number""# } else { "" };
-            format!("<{tag}{class}>{}</{tag}>", escape(text))
+        let cell = |(column, text): (usize, &String)| {
+            let class = if is_numeric[column] { r#" class="number""# } else { "" };
+            let heading = escape(&rows[0][column]);
+            format!(r#"<{tag}{class} data-heading="{heading}">{}</{tag}>"#, escape(text))
         };
-        let cells: String = row.iter().zip(&table.is_numeric).map(cell).collect();
-        rows += &format!("<tr>{cells}</tr>\n");
+        let is_wrong = row.iter().any(|text| text.ends_with(document::WRONG));
+        let class = if is_wrong { r#" class="wrong""# } else { "" };
+        html +=
+            &format!("<tr{class}>{}</tr>\n", String::from_iter(row.iter().enumerate().map(cell)));
     }
-    format!("<div class=\"table\"><table>\n{rows}</table></div>")
+    format!("<div class=\"{class}\"><table>\n{html}</table></div>")
 }

@@ -1,7 +1,7 @@
 //! Times the GPU against the CPU on the same work, with results verified and transfers included.
 //!
 //! ```text
-//! suite, source, work ──► runner ──► report ──► verdict, document ──► text, html, chart, export
+//! suite, source, work ──► runner ──► report ──► verdict, headline, document ──► text, html, chart, export
 //! ```
 
 mod ceilings;
@@ -11,9 +11,12 @@ mod contender;
 mod document;
 mod estimate;
 mod export;
+mod headline;
 mod html;
 mod machine;
 mod numbers;
+#[cfg(all(test, unix))]
+mod page_tests;
 mod report;
 mod resident;
 mod runner;
@@ -145,8 +148,32 @@ impl Bench {
         Self { announce: Some(Arc::new(announce)), ..self }
     }
 
+    /// Returns what to tell the user at once, if there is no GPU to compare the CPU with.
+    #[cfg(feature = "cli")]
+    pub(crate) fn no_card_note(&self) -> Option<String> {
+        match crate::engine::gpu::Device::shared(self.adapter.as_deref()) {
+            Ok(device) if device.adapter.software && self.is_open_ended() => Some(format!(
+                "there is no GPU here, only a software adapter, so this run is kept short; \
+                 --adapter {} times it in full",
+                device.adapter.index
+            )),
+            Ok(device) if device.adapter.software => {
+                Some("this adapter is software, so its times say nothing of a GPU".to_owned())
+            }
+            Err(_) if self.adapter.is_none() => {
+                Some("there is no GPU here, so only the CPU is timed".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the user has left the adapter and the sizes to the benchmark.
+    fn is_open_ended(&self) -> bool {
+        self.adapter.is_none() && self.sizes.is_none()
+    }
+
     /// Measures on random boards, and writes the report to each export. Without an adapter, only
-    /// the CPU is measured.
+    /// the CPU is measured. Without a GPU the run is short, unless it has sizes or an adapter.
     ///
     /// # Errors
     /// If a board does not fit in memory, a named adapter is missing, or an export cannot be

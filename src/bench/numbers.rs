@@ -5,6 +5,9 @@ use crate::units::grouped;
 
 /// Formats a time with three significant digits and a unit.
 pub fn duration(seconds: f64) -> String {
+    if seconds == 0.0 {
+        return "0".to_owned();
+    }
     let (scale, unit) = [(1.0, "s"), (1e3, "ms")]
         .into_iter()
         .find(|(scale, _)| seconds * scale >= 0.9995)
@@ -38,4 +41,9 @@ pub fn size_name(Extent { width, height, .. }: Extent) -> String {
 pub fn rough_square(cells: f64) -> String {
     let unit = 10_f64.powf((cells.sqrt().log10().floor() - 1.0).max(0.0));
     format!("{}²", grouped((cells.sqrt() / unit).round() * unit))
+}
+
+/// Formats a ratio for a sentence, with two significant digits or as a whole number.
+pub fn rough_ratio(value: f64) -> String {
+    if value < 9.95 { format!("{value:.1}") } else { grouped(value.round()) }
 }

@@ -13,7 +13,7 @@ use crate::grid::Extent;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The results of a [`Bench`](crate::Bench). It displays as tables, followed by a verdict.
+/// The results of a [`Bench`](crate::Bench). It displays as a verdict, followed by tables.
 ///
 /// ```no_run
 /// let report: bitsweep::BenchReport = bitsweep::Bench::new().run([])?;
@@ -56,6 +56,10 @@ impl BenchReport {
         self.machine.gpu.as_ref().is_some_and(|gpu| gpu.adapter.software)
     }
 
+    pub(super) fn has_card(&self) -> bool {
+        self.machine.gpu.is_some() && !self.is_software()
+    }
+
     /// Returns the report's word for the adapter. A software adapter is never called a GPU.
     pub(super) fn device(&self) -> &'static str {
         if self.is_software() { "software adapter" } else { "GPU" }
@@ -67,8 +71,7 @@ impl BenchReport {
             Contender::Cpu { threads: 1 } => "CPU, 1 thread".to_owned(),
             Contender::Cpu { threads } => format!("CPU, {threads} threads"),
             Contender::Gpu(kernel) => format!("{}, {kernel}", self.device()),
-            Contender::Resident if self.is_software() => "software adapter, resident".to_owned(),
-            Contender::Resident => "GPU, board on the card".to_owned(),
+            Contender::Resident => format!("{}, resident", self.device()),
             Contender::Auto => "auto".to_owned(),
         }
     }

@@ -21,23 +21,35 @@ use crate::job::Operation;
 use crate::units::grouped;
 use crate::workers::{self, lock};
 
-/// The suite's default time budget. A workload starts no larger board once its share is spent.
-const SUITE_SECONDS: f64 = 50.0;
-/// The user's board is cropped so that a run takes about this long: `[CPU, GPU]`.
-const TARGET_SECONDS: [f64; 2] = [0.5, 1.5];
 const MAX_RESULT_BYTES: u64 = 1 << 30;
 const MAX_STEPS: u64 = 10_000;
 
-/// The maximum seconds for one timed run, and for computing the reference's result.
+/// In seconds.
 #[derive(Debug, Clone, Copy)]
 struct TimeLimits {
+    /// For one timed run.
     run: f64,
+    /// For one run of a workload's first GPU row, without which there is no verdict.
+    first_gpu_run: f64,
+    /// For computing the reference's result.
     reference: f64,
+    /// For the suite. A workload starts no larger board once its share is spent.
+    suite: f64,
 }
 
-const FOR_SUITE: TimeLimits = TimeLimits { run: 0.5, reference: 2.0 };
-const FOR_INPUT: TimeLimits = TimeLimits { run: 3.0, reference: 5.0 };
-const FOR_NAMED_SIZES: TimeLimits = TimeLimits { run: 6.0, reference: 10.0 };
+const FOR_SUITE: TimeLimits =
+    TimeLimits { run: 0.5, first_gpu_run: 3.0, reference: 2.0, suite: 50.0 };
+const FOR_INPUT: TimeLimits = TimeLimits { run: 3.0, reference: 5.0, ..FOR_SUITE };
+const FOR_NAMED_SIZES: TimeLimits = TimeLimits { run: 6.0, reference: 10.0, ..FOR_SUITE };
+const WITHOUT_A_CARD: TimeLimits =
+    TimeLimits { run: 0.1, first_gpu_run: 0.25, reference: 0.25, suite: 10.0 };
+
+/// A software adapter is assumed to take at least this many times as long as the CPU.
+const MIN_SOFTWARE_SLOWDOWN: f64 = 15.0;
+
+/// The user's board is cropped so that a run takes about this long.
+const CPU_TARGET_SECONDS: f64 = 0.5;
+const GPU_TARGET_SECONDS: f64 = 1.5;
 
 pub struct Runner<'a> {
     bench: &'a Bench,
@@ -73,11 +85,20 @@ impl<'a> Runner<'a> {
         BenchReport { command: self.bench.command.clone(), other_load, ..self.report }
     }
 
+    /// Whether there is no GPU to compare with, and the user has asked for nothing specific.
+    fn is_brief(&self) -> bool {
+        !self.report.has_card() && self.bench.is_open_ended()
+    }
+
+    fn limits(&self, usual: TimeLimits) -> TimeLimits {
+        if self.is_brief() { WITHOUT_A_CARD } else { usual }
+    }
+
     pub fn run_suite(&mut self, entries: Vec<SuiteEntry>) -> Result<()> {
         let named_sides = self.bench.sizes.as_deref();
         let start = Instant::now();
-        let seconds_per_entry = SUITE_SECONDS / entries.len() as f64;
-        let limits = if named_sides.is_some() { FOR_NAMED_SIZES } else { FOR_SUITE };
+        let limits = self.limits(if named_sides.is_some() { FOR_NAMED_SIZES } else { FOR_SUITE });
+        let seconds_per_entry = limits.suite / entries.len() as f64;
         for (SuiteEntry { work, sides, has_all_rows }, number) in entries.into_iter().zip(1..) {
             let deadline = seconds_per_entry * f64::from(number);
             let mut section = self.begin(work);
@@ -120,9 +141,11 @@ impl<'a> Runner<'a> {
             let work = &section.work;
             let result_bytes = MAX_RESULT_BYTES.min(free_memory() / 4) as f64;
             let mut cells = source.cells().min(result_bytes / work.bytes_per_cell(source));
-            let gpu = self.device.is_some().then_some(Contender::Gpu(Kernel::default()));
-            let contenders = [self.report.cpu()].into_iter().chain(gpu);
-            for (contender, target) in contenders.zip(TARGET_SECONDS) {
+            let gpu = (self.device.is_some() && !self.is_brief())
+                .then_some((Contender::Gpu(Kernel::default()), GPU_TARGET_SECONDS));
+            for (contender, target) in
+                [(self.report.cpu(), CPU_TARGET_SECONDS)].into_iter().chain(gpu)
+            {
                 let seconds = self.estimate(contender, work, source)?;
                 // Allow twice the target time if that avoids cropping.
                 if seconds > 2.0 * target {
@@ -131,7 +154,7 @@ impl<'a> Runner<'a> {
             }
             let crop = source.crop(cells.max(1.0))?;
             section.scale = facts.cells / crop.cells() * (all_steps / work.steps()) as f64;
-            self.measure_board(&mut section, &crop, true, FOR_INPUT)?;
+            self.measure_board(&mut section, &crop, true, self.limits(FOR_INPUT))?;
             self.report.sections.push(section);
         }
         self.report.input = Some(facts);
@@ -182,11 +205,20 @@ impl<'a> Runner<'a> {
             self.bench.announce(&format!("{name}: {label}"));
             // The CPU on all threads is the baseline, so it always runs.
             if contender != cpu && contender != Contender::Auto {
+                // Even estimating a wide window takes a software adapter seconds.
+                if contender.is_gpu() && self.is_brief() {
+                    let least = self.estimate(cpu, work, source)? * MIN_SOFTWARE_SLOWDOWN;
+                    if least > limits.first_gpu_run {
+                        self.report
+                            .left_out
+                            .push(format!("{name}, {label}: no time; --adapter asks for it"));
+                        continue;
+                    }
+                }
                 let seconds = self.estimate(contender, work, source)?;
-                // A verdict needs at least one GPU measurement.
                 let is_needed = contender == Contender::Gpu(Kernel::default())
                     && section.rows.iter().all(|row| !row.contender.is_gpu());
-                if seconds > limits.run.max(if is_needed { FOR_INPUT.run } else { 0.0 }) {
+                if seconds > limits.run.max(if is_needed { limits.first_gpu_run } else { 0.0 }) {
                     let time = duration(seconds);
                     self.report.left_out.push(format!("{name}, {label}: about {time} a run"));
                     continue;

@@ -47,10 +47,10 @@ impl Samples {
         (ratio, ratio * self.spread().hypot(baseline.spread()))
     }
 
-    /// Whether these runs are faster than `other` by at least 5%, and by twice the combined spread.
+    /// Whether the speed-up over `other` is at least 5%, and above 1 by twice its uncertainty.
     pub fn beats(&self, other: &Self) -> bool {
-        let margin = (2.0 * self.spread().hypot(other.spread())).max(0.05);
-        other.median() > self.median() * margin.exp()
+        let (ratio, uncertainty) = self.speedup_over(other);
+        ratio >= 1.05 && ratio - 2.0 * uncertainty > 1.0
     }
 }
 

@@ -14,7 +14,7 @@ use crate::grid::{
     RowSource, Targets,
 };
 use crate::input::{InputCells, InputInfo, OpenedInput, PointInput};
-use crate::message::FLAGS;
+use crate::message::{FLAGS, file_name};
 
 /// The maximum size of the stored bit planes.
 const MAX_STORED_BYTES: u64 = 1 << 30;
@@ -108,8 +108,14 @@ impl StoredInput {
         let source = Self { name: name.clone(), extent, geo, density, rules, contents };
         let read_area = (extent != whole).then_some(extent);
         let cells = if read_area.is_some() { whole.cells() as f64 } else { source.cells() };
-        let notes = notes.take().iter().map(|note| note.spelled(FLAGS)).collect();
-        Ok((source, InputFacts { name, extent: whole, cells, read_seconds, read_area, notes }))
+        // A report gets published, so it should not reveal the input's folders.
+        let short = file_name(&name).to_owned();
+        let notes =
+            notes.take().iter().map(|note| note.spelled(FLAGS).replace(&name, &short)).collect();
+        Ok((
+            source,
+            InputFacts { name: short, extent: whole, cells, read_seconds, read_area, notes },
+        ))
     }
 
     pub fn is_generated(&self) -> bool {

@@ -2,20 +2,22 @@
 
 use super::check::RunChecker;
 use super::contender::{Contender, Executor};
-use super::machine::MachineInfo;
+use super::headline::headline;
+use super::machine::{GpuInfo, MachineInfo};
 use super::report::{BenchReport, GpuTimes, ReportRow, Section};
 use super::samples::Samples;
 use super::source::{InputFacts, StoredInput};
+use super::suite::{self, SuiteEntry};
 use super::verdict::verdicts;
 use super::work::{BenchResult, RunResult, Workload};
 use super::{BenchFormat, save};
-use crate::engine::gpu::{Kernel, PhaseTimes};
+use crate::engine::gpu::{Adapter, Ceilings, Kernel, PhaseTimes};
 use crate::engine::{Band, BusBytes, Cpu, Engine, GridBuffers, Plan, Reductions, StepTask};
 use crate::grid::RowsMut;
 use crate::{Backend, Destination, ErrorKind, Extent, Input, ReadOptions, Result, Sweep, Window};
 
-const CPU: Contender = Contender::Cpu { threads: 4 };
-const GPU: Contender = Contender::Gpu(Kernel::Packed);
+pub const CPU: Contender = Contender::Cpu { threads: 4 };
+pub const GPU: Contender = Contender::Gpu(Kernel::Packed);
 
 /// The CPU engine, with one injected bug.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,8 +55,15 @@ impl Engine for Faulty {
 }
 
 fn report(work: Workload, rows: Vec<ReportRow>) -> BenchReport {
-    let machine =
-        MachineInfo { threads: 4, host_read: 1e12, host_write: 1e12, ..MachineInfo::default() };
+    let ceilings = Ceilings { device_copy: 1e12, upload: 2e10, readback: 2e10 };
+    let gpu = Some(GpuInfo { adapter: Adapter::example("a made-up card", "discrete"), ceilings });
+    let machine = MachineInfo {
+        threads: 4,
+        host_read: 1e12,
+        host_write: 1e12,
+        gpu,
+        ..MachineInfo::default()
+    };
     BenchReport { sections: vec![Section { work, rows, scale: 1.0 }], ..BenchReport::new(machine) }
 }
 
@@ -127,7 +136,9 @@ fn report_with_gpu_runs(gpu_runs: [&[f64]; 3]) -> BenchReport {
             gpu_share: 0.0,
             gpu,
         };
-        [row(CPU, &[1.0], None), row(GPU, runs, Some(GpuTimes::new(3.0, &[PhaseTimes::default()])))]
+        let phases =
+            PhaseTimes { upload: runs[0] / 2.0, kernel: runs[0] / 4.0, ..PhaseTimes::default() };
+        [row(CPU, &[1.0], None), row(GPU, runs, Some(GpuTimes::new(3.0, &[phases])))]
     });
     report(Workload::new(Sweep::squares().job.operation.clone(), None), rows.collect())
 }
@@ -141,11 +152,11 @@ fn verdict(gpu_runs: [&[f64]; 3]) -> [String; 4] {
 fn the_verdict_names_the_winner_its_margin_and_the_size_that_repays_start_up() {
     // 0.75 s are saved on 10,000², so four times the cells save 3 s.
     let expected =
-        ["squares, to their number", "GPU", "4.00 ± 0.00 times, at 10,000²", "about 20,000²"];
+        ["squares (number only)", "GPU", "4.00 ± 0.00 times on 10,000²", "from about 20,000²"];
     assert_eq!(verdict([&[2.0], &[0.5], &[0.25]]), expected);
     assert_eq!(
         verdict([&[0.5], &[0.5], &[2.0]])[1..],
-        ["CPU", "2.00 ± 0.00 times, at 10,000²", "every size timed"]
+        ["CPU", "2.00 ± 0.00 times on 10,000²", "at every size timed"]
     );
 }
 
@@ -154,7 +165,7 @@ fn a_wide_spread_gets_a_warning_and_no_verdict() {
     let noisy = report_with_gpu_runs([&[2.0], &[2.0], &[0.25, 0.5, 0.75]]);
     assert_eq!(verdicts(&noisy)[0].winner(), None);
     let text = noisy.to_string();
-    assert!(text.contains("too close to call") && text.contains("! 74%"), "{text}");
+    assert!(text.contains("too noisy to call") && text.contains("! 74%"), "{text}");
     assert!(text.contains("The widest is ±74%") && text.contains("Run again"), "{text}");
 
     let steady = report_with_gpu_runs([&[2.0], &[2.0], &[0.49, 0.5, 0.51]]);
@@ -162,6 +173,44 @@ fn a_wide_spread_gets_a_warning_and_no_verdict() {
     assert!(!steady.to_string().contains("Warnings"));
     assert!(
         BenchReport { other_load: 0.4, ..steady }.to_string().contains("other programs took 40%")
+    );
+}
+
+/// Returns a report with a workload for each set of the GPU's runs, beside 1 s on the CPU.
+pub fn report_of_suite(gpu_runs: &[&[f64]]) -> BenchReport {
+    let section = |(runs, entry): (&&[f64], SuiteEntry)| Section {
+        work: entry.work,
+        ..report_with_gpu_runs([runs; 3]).sections.remove(0)
+    };
+    let sections = gpu_runs.iter().zip(suite::standard().unwrap()).map(section).collect();
+    BenchReport { sections, ..report_with_gpu_runs([&[1.0]; 3]) }
+}
+
+#[test]
+fn the_first_sentence_says_who_won_and_by_how_much() {
+    let cases: [(&[&[f64]], &str); 5] = [
+        (
+            &[&[20.0], &[77.0], &[0.32], &[30.0]],
+            "The CPU won 3 of 4, by 20 to 77 times; the GPU won 1, by 3.1 times.",
+        ),
+        (
+            &[&[0.1], &[1.01], &[0.5]],
+            "The GPU won 2 of 3, by 2.0 to 10 times; 1 was too close to call.",
+        ),
+        (&[&[0.25]], "The GPU won by 4.0 times."),
+        (&[&[1.0], &[1.0]], "2 had no clear winner."),
+        // A ratio of 37.7 ± 36.3.
+        (&[&[13.2, 37.7, 62.2]], "The result is too noisy to call."),
+    ];
+    for (gpu_runs, expected) in cases {
+        let report = report_of_suite(gpu_runs);
+        assert_eq!(report.to_string().lines().next(), Some(expected));
+    }
+    let mut report = report_of_suite(&[&[20.0], &[77.0]]);
+    report.machine.gpu.as_mut().unwrap().adapter.software = true;
+    assert_eq!(
+        headline(&report),
+        "There is no GPU here; against a software adapter, the CPU won 2 of 2, by 20 to 77 times."
     );
 }
 
@@ -193,10 +242,10 @@ fn the_flags_count_start_up_over_the_whole_input() {
         verdicts(&report)[0].advice(&report).join(" ")
     };
     assert!(
-        advice(1.0, 9.0, &[0.25]).ends_with("so reading binds the command. Use: --backend cpu")
+        advice(1.0, 9.0, &[0.25]).ends_with("so reading is the bottleneck. Use: --backend cpu")
     );
     assert!(
-        advice(100.0, 9.0, &[0.25]).ends_with("so computing binds the command. Use: --backend gpu")
+        advice(100.0, 9.0, &[0.25]).ends_with("so computing is the bottleneck. Use: --backend gpu")
     );
     assert!(advice(100.0, 9.0, &[0.25, 0.5, 0.75]).ends_with("Use: --backend auto"));
 }

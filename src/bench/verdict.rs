@@ -3,6 +3,7 @@
 use super::contender::Contender;
 use super::numbers::{duration, ratio, rough_square, size_name, three_digits};
 use super::report::{BenchReport, ReportRow, Section};
+use super::warnings::is_noisy;
 use crate::engine::gpu::Kernel;
 use crate::job::Backend;
 
@@ -33,6 +34,14 @@ impl<'a> RowPair<'a> {
     pub fn margin(self) -> (f64, f64) {
         let (cpu, gpu) = (&self.cpu.total, &self.gpu.total);
         if cpu.median() < gpu.median() { cpu.speedup_over(gpu) } else { gpu.speedup_over(cpu) }
+    }
+
+    /// Says why there is no winner.
+    pub fn doubt(self) -> &'static str {
+        match is_noisy(self.cpu) || is_noisy(self.gpu) {
+            true => "too noisy to call",
+            false => "too close to call",
+        }
     }
 
     fn start(self) -> f64 {
@@ -80,17 +89,19 @@ impl<'a> Verdict<'a> {
     pub fn cells(&self, report: &BenchReport) -> [String; 4] {
         let work = self.section.work.name();
         let Some(pair) = self.pair else {
-            return [work, "no GPU was measured".to_owned(), String::new(), String::new()];
+            let is_wrong = self.section.rows.iter().any(|row| !row.verified);
+            let cause = if is_wrong { "a result was wrong" } else { "only the CPU was timed" };
+            return [work, cause.to_owned(), String::new(), String::new()];
         };
-        let margin = format!("{} times, at {}", ratio(pair.margin()), size_name(pair.cpu.extent));
+        let margin = format!("{} times on {}", ratio(pair.margin()), size_name(pair.cpu.extent));
         let smallest = self.section.rows[0].cells;
         let (winner, from) = match pair.winner().zip(self.from_cells) {
             Some((Backend::Gpu, cells)) => {
-                (report.device(), format!("about {}", rough_square(cells)))
+                (report.device(), format!("from about {}", rough_square(cells)))
             }
-            Some((_, cells)) if cells <= smallest => ("CPU", "every size timed".to_owned()),
-            Some((_, cells)) => ("CPU", format!("about {}", rough_square(cells))),
-            None => ("too close to call", String::new()),
+            Some((_, cells)) if cells <= smallest => ("CPU", "at every size timed".to_owned()),
+            Some((_, cells)) => ("CPU", format!("from about {}", rough_square(cells))),
+            None => (pair.doubt(), String::new()),
         };
         [work, winner.to_owned(), margin, from]
     }
@@ -99,16 +110,16 @@ impl<'a> Verdict<'a> {
     pub fn sentence(&self, report: &BenchReport) -> String {
         let [work, winner, margin, from] = self.cells(report);
         match (self.pair, self.winner()) {
-            (None, _) => format!("{work}: use the CPU. No GPU was measured."),
+            (None, _) => format!("{work}: {winner}."),
             (_, None) => format!("{work}: {winner}; the ratio is {margin}."),
             _ => format!(
-                "{work}: use the {winner}, from {from} on, start-up counted. It wins by {margin}."
+                "{work}: the {winner} wins by {margin}. Including start-up, it wins {from}."
             ),
         }
     }
 
     /// Returns the seconds for the user's whole input: on the CPU, and on the GPU with start-up.
-    fn whole_seconds(&self, report: &BenchReport) -> (f64, Option<f64>) {
+    pub fn whole_seconds(&self, report: &BenchReport) -> (f64, Option<f64>) {
         let whole = |row: &ReportRow| row.total.median() * self.section.scale;
         let cpu = self.section.rows.iter().find(|row| row.contender == report.cpu());
         (cpu.map_or(0.0, whole), self.pair.map(|pair| whole(pair.gpu) + pair.start()))
@@ -159,10 +170,10 @@ impl<'a> Verdict<'a> {
             text += &format!(" Reading takes {about}{}, ", duration(reading));
             text += &match reading / computing {
                 1.5.. => {
-                    format!("{times} times the faster of those, so reading binds the command.")
+                    format!("{times} times the faster of those, so reading is the bottleneck.")
                 }
-                ..0.67 => "so computing binds the command.".to_owned(),
-                _ => "so reading and computing bind the command about equally.".to_owned(),
+                ..0.67 => "so computing is the bottleneck.".to_owned(),
+                _ => "which is about as long.".to_owned(),
             };
         }
         vec![text, format!("Use: {}", self.flags(report))]

@@ -20,7 +20,7 @@ keyword_enum! {
     ///
     /// // With totals alone, no grid is copied back from the GPU.
     /// let report = Bench::new().result(BenchResult::Stats).run([])?;
-    /// assert!(report.to_string().contains("count, to totals"));
+    /// assert!(report.to_string().contains("count (totals only)"));
     /// # Ok::<(), bitsweep::Error>(())
     /// ```
     BenchResult, "result" {
@@ -73,22 +73,22 @@ impl Workload {
         self.operation.properties().makes_board
     }
 
-    /// Returns a name such as "count, disc of radius 50, to a grid".
+    /// Returns a name such as "count, disc of radius 50 (full grid)".
     pub fn name(&self) -> String {
         let mut words = self.operation.describe();
-        words.extend(self.is_generated.then(|| "generated in place".to_owned()));
+        words.extend(self.is_generated.then(|| "board generated on the fly".to_owned()));
         let result = match self.result {
-            BenchResult::Grid if self.makes_board() => "a board",
-            BenchResult::Grid => "a grid",
-            BenchResult::Stats if self.has_totals => "totals",
-            BenchResult::Stats => "their number",
-            BenchResult::Heatmap => "totals and a figure",
+            BenchResult::Grid if self.makes_board() => "final board",
+            BenchResult::Grid => "full grid",
+            BenchResult::Stats if self.has_totals => "totals only",
+            BenchResult::Stats => "number only",
+            BenchResult::Heatmap => "totals and heatmap",
         };
-        format!("{}, to {result}", words.join(", "))
+        format!("{} ({result})", words.join(", "))
     }
 
     pub fn name_on(&self, extent: Extent) -> String {
-        format!("{}, on {}", self.name(), size_name(extent))
+        format!("{} on {}", self.name(), size_name(extent))
     }
 }
 

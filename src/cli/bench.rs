@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::job::{
     Components, Count, Filter, Operation, OperationSpec, RuleOptions, Squares, WindowOptions,
 };
+use crate::message::file_name;
 use crate::{Bench, BenchFormat, BenchResult, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -142,9 +143,7 @@ pub fn run(args: &BenchArgs, matches: &ArgMatches) -> Result<()> {
     let exports = exports.collect::<Result<Vec<_>>>()?;
 
     let prefer_points = operations.iter().any(|operation| operation.properties().suits_points);
-    let open = |path| input::open(path, &args.read_options, prefer_points);
-    let input = args.path.as_deref().map(open).transpose()?;
-    let mut bench = Bench::of(operations, command_line());
+    let mut bench = Bench::of(operations, command_line(matches));
     if !args.sizes.is_empty() {
         bench = bench.sizes(&args.sizes)?;
     }
@@ -154,6 +153,9 @@ pub fn run(args: &BenchArgs, matches: &ArgMatches) -> Result<()> {
     if let Some(adapter) = &args.adapter {
         bench = bench.adapter(adapter);
     }
+    bench.no_card_note().iter().for_each(|note| args.process.note(note));
+    let open = |path| input::open(path, &args.read_options, prefer_points);
+    let input = args.path.as_deref().map(open).transpose()?;
     if !args.process.quiet && std::io::stderr().is_terminal() {
         // The spinner has no timer thread, which would disturb the measurements.
         let line = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
@@ -168,9 +170,29 @@ pub fn run(args: &BenchArgs, matches: &ArgMatches) -> Result<()> {
     if printed == 0 { console::print(report) } else { Ok(()) }
 }
 
-/// Returns this process's command line, quoted for a shell and without the binary's folder.
-fn command_line() -> String {
-    let words: Vec<_> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+/// Returns this process's command line, quoted for a shell and with no file's folders.
+fn command_line(matches: &ArgMatches) -> String {
+    let files = [
+        "path",
+        "footprint",
+        "export_html",
+        "export_json",
+        "export_csv",
+        "export_markdown",
+        "chart",
+    ];
+    let paths = files.into_iter().filter_map(|id| matches.get_raw(id)).flatten();
+    let paths = Vec::from_iter(paths.map(|path| path.to_string_lossy()));
+    let shortened = |word: std::ffi::OsString| {
+        let word = word.to_string_lossy();
+        // A path is a word of its own, or follows `--flag=`.
+        let known =
+            paths.iter().filter(|path| word.ends_with(&***path)).max_by_key(|path| path.len());
+        match known {
+            Some(path) => word[..word.len() - path.len()].to_owned() + file_name(path),
+            None => word.into_owned(),
+        }
+    };
+    let words = Vec::from_iter(std::env::args_os().skip(1).map(shortened));
     format!("bitsweep {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
 }

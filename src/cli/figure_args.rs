@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::heatmap::NamedColour;
 use crate::{FigureFormat, Heatmap};
 
 #[derive(Debug, clap::Args)]
@@ -18,15 +19,28 @@ pub struct FigureArgs {
     pub heatmap_size: Option<usize>,
     #[command(flatten)]
     pub style: Heatmap,
+    /// What the legend calls the classes of --breaks, from the lowest up
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Heatmaps")]
+    pub class_names: Vec<String>,
+    /// The colours of those classes, as CSS names or #rrggbb
+    #[arg(long, value_name = "COLORS", value_delimiter = ',', help_heading = "Heatmaps")]
+    pub class_colors: Vec<NamedColour>,
     /// Draw the plot alone, without title, axes or legend
     #[arg(long, help_heading = "Heatmaps")]
     pub bare: bool,
 }
 
 impl FigureArgs {
-    pub fn style(&self) -> Result<Heatmap> {
-        let size = self.heatmap_size;
-        let style = Heatmap { size, bare: self.bare, format: self.format()?, ..self.style.clone() };
+    pub fn style(&self, breaks: &[f64]) -> Result<Heatmap> {
+        let style = Heatmap {
+            size: self.heatmap_size,
+            bare: self.bare,
+            format: self.format()?,
+            breaks: breaks.to_vec(),
+            class_names: self.class_names.clone(),
+            class_colors: self.class_colors.clone(),
+            ..self.style.clone()
+        };
         style.check().map(|()| style)
     }
 

@@ -124,7 +124,7 @@ impl JobCommand {
             return Err(Error::options("--block makes the grid coarser; name its file with -o"));
         }
 
-        let style = args.figure.style()?.breaks(properties.breaks)?;
+        let style = args.figure.style(properties.breaks)?;
         let format = match (grid, at) {
             (Some(table), Some(points)) => {
                 sites::check(table, points, &args.inputs).map(|()| None)?

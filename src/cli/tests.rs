@@ -51,10 +51,12 @@ fn values(name: &str) -> BoxedStrategy<Value> {
         "backend" => one_of(Backend::ALL),
         "kernel" => one_of(Kernel::ALL),
         "memory" => (1..1_u64 << 50).prop_map(Value::from).boxed(),
-        "adapter" | "title" | "label" => "[-'\" a=é$]{0,6}".prop_map(Value::from).boxed(),
+        "adapter" | "title" | "subtitle" | "label" => {
+            "[-'\" a=é$]{0,6}".prop_map(Value::from).boxed()
+        }
         "reduce" => one_of(Reduce::ALL),
         "colormap" => one_of(Colormap::ALL),
-        "range" => one_of(&["-3:0.1", "0.000000001:8"]),
+        "range" => one_of(&["-3:0.1", "0.000000001:8", ":0.5", "-2:"]),
         "scale" => one_of(ColorScale::ALL),
         "set" => list_of(one_of(&["dark", "-5--1,90", ">=1,<100", "#00ff00", "0.1"])),
         "as" => one_of(Kind::ALL),
@@ -95,7 +97,7 @@ proptest! {
     fn a_job_goes_to_a_command_line_and_back(
         job in jobs(),
         reading in changed(ReadOptions::new(), &[]),
-        style in changed(Heatmap::new(), &["size", "bare", "format", "breaks"]),
+        style in changed(Heatmap::new(), &["size", "bare", "format", "breaks", "class_names", "class_colors"]),
     ) {
         let words = [
             vec!["bitsweep".to_owned(), job.operation.name(), "board.pbm".to_owned()],

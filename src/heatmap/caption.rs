@@ -1,16 +1,17 @@
 //! The title and captions of a picture.
 
-use std::path::Path;
-
 use super::Heatmap;
 use super::style::printable;
 use crate::grid::ValueType;
 use crate::job::{LayerInfo, Quantity};
+use crate::message::file_name;
 use crate::units::grouped;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Captions {
     pub title: String,
+    /// The user's text in place of the name and the facts.
+    pub subtitle: Option<String>,
     /// The input's file name. A published picture should not reveal its folders.
     pub name: String,
     /// The grid's size, and the options that the title omits.
@@ -56,7 +57,6 @@ impl Captions {
         facts.extend(rule.clone().filter(|_| !is_in_title));
         facts.extend(window.clone().filter(|_| !is_in_title && !captions.is_default_window));
         facts.extend(captions.options.iter().cloned());
-        let file = Path::new(name).file_name().and_then(|name| name.to_str());
         let panels = layers.iter().map(panel).collect();
         let set_cell = if is_minefield(layers) { "mine" } else { "set cell" };
         let mark = if quantity.has_squares || quantity.words.set_cells == "points" {
@@ -64,7 +64,8 @@ impl Captions {
         } else {
             set_cell
         };
-        Self { title, name: printable(file.unwrap_or(name)), facts, panels, mark }
+        let subtitle = style.subtitle.as_deref().map(printable);
+        Self { title, subtitle, name: printable(file_name(name)), facts, panels, mark }
     }
 }
 
@@ -75,10 +76,11 @@ fn is_plain(layer: &LayerInfo) -> bool {
 
 /// Whether set cells are drawn as mines. A mine has room for only two digits.
 pub fn is_minefield(layers: &[LayerInfo]) -> bool {
-    let is_short =
-        |quantity: Quantity| quantity.value_type == ValueType::U8 && quantity.largest < 100;
+    let is_short_count = |quantity: Quantity| {
+        !quantity.is_board && quantity.value_type == ValueType::U8 && quantity.largest < 100
+    };
     layers[0].quantity.minefield_edge.is_some()
-        || layers.iter().all(|layer| is_plain(layer) && is_short(layer.quantity))
+        || layers.iter().all(|layer| is_plain(layer) && is_short_count(layer.quantity))
 }
 
 /// Such as `dark cells`, or `cells with value 41–43`.

@@ -1,7 +1,12 @@
-//! The colormaps.
+//! The colormaps, and colours that a user names.
+
+use std::fmt;
+use std::str::FromStr;
 
 use super::draw::Rgb;
+use crate::error::{Error, Result};
 use crate::keyword::keyword_enum;
+use crate::options::serde_as_text;
 
 keyword_enum! {
     /// The colours of a heatmap, from its low end to its high end.
@@ -81,3 +86,29 @@ impl Colormap {
         }
     }
 }
+
+/// An opaque colour, written as in CSS.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct NamedColour(pub Rgb);
+
+impl FromStr for NamedColour {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match csscolorparser::parse(text).map(|colour| colour.to_rgba8()) {
+            Ok([red, green, blue, u8::MAX]) => Ok(Self([red, green, blue])),
+            _ => Err(Error::options(format_args!(
+                "{text:?} is not an opaque colour; give a CSS name such as teal, or #rrggbb"
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for NamedColour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [red, green, blue] = self.0;
+        write!(f, "#{red:02x}{green:02x}{blue:02x}")
+    }
+}
+
+serde_as_text!(NamedColour);

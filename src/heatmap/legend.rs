@@ -36,7 +36,7 @@ impl Legend {
         let mut swatches = Vec::new();
         if !scale.breaks.is_empty() {
             let starts = [f64::MIN].into_iter().chain(scale.breaks.iter().copied());
-            let classes = starts.zip(class_names(&scale.breaks));
+            let classes = starts.zip(class_names(style));
             swatches.extend(classes.map(|(start, name)| swatch(start, name)));
             swatches.reverse();
         } else if extremes.min == extremes.max {
@@ -71,9 +71,12 @@ impl Legend {
     }
 }
 
-/// Labels the classes from the lowest up. `breaks` must not be empty.
-fn class_names(breaks: &[f64]) -> Vec<String> {
-    let limits: Vec<_> = breaks.iter().map(|&limit| ticks::rounded(limit, 9)).collect();
+/// Labels the classes from the lowest up. The style must have breaks.
+fn class_names(style: &Heatmap) -> Vec<String> {
+    if !style.class_names.is_empty() {
+        return style.class_names.iter().map(|name| printable(name.trim())).collect();
+    }
+    let limits: Vec<_> = style.breaks.iter().map(|&limit| ticks::rounded(limit, 9)).collect();
     let between = limits.windows(2).map(|pair| format!("{} to < {}", pair[0], pair[1]));
     let lowest = limits.first().map(|limit| format!("< {limit}"));
     let highest = limits.last().map(|limit| format!("≥ {limit}"));
@@ -142,6 +145,20 @@ mod tests {
         assert_eq!(labels(&Heatmap::new(), counts, None, &[0.0, 24.0]), "20|15|10|5|0");
         assert_eq!(labels(&ranged(2.0, 4.0), counts, None, &[0.0, 24.0]), "≥ 4|3|≤ 2");
         assert_eq!(labels(&ranged(-9.0, 3.0), counts, None, &[1.0, 2.0]), "3|2|1|0");
+    }
+
+    #[test]
+    fn half_a_range_sets_one_end_and_the_other_is_fitted() {
+        let counts = Quantity::of(Sweep::count(Window::new(2).unwrap()));
+        for (low, high, expected) in [
+            (Some(3.0), None, "5|4|≤ 3"),
+            (None, Some(4.0), "≥ 4|3|2"),
+            (None, Some(1.0), "≥ 2|1|0"),
+            (Some(5.0), None, "10|9|8|7|6|≤ 5"),
+        ] {
+            let style = Heatmap::new().range_ends(low, high).unwrap();
+            assert_eq!(labels(&style, counts, None, &[2.0, 5.0]), expected);
+        }
     }
 
     #[test]

@@ -9,10 +9,12 @@ mod legend;
 pub(crate) mod page;
 pub(crate) mod pyramid;
 pub(crate) mod scale;
+pub(crate) mod sparse;
 mod style;
 mod tiles;
 
 pub use colormap::Colormap;
+pub(crate) use colormap::NamedColour;
 pub(crate) use figure::figure_sink;
 pub(crate) use floats::extend_with_floats;
 pub(crate) use scale::palette;
@@ -21,3 +23,6 @@ pub use style::{ColorScale, FigureFormat, Heatmap};
 pub(crate) use tiles::{TileFolder, tiles_sink};
 
 pub use crate::output::Reduce;
+
+/// The most pixels along a plot's longer side, unless a size is requested.
+pub(crate) const DEFAULT_FIGURE_SIZE: usize = 1024;

@@ -1,5 +1,7 @@
 //! Maps values to colours.
 
+use fearless_simd::{Level, dispatch};
+
 use super::colormap::MINESWEEPER;
 use super::draw::{Rgb, WHITE, mix};
 use super::style::PixelMeaning;
@@ -40,6 +42,11 @@ impl Extremes {
     };
 
     pub fn of(values: &[f32]) -> Self {
+        dispatch!(Level::new(), _ => Self::scan(values))
+    }
+
+    #[inline(always)]
+    fn scan(values: &[f32]) -> Self {
         // The minimum and maximum of the values that are not NaN, in a form that vectorizes: the
         // bits of non-negative floats sort like the floats, with NaN last.
         const INFINITY_BITS: i32 = f32::INFINITY.to_bits() as i32;
@@ -94,24 +101,35 @@ impl ColourRange {
         Self { low, high, zero_apart: true, is_log: true }
     }
 
-    /// The user's range, or else every value that the quantity can take.
+    /// Every value that the quantity can take, but for the ends that the user gave.
     pub fn nominal(style: &Heatmap, quantity: Quantity) -> Self {
+        Self::all_values(style, quantity).with_ends(style.ends())
+    }
+
+    /// A range fitted to the sample without its outliers, but for the ends that the user gave.
+    pub fn fit(
+        style: &Heatmap,
+        meaning: PixelMeaning,
+        extremes: Extremes,
+        sample: Vec<f32>,
+    ) -> Self {
+        Self::of_sample(style, meaning, extremes, sample).with_ends(style.ends())
+    }
+
+    fn all_values(style: &Heatmap, quantity: Quantity) -> Self {
         let max = match style.colormap {
             Colormap::Minesweeper if quantity.value_type != ValueType::F32 => {
                 quantity.largest.max(MINESWEEPER.len() as u32 - 1)
             }
             _ => quantity.largest.max(1),
         };
-        if style.is_log() {
-            let [low, high] = style.range.unwrap_or([quantity.smallest_positive, max.into()]);
-            return Self::log(low, high);
+        match style.is_log() {
+            true => Self::log(quantity.smallest_positive, max.into()),
+            false => Self::plain(0.0, max.into()),
         }
-        let [low, high] = style.range.unwrap_or([0.0, max.into()]);
-        Self::plain(low, high)
     }
 
-    /// The user's range, or else one fitted to the sample, without its outliers.
-    pub fn fit(
+    fn of_sample(
         style: &Heatmap,
         meaning: PixelMeaning,
         extremes: Extremes,
@@ -120,7 +138,7 @@ impl ColourRange {
         let (min, max) = (f64::from(extremes.min), f64::from(extremes.max));
         let last_digit = (MINESWEEPER.len() - 1) as f64;
         let is_game = style.colormap == Colormap::Minesweeper && max <= last_digit;
-        if style.range.is_none() && style.is_log() && max > 0.0 {
+        if style.is_log() && max > 0.0 {
             let ends = [extremes.min_positive, extremes.max];
             let logs = sample.into_iter().filter(|&value| value > 0.0).map(f32::ln);
             let bulk = without_outliers(logs.collect(), ends.map(f32::ln));
@@ -128,11 +146,11 @@ impl ColourRange {
             let end = |n: usize| if bulk[n] == ends[n].ln() { ends[n] } else { bulk[n].exp() };
             return Self::log(end(0).into(), end(1).into());
         }
-        if style.range.is_none() && meaning.is_whole() && is_game {
+        if meaning.is_whole() && is_game && !style.is_log() {
             return Self::plain(0.0, last_digit);
         }
-        if style.range.is_some() || min >= max {
-            return Self::nominal(style, meaning.quantity);
+        if min >= max {
+            return Self::all_values(style, meaning.quantity);
         }
         if meaning.is_whole() && max - min <= MAX_SWATCH_SPAN {
             return Self::plain(min, max);
@@ -143,9 +161,34 @@ impl ColourRange {
         Self { low: if low < high / 50.0 { 0.0 } else { low }, high, zero_apart, is_log: false }
     }
 
+    /// Replaces the given ends. If that leaves no range, the other end moves past the given one.
+    fn with_ends(self, ends: [Option<f64>; 2]) -> Self {
+        let step = |end: f64| end.abs().max(1.0);
+        let [low, high] = match ends {
+            [Some(low), None] if low >= self.high && self.is_log => [low, 10.0 * low],
+            [Some(low), None] if low >= self.high => [low, low + step(low)],
+            [None, Some(high)] if high <= self.low && self.is_log => [high / 10.0, high],
+            [None, Some(high)] if high <= 0.0 => [high - step(high), high],
+            [None, Some(high)] if high <= self.low => [0.0, high],
+            [low, high] => [low.unwrap_or(self.low), high.unwrap_or(self.high)],
+        };
+        Self { low, high, ..self }
+    }
+
+    /// Returns the ends for a style that gets this range's colours, without needless digits.
+    #[cfg(feature = "view")]
+    pub fn as_ends(self) -> [Option<f64>; 2] {
+        let rounded = |end: f64| {
+            let digits = 3.0 + (end.abs() / (self.high - self.low)).log10().clamp(0.0, 12.0);
+            format!("{end:.*e}", digits.ceil() as usize).parse().ok()
+        };
+        // On a linear scale, 0 is set apart only if the low end is left to be fitted.
+        [rounded(self.low).filter(|_| self.is_log || !self.zero_apart), rounded(self.high)]
+    }
+
     /// True for rare features such as squares: a block with just one must not look empty.
     pub fn may_set_zero_apart(style: &Heatmap, quantity: Quantity) -> bool {
-        style.range.is_none() && quantity.is_nonzero_notable
+        style.ends()[0].is_none() && quantity.is_nonzero_notable
     }
 
     /// Whether this range is close enough to `best` to be used instead of it.
@@ -204,9 +247,11 @@ impl Scale {
     }
 
     pub fn with_shades(style: &Heatmap, range: ColourRange, shades: usize) -> Self {
-        let Heatmap { colormap, breaks, .. } = style;
+        let Heatmap { colormap, breaks, class_colors, .. } = style;
         let shades = if breaks.is_empty() { shades } else { breaks.len() + 1 };
-        let colours = (0..shades).map(|n| colormap.at(n as f64 / (shades - 1) as f64)).collect();
+        let shade = |n: usize| colormap.at(n as f64 / (shades - 1) as f64);
+        let colour = |n: usize| class_colors.get(n).map_or_else(|| shade(n), |colour| colour.0);
+        let colours = (0..shades).map(colour).collect();
         Self { range, breaks: breaks.clone(), colormap: *colormap, colours }
     }
 

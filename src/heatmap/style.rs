@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Colormap;
+use super::colormap::NamedColour;
 use crate::error::{Error, Result};
 use crate::grid::{ValueType, check_breaks};
 use crate::job::Quantity;
 use crate::keyword::keyword_enum;
+use crate::message::{flag, message};
 use crate::options;
 use crate::output::Reduce;
 use crate::units::grouped;
@@ -75,17 +77,20 @@ pub struct Heatmap {
     /// The colours
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", default_value_t))]
     pub(crate) colormap: Colormap,
-    /// The values at the two ends of the colours [default: fitted to the data]
+    /// The values at the two ends of the colours; an end that is left out is fitted to the data [default: both fitted]
     #[cfg_attr(feature = "cli", arg(long, value_name = "LO:HI", allow_hyphen_values = true))]
-    #[cfg_attr(feature = "cli", arg(value_parser = <[f64; 2] as options::OptionText>::from_text))]
+    #[cfg_attr(feature = "cli", arg(value_parser = <[Option<f64>; 2] as options::OptionText>::from_text))]
     #[serde(with = "options::as_text")]
-    pub(crate) range: Option<[f64; 2]>,
+    pub(crate) range: Option<[Option<f64>; 2]>,
     /// How values are spread over the colours [default: linear; log for the sizes of components]
     #[cfg_attr(feature = "cli", arg(long))]
     pub(crate) scale: Option<ColorScale>,
     /// The title [default: what was counted]
     #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", allow_hyphen_values = true))]
     pub(crate) title: Option<String>,
+    /// The line under the title [default: the input's name and size, and the options]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", allow_hyphen_values = true))]
+    pub(crate) subtitle: Option<String>,
     /// What the legend calls the values
     #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", allow_hyphen_values = true))]
     pub(crate) label: Option<String>,
@@ -99,6 +104,11 @@ pub struct Heatmap {
     /// Ascending. If there are any, each class between them has one colour.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub(crate) breaks: Vec<f64>,
+    /// Each of these is empty, or has an item for each class from the lowest up.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub(crate) class_names: Vec<String>,
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub(crate) class_colors: Vec<NamedColour>,
 }
 
 impl Heatmap {
@@ -146,9 +156,17 @@ impl Heatmap {
     /// Sets the values at the two ends of the colormap. Values past an end take its colour.
     ///
     /// # Errors
-    /// If an end is not finite, `low >= high`, or the scale is logarithmic and `low <= 0`.
+    /// If an end is not finite, `low >= high`, or the scale is logarithmic and an end is not above 0.
     pub fn range(self, low: f64, high: f64) -> Result<Self> {
-        Self { range: Some([low, high]), ..self }.checked()
+        self.range_ends(Some(low), Some(high))
+    }
+
+    /// Like [`Self::range`], but an end that is `None` is fitted to the data.
+    ///
+    /// # Errors
+    /// As for [`Self::range`].
+    pub fn range_ends(self, low: Option<f64>, high: Option<f64>) -> Result<Self> {
+        Self { range: low.or(high).map(|_| [low, high]), ..self }.checked()
     }
 
     /// Sets how values are spread over the colormap. The default is linear, and logarithmic for the
@@ -164,6 +182,12 @@ impl Heatmap {
     #[must_use]
     pub fn title(self, title: &str) -> Self {
         Self { title: Some(title.to_owned()), ..self }
+    }
+
+    /// Replaces the line under the title, which describes the input. An empty one is omitted.
+    #[must_use]
+    pub fn subtitle(self, subtitle: &str) -> Self {
+        Self { subtitle: Some(subtitle.to_owned()), ..self }
     }
 
     /// Sets what the legend calls the values.
@@ -187,6 +211,30 @@ impl Heatmap {
         Self { breaks: breaks.to_vec(), ..self }.checked()
     }
 
+    /// Names the classes of [`Self::breaks`] in the legend, from the lowest up.
+    ///
+    /// ```
+    /// let classes = bitsweep::Heatmap::new().breaks(&[40.0])?;
+    /// let style = classes.class_names(&["open", "forest"])?.class_colors(&["wheat", "#1b7837"])?;
+    /// assert!(style.class_names(&["too few"]).is_err());
+    /// # Ok::<(), bitsweep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless there is one more name than there are breaks.
+    pub fn class_names(self, names: &[&str]) -> Result<Self> {
+        Self { class_names: names.iter().map(|&name| name.to_owned()).collect(), ..self }.checked()
+    }
+
+    /// Colours the classes of [`Self::breaks`], from the lowest up, with CSS names or `#rrggbb`.
+    ///
+    /// # Errors
+    /// If a colour is unknown, or unless there is one more colour than there are breaks.
+    pub fn class_colors(self, colors: &[&str]) -> Result<Self> {
+        let class_colors = colors.iter().map(|color| color.parse()).collect::<Result<_>>()?;
+        Self { class_colors, ..self }.checked()
+    }
+
     /// Draws the plot alone: its colours, with no text, marks or margins.
     #[must_use]
     pub fn bare(self, bare: bool) -> Self {
@@ -197,9 +245,14 @@ impl Heatmap {
         self.scale == Some(ColorScale::Log)
     }
 
+    /// Returns the low and the high end of the range, where the user gave them.
+    pub(crate) fn ends(&self) -> [Option<f64>; 2] {
+        self.range.unwrap_or_default()
+    }
+
     /// Fills in the default scale for these values.
     pub(crate) fn for_quantity(self, quantity: Quantity) -> Self {
-        let suits_log = quantity.is_size && self.range.is_none_or(|[low, _]| low > 0.0);
+        let suits_log = quantity.is_size && self.ends().iter().flatten().all(|&end| end > 0.0);
         Self { scale: self.scale.or(suits_log.then_some(ColorScale::Log)), ..self }
     }
 
@@ -215,16 +268,44 @@ impl Heatmap {
                 "a heatmap's size must be 1 to {max} pixels, not {pixels}"
             )));
         }
-        match self.range {
-            Some([low, high]) if !(low < high && (high - low).is_finite()) => {
-                Err(Error::options(format_args!(
-                    "a colour range needs two finite numbers, the lower first, not {low:?}:{high:?}"
-                )))
+        self.check_classes("class-names", self.class_names.len())?;
+        self.check_classes("class-colors", self.class_colors.len())?;
+        self.check_range()
+    }
+
+    fn check_classes(&self, option: &'static str, items: usize) -> Result<()> {
+        let classes = self.breaks.len() + 1;
+        match items {
+            0 => Ok(()),
+            _ if classes == 1 => {
+                Err(Error::options(message![flag(option), " needs ", flag("breaks")]))
             }
-            Some([low, _]) if self.is_log() && low <= 0.0 => Err(Error::options(format_args!(
-                "a logarithmic scale needs a colour range that starts above 0, not at {low}"
+            _ if items == classes => Ok(()),
+            _ => Err(Error::options(message![
+                flag(option),
+                format!(" has {items} items, but the breaks make {classes} classes")
+            ])),
+        }
+    }
+
+    fn check_range(&self) -> Result<()> {
+        let ends = self.ends();
+        let is_valid = match ends {
+            [Some(low), Some(high)] => low < high && (high - low).is_finite(),
+            // The other end is still to be placed, and values are 32-bit floats.
+            _ => ends.iter().flatten().all(|&end| (end as f32).is_finite()),
+        };
+        if !is_valid {
+            let [low, high] = ends.map(|end| end.map(|end| format!("{end:?}")).unwrap_or_default());
+            return Err(Error::options(format_args!(
+                "a colour range needs two finite numbers, the lower first, not {low}:{high}"
+            )));
+        }
+        match ends.iter().flatten().find(|&&end| self.is_log() && end <= 0.0) {
+            Some(end) => Err(Error::options(format_args!(
+                "a logarithmic scale needs a colour range that starts above 0, not at {end}"
             ))),
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 }

@@ -151,9 +151,12 @@ impl WindowOptions {
         }
     }
 
-    /// Returns phrases such as "disc of radius 5,9" for whatever differs from the default.
+    /// Returns phrases such as "disc of radius 5 and 9" for whatever differs from the default.
     pub fn describe(&self) -> Vec<String> {
-        let radii = Vec::from_iter(self.radius.iter().map(Length::to_string)).join(",");
+        let mut radii = Vec::from_iter(self.radius.iter().map(Length::to_string)).join(", ");
+        if let Some(last) = radii.rfind(',') {
+            radii.replace_range(last..=last, " and");
+        }
         let shape = self.phrase(&radii) + if self.include_center { " with its centre" } else { "" };
         let edge = (self.edge() != Edge::Zero).then(|| format!("edge {}", self.edge()));
         Some(shape).filter(|_| !self.is_eight_neighbours()).into_iter().chain(edge).collect()

@@ -132,7 +132,7 @@ impl<'a> TileBuilder<'a> {
             planes => top_first(&tile.marks, planes, height, pyramid.is_y_upward),
         };
         let timings = vec![Arc::clone(self.timing)];
-        ComputedTile { marks, timings, ..ComputedTile::new(pyramid, pixels, rows) }
+        ComputedTile { marks, timings, ..ComputedTile::new(pyramid, tile.id, pixels, rows) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::setup::TileSpec;
 use crate::heatmap::pyramid::{MarkRow, Pixels, Pyramid, TileId};
 use crate::heatmap::scale::Extremes;
+use crate::heatmap::sparse::NonzeroPixels;
 
 /// The bytes for each of two pools: close views, and overviews. Above it, the least recently used
 /// tiles that no page shows are evicted. With separate pools, exploring never evicts an overview.
@@ -35,16 +36,18 @@ pub struct ComputedTile {
     pub rows: usize,
     /// The extremes of the finished rows.
     pub extremes: Extremes,
+    pub nonzero: NonzeroPixels,
     /// One for each sweep that contributed, set when that sweep ends.
     pub timings: Vec<Arc<OnceLock<Timing>>>,
 }
 
 impl ComputedTile {
-    pub fn new(pyramid: Pyramid, pixels: Pixels, rows: usize) -> Self {
-        let extremes = Extremes::NONE;
-        let mut tile = Self { pixels, marks: Vec::new(), rows, extremes, timings: Vec::new() };
-        tile.extremes = Extremes::of(tile.values(pyramid));
-        tile
+    pub fn new(pyramid: Pyramid, id: TileId, pixels: Pixels, rows: usize) -> Self {
+        let top = if pyramid.is_y_upward { pixels.height() - rows } else { 0 };
+        let values = &pixels.values[top * pixels.width..][..rows * pixels.width];
+        let extremes = Extremes::of(values);
+        let nonzero = NonzeroPixels::of(id, pixels.width, top, values);
+        Self { pixels, marks: Vec::new(), rows, extremes, nonzero, timings: Vec::new() }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -60,7 +63,7 @@ impl ComputedTile {
 
     fn bytes(&self) -> usize {
         // The constant keeps a great many tiny tiles within the budget too.
-        self.pixels.bytes() + size_of_val(&self.marks[..]) + 1024
+        self.pixels.bytes() + size_of_val(&self.marks[..]) + self.nonzero.bytes() + 1024
     }
 }
 
@@ -161,7 +164,7 @@ impl Cache {
             quarters.push((child, found.pixels.quarter(spec.reduce, found.extremes.has_nodata)));
             timings.extend(found.timings.iter().cloned());
         }
-        let joined = ComputedTile::new(pyramid, Pixels::join(tile, size, &quarters), rows);
+        let joined = ComputedTile::new(pyramid, tile, Pixels::join(tile, size, &quarters), rows);
         self.put(spec, tile, ComputedTile { timings, ..joined });
     }
 }
@@ -174,7 +177,7 @@ mod tests {
         let [width, height] = pyramid.size_of(tile);
         let is_done = |y| if pyramid.is_y_upward { height - y <= rows } else { y < rows };
         let values = (0..width * height).map(|n| if is_done(n / width) { 1.0 } else { 9.0 });
-        ComputedTile::new(pyramid, Pixels::of_cells(width, values.collect()), rows)
+        ComputedTile::new(pyramid, tile, Pixels::of_cells(width, values.collect()), rows)
     }
 
     #[test]

@@ -18,7 +18,7 @@ use super::report::{self, Report};
 use super::schedule::MAX_PAGES;
 use super::state::State;
 use crate::error::Error;
-use crate::heatmap::pyramid::{ExactCells, Picture};
+use crate::heatmap::pyramid::{Picture, append_exact_cells};
 use crate::heatmap::scale::Scale;
 use crate::heatmap::{Heatmap, PixelMeaning};
 
@@ -130,7 +130,9 @@ async fn route(state: &State, root: &str, request: Request<Incoming>) -> Answer 
         }
         "cells" => match compressed(state, &query)? {
             (_, tile, picture) if tile.is_complete() && !tile.marks.is_empty() => {
-                json(&ExactCells::new(&tile.pixels, &picture, &tile.marks))
+                let mut cells = String::new();
+                append_exact_cells(&mut cells, &tile.pixels, &picture, &tile.marks);
+                Ok(("application/json", cells.into_bytes()))
             }
             _ => refuse(StatusCode::NOT_FOUND, "that is no finished tile of single cells"),
         },

@@ -16,11 +16,13 @@ use crate::grid::Shape;
 use crate::heatmap::page::{self, LevelColours, PageInfo};
 use crate::heatmap::pyramid::{Pyramid, TileId};
 use crate::heatmap::scale::{ColourRange, Extremes, MAX_SWATCH_SPAN, SAMPLE_SIZE, Scale};
-use crate::heatmap::{ColorScale, Colormap, Heatmap, PixelMeaning, Reduce};
+use crate::heatmap::sparse::NonzeroPixels;
+use crate::heatmap::{ColorScale, Colormap, DEFAULT_FIGURE_SIZE, Heatmap, PixelMeaning, Reduce};
 
 pub fn html(state: &State) -> Result<String> {
     let settings = json!({
         "maxTiles": MAX_TILES,
+        "figureSize": DEFAULT_FIGURE_SIZE,
         "overviewDepth": overview_depth(state.pyramid),
         "choices": {
             "job": OPERATIONS,
@@ -84,6 +86,7 @@ impl Report {
         let meaning = PixelMeaning::at_depth(style, layer.quantity, screen.depth);
         let is_final = is_whole && fraction_done(pyramid, &coloured, &for_colours) == 1.0;
         let fitted_for = format!("{:?} {} {style:?}", spec.viewed.job, screen.depth);
+        let mut figure_style = style.clone();
         let colours = fit(pyramid, style, meaning, &for_colours).map(|(best, extremes)| {
             // New colours reload every picture, so keep the page's range while it is close to `best`.
             let range = schedule.page(page).map_or(best, |page| {
@@ -93,7 +96,13 @@ impl Report {
                 page.range.get_or_insert((fitted_for, best)).1
             });
             let scale = Scale::new(style, range);
-            (LevelColours::new(style, meaning, &scale, extremes), range_fields(range))
+            // A figure would fit its own range, to other pixels than these.
+            if style.ends().contains(&None) {
+                figure_style.range = Some(range.as_ends());
+            }
+            let mut nonzero = NonzeroPixels::NONE;
+            for_colours.iter().for_each(|(_, tile)| nonzero.add(&tile.nonzero));
+            (LevelColours::new(style, meaning, &scale, extremes, nonzero), range_fields(range))
         });
         let reading = schedule.reading.clone().transpose();
         let page_error = schedule.page(page).and_then(|page| page.errors.iter().flatten().next());
@@ -109,7 +118,7 @@ impl Report {
         Self {
             version,
             about: PageInfo::new(style, layer),
-            command: spec.viewed.command(&state.source.info, style),
+            command: spec.viewed.command(&state.source.info, &figure_style),
             colours,
             rows: shown.iter().map(|(tile, cached)| (key(tile), cached.rows)).collect(),
             exact: exact.map(|(tile, _)| key(tile)).collect(),

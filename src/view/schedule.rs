@@ -100,6 +100,9 @@ pub struct Batch {
 pub struct Schedule {
     pyramid: Pyramid,
     pages: Vec<OpenPage>,
+    /// The page that closed last. Its overview goes on until it times out, since a reload would
+    /// otherwise repeat the unfinished tiles.
+    closed: Option<OpenPage>,
     pub cache: Cache,
     /// The fraction of the input buffered so far, or the error. `None` once it is ready.
     pub reading: Option<Result<f64, Error>>,
@@ -107,7 +110,13 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(pyramid: Pyramid) -> Self {
-        Self { pyramid, pages: Vec::new(), cache: Cache::new(pyramid), reading: Some(Ok(0.0)) }
+        Self {
+            pyramid,
+            pages: Vec::new(),
+            closed: None,
+            cache: Cache::new(pyramid),
+            reading: Some(Ok(0.0)),
+        }
     }
 
     /// Records what a page shows. Returns false if too many pages are open.
@@ -126,6 +135,7 @@ impl Schedule {
             page.viewport = viewport;
         } else if self.pages.len() < MAX_PAGES {
             let errors = Default::default();
+            self.closed = None;
             self.pages.push(OpenPage { id, last_poll, viewport, errors, range: None });
         }
         self.page(id).is_some()
@@ -136,12 +146,13 @@ impl Schedule {
     }
 
     pub fn close(&mut self, id: u64) {
-        self.pages.retain(|page| page.id != id);
+        self.closed = self.pages.extract_if(.., |page| page.id == id).next();
     }
 
     /// The areas that the open pages request from a worker.
     fn requests(&self, role: Role) -> impl Iterator<Item = (TileSpec, Area)> {
-        let pages = self.pages.iter().filter(move |page| {
+        let closed = self.closed.iter().filter(move |_| role == Role::Overview);
+        let pages = self.pages.iter().chain(closed).filter(move |page| {
             page.last_poll.elapsed() < PAGE_TIMEOUT && page.errors[role as usize].is_none()
         });
         pages.filter_map(move |page| {
@@ -189,7 +200,7 @@ impl Schedule {
     }
 
     pub fn fail(&mut self, batch: &Batch, error: &Error) {
-        for OpenPage { viewport, errors, .. } in &mut self.pages {
+        for OpenPage { viewport, errors, .. } in self.pages.iter_mut().chain(&mut self.closed) {
             let area =
                 viewport.area(self.pyramid, batch.role).filter(|_| viewport.spec == batch.spec);
             if area.is_some_and(|area| batch.area.tiles().any(|tile| area.contains(tile))) {
@@ -231,7 +242,7 @@ mod tests {
         let batch = schedule.next(Role::Screen).unwrap();
         assert!(batch.area == viewport(0).screen && schedule.is_urgent());
         for tile in batch.area.tiles() {
-            let computed = ComputedTile::new(PYRAMID, Pixels::of_cells(1, vec![0.0]), 1);
+            let computed = ComputedTile::new(PYRAMID, tile, Pixels::of_cells(1, vec![0.0]), 1);
             schedule.cache.put(&batch.spec, tile, computed);
         }
         assert!(!schedule.is_urgent());
@@ -254,7 +265,9 @@ mod tests {
             assert_eq!(batches.each_ref().map(|batch| schedule.is_requested(batch)), requested);
         }
         schedule.close(1);
-        assert!(!batches.iter().any(|batch| schedule.is_requested(batch)));
+        assert_eq!(batches.each_ref().map(|batch| schedule.is_requested(batch)), [false, true]);
+        schedule.closed.as_mut().unwrap().last_poll -= PAGE_TIMEOUT;
+        assert!(!schedule.is_requested(&batches[1]));
     }
 
     #[test]

@@ -54,7 +54,10 @@ impl Default for Setup {
 
 impl Setup {
     pub fn check(&self) -> Result<()> {
-        self.job(&self.operation, &OptionMap::new())?;
+        // The page can always switch to counts.
+        for name in ["count", &self.operation] {
+            self.job(name, &OptionMap::new())?;
+        }
         if !self.count.breaks.is_empty() {
             return Err(Error::options("the viewer shows no classes, so it takes no breaks"));
         }
@@ -63,13 +66,15 @@ impl Setup {
 
     /// Returns the job of this operation, after a page's changes to the options of `count`.
     pub fn job(&self, name: &str, changes: &OptionMap) -> Result<Job> {
-        let count = Operation::Count(options::with_changes(&self.count, changes)?);
-        count.check()?;
         if !OPERATIONS.contains(&name) {
             let choices = OPERATIONS.join(" or ");
             return Err(Error::options(format_args!("job: is {choices}, not {name:?}")));
         }
-        let operation = if name == count.name() { count } else { Operation::named(name)? };
+        let mut operation = Operation::named(name)?;
+        if let Operation::Count(count) = &mut operation {
+            *count = options::with_changes(&self.count, changes)?;
+        }
+        operation.check()?;
         Ok(Job { operation, options: self.options.clone() })
     }
 

@@ -4,13 +4,16 @@
 const PAGE = Math.floor(Math.random() * 2 ** 48);
 /** The choices that change a tile's values. The others change only its colours. */
 const SPEC = ["job", "radius", "shape", "reduce"];
+/** The server answers twice a second, so this much silence is reported. */
+const SILENCE_MS = 4000;
 const controls = byId("controls").elements;
+const dialog = document.querySelector("dialog");
 
 /** The value of each control as text, keyed by its name in the address. */
 let choices = { ...settings.defaults };
 /** What is on screen, as the fields of a request. */
 let viewport = null;
-/** The server's last report, with the `spec`, `choices` and `depth` that it was asked about. */
+/** The server's last report on these choices, with the `choices` and `depth` that were asked for. */
 let report = null;
 let error = null;
 let isRetryRequested = false;
@@ -18,6 +21,8 @@ let isRetryRequested = false;
 const levels = new Map();
 
 const fieldsOf = (names) => names.map((name) => `${name}=${encodeURIComponent(choices[name]).replace("%3A", ":")}`);
+const specQuery = () => fieldsOf(SPEC).join("&");
+const choicesQuery = () => fieldsOf(Object.keys(choices)).join("&");
 const percent = (share) => `${Math.floor(100 * share)}%`;
 const duration = (seconds) => (seconds < 1 ? `${Math.max(Math.round(1000 * seconds), 1)} ms` : `${seconds.toFixed(1)} s`);
 
@@ -27,39 +32,43 @@ let interrupt = () => {};
 async function poll() {
   let answered = null;
   for (;;) {
-    const asked = { spec: fieldsOf(SPEC).join("&"), choices: fieldsOf(Object.keys(choices)).join("&"), ...viewport };
+    const asked = { choices: choicesQuery(), ...viewport };
     const query = `page=${PAGE}&${asked.choices}&${asked.fields}`;
     // A new query is answered promptly; a repeated one waits for a change.
-    const waits = query === answered && !isRetryRequested;
+    const waits = query === answered && report && !isRetryRequested;
     const waiting = new AbortController();
     interrupt = () => waits && waiting.abort();
     const rest = waits ? `since=${report.version}` : `retry=${isRetryRequested}`;
     answered = null;
     isRetryRequested = false;
+    const silence = setTimeout(showError, SILENCE_MS, "The viewer does not answer. Is it suspended?");
     try {
       const response = await fetch(`show?${query}&${rest}`, { signal: waiting.signal });
+      const answer = await (response.ok ? response.json() : response.text());
+      if (asked.choices !== choicesQuery()) continue;
       if (response.ok) {
-        applyReport({ ...(await response.json()), ...asked });
+        applyReport({ ...answer, ...asked });
         answered = query;
-      } else error = await response.text();
+      } else showError(answer);
     } catch {
       if (waiting.signal.aborted) continue;
-      error = "The viewer has stopped. Start it again, and open its new address.";
+      showError("The viewer has stopped. Start it again, and open its new address.");
+    } finally {
+      clearTimeout(silence);
     }
-    if (answered) continue;
-    redraw();
-    await new Promise((resolve) => setTimeout((interrupt = resolve), RETRY_MS));
+    if (!answered) await new Promise((resolve) => setTimeout((interrupt = resolve), RETRY_MS));
   }
+}
+
+function showError(text) {
+  error = text;
+  showCommand();
+  redraw();
 }
 
 function applyReport(next) {
   const hasChanged = error !== next.error || JSON.stringify(next) !== JSON.stringify(report);
-  if (next.spec !== report?.spec) {
-    pictures.clear();
-    exactTiles.clear();
-  }
-  if (next.choices !== report?.choices) {
-    levels.clear();
+  if (!report) {
     Object.assign(grid, next.about);
     showHeader();
   }
@@ -73,48 +82,77 @@ function applyReport(next) {
   if (!hasChanged) return;
   // Loading need not wait for the next drawing.
   for (const key of Object.keys(next.rows)) picture(next.depth, ...key.split("_"));
+  showCommand();
+  redraw();
+}
+
+/** Drops what belongs to the earlier choices at once, since the server may never answer. */
+function setChoices(next) {
+  const before = { spec: specQuery(), choices: choicesQuery() };
+  choices = next;
+  controls.radius.disabled = controls.shape.disabled = choices.job === "squares" || settings.isDrawn;
+  if (choicesQuery() === before.choices) return;
+  if (specQuery() !== before.spec) {
+    pictures.clear();
+    exactTiles.clear();
+  }
+  levels.clear();
+  report = null;
+  setText("status", "…");
+  interrupt();
   redraw();
 }
 
 function showChoices() {
   for (const name of Object.keys(choices)) if (name !== "range") controls[name].value = choices[name];
   [controls.low.value, controls.high.value = ""] = choices.range.split(":");
-  controls.radius.disabled = controls.shape.disabled = choices.job === "squares" || settings.isDrawn;
 }
 
+/** The server checks the values, so that what the controls say is always what was asked for. */
 function readChoices() {
-  const { low, high } = controls;
-  // Half a range waits for its other half.
-  if (!byId("controls").reportValidity()) return;
-  for (const name of Object.keys(choices)) if (name !== "range") choices[name] = controls[name].value;
-  if (Boolean(low.value) === Boolean(high.value)) choices.range = low.value && `${low.value}:${high.value}`;
-  controls.radius.disabled = controls.shape.disabled = choices.job === "squares" || settings.isDrawn;
-  interrupt();
-  redraw();
+  const text = (name) => controls[name].value.trim();
+  const range = text("low") || text("high") ? `${text("low")}:${text("high")}` : "";
+  setChoices(Object.fromEntries(Object.keys(choices).map((name) => [name, name === "range" ? range : text(name)])));
 }
 
-function showCommand() {
-  const spans = AXES.map((a) => newFrame().span(a, 1));
+/** The flags for the cells on screen, with as many to a pixel as the screen has. */
+function figureFlags() {
+  const block = 2 ** report.depth;
+  const spans = AXES.map((a) => newFrame().span(a, block).map((at) => Math.min(at * block, grid.size[a])));
   const corner = spans.map(([from, to], a) => inCells.at(a, a === 1 && grid.isYUpward ? to - 1 : from));
   const size = spans.map(([from, to]) => to - from);
   const region = String(size) === String(grid.size) ? "" : ` --region ${corner},${size}`;
-  const command = report ? `${report.command}${region} --heatmap view.png` : (error ?? "");
+  const pixels = Math.ceil(Math.max(...size) / block);
+  return block === 1 && pixels <= settings.figureSize ? region : `${region} --heatmap-size ${pixels}`;
+}
+
+function showCommand() {
+  if (!dialog.open) return;
+  // The command holds the screen's colour range, so it waits for that.
+  const isReady = Boolean(report?.colours);
+  const command = isReady ? `${report.command}${figureFlags()} --heatmap view.png` : (error ?? "…");
+  byId("copy").disabled = !isReady;
+  if (byId("command").textContent === command) return;
   // One span per word, so that no line breaks between a flag's dashes.
   byId("command").replaceChildren(...command.split(/( )/).map((word) => (word === " " ? word : element("span", {}, word))));
   setText("copy", "Copy");
-  document.querySelector("dialog").showModal();
 }
 
 for (const [name, words] of Object.entries(settings.choices)) controls[name].append(...words.map((word) => new Option(word)));
 byId("controls").onchange = readChoices;
 byId("controls").onsubmit = (event) => event.preventDefault();
-byId("open-command").onclick = showCommand;
+byId("open-command").onclick = () => {
+  // A tap does not end the editing of a field, so its change event has not come.
+  readChoices();
+  dialog.showModal();
+  showCommand();
+};
 byId("copy").onclick = () =>
   navigator.clipboard.writeText(byId("command").textContent).then(
     () => setText("copy", "Copied"),
     () => getSelection().selectAllChildren(byId("command")),
   );
-document.querySelector("nav").append(byId("open-controls"));
+document.querySelector("header").append(byId("open-controls"));
 byId("open-controls").onclick = ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true");
 addEventListener("pagehide", () => fetch(`close?page=${PAGE}`, { keepalive: true }).catch(() => {}));
 setText("status", "…");
@@ -144,9 +182,8 @@ start({
   level: (depth) => levels.get(depth),
   link: () => fieldsOf(Object.keys(choices).filter((name) => choices[name] !== settings.defaults[name]).sort()),
   follow(fields) {
-    choices = Object.fromEntries(Object.entries(settings.defaults).map(([name, text]) => [name, fields.get(name) ?? text]));
+    setChoices(Object.fromEntries(Object.entries(settings.defaults).map(([name, text]) => [name, fields.get(name) ?? text])));
     showChoices();
-    interrupt();
   },
   progress() {
     if (!report) return undefined;

@@ -1,10 +1,17 @@
 //! Runs the real binary in a temporary folder.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+#[cfg(unix)]
+pub mod browser;
+mod programs;
+
 use std::path::PathBuf;
 use std::process::Output;
 
 use assert_cmd::Command;
+
+#[allow(unused_imports, reason = "each test binary uses its own part")]
+pub use self::programs::{available, has_program};
 
 /// A temporary folder for one test.
 pub struct Scratch(tempfile::TempDir);
@@ -91,24 +98,6 @@ impl Run {
             assert!(message.contains(part), "{part:?} is not in {message:?}");
         }
     }
-}
-
-/// Returns `found`. If `what` is missing, it panics under `BITSWEEP_TEST_ALL`, which CI sets, and
-/// otherwise prints a notice that bypasses the test runner's capture.
-pub fn available(what: &str, found: bool) -> bool {
-    use std::io::Write;
-    if !found {
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        assert!(std::env::var_os("BITSWEEP_TEST_ALL").is_none(), "{test} needs {what}");
-        std::io::stderr().write_all(format!("NOT RUN: {test} needs {what}\n").as_bytes()).unwrap();
-    }
-    found
-}
-
-/// Whether a program is on the `PATH`; see [`available`].
-pub fn has_program(name: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    available(name, std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
 }
 
 /// Checks a property on cases that are the same in every run.

@@ -2,8 +2,6 @@
 #![cfg(feature = "cli")]
 
 mod bare;
-#[cfg(unix)]
-mod browser;
 #[path = "../common/mod.rs"]
 mod common;
 mod figure;
@@ -15,6 +13,8 @@ mod page;
 mod phone;
 mod picture;
 mod served;
+#[cfg(unix)]
+mod sparse;
 mod svg;
 #[cfg(unix)]
 mod tab;

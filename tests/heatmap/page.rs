@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::browser::Browser;
+use crate::common::browser::Browser;
 use crate::common::{Run, Scratch};
 use crate::grids::{Grid, JOBS, csv, pgm, square};
 use crate::picture::{BLACK, Picture, WHITE};
@@ -112,7 +112,8 @@ fn the_closest_zoom_shows_each_cells_colour_and_digit() {
     page.press("Escape");
     let [left, top] = page.middle.map(|at| at.ceil() as usize - 4 * 64);
     let cells = |browser: &mut Browser| {
-        let view = browser.screenshot().part(left..left + 8 * 64, top..top + 8 * 64);
+        let view =
+            Picture::decode(&browser.screenshot()).part(left..left + 8 * 64, top..top + 8 * 64);
         Vec::from_iter((0..64).map(|n| view.cell(64, n % 8, n / 8).part(4..60, 4..60)))
     };
     let of = |grid: &Grid| Vec::from_iter((0..64).map(|n| grid.at(1276 + n % 8, 252 + n / 8)));
@@ -229,9 +230,13 @@ fn a_failed_load_is_hatched_reported_and_retried() {
     page.make("count in.pgm --colormap magma");
     let files =
         ["heatmap_files/12/3_0.png", "heatmap_values/0_0.js"].map(|name| format!("out/{name}"));
-    for (file, uses_button) in files.iter().zip([true, false]) {
+    for (file, is_cut, uses_button) in [(0, false, true), (0, true, true), (1, false, false)] {
+        let file = &files[file];
         let bytes = page.scratch.read(file);
         std::fs::remove_file(page.scratch.path(file)).unwrap();
+        if is_cut {
+            page.scratch.write(file, &bytes[..bytes.len() / 8]);
+        }
         // Load the whole grid first, so that its coarse tiles are available as placeholders.
         page.open("");
         page.browser.evaluate("location.hash = '#x=900&y=100&zoom=64'");
@@ -239,7 +244,7 @@ fn a_failed_load_is_hatched_reported_and_retried() {
         // Along a cell's top, away from its marks.
         let line = Vec::from_iter((40..88).map(|x| [f64::from(x), 36.0]));
         let colours = |page: &mut Page| {
-            let screen = page.browser.screenshot();
+            let screen = Picture::decode(&page.browser.screenshot());
             let [x, y] = page.middle;
             let mut found = Vec::from_iter(
                 line.iter().map(|at| screen.at((x + at[0]) as usize, (y + at[1]) as usize)),
@@ -295,16 +300,23 @@ fn the_go_to_box_selects_a_cell() {
     page.expect_link("#x=693&y=9&zoom=5&cell=709,9");
     page.browser.expect(READOUT, "column 709, row 9: 0");
 
-    for text in ["1200, 40", "1200 40", "column 1,200, row 40: 0"] {
+    let named = ["column 1,200, row 40: 0", "row 40, column 1200", "y: 40, x: 1200", "row=40 1200"];
+    for text in ["1200, 40", "1200 40", "1200,40", "1,200 40", "1.2e3, 4e1"].iter().chain(&named) {
         page.open("");
         page.enter("#place", text);
         page.expect_link("#x=1200&y=40&zoom=32");
         page.browser.expect(READOUT, "column 1,200, row 40: 0 · mine");
     }
-    page.enter("#place", "2200, -0");
-    let message = "Give two whole numbers: column from 0 to 2,199, and row from 0 to 299.";
-    page.browser.expect("document.querySelector('#place').validationMessage", message);
-    page.expect_link("#x=1200&y=40&zoom=32");
+    let limits = "Give two whole numbers: column from 0 to 2,199, and row from 0 to 299.";
+    let one_number = "2,239 reads as one number. Put a space between column and row.";
+    let refused = ["2200, -0", "1e3", "1.5, 3", "row 3, row 4", "north 3, 4", "1 2 3", "3, 4 row"];
+    for (text, message) in
+        refused.map(|text| (text, limits)).into_iter().chain([("2,239", one_number)])
+    {
+        page.enter("#place", text);
+        page.browser.expect("document.querySelector('#place').validationMessage", message);
+        page.expect_link("#x=1200&y=40&zoom=32");
+    }
 
     for zoom in [32, 2] {
         page.open(&format!("#x=2198&y=298&zoom={zoom}"));
@@ -345,7 +357,8 @@ fn a_map_is_read_and_addressed_in_its_own_coordinates() {
 
     page.open("#at=503000,4097000.5&zoom=4&mark=500001,4099999");
     page.expect_link("#at=503000,4097000.5&zoom=4&mark=500015,4099985");
-    for text in ["500200.5, 4099000", "easting 500,195, northing 4,098,995: 0"] {
+    let read_out = "easting 500,195, northing 4,098,995: 0";
+    for text in ["500200.5, 4099000", read_out, "north 4099000 east 500200", "row 33, column 6"] {
         page.open("");
         page.enter("#place", text);
         page.expect_link("#at=500195,4098995&zoom=32");
@@ -353,4 +366,35 @@ fn a_map_is_read_and_addressed_in_its_own_coordinates() {
     page.enter("#place", "7, 9");
     page.browser
         .expect("byId('place').validationMessage.includes('easting from 500,000 to')", true);
+}
+
+#[test]
+fn a_page_never_shows_the_tiles_of_a_later_run() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch.write("in.pgm", pgm(2200, 300, |_, _| 1));
+    page.make("count in.pgm");
+    page.open("#x=100&y=100&zoom=40");
+    page.browser.expect(READOUT, "column 100, row 100: 8 · mine");
+
+    page.make("count in.pgm --radius 2");
+    page.browser.evaluate("location.hash = '#x=2100&y=100&zoom=40'");
+    page.browser.expect(NOTICE, "A later run has replaced these tiles. Retry shows the new ones.");
+    page.browser.expect(READOUT, "column 2,100, row 100: not loaded");
+    page.click_on("#retry");
+    page.browser.expect(READOUT, "column 2,100, row 100: 24 · mine");
+}
+
+#[test]
+fn the_readout_calls_cells_what_they_are() {
+    let Some(mut page) = Page::start() else { return };
+    page.scratch.write("in.txt", "....\n.**.\n.**.\n....\n");
+    for (job, cell, expected) in [
+        ("filter in.txt --rule B3/S23", 1, "1 · set cell"),
+        ("count in.txt --only-set", 0, "not set"),
+    ] {
+        page.make(job);
+        page.open(&format!("#x={cell}&y=1"));
+        page.browser.expect(READOUT, format!("column {cell}, row 1: {expected}"));
+        page.browser.expect(&format!("{LEGEND}.includes('mine')"), job.starts_with("count"));
+    }
 }

@@ -2,11 +2,11 @@
 
 use crate::grids::{csv, pgm};
 use crate::served::Served;
-use crate::tab::{Page, READOUT};
+use crate::tab::{NOTICE, Page, READOUT};
 
 fn phone() -> Option<Page> {
     let mut page = Page::start()?;
-    page.browser.become_a_phone();
+    page.browser.become_a_phone([390, 720]);
     page.scratch.write("in.pgm", pgm(2200, 3000, |_, _| 0));
     Some(page)
 }
@@ -28,10 +28,10 @@ fn a_tap_reads_the_cell_under_the_finger_and_moves_nothing() {
     page.tap([-42.0, -48.0]);
     page.browser.expect(READOUT, "column 498, row 148: 0");
 
-    // A finger that trembles at the bottom edge.
+    // A finger that slides at the bottom edge.
     let bottom = layout[0][3] / 2.0 - 2.0;
     page.touch("touchStart", &[[0.0, bottom]]);
-    page.touch("touchMove", &[[2.0, bottom - 2.0]]);
+    page.touch("touchMove", &[[8.0, bottom - 8.0]]);
     page.touch("touchEnd", &[]);
     let row = (150.5 + bottom / 20.0).floor();
     page.expect_link(&format!("#x=500&y=150&zoom=20&cell=500,{row}"));
@@ -112,4 +112,45 @@ fn the_map_shows_keyboard_focus() {
     }
     page.browser.expect("document.activeElement.id", "map");
     page.expect_pixels(&edge, is_ring, vec![true]);
+}
+
+#[test]
+fn errors_and_the_go_to_box_show_whole_with_the_options_open() {
+    let Some(mut page) = phone() else { return };
+    page.scratch.write("in.wld", "0.001\n0\n0\n-0.001\n10\n45\n").write("in.prj", "EPSG:4326");
+    let served = Served::start(&page.scratch, "in.pgm");
+    for (screen, least_height) in [([390, 720], 480.0), ([720, 340], 230.0), ([568, 320], 210.0)] {
+        page.browser.become_a_phone(screen);
+        page.visit(&served.url);
+        assert!(page.boxes("main")[0][3] >= least_height, "{screen:?}: {:?}", page.boxes("main"));
+        page.browser.evaluate("byId('place').value = byId('place').placeholder");
+        page.browser.expect("byId('place').scrollWidth <= byId('place').clientWidth", true);
+
+        page.click_on("#open-controls");
+        page.enter("[name=radius]", "5000");
+        page.browser.expect(NOTICE, "the radius must be 0 to 1000, not 5000");
+        let [notice, controls] = ["#notice", "#controls"].map(|part| page.boxes(part)[0]);
+        assert!(notice[1] >= controls[1] + controls[3], "{screen:?}: {notice:?} {controls:?}");
+    }
+}
+
+#[test]
+fn every_class_of_a_legend_can_be_read() {
+    let Some(mut page) = phone() else { return };
+    page.make("count in.pgm --radius 9 --fraction --breaks 0.05,0.125,0.25,0.375,0.5,0.625,0.75");
+    let mut maps = Vec::new();
+    for link in ["", "#x=9&y=9&zoom=40"] {
+        page.open(link);
+        let [left, top, width, height] = page.boxes("#legend")[0];
+        let classes = page.boxes(".steps .swatch");
+        assert_eq!(classes.len(), 8);
+        for [x, y, own_width, own_height] in classes {
+            assert!(x >= left && x + own_width <= left + width && y + own_height <= top + height);
+        }
+        let fit = "[...document.querySelectorAll('.steps .swatch')]
+            .every((one) => one.scrollWidth <= one.clientWidth && one.clientHeight < 20)";
+        page.browser.expect(fit, true);
+        maps.push(page.boxes("main"));
+    }
+    assert_eq!(maps[0], maps[1]);
 }

@@ -35,6 +35,13 @@ impl Served {
         Self { process, url: first_line.expect(args).unwrap() }
     }
 
+    /// Sends a signal, such as `STOP`.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let line = format!("kill -{name} {}", self.process.id());
+        assert!(std::process::Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    }
+
     /// The host with its port, and the path of the page.
     pub fn address(&self) -> (&str, &str) {
         let rest = self.url.strip_prefix("http://").unwrap();

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::browser::Browser;
+use crate::common::browser::Browser;
 use crate::common::{Scratch, has_program};
 use crate::grids::landscape;
-use crate::picture::Rgb;
+use crate::picture::{Picture, Rgb};
 
 pub const LEGEND: &str = r"document.querySelector('#legend').innerText.split(/\n+/).join('|')";
 pub const NOTICE: &str = "document.querySelector('#notice').checkVisibility() && document.querySelector('#notice-text').textContent";
@@ -83,11 +83,16 @@ impl Page {
         self.click([x + width / 2.0 - self.middle[0], y + height / 2.0 - self.middle[1]]);
     }
 
-    /// Replaces what a field holds, and presses Enter.
-    pub fn enter(&mut self, selector: &str, text: &str) {
+    /// Replaces what a field holds, and leaves the focus there.
+    pub fn type_in(&mut self, selector: &str, text: &str) {
         self.click_on(selector);
         self.browser.evaluate("document.activeElement.select()");
         self.browser.call("Input.insertText", json!({"text": text}));
+    }
+
+    /// Replaces what a field holds, and presses Enter.
+    pub fn enter(&mut self, selector: &str, text: &str) {
+        self.type_in(selector, text);
         let enter =
             json!({"type": "keyDown", "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13});
         self.browser.call("Input.dispatchKeyEvent", enter);
@@ -103,12 +108,18 @@ impl Page {
     ) {
         let [x, y] = self.middle;
         self.browser.wait_for(expected, |browser| {
-            let screen = browser.screenshot();
+            let screen = Picture::decode(&browser.screenshot());
             points
                 .iter()
                 .map(|at| judge(screen.at((x + at[0]) as usize, (y + at[1]) as usize)))
                 .collect()
         });
+    }
+
+    /// Returns what the map shows.
+    pub fn map(&mut self) -> Picture {
+        let [x, y, width, height] = self.boxes("main")[0].map(|length| length as usize);
+        Picture::decode(&self.browser.screenshot()).part(x + 1..x + width, y + 1..y + height)
     }
 
     pub fn press(&mut self, key: &str) {

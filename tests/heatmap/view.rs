@@ -65,7 +65,8 @@ fn a_radius_on_the_ground_follows_the_latitude_as_in_count() {
         let served = Served::start(&scratch, &format!("in.pgm {flags}"));
         assert_levels(&served, "", &grid, grid.max());
         let report = served.show("first=0,0,0&last=0,0,0", is_done);
-        assert_eq!(report["command"], format!("bitsweep count in.pgm {flags}"));
+        let (job, _) = report["command"].as_str().unwrap().split_once(" --range ").unwrap();
+        assert_eq!(job, format!("bitsweep count in.pgm {flags}"));
     }
     scratch.write("plain.pgm", landscape(9, 9));
     scratch.run("view plain.pgm --radius 1km --no-open").fails_with(&["plain.pgm", "no position"]);

@@ -45,12 +45,12 @@ fn every_export_holds_every_row_of_the_suite() {
     let winners = json["winners"].as_array().unwrap();
     let works: Vec<_> = winners.iter().map(|winner| winner["work"].as_str().unwrap()).collect();
     let expected = [
-        "count, to a grid",
-        "squares, to their number",
-        "count, to totals and a figure",
-        "count, generated in place, to totals",
-        "count, disc of radius 50, to a grid",
-        "filter B3/S23, 200 steps, to a board",
+        "count (full grid)",
+        "squares (number only)",
+        "count (totals and heatmap)",
+        "count, board generated on the fly (totals only)",
+        "count, disc of radius 50 (full grid)",
+        "filter B3/S23, 200 steps (final board)",
     ];
     assert_eq!(works, expected);
 
@@ -70,7 +70,12 @@ fn every_export_holds_every_row_of_the_suite() {
         assert!(text.contains("bitsweep bench --sizes ") && text.contains("--threads 2"));
         assert_eq!(text.contains("software adapter"), is_software);
     }
-    assert_eq!(page.matches("<svg").count(), 1 + works.len());
+    assert_eq!(page.matches("<svg").count(), 1 + 2 * works.len());
+    let headline = json["headline"].as_str().unwrap();
+    assert!(table.starts_with(headline) && page.contains(&format!("<main>\n<h1>{headline}")));
+    assert!(
+        ["cell", "packed", "auto"].iter().all(|term| page.contains(&format!("<dt>{term}</dt>")))
+    );
     assert!(["<script", "<link", "<img", "url("].iter().all(|outside| !page.contains(outside)));
     let chart = image::load_from_memory(&scratch.read("r.png")).unwrap().into_rgb8();
     let pixels_of = |colour: [u8; 3]| chart.pixels().filter(|pixel| pixel.0 == colour).count();
@@ -106,19 +111,25 @@ fn any_input_is_timed_with_its_jobs_options() {
     for (args, work, size) in [
         (
             "map.asc --set 1 --set 2,3 --radius 2,5 --shape disc --percent",
-            "count, disc of radius 2,5, as percentages, to a grid",
+            "count, disc of radius 2 and 5, as percentages (full grid)",
             [70, 50],
         ),
         (
             "map.asc --set 2 --job filter --rule open --result heatmap",
-            "filter open, to totals and a figure",
+            "filter open (totals and heatmap)",
             [70, 50],
         ),
-        ("glider.rle --steps 30", "filter B36/S23, 30 steps, edge wrap, to a board", [20, 9]),
-        ("far.csv --job squares", "squares, to their number", [4_000_000_000_001_u64, 11]),
-        ("random:90x40,mines=99 --result stats", "count, generated in place, to totals", [90, 40]),
+        ("glider.rle --steps 30", "filter B36/S23, 30 steps, edge wrap (final board)", [20, 9]),
+        ("far.csv --job squares", "squares (number only)", [4_000_000_000_001_u64, 11]),
+        (
+            "random:90x40,mines=99 --result stats",
+            "count, board generated on the fly (totals only)",
+            [90, 40],
+        ),
     ] {
-        let text = scratch.run(&format!("bench {args} --threads 2 --export-json r.json")).text();
+        let text = scratch
+            .run(&format!("bench {args} --adapter 0 --threads 2 --export-json r.json"))
+            .text();
         let report: Value = serde_json::from_slice(&scratch.read("r.json")).unwrap();
         // Only the RLE pattern is a single board without nodata, so only it has a resident row.
         assert_eq!(results(&report).len(), 6 + usize::from(args.starts_with("glider")), "{text}");
@@ -179,4 +190,28 @@ fn options_that_do_not_fit_are_refused() {
         scratch.run(&format!("bench {args}")).fails_with(&[cause]);
     }
     assert_eq!(scratch.read("board.txt"), b"*.\n..\n");
+}
+
+#[test]
+fn a_report_names_no_folder() {
+    let scratch = Scratch::new();
+    std::fs::create_dir(scratch.path("private")).unwrap();
+    scratch.write("private/map.asc", map()).write("private/window.txt", "***\n");
+    let args = "bench private/map.asc --footprint=private/window.txt --export-json private/r.json";
+    let text = without_gpu(&scratch, args).text();
+    assert!(
+        text.contains("bitsweep bench map.asc '--footprint=window.txt' --export-json r.json"),
+        "{text}"
+    );
+    let [json] = texts(&scratch, ["private/r.json"]);
+    assert!(!text.contains("private") && !json.contains("private"), "{text}");
+}
+
+#[test]
+fn a_missing_card_is_reported_before_the_input_is_read() {
+    let scratch = Scratch::new();
+    let run = without_gpu(&scratch, "bench missing.pbm");
+    assert!(run.stderr().starts_with("note: there is no GPU here"), "{}", run.stderr());
+    let text = without_gpu(&scratch, "bench random:99x99").text();
+    assert!(text.starts_with("There is no GPU here; the CPU computes this in about "), "{text}");
 }

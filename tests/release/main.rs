@@ -13,17 +13,7 @@ mod files_v2;
 mod library;
 mod viewer;
 
-// Helpers shared with the heatmap tests.
-#[cfg(unix)]
-#[path = "../heatmap/browser.rs"]
-#[expect(dead_code)]
-mod browser;
-#[path = "../heatmap/grids.rs"]
-#[expect(dead_code)]
-mod grids;
-#[path = "../heatmap/picture.rs"]
-#[expect(dead_code)]
-mod picture;
+// A helper shared with the heatmap tests.
 #[path = "../heatmap/served.rs"]
 #[expect(dead_code)]
 mod served;

@@ -33,7 +33,7 @@ fn each_documented_command_serves_its_page() {
 #[test]
 #[cfg(unix)]
 fn an_address_still_selects_the_view_and_the_controls() {
-    use crate::browser::Browser;
+    use crate::common::browser::Browser;
     use crate::common::has_program;
 
     if !has_program("chromium") {

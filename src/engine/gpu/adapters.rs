@@ -172,15 +172,10 @@ fn pick(all: &[Adapter], requested: Option<&str>, low_power: bool) -> Result<usi
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn picks_by_index_name_and_power() {
-        let kinds =
-            [("llvmpipe", "software"), ("Iris", "integrated"), ("GeForce RTX 4090", "discrete")];
-        let adapter = |(index, (name, kind)): (usize, (&str, &'static str))| Adapter {
-            index,
+impl Adapter {
+    pub(crate) fn example(name: &str, kind: &'static str) -> Self {
+        Self {
+            index: 0,
             name: name.to_owned(),
             kind,
             software: kind == "software",
@@ -190,7 +185,19 @@ mod tests {
             max_binding_bytes: 0,
             max_texture_side: 0,
             max_workgroups: 0,
-        };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn picks_by_index_name_and_power() {
+        let kinds =
+            [("llvmpipe", "software"), ("Iris", "integrated"), ("GeForce RTX 4090", "discrete")];
+        let adapter = |(index, (name, kind))| Adapter { index, ..Adapter::example(name, kind) };
         let all: Vec<_> = kinds.into_iter().enumerate().map(adapter).collect();
         let twice = [Adapter { index: 0, api: "dx12", ..all[2].clone() }, all[2].clone()];
         assert_eq!(pick(&twice, None, false).unwrap(), 2);

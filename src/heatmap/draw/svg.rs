@@ -6,6 +6,7 @@ use quick_xml::escape::escape;
 use super::bitmap::Bitmap;
 use super::text::Label;
 use super::{Align, CanvasPoint, Rect, Rgb, WHITE};
+use crate::heatmap::NamedColour;
 
 #[derive(Debug)]
 pub struct Svg {
@@ -90,8 +91,8 @@ fn bounds(rect: Rect) -> String {
     format!(r#"x="{left}" y="{top}" width="{width}" height="{height}""#)
 }
 
-fn hex([red, green, blue]: Rgb) -> String {
-    format!("#{red:02x}{green:02x}{blue:02x}")
+fn hex(colour: Rgb) -> String {
+    NamedColour(colour).to_string()
 }
 
 fn round_to_hundredth(length: f32) -> f32 {

@@ -6,12 +6,12 @@ use super::geometry::Geometry;
 use super::legend_box::LegendBox;
 use super::marks::{Marks, draw_cells, draw_squares};
 use super::plot::Plot;
-use crate::heatmap::FigureFormat;
 use crate::heatmap::caption::{self, Captions};
 use crate::heatmap::draw::{Canvas, Rect, WHITE};
 use crate::heatmap::legend::Legend;
 use crate::heatmap::scale::{ColourRange, Extremes, Scale};
 use crate::heatmap::style::PixelMeaning;
+use crate::heatmap::{FigureFormat, sparse};
 
 /// Few enough to share a palette of 256 with the text. 192 steps also split evenly into eighths.
 const SHADES: usize = 193;
@@ -22,7 +22,7 @@ const MAX_NAME_CHARS: usize = 48;
 impl Figure<'_> {
     pub(super) fn draw(&mut self) -> Canvas {
         let Self { style, layers, marks, plots, .. } = self;
-        let Captions { title, name, facts, panels, mark } = Captions::new(style, layers);
+        let Captions { title, subtitle, name, facts, panels, mark } = Captions::new(style, layers);
         let mut facts = [vec![shortened(&name)], facts].concat();
         let Some(geometry) = plots.first().map(|plot| plot.geometry) else {
             layers[0].notes.push("the heatmap is blank, as there are no cells to draw");
@@ -63,8 +63,13 @@ impl Figure<'_> {
             }
             None => facts.push(resolution(geometry)),
         }
-        let enlarged: Vec<bool> = plots.iter_mut().map(Plot::enlarge_isolated).collect();
-        facts.extend(enlarged.contains(&true).then(|| "lone pixels are enlarged".into()));
+        // All panels get the same dots, so that they can be compared.
+        if let Some(radius @ 1..) = plots.iter().map(Plot::dot_radius).min() {
+            let enlarged =
+                Vec::from_iter(plots.iter_mut().map(|plot| plot.enlarge_nonzero(radius)));
+            facts.extend(enlarged.contains(&true).then(|| sparse::REMARK.into()));
+        }
+        let facts = subtitle.map_or(facts, |subtitle| vec![subtitle]);
 
         let ground = layers[0].ground();
         let frame = FigureFrame {

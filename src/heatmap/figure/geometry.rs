@@ -1,8 +1,7 @@
 //! How a grid's cells map to a plot's pixels.
 
 use crate::grid::{BlockSize, Extent};
-
-const DEFAULT_SIZE: usize = 1024;
+use crate::heatmap::DEFAULT_FIGURE_SIZE;
 
 /// By default, several panels divide this many pixels among them.
 const DEFAULT_PANELS_SIZE: usize = 1440;
@@ -63,7 +62,7 @@ impl Geometry {
     /// The extent must have cells.
     pub fn new(extent: Extent, size: Option<usize>, panels: usize, is_y_upward: bool) -> Self {
         let across = (panels as f64).sqrt().ceil() as usize;
-        let default = (DEFAULT_PANELS_SIZE / across).clamp(MIN_PANEL_SIZE, DEFAULT_SIZE);
+        let default = (DEFAULT_PANELS_SIZE / across).clamp(MIN_PANEL_SIZE, DEFAULT_FIGURE_SIZE);
         let (size, max_zoom) = size.map_or((default, DEFAULT_MAX_ZOOM), |size| (size, size));
         let longer = extent.width.max(extent.height);
         let block = longer.div_ceil(size as u128);

@@ -22,6 +22,7 @@ impl FigureHeader {
         let plain = Pen::new(em, MUTED);
         let max_width = max_width.max(MIN_WIDTH * em);
         let title = large.wrap_words(title, max_width);
+        let facts = facts.iter().flat_map(|fact| plain.wrap_words(fact, max_width));
         let facts = plain.wrap(facts, "  ·  ", max_width);
         let facts_top = 0.2 + TITLE_LINE * title.len() as f32;
         let width = large.widest(&title).max(plain.widest(&facts));

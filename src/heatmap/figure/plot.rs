@@ -5,16 +5,9 @@ use crate::error::Result;
 use crate::grid::bits;
 use crate::heatmap::draw::{Canvas, Rect};
 use crate::heatmap::scale::{SAMPLE_SIZE, Scale};
-use crate::heatmap::{Reduce, extend_with_floats};
+use crate::heatmap::{Reduce, extend_with_floats, sparse};
 use crate::job::LayerInfo;
 use crate::output::{PointResult, Receive, Reducer, ResultBand};
-
-/// A block is isolated if at most `MAX_NEIGHBOURS` blocks within `REACH` of it are non-zero.
-const REACH: usize = 8;
-const MAX_NEIGHBOURS: usize = 9;
-
-/// The fraction of the plot that enlarged blocks may cover. More would look like a dense area.
-const MAX_COVER: f64 = 0.02;
 
 #[derive(Debug)]
 pub struct Plot {
@@ -99,36 +92,30 @@ impl Plot {
         Rect::new([area.left + left as f32, area.top + top as f32], [x.zoom as f32, y.zoom as f32])
     }
 
-    /// Enlarges non-zero pixels surrounded by zeros, which a reader would miss at their true size,
-    /// to dots. Only zeros are overwritten. Returns whether there are any such dots.
-    pub fn enlarge_isolated(&mut self) -> bool {
-        let Self { values, geometry, .. } = &*self;
-        let nonzero = || (0..values.len()).filter(|&index| values[index] > 0.0);
-        if geometry.x.zoom.max(geometry.y.zoom) > 1 || nonzero().count() > values.len() / 2 {
-            return false;
-        }
-        let is_isolated = |&index: &usize| {
-            let mut neighbours = self.around(index, REACH).filter(|near| values[near.0] > 0.0);
-            neighbours.nth(MAX_NEIGHBOURS).is_none()
-        };
-        let mut isolated: Vec<_> = nonzero().filter(is_isolated).collect();
-        isolated.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let room = MAX_COVER * values.len() as f64 / isolated.len() as f64;
-        let widest = (geometry.x.pixels().max(geometry.y.pixels()) / 250).max(2);
-        let radius = ((room.sqrt() - 1.0) as usize / 2).min(widest);
-        if radius == 0 || isolated.is_empty() {
-            return false;
-        }
+    /// Returns the radius in blocks to which nonzero blocks may be enlarged, or 0.
+    pub fn dot_radius(&self) -> usize {
+        let Geometry { x, y, .. } = self.geometry;
+        let room = sparse::room(sparse::count_nonzero(&self.values), self.values.len() as f64);
+        let diameter = room.min(sparse::DIAMETERS[1] / x.zoom.max(y.zoom) as f64);
+        (diameter as usize).saturating_sub(1) / 2
+    }
+
+    /// Spreads each nonzero block over the zeros within `radius`. Where dots overlap, the greatest
+    /// value shows. Returns whether anything changed.
+    pub fn enlarge_nonzero(&mut self, radius: usize) -> bool {
+        let values = &self.values;
         let mut enlarged = values.clone();
-        for index in isolated {
+        let mut has_changed = false;
+        for index in (0..values.len()).filter(|&index| values[index] > 0.0) {
             for (near, distance_squared) in self.around(index, radius) {
                 if values[near] == 0.0 && distance_squared <= radius * (radius + 1) {
-                    enlarged[near] = values[index];
+                    enlarged[near] = enlarged[near].max(values[index]);
+                    has_changed = true;
                 }
             }
         }
         self.values = enlarged;
-        true
+        has_changed
     }
 
     /// The index and squared distance of each block within `reach` of `index` on both axes.

@@ -107,6 +107,31 @@ fn layers_are_panels_on_one_scale() {
 }
 
 #[test]
+fn a_subtitle_can_go_and_classes_take_names_and_colours() {
+    let classes = Heatmap::new().title("Forest").breaks(&[0.5]).unwrap();
+    let style = classes.class_names(&["open", "closed"]).unwrap();
+    let style = style.class_colors(&["wheat", "#1b7837"]).unwrap();
+    for (subtitle, start) in [("", "Forest|0|"), ("in 2011", "Forest|in 2011|0|")] {
+        let figure =
+            SvgFigure::styled(style.clone().subtitle(subtitle), &[layer("41", 3)], &[0.75]);
+        let words = figure.words();
+        assert!(words.starts_with(start) && words.contains("|closed|open"), "{words}");
+        assert_eq!(figure.plots()[0].1, 0x1b);
+        assert!(figure.0.contains("#f5deb3"));
+    }
+    let errors = [
+        Heatmap::new().class_names(&["a"]),
+        style.clone().class_colors(&["red"]),
+        style.class_colors(&["red", "#0000"]),
+    ];
+    for (error, cause) in
+        errors.into_iter().zip(["needs", "make 2 classes", "not an opaque colour"])
+    {
+        assert!(error.unwrap_err().to_string().contains(cause));
+    }
+}
+
+#[test]
 fn a_caption_says_only_what_sets_its_layer_apart() {
     let words = SvgFigure::new(&[layer("11", 3), layer("dark", 3)], &[0.0, 1.0]).words();
     assert!(words.starts_with("Fraction of set cells in a disc of radius 3|"), "{words}");

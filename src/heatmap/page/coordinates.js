@@ -10,17 +10,22 @@ const grouped = (number, maximumFractionDigits = 3) => number.toLocaleString("en
 /** Converts between a distance from the picture's top left and one from the grid's first cell. */
 const flipped = (axis, at) => (axis === 1 && grid.isYUpward ? grid.size[1] - at : at);
 
-/** Returns the two numbers in text such as `1200, 340`, as text, or undefined. */
-function twoNumbers(text) {
-  const numbers = (text) => text.replaceAll("−", "-").match(/-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?/gi) ?? [];
-  // Also accept text pasted from the read-out, which has thousands separators.
-  return [text, text.split(":")[0].replace(/,(?=\d{3}\b)/g, "")].map(numbers).find((all) => all.length === 2);
+/** Returns a field of the address as two numbers in text, or undefined. */
+function pair(field) {
+  const numbers = field?.split(",").map((number) => number.trim());
+  return numbers?.length === 2 && numbers.every((number) => number && Number.isFinite(Number(number))) ? numbers : undefined;
+}
+
+/** Returns a number's text as a BigInt, or null unless it is exactly whole. */
+function whole(text) {
+  if (/^-?\d+$/.test(text)) return BigInt(text);
+  return Number.isSafeInteger(Number(text)) ? BigInt(Number(text)) : null;
 }
 
 /**
  * Whole numbers, one for each cell. They are BigInts, to keep all 64 bits.
  *   label(axis, cell): the coordinate of a cell's middle, for reading
- *   parseCell(text): the cell at two typed numbers, which may be outside the grid; or null
+ *   cellAt(numbers): the cell at two numbers in text, which may be outside the grid; or null
  *   hint(): what to type
  *   ticks(axis, [from, to], room): [place, label] for each tick, at least room(label) cells apart
  *   centreFields(place), markField(cell): the address's fields
@@ -31,10 +36,10 @@ const inCells = {
   at: (axis, cell) => ORIGIN[axis] + BigInt(Math.floor(flipped(axis, cell + 0.5))),
   label: (axis, cell) => grouped(inCells.at(axis, cell)),
 
-  parseCell(text) {
-    const found = twoNumbers(text);
-    if (!found?.every((number) => /^-?\d+$/.test(number))) return null;
-    return found.map((number, a) => Math.floor(flipped(a, Number(BigInt(number) - ORIGIN[a]) + 0.5)));
+  cellAt(numbers) {
+    const found = numbers?.map(whole);
+    if (!found || found.includes(null)) return null;
+    return found.map((number, a) => Math.floor(flipped(a, Number(number - ORIGIN[a]) + 0.5)));
   },
 
   hint() {
@@ -72,14 +77,14 @@ const inCells = {
       const thousandths = BigInt(whole + decimals.padEnd(3, "0").slice(0, 3)) - ORIGIN[a] * 1000n;
       return flipped(a, Number(thousandths / 1000n) + Number(thousandths % 1000n) / 1000 + 0.5);
     }),
-  readMark: (fields) => inCells.parseCell(fields.get("cell") ?? ""),
+  readMark: (fields) => inCells.cellAt(pair(fields.get("cell"))),
 };
 
 /** The same for a map's own coordinates, or those of points with a cell size. */
 function onMap({ names, corner, step }) {
   const at = (axis, place) => corner[axis] + step[axis] * flipped(axis, place);
   const placeOf = (axis, value) => flipped(axis, (value - corner[axis]) / step[axis]);
-  const parsePlace = (text) => twoNumbers(text ?? "")?.map((number, a) => placeOf(a, Number(number)));
+  const placeAt = (numbers) => numbers?.map((number, a) => placeOf(a, Number(number)));
   /** Returns the decimals that tell apart two coordinates this far from each other. */
   const decimals = (distance) => Math.min(Math.max(Math.ceil(-Math.log10(Math.abs(distance)) - 1e-9), 0), 20);
   // Adding 0 turns −0 into 0.
@@ -92,7 +97,7 @@ function onMap({ names, corner, step }) {
     label: (axis, cell) => shown(at(axis, cell + 0.5), step[axis] / 100),
 
     // A point on a boundary belongs to the later cell, as with `--at`.
-    parseCell: (text) => parsePlace(text)?.map((place, a) => Math.floor(flipped(a, Math.floor(flipped(a, place) + 1e-7) + 0.5))) ?? null,
+    cellAt: (numbers) => placeAt(numbers)?.map((place, a) => Math.floor(flipped(a, Math.floor(flipped(a, place) + 1e-7) + 0.5))) ?? null,
 
     hint() {
       const limits = (a) => ends(a, [0, grid.size[a]]).map((end) => shown(end, step[a] / 100)).join(" to ");
@@ -113,9 +118,9 @@ function onMap({ names, corner, step }) {
 
     centreFields: (place) => [`at=${field(place)}`],
     markField: (cell) => `mark=${field(cell.map((along) => along + 0.5))}`,
-    readCentre: (fields) => parsePlace(fields.get("at")) ?? inCells.readCentre(fields),
+    readCentre: (fields) => placeAt(pair(fields.get("at"))) ?? inCells.readCentre(fields),
     readMark(fields) {
-      return this.parseCell(fields.get("mark")) ?? inCells.readMark(fields);
+      return this.cellAt(pair(fields.get("mark"))) ?? inCells.readMark(fields);
     },
   };
 }

@@ -24,7 +24,8 @@ function load(entry, begin) {
   const loading = begin();
   entry.isLoading = Boolean(loading);
   loading
-    ?.then((value) => {
+    ?.then(async (value) => {
+      await source.confirm?.();
       entry.value = value;
       delete entry.failedAt;
     })
@@ -48,13 +49,19 @@ function picture(depth, column, row) {
   const entry = recent(pictures, 768, tileKey(depth, column, row), () => ({}));
   const requested = source.picture(depth, column, row);
   if (requested && requested.url !== entry.value?.url) {
-    const fetchImage = (resolve, reject) => {
-      const image = Object.assign(new Image(), { src: requested.url, onerror: reject });
-      image.onload = () => resolve({ image, ...requested });
-    };
-    load(entry, () => new Promise(fetchImage));
+    // After a failure the browser may have cached the damaged file, so the address is changed.
+    const url = "failedAt" in entry ? `${requested.url}&retry=${performance.now()}` : requested.url;
+    load(entry, () => loadImage(url).then((image) => ({ image, ...requested })));
   }
   return entry;
+}
+
+async function loadImage(src) {
+  const image = new Image();
+  await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src }));
+  // A browser loads a file that is cut off, and leaves a hole. It makes no bitmap of one.
+  (await createImageBitmap(image)).close();
+  return image;
 }
 
 /** Returns a tile's entry. Its value has `values` row by row, `width`, `isSet` and `isAnchor`. */

@@ -64,6 +64,7 @@ function draw() {
 
   for (const tile of frame.tiles(frame.depth)) drawTile(frame, tile);
   if (hasMarks()) drawMarks(frame);
+  if (dotDiameter(frame.depth)) drawDots(frame);
   showReadout(frame, read);
   waitingSince = frame.waiting.length ? (waitingSince ?? performance.now()) : null;
   const isLate = frame.waiting.length > 0 && performance.now() - waitingSince >= GRACE_MS;

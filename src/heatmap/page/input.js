@@ -1,8 +1,8 @@
 
-// The mouse, fingers, keys and the go-to box.
+// The mouse, fingers and keys.
 
-/** A press that moves at most this many pixels is a tap. */
-const MAX_TAP_MOVEMENT = 6;
+/** A press that moves at most this many pixels is a tap. A finger slides more than a mouse. */
+const maxTapMovement = (event) => (event.pointerType === "mouse" ? 6 : 16);
 
 const pointOf = (event) => {
   const box = map.getBoundingClientRect();
@@ -41,7 +41,7 @@ map.addEventListener("pointermove", (event) => {
   if (event.pointerType !== "touch") hover(point);
   if (!held.has(event.pointerId)) return;
   const before = grip();
-  isTap &&= Math.hypot(...AXES.map((a) => point[a] - before.point[a])) <= MAX_TAP_MOVEMENT;
+  isTap &&= Math.hypot(...AXES.map((a) => point[a] - before.point[a])) <= maxTapMovement(event);
   if (isTap) return;
   held.set(event.pointerId, point);
   const after = grip();
@@ -110,20 +110,9 @@ addEventListener("keydown", (event) => {
   hover(null);
 });
 
-function goTo(event) {
-  event.preventDefault();
-  const cell = coordinates.parseCell(byId("place").value);
-  if (cell && inGrid(cell)) {
-    setView(cell.map((at) => at + 0.5), Math.max(view.zoom, CLOSE_ZOOM));
-    choose(cell);
-    return map.focus();
-  }
-  byId("place").setCustomValidity(coordinates.hint());
-  byId("place").reportValidity();
-}
-
 /**
- * Shows the grid from a source. One that computes its tiles may also have:
+ * Shows the grid from a source, which may also have:
+ *   confirm(): a promise that fails if what has just loaded does not belong to this page
  *   onDraw(frame, cell): called on each redraw with the cell to read out; may increase `frame.depth`
  *   link(), follow(fields): its own fields of the address
  *   progress(), failure(), retry(): the notice's text, and its button

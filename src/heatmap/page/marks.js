@@ -105,7 +105,7 @@ function drawMarks(frame) {
       };
     },
   };
-  (grid.dots ? drawSquares : drawCounts)(frame, ink);
+  (grid.pointColours ? drawSquares : drawCounts)(frame, ink);
 }
 
 /** Lines along each box's rows and columns, `offset` into their cells. */
@@ -127,10 +127,10 @@ function drawCounts(frame, { eachCell, boxes, put, writer }) {
   const mark = grid.isMinefield ? mineStamp(side, Boolean(inks)) : setCellStamp(Math.max(side * (inks ? 0.07 : 0.14), 1));
   const offset = inks && !grid.isMinefield ? 0.32 : 0;
   const write = writer(size);
-  const skipsBlanks = grid.isSize || source.level(0)?.isGame;
+  const skipsBlanks = grid.showsSetCells || source.level(0)?.isGame;
   eachCell((column, row, value, isSet) => {
     const isMine = isSet && grid.isMinefield;
-    if (isMine || (isSet && !grid.isSize)) put(mark, column - offset, row - offset);
+    if (isMine || (isSet && !grid.showsSetCells)) put(mark, column - offset, row - offset);
     if (!inks || Number.isNaN(value) || (skipsBlanks && (isMine || value === 0))) return;
     const [, isBlack] = inks.findLast(([from]) => from <= value) ?? inks[0];
     write(cellLabel(value), column, row, isBlack && !isMine, isMine ? 0.62 : 0.9);
@@ -149,12 +149,34 @@ function drawSquares(frame, { eachCell, boxes, put, writer }) {
     const [x, y, width, height] = frame.rect([[column + 0.5, column + 1.5], [top, top + 1]]);
     fillSquare(pen, x - (stroke >> 1), y - (stroke >> 1), width, height, stroke);
   });
-  const dots = grid.dots.map((colour, corners) => dotStamp(Math.max(side * (corners ? 0.26 : 0.15), 1.5), colour));
-  const isLight = grid.dots.map(([red, green, blue]) => 0.2126 * red + 0.7152 * green + 0.0722 * blue > 118);
+  const dots = grid.pointColours.map((colour, corners) => dotStamp(Math.max(side * (corners ? 0.26 : 0.15), 1.5), colour));
+  const isLight = grid.pointColours.map(([red, green, blue]) => 0.2126 * red + 0.7152 * green + 0.0722 * blue > 118);
   const write = writer(view.zoom * 0.3);
   eachCell((column, row, corners, isSet) => {
     if (isSet) put(dots[corners], column, row);
     if (corners && view.zoom * 0.3 >= MIN_TEXT) write(corners, column, row, isLight[corners], 1);
   });
   pen.restore();
+}
+
+/** The diameter on screen to which a nearly empty level's nonzero pixels are enlarged, or 0. */
+function dotDiameter(depth) {
+  const pixel = view.zoom * 2 ** depth;
+  const [least, greatest] = grid.dotDiameters;
+  const diameter = Math.min((source.level(depth)?.dots?.room ?? 0) * pixel, greatest);
+  return !hasMarks() && diameter >= least && diameter >= 2 * pixel ? diameter : 0;
+}
+
+function drawDots(frame) {
+  const radius = (dotDiameter(frame.depth) * devicePixelRatio) / 2;
+  for (const [colour, pixels] of source.level(frame.depth).dots.groups) {
+    pen.beginPath();
+    for (const pixel of pixels) {
+      const [x, y] = pixel.map((at, a) => frame.pixel(a, Math.min((at + 0.5) * 2 ** frame.depth, grid.size[a])));
+      if (Math.min(x, y, map.width - x, map.height - y) < -radius) continue;
+      pen.moveTo(x + radius, y);
+      pen.arc(x, y, radius, 0, 2 * Math.PI);
+    }
+    Object.assign(pen, { fillStyle: css(colour) }).fill();
+  }
 }

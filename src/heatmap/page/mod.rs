@@ -8,6 +8,7 @@ use super::draw::{BLACK, Rgb, ink_on};
 use super::legend::Legend;
 use super::pyramid::{Pyramid, SIDE};
 use super::scale::{ColourRange, Extremes, Scale};
+use super::sparse::{self, Dots, NonzeroPixels};
 use super::{Colormap, Heatmap, PixelMeaning};
 use crate::job::LayerInfo;
 
@@ -15,6 +16,7 @@ const STYLE: &str = include_str!("style.css");
 const BODY: &str = include_str!("body.html");
 const SCRIPT: &str = concat!(
     include_str!("coordinates.js"),
+    include_str!("goto.js"),
     include_str!("view.js"),
     include_str!("data.js"),
     include_str!("draw.js"),
@@ -29,6 +31,7 @@ const SCRIPT: &str = concat!(
 #[serde(rename_all = "camelCase")]
 pub struct PageInfo {
     title: String,
+    subtitle: Option<String>,
     name: String,
     facts: Vec<String>,
     size: [u64; 2],
@@ -43,11 +46,16 @@ pub struct PageInfo {
     largest: u32,
     /// What a set cell is called.
     mark: &'static str,
+    /// What a cell that is not set is called, if it has no value.
+    no_value: &'static str,
     is_minefield: bool,
-    /// Whether the values are sizes of components, which show the set cells by themselves.
-    is_size: bool,
+    /// Whether the values show the set cells by themselves, as a board's and components' do.
+    shows_set_cells: bool,
+    has_classes: bool,
     /// For `squares`, the colour of a point by its number of corners.
-    dots: Option<[Rgb; 5]>,
+    point_colours: Option<[Rgb; 5]>,
+    dot_diameters: [f64; 2],
+    dot_remark: &'static str,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,13 +68,14 @@ struct MapAxes {
 impl PageInfo {
     pub fn new(style: &Heatmap, layer: &LayerInfo) -> Self {
         let layers = std::slice::from_ref(layer);
-        let Captions { title, name, facts, mark, .. } = Captions::new(style, layers);
+        let Captions { title, subtitle, name, facts, mark, .. } = Captions::new(style, layers);
         let pyramid = Pyramid::new(layer);
         let quantity = layer.quantity;
         let scale = Scale::new(style, ColourRange::nominal(style, quantity));
-        let dots = [0.0, 1.0, 2.0, 3.0, 4.0].map(|corners| scale.point_colour(corners));
+        let colours = [0.0, 1.0, 2.0, 3.0, 4.0].map(|corners| scale.point_colour(corners));
         Self {
             title,
+            subtitle,
             name,
             facts,
             size: [pyramid.width, pyramid.height],
@@ -84,9 +93,13 @@ impl PageInfo {
             is_whole: PixelMeaning { quantity, reduce: None }.is_whole(),
             largest: quantity.largest,
             mark,
+            no_value: quantity.words.no_data,
             is_minefield: is_minefield(layers),
-            is_size: quantity.is_size,
-            dots: (quantity.has_squares).then_some(dots),
+            shows_set_cells: quantity.is_size || quantity.is_board,
+            has_classes: !style.breaks.is_empty(),
+            point_colours: quantity.has_squares.then_some(colours),
+            dot_diameters: sparse::DIAMETERS,
+            dot_remark: sparse::REMARK,
         }
     }
 }
@@ -101,10 +114,17 @@ pub struct LevelColours {
     inks: Vec<(f32, bool)>,
     /// Whether, as in Minesweeper, neither a 0 nor a mine has a digit.
     is_game: bool,
+    dots: Option<Dots>,
 }
 
 impl LevelColours {
-    pub fn new(style: &Heatmap, meaning: PixelMeaning, scale: &Scale, extremes: Extremes) -> Self {
+    pub fn new(
+        style: &Heatmap,
+        meaning: PixelMeaning,
+        scale: &Scale,
+        extremes: Extremes,
+        nonzero: NonzeroPixels,
+    ) -> Self {
         let positions = |steps: u16| (0..=steps).map(move |n| f64::from(n) / f64::from(steps));
         let legend = Legend::new(style, meaning, scale, extremes);
         let shades = positions(64).filter(|_| legend.bar.is_some()).map(|at| scale.along(at));
@@ -118,7 +138,7 @@ impl LevelColours {
             steps.into_iter().filter(|value| value.is_finite()).map(ink).collect();
         inks.dedup_by_key(|ink| ink.1);
         let is_game = style.colormap == Colormap::Minesweeper;
-        Self { shades: shades.collect(), legend, inks, is_game }
+        Self { shades: shades.collect(), legend, inks, is_game, dots: nonzero.dots(scale) }
     }
 }
 

@@ -15,8 +15,9 @@ function setText(id, text) {
 function showHeader() {
   document.title = `${grid.title}: ${grid.name}`;
   setText("title", grid.title);
-  setText("name", grid.name);
-  setText("facts", grid.facts.map((fact) => ` · ${fact}`).join(""));
+  setText("name", grid.subtitle ?? grid.name);
+  setText("facts", grid.subtitle === null ? grid.facts.map((fact) => ` · ${fact}`).join("") : "");
+  document.body.classList.toggle("classes", grid.hasClasses);
   // A narrow window truncates these lines, so add tooltips.
   for (const line of document.querySelectorAll("hgroup > *")) line.title = line.textContent;
 }
@@ -36,8 +37,10 @@ function showReadout(frame, cell) {
   if (entry.value) {
     const [x, y] = cell.map((at) => at % grid.tileSide);
     const value = entry.value.values[y * entry.value.width + x];
-    shown = Number.isNaN(value) ? "no data" : grid.isWhole ? grouped(value) : shortest(value);
-    if (entry.value.isSet(x, y)) shown += ` · ${grid.mark}`;
+    const isSet = entry.value.isSet(x, y);
+    if (Number.isNaN(value)) shown = isSet ? "no data" : grid.noValue;
+    else shown = grid.isWhole ? grouped(value) : shortest(value);
+    if (isSet) shown += ` · ${grid.mark}`;
   }
   const [x, y] = AXES.map((a) => `${coordinates.names[a]} ${coordinates.label(a, cell[a])}`);
   setText("readout", `${x}, ${y}: ${shown}`);
@@ -47,7 +50,8 @@ let shownLegend;
 
 function showLegend(depth) {
   const level = source.level(depth);
-  const state = JSON.stringify([level, depth, hasMarks(), grid.dots, innerWidth]);
+  const hasDots = dotDiameter(depth) > 0;
+  const state = JSON.stringify([level?.legend, level?.shades, depth, hasMarks(), hasDots, grid.pointColours, innerWidth]);
   if (state === shownLegend) return;
   shownLegend = state;
   if (!level) return byId("legend").replaceChildren();
@@ -58,17 +62,18 @@ function showLegend(depth) {
   const side = 20 * devicePixelRatio;
   let steps = [];
   let marks = [];
-  if (hasMarks() && grid.dots) {
-    steps = grid.dots.map((colour, corners) => entry(dotStamp(side / 2, colour), corners)).reverse();
+  if (hasMarks() && grid.pointColours) {
+    steps = grid.pointColours.map((colour, corners) => entry(dotStamp(side / 2, colour), corners)).reverse();
     marks = [entry(stamp(side, (pen) => fillSquare(pen, -side / 2, -side / 2, side - 1, side - 1, 1)), "unit square")];
   } else {
     if (bar) steps = [...remark(bar.above), colourBar(bar, level.shades), ...remark(bar.below)];
     steps.push(...swatches.map(([colour, text]) => entry(element("i", { style: `background: ${css(colour)}` }), text)));
-    if (hasMarks()) marks = [entry(grid.isMinefield ? mineStamp(side, true) : stamp(side, (pen) => disc(pen, side / 5, "#000")), grid.mark)];
+    if (hasMarks() && (grid.isMinefield || !grid.showsSetCells)) marks = [entry(grid.isMinefield ? mineStamp(side, true) : stamp(side, (pen) => disc(pen, side / 5, "#000")), grid.mark)];
   }
   byId("legend").replaceChildren(
     element("h2", {}, heading),
     ...remark(depth && `of ${grouped(2 ** depth)} × ${grouped(2 ** depth)} cells`),
+    ...remark(hasDots && grid.dotRemark),
     element("div", { className: "keys" }, element("div", { className: "steps" }, ...steps), ...marks),
   );
 

@@ -1,8 +1,8 @@
 //! Encodes a tile's exact values and marks for the page.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Serialize;
 
+use super::quantizer::Quantizer;
 use super::{Picture, Pixels, SIDE};
 use crate::grid::bits;
 use crate::output::deflate_runs;
@@ -17,43 +17,36 @@ pub fn mark_row(row: &[u64], left: usize, width: usize) -> MarkRow {
     marks
 }
 
-/// Each string is a zlib stream in Base64.
-#[derive(Debug, Serialize)]
-pub struct ExactCells {
-    #[serde(flatten)]
-    values: EncodedValues,
-    /// For each row from the top: its set cells and then, for `squares`, its anchors.
-    marks: String,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-enum EncodedValues {
-    /// The picture's PNG rows. A value is `low + index`; the index `bins` is nodata.
-    Indices { low: f32, bins: u8, bits: u8, indices: String },
-    /// The deltas between the bits of successive floats: all first bytes, all second bytes, and so
-    /// on.
-    Floats { floats: String },
-}
-
-impl ExactCells {
-    /// `picture` was made from `pixels`.
-    pub fn new(pixels: &Pixels, picture: &Picture, marks: &[MarkRow]) -> Self {
-        let values = match picture.counts {
-            Some(quantizer) => EncodedValues::Indices {
-                low: quantizer.low,
-                bins: quantizer.bins,
-                bits: picture.image.depth,
-                indices: BASE64_STANDARD.encode(&picture.image.stream),
-            },
-            None => EncodedValues::Floats { floats: compress(&shuffled_deltas(&pixels.values)) },
-        };
-        Self { values, marks: compress(bytemuck::cast_slice(marks)) }
+/// Appends a tile's exact cells as a JSON object. `picture` was made from `pixels`.
+///
+/// | key | holds |
+/// | --- | --- |
+/// | `marks` | for each row from the top: its set cells and then, for `squares`, its anchors |
+/// | `indices`, `bits`, `low`, `bins` | the picture's PNG rows. A value is `low + index`; the index `bins` is nodata. |
+/// | or else `floats` | the deltas between the bits of successive floats: all first bytes, all second bytes, and so on |
+///
+/// Each string is a zlib stream in Base64. That needs no escapes, and a JSON serializer's search for
+/// them would take as long as the encoding.
+pub fn append_exact_cells(
+    json: &mut String,
+    pixels: &Pixels,
+    picture: &Picture,
+    marks: &[MarkRow],
+) {
+    json.push_str(r#"{"marks":""#);
+    BASE64_STANDARD.encode_string(deflate_runs(bytemuck::cast_slice(marks)), json);
+    match picture.counts {
+        Some(Quantizer { low, bins, .. }) => {
+            let bits = picture.image.depth;
+            json.push_str(&format!(r#"","low":{low},"bins":{bins},"bits":{bits},"indices":""#));
+            BASE64_STANDARD.encode_string(&picture.image.stream, json);
+        }
+        None => {
+            json.push_str(r#"","floats":""#);
+            BASE64_STANDARD.encode_string(deflate_runs(&shuffled_deltas(&pixels.values)), json);
+        }
     }
-}
-
-fn compress(bytes: &[u8]) -> String {
-    BASE64_STANDARD.encode(deflate_runs(bytes))
+    json.push_str(r#""}"#);
 }
 
 fn shuffled_deltas(values: &[f32]) -> Vec<u8> {

@@ -7,7 +7,7 @@ mod picture;
 mod pixels;
 mod quantizer;
 
-pub use exact::{ExactCells, MarkRow, mark_row};
+pub use exact::{MarkRow, append_exact_cells, mark_row};
 pub use layout::{Pyramid, SIDE, TileId};
 pub use picture::Picture;
 pub use pixels::Pixels;

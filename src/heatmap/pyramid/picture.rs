@@ -28,10 +28,9 @@ impl Picture {
         let whole = Quantizer::new(extremes, grain);
         let counts = (meaning.is_whole() && whole.holds_counts(extremes)).then_some(whole);
         // Values past the user's range all look alike, so they need no indices of their own.
-        let clamp = |value: f32| match style.range {
-            Some([low, high]) => value.clamp(low as f32, high as f32),
-            None => value,
-        };
+        let [low, high] = style.ends();
+        let [low, high] = [low.unwrap_or(f64::MIN), high.unwrap_or(f64::MAX)];
+        let clamp = |value: f32| value.clamp(low as f32, high as f32);
         let (indices, mut values) = if counts.is_some() || !extremes.has_data() {
             (whole.indices(&pixels.values, false), whole.values())
         } else if !style.breaks.is_empty() {

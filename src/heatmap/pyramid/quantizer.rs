@@ -1,5 +1,7 @@
 //! Rounds a tile's values to palette indices.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::heatmap::scale::Extremes;
 
 /// Evenly spaced values. The index after the last bin is for nodata.
@@ -36,6 +38,11 @@ impl Quantizer {
 
     /// The nearest bin for each value. If `zero_apart`, only a true 0 gets a bin of 0.
     pub fn indices(self, values: &[f32], zero_apart: bool) -> Vec<u8> {
+        dispatch!(Level::new(), _ => self.round_all(values, zero_apart))
+    }
+
+    #[inline(always)]
+    fn round_all(self, values: &[f32], zero_apart: bool) -> Vec<u8> {
         // `(x + ROUNDER).to_bits() as u8 == round(x)`, and is faster than a cast.
         const ROUNDER: f32 = (1 << 23) as f32;
         let Self { low, bins, .. } = self;

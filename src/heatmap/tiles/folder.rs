@@ -12,9 +12,11 @@ pub const DESCRIPTOR: &str = "heatmap.dzi";
 pub const TILES: &str = "heatmap_files";
 pub const VALUES: &str = "heatmap_values";
 pub const PAGE: &str = "index.html";
+/// A script in [`VALUES`], by which an open page notices that its tiles have been replaced.
+pub const CHECKSUM: &str = "checksum.js";
 
-/// In order of installation, so that the page never appears before its tiles.
-const ENTRIES: [&str; 4] = [DESCRIPTOR, TILES, VALUES, PAGE];
+/// In order of installation: new tiles never appear before their checksum, nor a page before them.
+const ENTRIES: [&str; 4] = [DESCRIPTOR, VALUES, TILES, PAGE];
 
 /// Marks the page and the descriptor, so that a later run knows it may replace them.
 pub const SIGNATURE: &str = "<!-- Made by bitsweep, which may replace it. -->";
@@ -146,6 +148,7 @@ fn find_foreign_in_tiles(dir: &Path) -> io::Result<Option<PathBuf>> {
             Some((column, row)) if kind.is_file() && is_number(column) && is_number(row) => {
                 Ok(None)
             }
+            _ if kind.is_file() && name == CHECKSUM => Ok(None),
             _ if kind.is_dir() && is_number(name) => find_foreign_in_tiles(&path),
             _ => Ok(Some(path)),
         }

@@ -10,6 +10,7 @@ mod pending;
 mod writer;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, io};
 
 use self::buffer::TileBuffer;
@@ -17,8 +18,10 @@ pub(crate) use self::folder::TileFolder;
 use self::pending::PendingPictures;
 use self::writer::{GROUP_WIDTH, TileTask, TileWriter};
 use super::Heatmap;
+use super::page::LevelColours;
 use super::pyramid::{Pyramid, SIDE, TileId};
 use super::scale::{ColourRange, Extremes, Scale};
+use super::sparse::NonzeroPixels;
 use crate::error::{Error, Result};
 use crate::grid::Requested;
 use crate::job::LayerInfo;
@@ -56,6 +59,7 @@ struct TileSink {
 struct LevelValues {
     extremes: Extremes,
     sample: Vec<f32>,
+    nonzero: NonzeroPixels,
 }
 
 impl Sink for TileSink {
@@ -95,8 +99,12 @@ impl TileSink {
         for depth in 0..pyramid.levels() {
             fs::create_dir(writer.level_folder(depth)).map_err(|cause| folder.error(&cause))?;
         }
-        let levels =
-            vec![LevelValues { extremes: Extremes::NONE, sample: Vec::new() }; pyramid.levels()];
+        let empty = LevelValues {
+            extremes: Extremes::NONE,
+            sample: Vec::new(),
+            nonzero: NonzeroPixels::NONE,
+        };
+        let levels = vec![empty; pyramid.levels()];
         let pending = PendingPictures::new(folder.temp_path(), memory / 8);
         Ok(Self {
             folder,
@@ -152,6 +160,7 @@ impl TileSink {
                 let level = &mut self.levels[written.tile.depth];
                 level.extremes = level.extremes.join(written.extremes);
                 level.sample.extend(written.sample);
+                level.nonzero.add(&written.nonzero);
                 pictures.push((written.tile, written.picture));
                 let Some(quarter) = written.quarter else { continue };
                 let tile = written.tile.parent();
@@ -172,22 +181,32 @@ impl TileSink {
             self.run_tasks()?;
         }
         let Self { writer, levels, pending, .. } = self;
-        let mut scales: Vec<(Scale, Extremes)> = Vec::new();
-        for (depth, LevelValues { extremes, sample }) in levels.drain(..).enumerate() {
-            let own = ColourRange::fit(&writer.style, writer.meaning(depth), extremes, sample);
+        let mut scales: Vec<Scale> = Vec::new();
+        let mut colours = Vec::new();
+        for (depth, LevelValues { extremes, sample, nonzero }) in levels.drain(..).enumerate() {
+            let meaning = writer.meaning(depth);
+            let own = ColourRange::fit(&writer.style, meaning, extremes, sample);
             // Means converge as they cover more cells, so one range for all levels would leave the
             // overview flat. Keep the finer level's range for as long as it fits.
-            let finer = scales.last().map(|(scale, _)| scale.range);
+            let finer = scales.last().map(|scale| scale.range);
             let range =
                 finer.filter(|finer| extremes.min >= extremes.max || finer.is_close_to(own));
             let scale = Scale::new(&writer.style, range.unwrap_or(own));
-            scales.push((scale, extremes));
+            colours.push(LevelColours::new(&writer.style, meaning, &scale, extremes, nonzero));
+            scales.push(scale);
         }
+        let checksum = AtomicU32::new(0);
         pending.drain(|TileId { depth, column, row }, picture| {
             let path = writer.level_folder(depth).join(format!("{column}_{row}.png"));
-            fs::write(path, picture.png(&scales[depth].0))
+            let png = picture.png(&scales[depth]);
+            // A sum, so that the order of the threads does not matter.
+            let mut hasher = crc32fast::Hasher::new();
+            hasher.update(bytemuck::bytes_of(&[depth as u64, column, row]));
+            hasher.update(&picture.image.stream);
+            checksum.fetch_add(hasher.finalize(), Ordering::Relaxed);
+            fs::write(path, png)
         })?;
-        writer.write_page(&scales)
+        writer.write_page(&colours, checksum.into_inner())
     }
 }
 

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::buffer::TileBuffer;
-use super::folder::{DESCRIPTOR, PAGE, SIGNATURE, TILES, VALUES};
+use super::folder::{CHECKSUM, DESCRIPTOR, PAGE, SIGNATURE, TILES, VALUES};
 use crate::grid::{Values, bits};
 use crate::heatmap::page::{self, LevelColours, PageInfo};
 use crate::heatmap::pyramid::{
-    ExactCells, MarkRow, Picture, Pixels, Pyramid, SIDE, TileId, mark_row,
+    MarkRow, Picture, Pixels, Pyramid, SIDE, TileId, append_exact_cells, mark_row,
 };
-use crate::heatmap::scale::{Extremes, SAMPLE_SIZE, Scale};
+use crate::heatmap::scale::{Extremes, SAMPLE_SIZE};
+use crate::heatmap::sparse::NonzeroPixels;
 use crate::heatmap::{Heatmap, PixelMeaning, extend_with_floats};
 use crate::job::LayerInfo;
 use crate::output::ResultBand;
@@ -40,6 +41,7 @@ pub struct CompressedTile {
     pub picture: Picture,
     pub extremes: Extremes,
     pub sample: Vec<f32>,
+    pub nonzero: NonzeroPixels,
     /// `None` for the top of the pyramid.
     pub quarter: Option<TileBuffer>,
 }
@@ -113,19 +115,21 @@ impl TileWriter {
             rows.reverse();
         }
         let mut all = Vec::new();
-        let mut exact = Vec::new();
+        // A page opened from disk can neither fetch a file nor read a picture's pixels, but it can
+        // run a script.
+        let mut script = format!("bitsweepValues({group},{row},[");
+        script.reserve(bytes.len());
         for (index, column) in columns.enumerate() {
             let tile = TileId { depth: 0, column, row };
             let left = index * SIDE as usize;
             let (pixels, marks) =
                 self.extract_tile(&rows, group_width, left..left + self.pyramid.size_of(tile)[0]);
             let written = self.compress(tile, &pixels)?;
-            exact.push(ExactCells::new(&pixels, &written.picture, &marks));
+            script.extend((index > 0).then_some(','));
+            append_exact_cells(&mut script, &pixels, &written.picture, &marks);
             all.push(written);
         }
-        // A page opened from disk can neither fetch a file nor read a picture's pixels, but it can
-        // run a script.
-        let script = format!("bitsweepValues({group},{row},{});\n", serde_json::to_string(&exact)?);
+        script.push_str("]);\n");
         fs::write(self.root.join(VALUES).join(format!("{group}_{row}.js")), script)?;
         Ok(all)
     }
@@ -168,7 +172,8 @@ impl TileWriter {
             quarter = Some(TileBuffer::from_bytes(bytes, self.temp_folder.as_deref())?);
         }
         let sample = self.sample(tile, &pixels.values);
-        Ok(CompressedTile { tile, picture, extremes, sample, quarter })
+        let nonzero = NonzeroPixels::of(tile, pixels.width, 0, &pixels.values);
+        Ok(CompressedTile { tile, picture, extremes, sample, nonzero, quarter })
     }
 
     /// Returns this tile's contribution to a uniform sample of its level.
@@ -182,8 +187,9 @@ impl TileWriter {
         places.map_while(|place| values.get(usize::try_from(place).ok()?).copied()).collect()
     }
 
-    /// Writes the page and the Deep Zoom descriptor. `scales` is indexed by depth.
-    pub fn write_page(&self, scales: &[(Scale, Extremes)]) -> io::Result<()> {
+    /// Writes the page and the Deep Zoom descriptor. `levels` is indexed by depth, and `checksum`
+    /// is that of all tiles.
+    pub fn write_page(&self, levels: &[LevelColours], checksum: u32) -> io::Result<()> {
         let Self { style, layer, pyramid: Pyramid { width, height, .. }, .. } = self;
         let descriptor = format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -195,16 +201,20 @@ impl TileWriter {
         );
         fs::write(self.root.join(DESCRIPTOR), descriptor)?;
 
-        let levels = scales.iter().enumerate().map(|(depth, (scale, extremes))| {
-            LevelColours::new(style, self.meaning(depth), scale, *extremes)
-        });
+        let about = PageInfo::new(style, layer);
+        let checksum = checksum ^ crc32fast::hash(&serde_json::to_vec(&(&about, levels))?);
+        fs::write(
+            self.root.join(VALUES).join(CHECKSUM),
+            format!("bitsweepChecksum({checksum});\n"),
+        )?;
         let settings = serde_json::json!({
             "groupTiles": GROUP_TILES,
             "tileFolder": TILES,
             "valueFolder": VALUES,
-            "levels": Vec::from_iter(levels),
+            "checksumFile": CHECKSUM,
+            "checksum": checksum,
+            "levels": levels,
         });
-        let about = PageInfo::new(style, layer);
         let html = page::html(&about, include_str!("source.js"), settings, SIGNATURE, "");
         fs::write(self.root.join(PAGE), html)
     }

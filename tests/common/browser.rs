@@ -9,8 +9,6 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::picture::Picture;
-
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Browser {
@@ -102,9 +100,10 @@ impl Browser {
         self.call("Runtime.evaluate", json!({"expression": frames, "awaitPromise": true}));
     }
 
-    /// Emulates a phone of 390 × 720 with a touch screen.
-    pub fn become_a_phone(&mut self) {
-        let screen = json!({"width": 390, "height": 720, "deviceScaleFactor": 2, "mobile": true});
+    /// Emulates a phone with a touch screen.
+    pub fn become_a_phone(&mut self, [width, height]: [u32; 2]) {
+        let screen =
+            json!({"width": width, "height": height, "deviceScaleFactor": 2, "mobile": true});
         self.call("Emulation.setDeviceMetricsOverride", screen);
         self.call("Emulation.setTouchEmulationEnabled", json!({"enabled": true}));
     }
@@ -133,9 +132,10 @@ impl Browser {
         self.wait_for(expected.into(), |browser| browser.evaluate(expression));
     }
 
-    pub fn screenshot(&mut self) -> Picture {
+    /// Returns a PNG.
+    pub fn screenshot(&mut self) -> Vec<u8> {
         let answer = self.call("Page.captureScreenshot", json!({"optimizeForSpeed": true}));
-        Picture::decode(&BASE64_STANDARD.decode(answer["data"].as_str().unwrap()).unwrap())
+        BASE64_STANDARD.decode(answer["data"].as_str().unwrap()).unwrap()
     }
 }
 
