@@ -48,7 +48,7 @@ fn files_from_gdal_translate_are_read_right() {
 }
 
 /// Runs GDAL commands, separated by `;`, and returns the last one's result.
-fn gdal(scratch: &Scratch, commands: &str) -> Run {
+pub fn gdal(scratch: &Scratch, commands: &str) -> Run {
     let run = |line: &str| {
         let mut words = line.split_whitespace();
         let mut command = Command::new(words.next().unwrap());

@@ -12,6 +12,7 @@ mod gdal;
 mod layers;
 mod maps;
 mod mosaics;
+mod mutated_options;
 mod mutation;
 mod netpbm;
 mod nodata;

@@ -2,9 +2,10 @@
 
 use bitsweep::{Backend, Grid, Input, ReadOptions, Sweep};
 
-use crate::common::Scratch;
+use crate::common::{Scratch, has_program};
 use crate::compressed::{gzip, npz, zstd};
 use crate::fixtures::{Band, Random, bmp, gif, grey_png, jpeg, npy, npy_of, png_file};
+use crate::gdal::gdal;
 use crate::mosaics::{source, vrt};
 use crate::tiff_writer::{DEFLATE, GROUP4, LZW, NONE, PACKBITS, Page, ZSTD, tiff};
 
@@ -27,6 +28,8 @@ fn specimens() -> Vec<Vec<u8>> {
         bmp(&classes, 4, &palette),
         gif(&classes, palette, Some(2), 1),
         jpeg(&classes),
+        // A Minesweeper board of 5 × 4 with three mines.
+        vec![5, 4, 0, 3, 0, 0, 4, 1, 2, 3],
         gzip(&npy_of(&classes, "|u1", false)),
         zstd(&npy_of(&classes, "|u1", false)),
         npz(&[("a.npy", &npy("|u1", true, "(2, 1, 3)", &[0, 1, 2, 3, 0, 1]))], false),
@@ -57,7 +60,9 @@ fn specimens() -> Vec<Vec<u8>> {
 }
 
 /// Text formats. A truncated one may be valid as another text format.
-const TEXTS: [&str; 3] = [
+const TEXTS: [&str; 5] = [
+    "ncols 2.0\nnrows 2\nxllcorner 5\nyllcorner 1\ncellsize 1\nNODATA_value *\n1 *\n0 1\n",
+    "#r 23/3\nx = 0, y = 0\nbo$2bo$3o!\n",
     "ncols 3\nnrows 2\nxllcenter 5\nyllcorner -1e3\ncellsize 0.5\nNODATA_value -9\n1 0 -9\n2.5 1 0\n",
     "#C a glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$\n3o!\n",
     "#CXRLE Pos=-4,-2\nx = 13, y = 4, rule = B3/S23:T20,9\n12bo3$2o10bo!",
@@ -80,7 +85,7 @@ fn cells_of(input: Input<'_>) -> bitsweep::Result<Option<Grid>> {
     Sweep::cells().backend(Backend::Cpu).grid(input).map(Some)
 }
 
-fn damage(file: &mut Vec<u8>, random: &mut Random) {
+pub fn damage(file: &mut Vec<u8>, random: &mut Random) {
     let at = random.below(file.len());
     match random.below(8) {
         0 | 1 => file[at] ^= 1 << random.below(8),
@@ -106,9 +111,33 @@ fn fix_png_checksums(file: &mut [u8]) {
 
 #[test]
 fn damage_gives_a_board_or_a_one_line_error() {
+    read_damaged(specimens().into_iter().chain(TEXTS.map(Vec::from)));
+}
+
+#[test]
+fn damage_to_what_gdal_compressed_gives_a_board_or_a_one_line_error() {
+    if !has_program("gdal_translate") {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("in.png", grey_png(&Band::random(19, 18, &[0, 1, 200]), 8, false));
+    let options = [
+        "LZMA",
+        "LERC",
+        "LERC_DEFLATE -ot Float32",
+        "JPEG",
+        "JPEG -b 1 -b 1 -b 1 -co PHOTOMETRIC=YCBCR",
+    ];
+    read_damaged(options.into_iter().map(|options| {
+        gdal(&scratch, &format!("gdal_translate -co COMPRESS={options} in.png out.tif"));
+        scratch.read("out.tif")
+    }));
+}
+
+fn read_damaged(specimens: impl Iterator<Item = Vec<u8>>) {
     let plain = ReadOptions::new().prefer_points(true);
     let other = plain.clone().set("light".parse().unwrap()).nodata("1".parse().unwrap());
-    for (index, specimen) in specimens().into_iter().chain(TEXTS.map(Vec::from)).enumerate() {
+    for (index, specimen) in specimens.enumerate() {
         let mut random = Random(index as u64);
         let mut refusals = 0;
         for round in 0..iterations() {
