@@ -10,7 +10,9 @@ fn boards(scratch: &Scratch, count: usize) -> String {
     fs::create_dir(scratch.path("in")).unwrap();
     let write = |number| {
         let name = format!("in/b{number}.x.pbm");
-        scratch.run(&format!("generate {}x40 --density 0.6 --seed {number} -o {name}", 50 + number)).bytes();
+        scratch
+            .run(&format!("generate {}x40 --density 0.6 --seed {number} -o {name}", 50 + number))
+            .bytes();
         name
     };
     Vec::from_iter((0..count).map(write)).join(" ")
@@ -26,12 +28,16 @@ fn each_input_gets_what_it_would_alone() {
         let lines = scratch.run(&format!("{job} {inputs} {outputs} {engine}")).text();
         assert_eq!(lines.lines().count(), 9);
         for (number, (input, line)) in inputs.split(' ').zip(lines.lines()).enumerate() {
-            let alone = scratch.run(&format!("{job} {input} -o a.npy --heatmap a.png --stats=json")).json();
+            let alone =
+                scratch.run(&format!("{job} {input} -o a.npy --heatmap a.png --stats=json")).json();
             let stats: serde_json::Value = serde_json::from_str(line).unwrap();
             assert_eq!(stats["input"], input);
             assert_eq!([&stats["set"], &stats["width"]], [&alone["set"], &alone["width"]]);
             assert!(scratch.read(&format!("out/b{number}.x.npy")) == scratch.read("a.npy"));
-            assert!(scratch.read(&format!("figures/b{number}.x/b{number}.x.png")) == scratch.read("a.png"));
+            assert!(
+                scratch.read(&format!("figures/b{number}.x/b{number}.x.png"))
+                    == scratch.read("a.png")
+            );
         }
     }
 }
@@ -48,7 +54,10 @@ fn one_input_takes_a_name_with_braces_too() {
 fn numbers_are_labelled_and_in_order() {
     let scratch = Scratch::new();
     scratch.write("a.txt", "1 1 0\n1 1 0\n").write("b.txt", "1 1 1\n1 1 1\n");
-    assert_eq!(scratch.run("squares b.txt a.txt random:2x2,density=1").text(), "b.txt: 2\na.txt: 1\nrandom:2x2,density=1: 1\n");
+    assert_eq!(
+        scratch.run("squares b.txt a.txt random:2x2,density=1").text(),
+        "b.txt: 2\na.txt: 1\nrandom:2x2,density=1: 1\n"
+    );
     let text = scratch.run("count a.txt b.txt --stats").text();
     assert!(text.starts_with("a.txt:\nsize ") && text.contains("\n\nb.txt:\nsize "), "{text}");
     scratch.write("sites.csv", "x,y\n2,0\n");

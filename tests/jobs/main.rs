@@ -13,6 +13,8 @@ mod filter;
 mod generated;
 mod generator;
 mod ground;
+#[cfg(unix)]
+mod guide;
 mod layers;
 mod model;
 mod options;
