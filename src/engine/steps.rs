@@ -53,14 +53,18 @@ impl Step {
     /// terms[term] = XOR of table[subset], for each subset of term's bits
     /// ```
     pub fn terms(&self, valid: u32) -> u32 {
-        let table = self.table(valid);
-        let has_term = |term: u32| {
-            (0..=term)
-                .filter(|subset| subset & term == *subset)
-                .fold(0, |odd, subset| odd ^ table >> subset)
-                & 1
-        };
-        (0..=8).chain(16..=24).map(|term| has_term(term) << term).sum()
+        // Each pass XORs every entry that lacks one bit of the index into the entry that has it.
+        let lacking = [0x5555_5555, 0x3333_3333, 0x0f0f_0f0f, 0x00ff_00ff, 0x0000_ffff];
+        let add_bit =
+            |terms: u32, (bit, lacking): (usize, u32)| terms ^ (terms & lacking) << (1 << bit);
+        lacking.into_iter().enumerate().fold(self.table(valid), add_bit) & counts_up_to(8)
+    }
+
+    /// Whether a stencil of `neighbours` cells treats a missing one just as a set one, as `erode` does.
+    pub fn takes_missing_as_set(&self, neighbours: u32) -> bool {
+        let full = self.table(neighbours);
+        (0..neighbours)
+            .all(|valid| self.table(valid) == full >> (neighbours - valid) & counts_up_to(valid))
     }
 
     /// Whether it is Conway's Life, which has a shorter formula.
@@ -68,6 +72,11 @@ impl Step {
         const B3_S23: u32 = 1 << 3 | 0b1100 << 16;
         self.stencil().is_some_and(|stencil| stencil.corners) && self.table(8) == B3_S23
     }
+}
+
+/// Returns the bits of a truth table for the counts `0..=count`.
+fn counts_up_to(count: u32) -> u32 {
+    ((2 << count) - 1) * (1 << 16 | 1)
 }
 
 impl Steps {

@@ -66,6 +66,14 @@ impl EdgeColumns {
             row[bit / 64] |= u64::from(bits::get(row, self.margin_bits + column)) << (bit % 64);
         }
     }
+
+    /// Sets the cell on each side of such a row.
+    #[inline]
+    pub fn set_adjacent(&self, row: &mut [u64]) {
+        for bit in [self.margin_bits - 1, self.margin_bits + self.width] {
+            row[bit / 64] |= 1 << (bit % 64);
+        }
+    }
 }
 
 /// Reads a raster as bands with halos.

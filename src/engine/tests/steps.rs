@@ -101,6 +101,23 @@ fn every_simd_level_steps_narrow_boards() {
     agree(60, cases(footprints, vec![1, 3, 19], stages::narrow_sizes()), cpus(), run);
 }
 
+/// Boards nearly full, so that a wrong halo would show along a side.
+#[test]
+fn erosion_does_not_start_from_outside_the_board() {
+    let mut all = Vec::new();
+    for rules in [&["erode"][..], &["open"], &["outline"], &["erode", "majority"], &[">=100%"]] {
+        for shape in [Shape::Box, Shape::Disc] {
+            for &edge in Edge::ALL {
+                let steps = steps(rules, Footprint::new(shape, 1, false), 2, edge);
+                let case =
+                    |size| StepCase { density: 15, ..one_case(steps.clone(), size, false, 1) };
+                all.extend([[1, 1], [1, 9], [63, 1], [64, 9], [65, 9], [512, 9]].map(case));
+            }
+        }
+    }
+    agree_on_all(all, cpus(), run);
+}
+
 fn drawn_cases() -> impl Strategy<Value = StepCase> {
     cases(drawn::random(), vec![1, 2, 3], (around(&[2, 64, 300]), around(&[2, 17, 50])))
 }

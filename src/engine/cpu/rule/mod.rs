@@ -92,13 +92,20 @@ fn run_tile<S: Simd>(
                 None => row.fill(!0),
             }
         }
-        border.fill(target, 0..height);
         Ok(())
     };
     load(cells, Some(tile.cells))?;
     next.reshape(width, height, halo)?;
-    let valid = if tile.needs_valid() {
-        load(valid, tile.valid).map(|()| Some(valid.view()))?
+    // If only cells outside the board are missing, setting them is much faster than counting them.
+    let sets_outside = tile.valid.is_none()
+        && steps.sequence.iter().zip(rules).all(|(step, rule)| {
+            !step.transition.needs_valid()
+                || rule.as_ref().is_some_and(|rule| rule.takes_missing_as_set)
+        });
+    let valid = if tile.needs_valid() && !sets_outside {
+        load(valid, tile.valid)?;
+        border.fill(valid, 0..height, false);
+        Some(valid.view())
     } else {
         None
     };
@@ -108,6 +115,8 @@ fn run_tile<S: Simd>(
     let edge_cells_by_rule: Vec<_> = rules.iter().map(edge_cells).collect();
 
     for ((index, step), steps_left) in steps.iter().zip((0..steps.len()).rev()) {
+        let is_outside_set = sets_outside && step.transition.needs_valid();
+        border.fill(cells, tile.live_rows(steps_left + 1), is_outside_set);
         let rows = tile.live_rows(steps_left);
         let board = cells.view();
         match &rules[index] {
@@ -129,9 +138,6 @@ fn run_tile<S: Simd>(
                 }
             });
         }
-        if steps_left > 0 {
-            border.fill(next, rows);
-        }
         std::mem::swap(cells, next);
     }
     let kept = cells.view().tile(&tile.kept[0], &tile.kept[1]);
@@ -147,20 +153,24 @@ struct Border {
 }
 
 impl Border {
-    /// Fills in the halo beside these rows, and above and below the board.
+    /// Fills in the halo beside these rows, and above and below the board. With `is_outside_set`,
+    /// the cells next to the board that the edge rule leaves out are set.
     #[inline(never)]
-    fn fill(&self, board: &mut BitRows, rows: Range<usize>) {
+    fn fill(&self, board: &mut BitRows, rows: Range<usize>, is_outside_set: bool) {
         let height = board.view().height() as isize;
         let stride = board.view().stride();
         let halo = self.halo.rows as isize;
         for row in board.padded_mut(rows.start as isize..rows.end as isize).chunks_exact_mut(stride)
         {
             self.sides.fill(row);
+            if is_outside_set && self.edge == Edge::Zero {
+                self.sides.set_adjacent(row);
+            }
         }
         for y in (-halo..0).chain(height..height + halo) {
             match self.edge.row(y as i64, height as i64) {
                 Some(from) => board.copy_row(from as isize, y),
-                None => board.padded_mut(y..y + 1).fill(0),
+                None => board.padded_mut(y..y + 1).fill(if is_outside_set { !0 } else { 0 }),
             }
         }
     }

@@ -27,6 +27,8 @@ pub struct StencilRule {
     formulas: Vec<Formula>,
     /// Whether the formulas differ.
     needs_valid: bool,
+    /// Whether a halo of set cells does the work of the other formulas.
+    pub takes_missing_as_set: bool,
 }
 
 /// Each coefficient as all ones or all zeros. `[own][count]` is that of the subset which has the
@@ -74,6 +76,7 @@ impl StencilRule {
             is_life: step.is_life(),
             formulas: (0..=stencil.cells()).map(|valid| Formula::new(step.terms(valid))).collect(),
             needs_valid: step.transition.needs_valid(),
+            takes_missing_as_set: step.takes_missing_as_set(stencil.cells()),
         }
     }
 

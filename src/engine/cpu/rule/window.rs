@@ -70,17 +70,24 @@ pub fn step<S: Simd, T: CountType>(
                 chunks.filter(|(_, (counts, cached_valid))| counts != cached_valid)
             {
                 cached_valid.copy_from_slice(counts);
-                for (was_set, bounds) in tests.iter_mut().enumerate() {
+                // Along the top and the bottom a chunk has one count, which one comparison shows.
+                let is_uniform = counts[1..] == counts[..counts.len() - 1];
+                for (was_set, bounds) in tests[..=set_test].iter_mut().enumerate() {
                     let Condition::Share(share) = step.transition.conditions[was_set] else {
                         continue;
                     };
                     let mut x = 64 * chunk;
-                    for run in counts.chunk_by(T::eq) {
+                    let mut update = |run: &[T]| {
                         let [first, length] = share.passing(run[0].get().saturating_sub(own));
                         let first = T::wrap(first + own * was_set as u32);
                         bounds[0].first[x..][..run.len()].fill(first);
                         bounds[0].length[x..][..run.len()].fill(T::wrap(length));
                         x += run.len();
+                    };
+                    if is_uniform {
+                        update(counts);
+                    } else {
+                        counts.chunk_by(T::eq).for_each(update);
                     }
                 }
             }

@@ -1,7 +1,7 @@
 //! The fast path for the commonest input: one number for each cell, which is set unless it is 0.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::{NumberKind, Observed, PixelFormat, Sample};
 use crate::grid::bits;
@@ -21,24 +21,46 @@ pub fn pack(format: &PixelFormat, bytes: &[u8], observed: &Observed, words: &mut
     let is_boolean = sample.bits == 8 && format.full_scale == 1;
     let known = observed.first.map_or(Number::Whole(0), |[key, ..]| sample.value(key));
     let tracks_values = observed.second.is_none() && !is_boolean;
-    macro_rules! pack_as {
-        ($type:ty) => {{
-            let known = match known {
+    macro_rules! known_as {
+        ($type:ty) => {
+            tracks_values.then_some(match known {
                 Number::Whole(value) => value as $type,
                 Number::Real(value) => value as $type,
-            };
-            let known = tracks_values.then_some(known);
+            })
+        };
+    }
+    macro_rules! pack_as {
+        ($type:ty) => {{
+            let known = known_as!($type);
             dispatch!(Level::new(), simd => pack_values(simd, bytes, <$type>::from_le_bytes, known, words))
         }};
     }
     match (sample.kind, sample.bits) {
         (NumberKind::Float, 32) => pack_as!(f32),
         (NumberKind::Float, _) => pack_as!(f64),
-        (_, 8) => pack_as!(u8),
+        (_, 8) => dispatch!(Level::new(), simd => pack_bytes(simd, bytes, known_as!(u8), words)),
         (_, 16) => pack_as!(u16),
         (_, 32) => pack_as!(u32),
         _ => pack_as!(u64),
     }
+}
+
+/// With `known`, it fails on any other nonzero value. Bytes are compared in their registers, where
+/// `pack_values` would pass each result through memory.
+#[inline(always)]
+fn pack_bytes<S: Simd>(simd: S, bytes: &[u8], known: Option<u8>, words: &mut [u64]) -> bool {
+    let (whole, rest) = bytes.as_chunks::<64>();
+    let mut unexpected_bits = 0;
+    for (word, chunk) in words.iter_mut().zip(whole) {
+        prefetch(simd, chunk, PREFETCH_BYTES);
+        *word = bits::nonzero_word(simd, chunk);
+        if let Some(known) = known {
+            unexpected_bits |= *word & !u8x64::from_slice(simd, chunk).simd_eq(known).to_bitmask();
+        }
+    }
+    let is_rest_expected = rest.is_empty()
+        || pack_values(simd, rest, u8::from_le_bytes, known, &mut words[whole.len()..]);
+    unexpected_bits == 0 && is_rest_expected
 }
 
 /// With `known`, it fails on any other nonzero value. It always fails on NaN.
@@ -66,8 +88,7 @@ fn pack_values<S: Simd, T: Copy + Default + PartialEq, const SIZE: usize>(
             None => bits::word_where(simd, chunk, |value| load(value).ne(&load(value))),
         };
         unexpected_bits |= *word & unexpected;
-        // For bytes, the branch would cost more than it saves.
-        if SIZE > 1 && unexpected_bits != 0 {
+        if unexpected_bits != 0 {
             break;
         }
     }
