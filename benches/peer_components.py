@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from peer_harness import Harness, check, seconds, show, verdict
+from peer_harness import Harness, check, cpu_row, seconds, show, verdict
 from peer_kernels import Array
 from peer_maps import land_cover, read_map, write_map
 
@@ -38,8 +38,11 @@ def components(harness: Harness) -> None:
 
 def cpu_seconds(harness: Harness, file: str, result: str) -> dict[int, float]:
     """Returns the CPU's time on one thread and on two."""
-    rows = harness.bench_rows(f"{file} --job components --result {result} --threads 2")
-    return {row["threads"]: row["median_seconds"] for row in rows if row["kernel"] == "simd"}
+    job = f"{file} --job components --result {result}"
+    return {
+        threads: cpu_row(harness.bench_rows(f"{job} --threads {threads}"))["median_seconds"]
+        for threads in (1, 2)
+    }
 
 
 def totals(harness: Harness, file: str, board: Array, target: float) -> None:

@@ -41,8 +41,8 @@ class Viewer:
         since = ""
         screen = f"first={depth},{columns[0]},{rows[0]}&last={depth},{columns[-1]},{rows[-1]}"
         while (report := json.loads(self.get(f"show?page=1&{screen}{since}")))["screen"] < 1:
-            if report["fault"]:
-                sys.exit(report["fault"])
+            if report["error"]:
+                sys.exit(report["error"])
             since = f"&since={report['version']}"
         for column, row in product(columns, rows):
             self.get(f"picture?{report['colours'][1]}&tile={depth},{column},{row}")
