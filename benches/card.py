@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check a new GPU, and measure every hardware row of docs/performance.md, in under eight minutes.
+"""Check a new GPU, and time it against the CPU, in under eight minutes.
 
     python3 benches/card.py target/release/bitsweep --keep results > card.md
 

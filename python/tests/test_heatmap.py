@@ -52,8 +52,12 @@ def test_each_option_changes_the_picture():
         {"size": 30, "reduce": "max"},
         {"colormap": "magma"},
         {"range": (0, 100)},
+        {"range": (None, 50)},
+        {"range": (3, None)},
         {"scale": "log"},
         {"title": "Forest"},
+        {"subtitle": "Forest"},
+        {"subtitle": ""},
         {"label": "Forest"},
     ]
     assert len({bitsweep.heatmap(BOARD, **options) for options in choices}) == len(choices)
@@ -63,6 +67,15 @@ def test_an_svg_keeps_its_words_as_text(tmp_path):
     bitsweep.heatmap(BOARD, tmp_path / "counts.svg", title="<b> & c", label="trees")
     texts = [element.text for element in ElementTree.parse(tmp_path / "counts.svg").iter()]
     assert {"<b> & c", "trees"} <= set(texts)
+
+
+def test_classes_take_names_and_colours(tmp_path):
+    path = tmp_path / "classes.svg"
+    names, colors = ["open, mostly", "dense"], ["#123456", "red"]
+    bitsweep.heatmap(BOARD, path, breaks=[5], class_names=names, class_colors=colors)
+    elements = list(ElementTree.parse(path).iter())
+    assert set(names) <= {element.text for element in elements}
+    assert {"#123456", "#ff0000"} <= {element.get("fill") for element in elements}
 
 
 def test_a_path_may_be_text_and_its_case_is_free(tmp_path):
