@@ -166,7 +166,11 @@ fn a_reload_keeps_the_overviews_progress() {
     let served = Served::start(&page.scratch, "random:200000x200000 --radius 2 --backend cpu");
     let rows = "Object.values(report?.rows ?? {}).reduce((sum, rows) => sum + rows, 0)";
     page.visit(&served.url);
-    page.browser.expect(&format!("{rows} >= 120"), true);
+    // Count updates and not rows, whose rate depends on the machine.
+    for _ in 0..8 {
+        let seen = page.browser.evaluate(rows);
+        page.browser.expect(&format!("{rows} > {seen}"), true);
+    }
     page.visit(&served.url);
     page.browser.expect("report !== null", true);
     let [before, since] = [rows, "report.version"].map(|field| page.browser.evaluate(field));

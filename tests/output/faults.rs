@@ -26,6 +26,9 @@ fn assert_untouched(scratch: &Scratch) {
 
 #[test]
 fn a_signal_removes_the_temporary_files() {
+    // A shell's background job ignores Ctrl-C. A child inherits that, but not a handler.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
     for signal in ["INT", "TERM"] {
         let scratch = with_an_earlier_file();
         let mut child = scratch.command(TWO_OUTPUTS).stdin(Stdio::piped()).spawn().unwrap();
