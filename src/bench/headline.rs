@@ -2,12 +2,15 @@
 
 use super::numbers::{duration, rough_ratio};
 use super::report::BenchReport;
-use super::verdict::{RowPair, verdicts};
+use super::verdict::{RowPair, Verdict, verdicts};
 use crate::job::Backend;
 
 /// Returns a sentence such as "The CPU won 5 of 6, by 20 to 77 times; the GPU won 1, by 3.1 times."
 pub fn headline(report: &BenchReport) -> String {
-    let pairs = Vec::from_iter(verdicts(report).iter().filter_map(|verdict| verdict.pair));
+    let verdicts = verdicts(report);
+    let pairs = Vec::from_iter(verdicts.iter().filter_map(|verdict| verdict.pair));
+    // The only verdict, if the user timed one job on their own input.
+    let own_job = verdicts.first().filter(|_| verdicts.len() == 1 && report.input.is_some());
     let mut clauses = Vec::new();
     match report.rows().filter(|(_, row)| !row.verified).count() {
         0 => {}
@@ -18,27 +21,30 @@ pub fn headline(report: &BenchReport) -> String {
         clauses.push("there is no GPU here".to_owned());
     }
     match pairs.is_empty() {
-        true => clauses.push(cpu_alone(report)),
-        false => clauses.extend(outcomes(report, &pairs)),
+        true => clauses.push(cpu_alone(report, own_job)),
+        false => clauses.extend(outcomes(report, &pairs, own_job)),
     }
     let mut sentence = clauses.join("; ") + ".";
     sentence[..1].make_ascii_uppercase();
     sentence
 }
 
-fn cpu_alone(report: &BenchReport) -> String {
-    let verdicts = verdicts(report);
-    match (&verdicts[..], &report.input) {
-        ([verdict], Some(_)) => {
+fn cpu_alone(report: &BenchReport, own_job: Option<&Verdict<'_>>) -> String {
+    match own_job {
+        Some(verdict) => {
             let seconds = verdict.whole_seconds(report).0;
             format!("the CPU computes this in about {}", duration(seconds))
         }
-        _ => "only the CPU has timings".to_owned(),
+        None => "only the CPU has timings".to_owned(),
     }
 }
 
 /// Returns a clause for each side that won anything, the one with more wins first, and for ties.
-fn outcomes(report: &BenchReport, pairs: &[RowPair<'_>]) -> Vec<String> {
+fn outcomes(
+    report: &BenchReport,
+    pairs: &[RowPair<'_>],
+    own_job: Option<&Verdict<'_>>,
+) -> Vec<String> {
     let won_by =
         |side| Vec::from_iter(pairs.iter().copied().filter(move |pair| pair.winner() == side));
     let mut sides = [Backend::Cpu, Backend::Gpu].map(|side| (side, won_by(Some(side))));
@@ -64,7 +70,7 @@ fn outcomes(report: &BenchReport, pairs: &[RowPair<'_>]) -> Vec<String> {
         (ties, _) => clauses.push(format!("{} had no clear winner", ties.len())),
     }
     // A user who times their own job runs it as a process, which pays the start-up.
-    if let ([verdict], Some(_)) = (&verdicts(report)[..], &report.input)
+    if let Some(verdict) = own_job
         && let (cpu, Some(gpu)) = verdict.whole_seconds(report)
         && verdict.winner() == Some(Backend::Gpu)
         && cpu < gpu

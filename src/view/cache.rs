@@ -43,8 +43,7 @@ pub struct ComputedTile {
 
 impl ComputedTile {
     pub fn new(pyramid: Pyramid, id: TileId, pixels: Pixels, rows: usize) -> Self {
-        let top = if pyramid.is_y_upward { pixels.height() - rows } else { 0 };
-        let values = &pixels.values[top * pixels.width..][..rows * pixels.width];
+        let (top, values) = finished_rows(pyramid, &pixels, rows);
         let extremes = Extremes::of(values);
         let nonzero = NonzeroPixels::of(id, pixels.width, top, values);
         Self { pixels, marks: Vec::new(), rows, extremes, nonzero, timings: Vec::new() }
@@ -56,15 +55,19 @@ impl ComputedTile {
 
     /// The values of the finished rows.
     pub fn values(&self, pyramid: Pyramid) -> &[f32] {
-        let values = &self.pixels.values;
-        let count = self.rows * self.pixels.width;
-        if pyramid.is_y_upward { &values[values.len() - count..] } else { &values[..count] }
+        finished_rows(pyramid, &self.pixels, self.rows).1
     }
 
     fn bytes(&self) -> usize {
         // The constant keeps a great many tiny tiles within the budget too.
         self.pixels.bytes() + size_of_val(&self.marks[..]) + self.nonzero.bytes() + 1024
     }
+}
+
+/// Returns the topmost of a tile's `rows` finished rows, and their values.
+fn finished_rows(pyramid: Pyramid, pixels: &Pixels, rows: usize) -> (usize, &[f32]) {
+    let top = if pyramid.is_y_upward { pixels.height() - rows } else { 0 };
+    (top, &pixels.values[top * pixels.width..][..rows * pixels.width])
 }
 
 #[derive(Debug)]

@@ -59,7 +59,7 @@ function picture(depth, column, row) {
 async function loadImage(src) {
   const image = new Image();
   await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src }));
-  // A browser loads a file that is cut off, and leaves a hole. It makes no bitmap of one.
+  // A truncated PNG still fires `load`, but `createImageBitmap` rejects it.
   (await createImageBitmap(image)).close();
   return image;
 }

@@ -27,7 +27,7 @@ pub struct StencilRule {
     formulas: Vec<Formula>,
     /// Whether the formulas differ.
     needs_valid: bool,
-    /// Whether a halo of set cells does the work of the other formulas.
+    /// Whether a missing neighbour acts as a set one, so that the halo can be set and not counted.
     pub takes_missing_as_set: bool,
 }
 

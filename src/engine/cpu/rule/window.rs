@@ -70,7 +70,7 @@ pub fn step<S: Simd, T: CountType>(
                 chunks.filter(|(_, (counts, cached_valid))| counts != cached_valid)
             {
                 cached_valid.copy_from_slice(counts);
-                // Along the top and the bottom a chunk has one count, which one comparison shows.
+                // Near the top and bottom edges all counts are equal, so skip the search for runs.
                 let is_uniform = counts[1..] == counts[..counts.len() - 1];
                 for (was_set, bounds) in tests[..=set_test].iter_mut().enumerate() {
                     let Condition::Share(share) = step.transition.conditions[was_set] else {
